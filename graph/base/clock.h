@@ -1,0 +1,14 @@
+/* Time, in milliseconds. */
+#pragma once
+#include <stdint.h>
+#include <time.h>
+
+/* For intervals: never goes back, and means nothing to another process. */
+int64_t clock_steady_ms(void);
+/* Since the Unix epoch. */
+int64_t clock_wall_ms(void);
+struct timespec clock_to_timespec(int64_t milliseconds);
+
+/* How long to wait before try number `attempt` + 1: doubles from `first_ms` up to `longest_ms`,
+ * less a random part of up to a half, so that waiters spread out. */
+int64_t clock_backoff_ms(unsigned attempt, int64_t first_ms, int64_t longest_ms);

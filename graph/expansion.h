@@ -1,0 +1,81 @@
+/* One pass over a stack: turns its nodes into a flat stream of items as their inputs arrive.
+ *
+ * Conditions, collections and nested stacks all end here, so a consumer only takes items, does its
+ * work and settles each with what expressions should see. An expansion borrows its stack, and is
+ * for one thread at a time. */
+#pragma once
+#include "graph/base/error.h"
+
+struct stack;
+struct expansion;
+
+enum item_type {
+    ITEM_OBJECT,   /* something to manage; the consumer settles it */
+    ITEM_EXTERNAL, /* an externalRef to read; the consumer settles it */
+    ITEM_SKIPPED,  /* left out by includeWhen, its own or a dependency's */
+    ITEM_DEFERRED, /* whether or how many hangs on a value that is not known yet */
+    ITEM_BROKEN,   /* could not be rendered; its dependents never come */
+};
+
+/* Owned by the expansion, and valid until that is freed. */
+struct item {
+    enum item_type type;
+
+    /* Unique in the stack and the same from run to run: `vpc`, `network/vpc` in a nested stack,
+     * `subnets[NAME]` in a collection (with kind and namespace too where they are not constant).
+     * An item that is not an object or external stands for every key that item_key_is_within(). */
+    const char *key;
+
+    /* With metadata.namespace defaulted and the stack's lifecycle annotations merged in. It may
+     * hold placeholders. For an external, the reference: metadata has a name or a selector. NULL
+     * for the other types. */
+    json_t *manifest;
+
+    json_t *dependencies; /* keys of the objects and externals that it directly rests on */
+    json_t *late_links; /* keys of objects that it names but, being in a cycle, does not wait for */
+    struct position where;
+    struct error *problem; /* why it is broken; ERROR_ABSENT if it read a field that is not there */
+    const char *reason;    /* why it is skipped or deferred */
+
+    void *consumer; /* the consumer's own */
+};
+
+/* `aws` is what expressions see under that name (accountID, region, partition); NULL leaves those
+ * unknown. */
+struct expansion *expansion_new(const struct stack *stack, const json_t *aws) NEVER_NULL;
+void expansion_free(struct expansion *expansion);
+DEFINE_CLEANUP(struct expansion, expansion_free)
+
+/* The next item whose dependencies have all been settled, or NULL if there is none just now. */
+struct item *expansion_next(struct expansion *expansion);
+
+/* Whether readyWhen holds for an object that looks like `view`. If not, the error is ERROR_BUSY and
+ * names the condition (a missing field counts as not yet), or else says why it cannot be told. */
+bool expansion_is_ready(struct expansion *expansion, const struct item *item, const json_t *view,
+                        struct error *err) MUST_CHECK;
+
+/* The text of a status field that another node or an output reads without a fallback, and that
+ * `view` lacks; NULL if there is none. Lets the consumer wait for a field that is filled in late.
+ */
+const char *expansion_missing_field(struct expansion *expansion, const struct item *item,
+                                    const json_t *view);
+
+/* Gives expressions the item's value (an array for an external with a selector), sharing it, and
+ * lets its dependents come. In a provisional value a missing field is unknown, not an error. */
+void expansion_settle(struct expansion *expansion, struct item *item, const json_t *view,
+                      bool is_provisional);
+
+/* Where the field at `path` in the item's manifest was written, or else its nearest ancestor. */
+struct position expansion_locate(const struct expansion *expansion, const struct item *item,
+                                 const char *path);
+
+/* The outputs as far as they can be told, which the caller owns; they may hold placeholders. One
+ * that reads a skipped or unsettled node or a missing field is left out; any other failure is also
+ * appended to `errors`. */
+json_t *expansion_outputs(struct expansion *expansion, json_t *errors);
+
+/* Keys of the nodes that have not come yet, which the caller owns. */
+json_t *expansion_unreached(const struct expansion *expansion);
+
+/* Whether `key` is `outer`, an item of that collection, or part of that nested stack. */
+bool item_key_is_within(const char *key, const char *outer);

@@ -1,0 +1,38 @@
+/* The lifecycle annotations of one rendered manifest, in stackctl's spelling or ACK's. */
+#pragma once
+#include "graph/base/error.h"
+
+#define ANNOTATION_PREFIX "stackctl.dev/"
+
+enum adoption_policy { ADOPTION_UNSET, ADOPTION_ADOPT, ADOPTION_ADOPT_OR_CREATE };
+enum replace_policy { REPLACE_AUTO, REPLACE_ALLOW, REPLACE_NEVER };
+
+/* Start it as {0}. The JSON members are owned and NULL when not given; texts borrow the manifest.
+ */
+struct lifecycle {
+    enum adoption_policy adoption;
+    enum replace_policy replace;
+    bool retain;
+    bool protect;
+    bool read_only;
+    bool empty_on_delete;
+    bool stopped; /* power-state */
+    bool skip_final_snapshot;
+    bool is_incomplete; /* some annotation's value is not known yet, and was passed over */
+    const char *final_snapshot_name;
+    const char *region;
+    const char *role_arn;
+    const char *cluster;
+    const char *take_over;
+    json_t *adoption_fields; /* object */
+    json_t *ignore_drift; /* paths from the manifest's root, as "spec.scalingConfig.desiredSize" */
+    json_t *depends_on;   /* node ids */
+    json_t *moved_from;   /* node ids */
+};
+
+#define AUTO_LIFECYCLE CLEANUP(lifecycle_release) struct lifecycle
+
+/* An unknown stackctl.dev/ annotation, a misspelt value, a mark, a secret value and two spellings
+ * that disagree are errors. */
+bool lifecycle_read(const json_t *manifest, struct lifecycle *ret, struct error *err) MUST_CHECK;
+void lifecycle_release(struct lifecycle *lifecycle);

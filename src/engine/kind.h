@@ -1,0 +1,60 @@
+/* How a driver describes a kind. Descriptions are constant and live as long as their driver. */
+#pragma once
+#include <jansson.h>
+#include <stdbool.h>
+
+enum field_trait {
+    FIELD_FIXED = 1 << 0,       /* cannot change in place: an edit replaces the object */
+    FIELD_WRITE_ONLY = 1 << 1,  /* never read back: compared with what was last sent */
+    FIELD_SET_LATER = 1 << 2,   /* write-only, and `create` does not send it */
+    FIELD_SECRET = 1 << 3,      /* always secret, wherever its value came from */
+    FIELD_ORDERED = 1 << 4,     /* a list whose order has meaning; other lists are sets */
+    FIELD_JSON = 1 << 5,        /* text that is compared as a JSON document */
+    FIELD_MAP = 1 << 6,         /* each key is managed alone, and removed when no longer set */
+    FIELD_WHOLE = 1 << 7,       /* an object that is written, and so managed, as one value */
+    FIELD_EXACT = 1 << 8,       /* a member that only the service has is a difference too */
+    FIELD_REMOVABLE = 1 << 9,   /* when no longer set, it is removed from the object */
+    FIELD_VERSION = 1 << 10,    /* dotted numbers: "16" is met by "16.10" */
+    FIELD_ONE_WAY = 1 << 11,    /* a number or version that only grows; being ahead is reported */
+    FIELD_DISRUPTIVE = 1 << 12, /* changing it causes downtime */
+    FIELD_LATE = 1 << 13,       /* may name an object in a cycle, and is then set after creation */
+    FIELD_ANY_CASE = 1 << 14,
+    FIELD_CREATE_ONLY = 1 << 15, /* matters only at creation; later edits are passed over */
+};
+
+/* Only fields with something to say are listed. A list is one field, and what is said of the
+ * fields of its elements has a path through it with no index: "spec.origins.domainName". Within a
+ * list, a member that only the service has is taken for a default unless the list is FIELD_EXACT.
+ */
+struct field {
+    const char *path;
+    unsigned traits;
+    const char *default_json; /* what it returns to when no longer set; NULL if not constant */
+    /* Optional: whether `have` meets `want` in a normal form of the service's own. */
+    bool (*is_met)(const json_t *want, const json_t *have);
+};
+
+enum kind_trait {
+    KIND_HOLDS_DATA = 1 << 0,
+    KIND_UNMARKABLE = 1 << 1,
+    /* A second create for one token is refused or does nothing, so no wait for late visibility is
+     * needed before repeating one. */
+    KIND_CREATE_IS_REPEATABLE = 1 << 2,
+    KIND_VIEW_IS_WHOLE = 1 << 3, /* the view is the stored object itself, not just its status */
+    KIND_BLOCKS_DELETE = 1 << 4, /* it cannot be deleted while another object uses it */
+    KIND_READS_LAG = 1 << 5,     /* a read may miss a recent write */
+    KIND_NAME_IS_LOWER_CASE = 1 << 6,
+};
+
+struct kind {
+    const char *api_version;
+    const char *name;
+    unsigned traits;
+    const struct field *fields;
+    size_t field_count;
+    const char *name_path; /* the field that gets a generated name when left out; or NULL */
+    size_t name_limit;     /* the longest such name */
+};
+
+/* The description of the field at `path`, or NULL. */
+const struct field *kind_field(const struct kind *kind, const char *path);

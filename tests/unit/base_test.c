@@ -1,0 +1,82 @@
+#include "graph/base/digest.h"
+#include "graph/base/error.h"
+#include "graph/base/json.h"
+#include "graph/base/placeholder.h"
+#include "graph/base/text.h"
+#include "tests/unit/support/check.h"
+
+#include <string.h>
+
+static void paths_round_trip_awkward_keys(void **state)
+{
+    AUTO_BUFFER path = {0};
+    path_add_key(&path, "labels");
+    path_add_key(&path, "a.b/\"c\"");
+    json_auto_t *root = parse_json("{'list': [{'x': 1}]}");
+    json_put(root, path.data, json_integer(2));
+
+    assert_json(json_object_get(json_at(root, "labels"), "a.b/\"c\""), "2");
+    assert_json(json_at(root, path.data), "2");
+    assert_json(json_at(root, "list[0].x"), "1");
+    assert_null(json_at(root, "list[1].x"));
+
+    json_put(root, path.data, NULL);
+    json_put(root, "missing.deeper", NULL);
+    assert_json(root, "{'list': [{'x': 1}], 'labels': {}}");
+    assert_true(path_is_within("spec.tags[0]", "spec.tags"));
+    assert_false(path_is_within("spec.tagsToo", "spec.tags"));
+}
+
+static void placeholders_are_hidden_or_revealed_at_any_depth(void **state)
+{
+    json_auto_t *password = json_string("hunter2");
+    json_auto_t *document =
+        json_pack("{s:[o], s:o}", "list", secret_new(password), "id", unknown_new("${a.id}"));
+    json_auto_t *shown = placeholder_display(document);
+    json_auto_t *revealed = secret_reveal(document);
+
+    assert_json(shown, "{'list': ['(sensitive)'], 'id': '${a.id}'}");
+    assert_json(json_at(revealed, "list"), "['hunter2']");
+    assert_true(secret_within(document) && unknown_within(revealed));
+}
+
+static void long_messages_are_cut_between_characters(void **state)
+{
+    AUTO_BUFFER long_text = {0};
+    for (int i = 0; i < 1000; i++)
+        buffer_add_text(&long_text, "é");
+    struct error err;
+    assert_false(error_set(&err, ERROR_INVALID, "%s", long_text.data));
+    assert_int_equal(strlen(err.message), sizeof err.message - 2);
+}
+
+static void base64_refuses_what_is_not_base64(void **state)
+{
+    AUTO_BUFFER out = {0};
+    assert_true(base64_decode("aGk=", 4, &out) && base64_decode("aGk", 3, &out));
+    assert_string_equal(out.data, "hihi");
+    assert_false(base64_decode("a=Gk", 4, &out));
+    assert_false(base64_decode("a!Gk", 4, &out));
+    assert_false(base64_decode("aGkxa", 5, &out));
+}
+
+static void only_close_words_are_suggested(void **state)
+{
+    struct suggestion suggestion = {.word = "vcpId"};
+    suggestion_offer(&suggestion, "state");
+    assert_null(suggestion.best);
+    suggestion_offer(&suggestion, "vpcID");
+    assert_string_equal(suggestion.best, "vpcID");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(paths_round_trip_awkward_keys),
+        cmocka_unit_test(placeholders_are_hidden_or_revealed_at_any_depth),
+        cmocka_unit_test(long_messages_are_cut_between_characters),
+        cmocka_unit_test(base64_refuses_what_is_not_base64),
+        cmocka_unit_test(only_close_words_are_suggested),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
