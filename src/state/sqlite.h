@@ -1,0 +1,6 @@
+/* The local store: a directory that holds one SQLite database and a lock file for each stack. */
+#pragma once
+#include "engine/store.h"
+
+/* Touches nothing until it is used; the first lock creates the directory. The caller closes it. */
+struct store *sqlite_store_new(const char *directory) NEVER_NULL;
