@@ -27,8 +27,9 @@ struct item {
     const char *key;
 
     /* With metadata.namespace defaulted and the stack's lifecycle annotations merged in. It may
-     * hold placeholders. For an external, the reference: metadata has a name or a selector. NULL
-     * for the other types. */
+     * hold placeholders. Node ids in `cluster`, `depends-on` and `moved-from` have become keys.
+     * A kind that is known to be cluster-scoped has no namespace. For an external, the reference:
+     * metadata has a name or a selector. NULL for the other types. */
     json_t *manifest;
 
     json_t *dependencies; /* keys of the objects and externals that it directly rests on */
@@ -43,6 +44,10 @@ struct item {
 /* `aws` is what expressions see under that name (accountID, region, partition); NULL leaves those
  * unknown. */
 struct expansion *expansion_new(const struct stack *stack, const json_t *aws) NEVER_NULL;
+/* For showing a stack offline. Nothing is deferred: a condition that is not known is taken to hold,
+ * and a list that is not known to have one element. Items come in dependency order, already settled
+ * with their own manifests. */
+struct expansion *expansion_preview(const struct stack *stack, const json_t *aws) NEVER_NULL;
 void expansion_free(struct expansion *expansion);
 DEFINE_CLEANUP(struct expansion, expansion_free)
 
@@ -73,6 +78,16 @@ struct position expansion_locate(const struct expansion *expansion, const struct
  * that reads a skipped or unsettled node or a missing field is left out; any other failure is also
  * appended to `errors`. */
 json_t *expansion_outputs(struct expansion *expansion, json_t *errors);
+
+/* The values of a definition's own `status.conditions` that can be told, as [{type, status, reason,
+ * message}], which the caller owns; NULL if it has none. `builtin` is the array of conditions that
+ * `runtime.condition` reads. */
+json_t *expansion_conditions(struct expansion *expansion, const json_t *builtin, json_t *errors);
+
+/* Evaluates CEL text, bare or with ${...}, as an output of the stack would be. A node that has not
+ * been settled is unknown. With a NULL expansion nothing is in scope. The caller owns *ret. */
+bool expansion_evaluate(struct expansion *expansion, const char *text, json_t **ret,
+                        struct error *err) MUST_CHECK;
 
 /* Keys of the nodes that have not come yet, which the caller owns. */
 json_t *expansion_unreached(const struct expansion *expansion);

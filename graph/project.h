@@ -7,6 +7,13 @@
 
 struct project;
 struct graph;
+struct blueprint;
+
+/* The text of a definition that is found without being given. */
+struct fallback {
+    const char *name; /* as errors name the file */
+    const char *text;
+};
 
 struct project_options {
     const struct catalog *catalog; /* borrowed for the project's life; may be NULL */
@@ -16,18 +23,42 @@ struct project_options {
     const json_t *settings;        /* ["PATH=VALUE"], laid over params or an instance's spec */
     const json_t *secret_settings; /* the same, and the values are secret */
     bool keeps_nested_instances;   /* a node of a defined kind is an ordinary object */
+
+    /* Borrowed for the project's life. One is compiled only when a document or a node is of its
+     * kind and no given definition is. */
+    const struct fallback *fallbacks;
+    size_t fallback_count;
 };
 
-/* Owned by its project. */
+/* Stands for the namespace in the name of a cluster-scoped instance's stack. */
+#define CLUSTER_SCOPE_NAME "_cluster"
+
+/* Owned by its project, unless it came from definition_instantiate(). */
 struct stack {
     const char *name; /* [SCOPE:]NAMESPACE/NAME, or [SCOPE:]NAMESPACE/KIND/NAME for an instance */
     const char *namespace;
-    const json_t *document;     /* the ResourceGraph or instance, defaults applied; else NULL */
+    /* The ResourceGraph or instance, with defaults applied and secrets wrapped; else NULL. */
+    const json_t *document;
     const json_t *local_inputs; /* array of the local-config documents that were given */
     const json_t *reads_stacks; /* names of the stacks that its externalRefs are known to read */
     bool reads_aws;             /* some expression uses `aws` */
     struct position where;
     const struct graph *graph;
+};
+
+/* A compiled ResourceGraphDefinition. Owned by its project. */
+struct definition {
+    const char *name;
+    const char *group;
+    const char *version;
+    const char *kind;
+    bool is_cluster_scoped;
+    const json_t *document;        /* as it was given */
+    const json_t *spec_schema;     /* OpenAPI, fit for a CRD */
+    const json_t *status_schema;   /* inferred from the outputs; without state and conditions */
+    const json_t *printer_columns; /* additionalPrinterColumns as given; may be NULL */
+    const struct stack *sketch;    /* an instance of which nothing is known, to draw or preview */
+    const struct blueprint *blueprint;
 };
 
 struct project *project_new(const struct project_options *options) NEVER_NULL;
@@ -47,6 +78,36 @@ bool project_compile(struct project *project, json_t *errors) MUST_CHECK;
 /* A stack comes after those whose outputs it reads. */
 size_t project_stack_count(const struct project *project);
 const struct stack *project_stack(const struct project *project, size_t index);
+
+/* Those that were given, then the fallbacks that were asked for. */
+size_t project_definition_count(const struct project *project);
+const struct definition *project_definition(const struct project *project, size_t index);
+
+/* Makes a stack of one more instance, compiling nothing; safe from any thread. It shares
+ * `instance` and borrows the project. The caller releases *ret with stack_free(). */
+bool definition_instantiate(const struct definition *definition, const json_t *instance,
+                            struct stack **ret, json_t *errors) MUST_CHECK;
+void stack_free(struct stack *stack);
+DEFINE_CLEANUP(struct stack, stack_free)
+
+/* The StackPolicy documents that were given, unchecked. Borrowed. */
+const json_t *project_policies(const struct project *project);
+
+/* The source line at `where` with a caret beneath, which the caller frees; NULL if it is not known
+ * or may hold a secret. The compiler's own errors already carry theirs as `excerpt`. */
+char *project_excerpt(const struct project *project, struct position where);
+
+/* What a compiled project was made of, safe to store; the caller owns it:
+ *
+ *   {documents: [], secrets: [{document, path, setting?}]}
+ *
+ * Settings are already laid over the documents. Each secret value is left out, and listed by its
+ * document's index and its path; `setting` is the PATH by which a secret setting can supply it. */
+json_t *project_inputs(const struct project *project) NEVER_NULL;
+/* Makes `inputs` the project's documents. Those added before only lend the secret values that are
+ * missing, as do the secret settings; one that nothing supplies is an error. */
+bool project_restore_inputs(struct project *project, const json_t *inputs, json_t *errors)
+    MUST_CHECK;
 
 /* "API_VERSION KIND" of each kind that had no schema to be checked against. Borrowed. */
 const json_t *project_unchecked_kinds(const struct project *project);

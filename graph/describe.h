@@ -1,0 +1,16 @@
+/* A compiled stack's graph, as far as it can be told offline. */
+#pragma once
+#include "graph/project.h"
+
+/* The caller owns the result:
+ *
+ *   {name, nodes: [], edges: [], order: []}
+ *
+ *   node   {id, apiVersion, kind, type, name?, conditional?, file?, line?}
+ *          `id` is the item's key; `type` is object, external or skipped. `conditional` is true if
+ *          whether or how often it exists is not known yet
+ *   edge   {from, to, cause, path?, late?}: `from` rests on `to`, because of the field at `path`
+ *          cause: expression | reference | namespace | crd | secret | depends-on | cluster
+ *          `late` is true for a reference in a cycle, which is set once both ends exist
+ *   order  the ids, each after all that it rests on */
+json_t *stack_describe(const struct stack *stack) NEVER_NULL;
