@@ -1,0 +1,59 @@
+/* Kubernetes, as the front ends see it: a cluster, its schemas and its driver. */
+#pragma once
+#include "engine/driver.h"
+
+/* Texts are copied. */
+struct kube_options {
+    const char *kubeconfig; /* NULL: $KUBECONFIG, else ~/.kube/config, else the pod's own account */
+    const char *context;    /* NULL: the current one */
+};
+
+/* One cluster. Nothing is read or sent until it is first used. Safe to share between threads. */
+struct kube;
+
+struct kube *kube_new(const struct kube_options *options) NEVER_NULL;
+void kube_free(struct kube *kube);
+DEFINE_CLEANUP(struct kube, kube_free)
+
+/* For catalog.schema: the cluster's schema of a kind, which the caller owns. NULL if the cluster
+ * does not know the kind or cannot be asked. */
+json_t *kube_schema(struct kube *kube, const char *api_version, const char *kind);
+
+/* Which way ACK's kinds go. */
+enum aws_route { AWS_ROUTE_DIRECT, AWS_ROUTE_CLUSTER, AWS_ROUTE_AUTO };
+
+/* Reads "direct", "cluster" or "auto". */
+bool aws_route_parse(const char *text, enum aws_route *ret, struct error *err) MUST_CHECK;
+
+/* An EKS cluster that a `cluster` annotation names. */
+struct eks_target {
+    const char *name;
+    const char *region;
+    const char *role_arn; /* the node's `role-arn`, or NULL */
+};
+
+struct kube_observer;
+
+/* {0} is a sound default. Everything is borrowed for the driver's life. */
+struct kube_driver_options {
+    enum aws_route route;
+    struct driver *direct; /* the driver that calls AWS itself; may be NULL */
+
+    /* A bearer token for the cluster, valid for ten minutes or more. The caller frees it. */
+    bool (*eks_token)(void *context, const struct eks_target *target, char **ret,
+                      struct error *err);
+    void *context;
+
+    /* The rest is for the controller. */
+    const char *user;  /* to impersonate, except in deleting and retaining what `stack` marked */
+    const char *stack; /* the one stack that this driver serves */
+    bool is_deleting;  /* the stack is being deleted, so reads do not impersonate either */
+    const json_t *labels;           /* kro's, for every object */
+    struct kube_observer *observer; /* told of every object that is read or written */
+};
+
+/* Goes FIRST among the engine's drivers: it serves every kind that `route` does not leave to
+ * `direct`. Borrows `kube`. */
+struct driver *kube_driver_new(struct kube *kube,
+                               const struct kube_driver_options *options) NEVER_NULL;
+void kube_driver_free(struct driver *driver);
