@@ -17,8 +17,8 @@ struct aws_driver_options {
 
 /* Borrows the client, which carries the profile. Costs one small allocation, and touches neither
  * credentials nor the network until an operation needs them. */
-struct driver *aws_driver_new(struct aws_client *client,
-                              const struct aws_driver_options *options) NEVER_NULL;
+struct driver *aws_driver_new(struct aws_client *client, const struct aws_driver_options *options)
+    NEVER_NULL;
 void aws_driver_free(struct driver *driver);
 DEFINE_CLEANUP(struct driver, aws_driver_free)
 

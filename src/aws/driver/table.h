@@ -1,0 +1,194 @@
+/* A kind, as a table: docs/adding-a-kind.md walks through one.
+ *
+ * Every name here is spelt as ACK would spell it ("vpcID", not "VpcId"), in requests and replies
+ * too; only operations, error codes and the keys of maps are the API's own. "Words" are separated
+ * by spaces. Lists of rows end with {0}.
+ *
+ * Bindings are words of the form `target=source`, or `name` for `name=name`.
+ *   target  a.b        a path; `a[].b` is `a[0].b`, and makes the list; `.` merges into the root
+ *   source  a.b        a path, in the spec for a request and in the reply otherwise; `a[].b` gives
+ *                      each element's b; `.` is the whole
+ *           $name.a    a member of the identity, or $id, $arn, $account, $region, $partition,
+ * $token 'a {b}'    text, with sources in braces true, 12   as in JSON A binding whose source has
+ * no value is passed over.
+ *
+ * The rest is derived, so that no field can be accepted and then ignored. The spec has the fields
+ * that requests take from it, with the types that the API gives them. One that no setting writes
+ * is fixed, and one that nothing reads is write-only. The status has whatever else `read` gives. */
+#pragma once
+#include "aws/driver/task.h"
+
+#define CALL(name, ...)                                                                            \
+    {                                                                                              \
+        .operation = (name), __VA_ARGS__                                                           \
+    }
+#define FIELD(name, ...)                                                                           \
+    {                                                                                              \
+        .path = (name), __VA_ARGS__                                                                \
+    }
+#define REFERENCE(name, ...)                                                                       \
+    {                                                                                              \
+        .path = (name), __VA_ARGS__                                                                \
+    }
+#define ERROR_CODE(name, ...)                                                                      \
+    {                                                                                              \
+        .code = (name), __VA_ARGS__                                                                \
+    }
+
+/* One request. Lists are followed through all their pages. */
+struct aws_step {
+    const char *operation;
+    const char *sends; /* bindings that make the request */
+    const char *at;    /* the object, or the list of them, in the reply */
+    const char *gives; /* bindings from there to the spec; for create, search, list, the identity */
+    const char *status; /* bindings from there to the status */
+    const char *absent; /* error codes that only mean "there is none", or "it is done already" */
+    /* Optional: edits the request before it goes. */
+    bool (*adjust)(struct aws_task *task, json_t *request, struct error *err);
+    /* Optional: acts in place of sending `request`. It may leave *reply NULL. */
+    bool (*run)(struct aws_task *task, json_t *request, json_t **reply, struct error *err);
+};
+
+/* What cannot be derived about a spec field. Paths run through lists with no index. */
+struct aws_field {
+    const char *path;
+    unsigned traits; /* enum field_trait */
+    const char *default_json;
+    bool (*is_met)(const json_t *want, const json_t *have);
+    /* Only where no request takes it: string, boolean, integer, a structure's name in the API,
+     * [TYPE] for a list or {TYPE} for a map. */
+    const char *type;
+    const char *values;  /* the words that it may be */
+    const char *refusal; /* why it cannot be applied; setting it is then an error */
+    bool is_required;    /* although the create call does not say so */
+    bool is_optional;    /* although the create call requires it: a hook supplies it */
+    bool is_selector;    /* {name, key, namespace} of a Secret, whose text takes its place */
+    bool is_hidden;      /* not for manifests */
+};
+
+/* A field that names another object. */
+struct aws_reference {
+    const char *path;  /* ACK's xRef or xRefs; NULL if there is only the plain field */
+    const char *fills; /* the plain field: its name beside `path`, or its path if that is NULL */
+    const char *kind;  /* "ec2/Subnet" */
+    const char *value; /* its path in that object's view; NULL for the ARN */
+    bool is_late;      /* may be part of a cycle; the field then needs FIELD_LATE */
+};
+
+enum aws_sending {
+    SEND_WANTED,      /* each field of the setting that the manifest sets */
+    SEND_CHANGED,     /* only the bindings whose fields differ */
+    SEND_EACH_CHANGE, /* a request for each of those */
+    SEND_MERGED,      /* the manifest laid over what was read: the call replaces everything */
+};
+
+/* Fields that are written together. Settings are written in the order of their rows. */
+struct aws_setting {
+    struct aws_step get; /* if the main read lacks them; sent only while one of them is managed */
+    struct aws_step put;
+    struct aws_step remove; /* in place of `put` when all of them are blank */
+    enum aws_sending sending;
+    const char *fields; /* those that its hooks write, beyond what `put` binds */
+
+    /* For a list, map or single value whose items are attached one by one: its path. `put` and
+     * `remove` are then sent for each item, with $item, and with $key for a map. Removals go
+     * first. No longer setting the field removes every item. */
+    const char *each;
+    const char *item_key;   /* members that identify an item; one that changes is only put again */
+    struct aws_step change; /* in place of `put` for such an item; has $old too */
+    bool is_detached_first; /* every item is removed before the object is deleted */
+
+    bool is_always_read; /* the status needs it */
+    bool is_slow;        /* the object takes no other write until it is ready again */
+};
+
+/* Tags are a map to the driver and its hooks. $tags is written in whichever form the request takes,
+ * and so is $keys; `create` binds $tags too. */
+struct aws_tagging {
+    const char *path;     /* in the spec; NULL for "tags" */
+    const char *read;     /* their path in the main read; or else */
+    struct aws_step get;  /* has them `at` */
+    struct aws_step put;  /* $tags: those to set */
+    struct aws_step drop; /* $keys: those to remove */
+    bool put_replaces;    /* $tags is all of them, and `drop` is sent only if none is left */
+};
+
+/* Words that the value at `path` in the main read may be. Any other means pending. */
+struct aws_states {
+    const char *path;
+    const char *ready;
+    const char *unready;
+    const char *failed;
+    const char *deleting;
+    const char *gone;
+    const char *reason; /* a source that says more */
+};
+
+/* Corrects the kind that the client guesses for an error. */
+struct aws_error {
+    const char *code;
+    enum error_kind kind;
+    const char *containing; /* only if the message has this text */
+    const char *hint;
+};
+
+struct aws_table {
+    const char *service; /* ACK's: the first word of the group */
+    const char *kind;
+    const char *api; /* the client's name for the service, if it is another */
+    unsigned traits; /* enum kind_trait; a kind without `tagging` is unmarkable */
+    bool is_global;  /* one for all regions */
+
+    const char *name_path; /* the spec field that is generated if left out */
+    size_t name_limit;
+    const char *key; /* the spec fields of the natural key; one left out counts as its default */
+
+    /* Bindings from the object that was read to its identity. The targets are the names that ACK
+     * takes as adoption-fields. */
+    const char *identity;
+    const char *locate;    /* bindings from the key's fields to the identity, if it follows */
+    const char *id;        /* a source for the id that people see; NULL for the identity's first */
+    const char *id_prefix; /* tells an id from a name, in an externalRef */
+    const char *arn;       /* a source over the object that was read */
+
+    struct aws_step create; /* the one write; the engine has settings write whatever it lacks */
+    /* A spec field that `gives` does not name is read from the member of the same name. From a
+     * list, the element with this identity is taken. Its `absent` codes mean gone. */
+    struct aws_step read;
+    struct aws_step search; /* candidates for a key, if `locate` is NULL; its sources are the key */
+    struct aws_step list;   /* all objects; $filters has EC2's filters for the tags sought */
+    struct aws_step destroy;
+    /* EC2's filter by id: reads that wait at the same time then go as one `list`. */
+    const char *batch_filter;
+
+    const struct aws_tagging *tagging;
+    struct aws_states states;
+    const struct aws_field *fields;
+    const struct aws_reference *references;
+    const struct aws_setting *settings;
+    const struct aws_error *errors;
+    const char *underscored;  /* parents in which ACK spells `type` as `type_`; `.` for the top */
+    const char *status_types; /* `path=TYPE` for each status field that only a hook fills */
+
+    /* Hooks, all optional. */
+
+    /* Offline: reports with aws_problem(). The spec may hold unknowns and unresolved references. */
+    void (*check)(const json_t *spec, json_t *problems);
+    /* Brings task->spec, which may hold unknowns, into the form that reading gives. May read. */
+    bool (*prepare)(struct aws_task *task, const struct lifecycle *lifecycle, struct error *err);
+    /* After all reads: completes task->observed, task->status and task->state from task->raw. */
+    bool (*observe)(struct aws_task *task, struct error *err);
+    const char *observes; /* the spec fields that it fills */
+    /* In place of `key`: the natural key of a spec, as {field path: value}, or NULL. */
+    json_t *(*make_key)(const json_t *spec);
+    bool (*conflicts)(const json_t *old_spec, const json_t *new_spec);
+    /* For an unmarkable kind: the marks of the object that it belongs to, or NULL. */
+    bool (*borrow_marks)(struct aws_task *task, json_t **ret, struct error *err);
+    /* Before items are detached and `destroy` is sent. ERROR_BUSY has it called again later. */
+    bool (*before_destroy)(struct aws_task *task, struct error *err);
+};
+
+/* The tables of src/aws/kinds/list.h in turn; NULL after the last. */
+const struct aws_table *aws_table_at(size_t index);
+/* By "ec2/Subnet"; NULL if there is none. */
+const struct aws_table *aws_table_named(const char *name);
