@@ -1,0 +1,157 @@
+/* From a path in a document to a place in its file, and from there to the text. */
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+#include "graph/yaml/internal.h"
+
+#include <string.h>
+
+enum { EXCERPT_WIDTH = 120, EXCERPT_LEAD = 60 };
+
+static const struct yaml_member *member_named(const struct yaml_place *place, const char *key)
+{
+    for (size_t i = 0; place && i < place->member_count; i++)
+        if (text_equal(place->members[i].key, key))
+            return &place->members[i];
+    return NULL;
+}
+
+static const struct yaml_member *member_at(const struct yaml_place *place, size_t index)
+{
+    return place && index < place->member_count ? &place->members[index] : NULL;
+}
+
+const struct yaml_place *yaml_place_member(const struct yaml_place *place, const char *key)
+{
+    const struct yaml_member *member = member_named(place, key);
+    return member ? member->place : NULL;
+}
+
+const struct yaml_place *yaml_place_element(const struct yaml_place *place, size_t index)
+{
+    const struct yaml_member *member = member_at(place, index);
+    return member ? member->place : NULL;
+}
+
+/* Follows the first step of *path and moves past it. */
+static const struct yaml_member *follow(const struct yaml_place *place, const char **path)
+{
+    const char *at = *path + (**path == '.');
+    if (at[0] == '[' && at[1] != '"') {
+        char *end;
+        size_t index = strtoul(at + 1, &end, 10);
+        *path = end + (*end == ']');
+        return member_at(place, index);
+    }
+    AUTO_BUFFER key = {0};
+    if (at[0] == '[') {
+        for (at += 2; *at && *at != '"'; at++) {
+            at += *at == '\\' && at[1];
+            buffer_add_char(&key, *at);
+        }
+        *path = at + strspn(at, "\"]");
+    } else {
+        *path = at + strcspn(at, ".[");
+        buffer_add(&key, at, (size_t)(*path - at));
+    }
+    return member_named(place, buffer_text(&key));
+}
+
+struct position yaml_locate(const struct yaml_file *file, const struct yaml_place *place,
+                            const char *path, enum yaml_part part)
+{
+    if (!file || !place)
+        return (struct position){.file = file ? file->name : NULL};
+    struct yaml_mark mark = place->mark;
+    while (*path) {
+        const struct yaml_member *member = follow(place, &path);
+        if (!member)
+            break;
+        place = member->place;
+        mark = place->is_scalar && part == YAML_AT_VALUE ? place->mark : member->mark;
+    }
+    return (struct position){file->name, mark.line, mark.column};
+}
+
+const char *yaml_line(const struct yaml_file *file, int line)
+{
+    const char *at = line > 0 ? file->text : NULL;
+    while (at && --line) {
+        at = strchr(at, '\n');
+        at = at ? at + 1 : NULL;
+    }
+    return at && *at ? at : NULL;
+}
+
+static bool is_continuation(char byte)
+{
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+static const char *skip_characters(const char *at, int count)
+{
+    for (; count > 0 && *at && *at != '\n'; count--)
+        do
+            at++;
+        while (is_continuation(*at));
+    return at;
+}
+
+/* Walks the value and its source side by side. Quotes, escapes and folding only add to the source
+ * or change its white space, so each other character of the value is the next such in the source.
+ */
+struct position yaml_locate_within(const struct yaml_file *file, const struct yaml_place *place,
+                                   const char *path, const char *value, size_t offset)
+{
+    struct position start = yaml_locate(file, place, path, YAML_AT_VALUE), where = start;
+    const char *source = file ? yaml_line(file, start.line) : NULL;
+    if (!source)
+        return start;
+    source = skip_characters(source, start.column - 1);
+
+    enum { LONGEST_GAP = 512 };
+    const char *wanted = value + strspn(value, " \t\n");
+    for (size_t gap = 0; *source && *wanted && gap < LONGEST_GAP; source++, gap++) {
+        if (*source == *wanted) {
+            if ((size_t)(wanted - value) >= offset || !wanted[1])
+                return where;
+            wanted += 1 + strspn(wanted + 1, " \t\n");
+            gap = 0;
+        }
+        where.line += *source == '\n';
+        where.column = *source == '\n' ? 1 : where.column + !is_continuation(source[1]);
+    }
+    return start;
+}
+
+/* Whether a terminal would act on the character, or let it reorder the line. */
+static bool is_unsafe(uint32_t character)
+{
+    return character < ' ' || (character >= 0x7F && character <= 0x9F) ||
+           (character >= 0x2028 && character <= 0x202E) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+char *yaml_excerpt(const struct yaml_file *file, struct position where)
+{
+    const char *at = yaml_line(file, where.line);
+    if (!at)
+        return NULL;
+    int hidden = where.column > EXCERPT_WIDTH ? where.column - EXCERPT_LEAD : 0;
+    at = skip_characters(at, hidden);
+    const char *end = skip_characters(at, EXCERPT_WIDTH);
+
+    AUTO_BUFFER excerpt = {0};
+    buffer_add_text(&excerpt, hidden ? "..." : "");
+    int caret = (int)excerpt.length + (where.column > 0 ? where.column : 1) - hidden;
+    while (at < end) {
+        uint32_t character = 0;
+        size_t size = text_decode_utf8(at, (size_t)(end - at), &character);
+        if (is_unsafe(character))
+            buffer_add_text(&excerpt, character == '\t' ? "\u2192" : "\uFFFD");
+        else
+            buffer_add(&excerpt, at, size);
+        at += size ? size : 1;
+    }
+    buffer_printf(&excerpt, "%s\n%*s", *end && *end != '\n' ? "..." : "", caret, "^");
+    return buffer_take(&excerpt);
+}

@@ -1,0 +1,456 @@
+/* Builds values, and the places where they were written, from libyaml's events. */
+#include "graph/base/digest.h"
+#include "graph/base/json.h"
+#include "graph/base/placeholder.h"
+#include "graph/base/text.h"
+#include "graph/limits.h"
+#include "graph/yaml/internal.h"
+
+#include <string.h>
+#include <yaml.h>
+
+/* How large a value is with its aliases written out. */
+struct extent {
+    size_t values;
+    size_t bytes;
+    size_t depth;
+};
+
+struct parsed {
+    json_t *value; /* owned */
+    const struct yaml_place *place;
+    struct extent extent;
+};
+
+struct reader {
+    struct yaml_file *file;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    json_t *errors;
+    json_t *anchor_indexes; /* name -> index in `anchors` */
+    struct parsed *anchors;
+    size_t anchor_count;
+    struct extent aliased;
+    size_t depth;
+};
+
+/* These return false if reading cannot go on. A lesser fault only spoils its document. */
+static bool read_node(struct reader *reader, struct parsed *ret);
+
+static void parsed_release(struct parsed *parsed)
+{
+    json_decref(parsed->value);
+}
+
+static struct yaml_mark mark_of(yaml_mark_t mark)
+{
+    return (struct yaml_mark){(int)mark.line + 1, (int)mark.column + 1};
+}
+
+static bool report(struct reader *reader, struct yaml_mark mark, struct error *err)
+{
+    error_place(err, (struct position){reader->file->name, mark.line, mark.column});
+    json_array_append_new(reader->errors, error_to_json(err));
+    return json_array_size(reader->errors) < LIMIT_ERRORS;
+}
+
+static bool refuse(struct reader *reader, const char *what, int limit)
+{
+    struct error err;
+    error_format(&err, ERROR_LIMIT, "the file goes beyond the limit of %d %s", limit, what);
+    report(reader, mark_of(reader->event.start_mark), &err);
+    return false;
+}
+
+static bool report_syntax(struct reader *reader, struct yaml_mark mark, int first_line,
+                          struct error *err)
+{
+    error_place(err, (struct position){reader->file->name, mark.line, mark.column});
+    yaml_explain(reader->file, first_line, err);
+    report(reader, mark, err);
+    return false;
+}
+
+/* The decoder gives only a byte offset. */
+static struct yaml_mark mark_at_offset(const struct yaml_file *file, size_t offset)
+{
+    struct yaml_mark mark = {1, 1};
+    for (size_t i = 0; i < offset && i < file->length; i++)
+        mark = file->text[i] == '\n' ? (struct yaml_mark){mark.line + 1, 1}
+                                     : (struct yaml_mark){mark.line, mark.column + 1};
+    return mark;
+}
+
+static bool advance(struct reader *reader)
+{
+    const yaml_parser_t *parser = &reader->parser;
+    yaml_event_delete(&reader->event);
+    if (yaml_parser_parse(&reader->parser, &reader->event))
+        return true;
+
+    struct error err;
+    struct yaml_mark mark = parser->error == YAML_READER_ERROR
+                                ? mark_at_offset(reader->file, parser->problem_offset)
+                                : mark_of(parser->problem_mark);
+    int first_line = parser->context ? mark_of(parser->context_mark).line : mark.line;
+    error_format(&err, ERROR_INVALID, "malformed YAML: %s", parser->problem);
+    if (first_line != mark.line)
+        error_format_hint(&err, "this was found %s that starts on line %d", parser->context,
+                          first_line);
+    return report_syntax(reader, mark, first_line, &err);
+}
+
+static struct yaml_place *place_new(struct reader *reader)
+{
+    struct yaml_place *place = NEW(struct yaml_place);
+    place->mark = mark_of(reader->event.start_mark);
+    *APPEND(reader->file->places, reader->file->place_count) = place;
+    return place;
+}
+
+static void extent_include(struct extent *whole, struct extent part)
+{
+    whole->values += part.values;
+    whole->bytes += part.bytes;
+    if (part.depth >= whole->depth)
+        whole->depth = part.depth + 1;
+}
+
+static bool decode_binary(const char *text, size_t length, json_t **ret, struct error *err)
+{
+    AUTO_BUFFER bytes = {0};
+    if (!base64_decode(text, length, &bytes) || strlen(buffer_text(&bytes)) != bytes.length ||
+        !(*ret = json_string(buffer_text(&bytes))))
+        return error_set(err, ERROR_INVALID, "a !!binary value must be base64 of UTF-8 text");
+    return true;
+}
+
+static bool resolve_scalar(const yaml_event_t *event, json_t **ret, struct error *err)
+{
+    const char *text = (const char *)event->data.scalar.value;
+    const char *tag = (const char *)event->data.scalar.tag;
+    size_t length = event->data.scalar.length;
+
+    if (strlen(text) != length)
+        return error_set(err, ERROR_INVALID, "text cannot hold the character U+0000");
+    if (text_equal(tag, "tag:yaml.org,2002:binary"))
+        return decode_binary(text, length, ret, err);
+    bool is_text = tag ? text_equal(tag, YAML_STR_TAG) || text_equal(tag, "!") ||
+                             text_equal(tag, YAML_TIMESTAMP_TAG)
+                       : event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    *ret = is_text ? json_stringn_nocheck(text, length) : yaml_resolve_plain(text, length);
+    if (*ret)
+        return true;
+    error_format(err, ERROR_INVALID, "%s is not a number that JSON can hold", text);
+    return error_hint(err, "put it in quotes if it is text");
+}
+
+static bool read_scalar(struct reader *reader, struct parsed *ret)
+{
+    struct yaml_place *place = place_new(reader);
+    struct error err;
+    place->is_scalar = true;
+    *ret = (struct parsed){.place = place, .extent = {1, reader->event.data.scalar.length, 0}};
+    if (resolve_scalar(&reader->event, &ret->value, &err))
+        return true;
+    ret->value = json_null();
+    return report(reader, place->mark, &err);
+}
+
+static bool read_alias(struct reader *reader, struct parsed *ret)
+{
+    const char *name = (const char *)reader->event.data.alias.anchor;
+    const json_t *index = json_object_get(reader->anchor_indexes, name);
+    if (!index) {
+        struct error err;
+        error_format(&err, ERROR_INVALID, "no complete anchor &%s comes before this alias", name);
+        error_format_hint(&err, "put the value in quotes if it is text that starts with *");
+        *ret = (struct parsed){.value = json_object(), .place = place_new(reader)};
+        return report(reader, mark_of(reader->event.start_mark), &err);
+    }
+    *ret = reader->anchors[json_integer_value(index)];
+    json_incref(ret->value);
+    extent_include(&reader->aliased, ret->extent);
+    if (reader->aliased.values > LIMIT_ALIAS_VALUES)
+        return refuse(reader, "values added by aliases", LIMIT_ALIAS_VALUES);
+    if (reader->aliased.bytes > LIMIT_ALIAS_BYTES)
+        return refuse(reader, "MiB added by aliases", LIMIT_ALIAS_BYTES >> 20);
+    if (reader->depth + ret->extent.depth > LIMIT_NESTING)
+        return refuse(reader, "levels of nesting", LIMIT_NESTING);
+    return true;
+}
+
+static bool read_sequence(struct reader *reader, struct parsed *ret)
+{
+    struct yaml_place *place = place_new(reader);
+    *ret = (struct parsed){json_array(), place, {.values = 1, .depth = 1}};
+    while (advance(reader)) {
+        if (reader->event.type == YAML_SEQUENCE_END_EVENT)
+            return true;
+        CLEANUP(parsed_release) struct parsed element = {0};
+        struct yaml_mark mark = mark_of(reader->event.start_mark);
+        if (!read_node(reader, &element))
+            return false;
+        json_array_append(ret->value, element.value);
+        *APPEND(place->members, place->member_count) =
+            (struct yaml_member){NULL, mark, element.place};
+        extent_include(&ret->extent, element.extent);
+    }
+    return false;
+}
+
+/* Takes the members of `source` that the mapping does not have yet. */
+static bool merge_mapping(json_t *mapping, struct yaml_place *place, const json_t *source,
+                          const struct yaml_place *source_place)
+{
+    if (!json_is_object(source))
+        return false;
+    for (size_t i = 0; i < source_place->member_count; i++) {
+        struct yaml_member member = source_place->members[i];
+        if (json_object_get(mapping, member.key))
+            continue;
+        json_object_set_nocheck(mapping, member.key, json_object_get(source, member.key));
+        member.key = text_copy(member.key);
+        *APPEND(place->members, place->member_count) = member;
+    }
+    return true;
+}
+
+static bool merge(json_t *mapping, struct yaml_place *place, const struct parsed *sources)
+{
+    if (!json_is_array(sources->value))
+        return merge_mapping(mapping, place, sources->value, sources->place);
+    for (size_t i = 0; i < json_array_size(sources->value); i++)
+        if (!merge_mapping(mapping, place, json_array_get(sources->value, i),
+                           yaml_place_element(sources->place, i)))
+            return false;
+    return true;
+}
+
+static bool add_member(struct reader *reader, json_t *mapping, struct yaml_place *place,
+                       struct yaml_mark mark, const json_t *key, const struct parsed *member)
+{
+    struct error err;
+    AUTO_FREE char *name =
+        json_is_string(key) ? text_copy(json_string_value(key)) : json_canonical(key);
+    if (placeholder_key_is_reserved(name)) {
+        error_format(&err, ERROR_INVALID, "a key cannot start with the noncharacter U+FDD0");
+        return report(reader, mark, &err);
+    }
+    if (!json_object_get(mapping, name)) {
+        json_object_set_nocheck(mapping, name, member->value);
+        *APPEND(place->members, place->member_count) =
+            (struct yaml_member){TAKE(name), mark, member->place};
+        return true;
+    }
+    error_format(&err, ERROR_INVALID, "duplicate key \"%s\"", name);
+    for (size_t i = 0; i < place->member_count; i++)
+        if (text_equal(place->members[i].key, name))
+            error_format_hint(&err, "it is also on line %d; keep one, or put --- between documents",
+                              place->members[i].mark.line);
+    return report(reader, mark, &err);
+}
+
+static bool is_merge_key(const yaml_event_t *event)
+{
+    return event->type == YAML_SCALAR_EVENT &&
+           event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+           text_equal((const char *)event->data.scalar.value, "<<");
+}
+
+static bool read_mapping(struct reader *reader, struct parsed *ret)
+{
+    struct yaml_place *place = place_new(reader);
+    CLEANUP(parsed_release) struct parsed merged = {0};
+    struct yaml_mark merge_mark = {0};
+    struct error err;
+    *ret = (struct parsed){json_object(), place, {.values = 1, .depth = 1}};
+
+    for (;;) {
+        if (!advance(reader))
+            return false;
+        if (reader->event.type == YAML_MAPPING_END_EVENT)
+            break;
+        CLEANUP(parsed_release) struct parsed key = {0}, member = {0};
+        struct yaml_mark mark = mark_of(reader->event.start_mark);
+        bool merges = is_merge_key(&reader->event);
+        if (!read_node(reader, &key))
+            return false;
+        if (!key.place->is_scalar || json_is_null(key.value)) {
+            error_format(&err, ERROR_INVALID, "malformed YAML: a key must be text");
+            return report_syntax(reader, mark, mark.line, &err);
+        }
+        if (!advance(reader) || !read_node(reader, &member))
+            return false;
+        extent_include(&ret->extent, member.extent);
+        ret->extent.bytes += key.extent.bytes;
+
+        if (merges && merged.value) {
+            error_format(&err, ERROR_INVALID, "duplicate key \"<<\"");
+            error_format_hint(&err, "to merge several mappings, write <<: [*first, *second]");
+            if (!report(reader, mark, &err))
+                return false;
+        } else if (merges) {
+            merged = (struct parsed){.value = TAKE(member.value), .place = member.place};
+            merge_mark = mark;
+        } else if (!add_member(reader, ret->value, place, mark, key.value, &member)) {
+            return false;
+        }
+    }
+    if (!merged.value || merge(ret->value, place, &merged))
+        return true;
+    error_format(&err, ERROR_INVALID, "<< needs a mapping, or a list of mappings");
+    return report(reader, merge_mark, &err);
+}
+
+static bool check_tag(struct reader *reader, const char *tag)
+{
+    if (!tag || text_equal(tag, "!") || text_starts_with(tag, "tag:yaml.org,2002:"))
+        return true;
+    struct error err;
+    error_format(&err, ERROR_INVALID, "unknown YAML tag %s", tag);
+    error_format_hint(&err, "put the value in quotes if it is text that starts with !");
+    return report(reader, mark_of(reader->event.start_mark), &err);
+}
+
+static void add_anchor(struct reader *reader, const char *name, const struct parsed *parsed)
+{
+    json_object_set_new(reader->anchor_indexes, name,
+                        json_integer((json_int_t)reader->anchor_count));
+    *APPEND(reader->anchors, reader->anchor_count) = *parsed;
+    json_incref(parsed->value);
+}
+
+static bool read_node(struct reader *reader, struct parsed *ret)
+{
+    const yaml_event_t *event = &reader->event;
+    if (event->type == YAML_ALIAS_EVENT)
+        return read_alias(reader, ret);
+    if (reader->file->place_count >= LIMIT_FILE_VALUES)
+        return refuse(reader, "keys and values", LIMIT_FILE_VALUES);
+
+    bool (*read)(struct reader *, struct parsed *) = read_scalar;
+    const yaml_char_t *anchor = event->data.scalar.anchor, *tag = event->data.scalar.tag;
+    if (event->type == YAML_SEQUENCE_START_EVENT) {
+        read = read_sequence;
+        anchor = event->data.sequence_start.anchor;
+        tag = event->data.sequence_start.tag;
+    } else if (event->type == YAML_MAPPING_START_EVENT) {
+        read = read_mapping;
+        anchor = event->data.mapping_start.anchor;
+        tag = event->data.mapping_start.tag;
+    }
+    if (read != read_scalar && reader->depth >= LIMIT_NESTING)
+        return refuse(reader, "levels of nesting", LIMIT_NESTING);
+
+    AUTO_FREE char *name = anchor ? text_copy((const char *)anchor) : NULL;
+    reader->depth++;
+    if (!check_tag(reader, (const char *)tag) || !read(reader, ret))
+        return false;
+    reader->depth--;
+    if (name)
+        add_anchor(reader, name, ret);
+    return true;
+}
+
+static void add_document(struct yaml_file *file, json_t *value, const struct yaml_place *place)
+{
+    *APPEND(file->documents, file->document_count) =
+        (struct yaml_document){json_incref(value), place};
+}
+
+static void read_documents(struct reader *reader)
+{
+    while (advance(reader) && reader->event.type != YAML_STREAM_END_EVENT) {
+        if (reader->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        CLEANUP(parsed_release) struct parsed root = {0};
+        size_t known_errors = json_array_size(reader->errors);
+        if (!advance(reader) || !read_node(reader, &root))
+            return;
+        if (json_array_size(reader->errors) == known_errors && !json_is_null(root.value))
+            add_document(reader->file, root.value, root.place);
+    }
+}
+
+static void read_yaml(struct yaml_file *file, json_t *errors)
+{
+    struct reader reader = {.file = file, .errors = errors, .anchor_indexes = json_object()};
+    yaml_parser_initialize(&reader.parser);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)file->text, file->length);
+    read_documents(&reader);
+
+    for (size_t i = 0; i < reader.anchor_count; i++)
+        parsed_release(&reader.anchors[i]);
+    free(reader.anchors);
+    json_decref(reader.anchor_indexes);
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
+}
+
+static void drop_documents(struct yaml_file *file)
+{
+    while (file->document_count)
+        json_decref(file->documents[--file->document_count].value);
+    free(TAKE(file->documents));
+}
+
+struct yaml_file *yaml_file_read(const char *name, const char *bytes, size_t length, json_t *errors)
+{
+    struct yaml_file *file = NEW(struct yaml_file);
+    struct error err;
+    file->name = text_mend_utf8(name);
+    if (!yaml_decode(file, bytes, length, &err)) {
+        json_array_append_new(errors, error_to_json(&err));
+        return file;
+    }
+    json_auto_t *found = json_array();
+    read_yaml(file, found);
+
+    AUTO_FREE char *respelled = json_array_size(found) ? yaml_respell_json(file->text) : NULL;
+    if (respelled) {
+        drop_documents(file);
+        json_array_clear(found);
+        free(file->text);
+        file->length = strlen(respelled);
+        file->text = TAKE(respelled);
+        read_yaml(file, found);
+    }
+    json_array_extend(errors, found);
+    return file;
+}
+
+void yaml_file_free(struct yaml_file *file)
+{
+    if (!file)
+        return;
+    drop_documents(file);
+    for (size_t i = 0; i < file->place_count; i++) {
+        for (size_t m = 0; m < file->places[i]->member_count; m++)
+            free(file->places[i]->members[m].key);
+        free(file->places[i]->members);
+        free(file->places[i]);
+    }
+    free(file->places);
+    free(file->text);
+    free(file->name);
+    free(file);
+}
+
+bool yaml_read_value(const char *name, const char *bytes, size_t length, json_t **ret,
+                     struct error *err)
+{
+    json_auto_t *errors = json_array();
+    CLEANUP(yaml_file_free_at) struct yaml_file *file = yaml_file_read(name, bytes, length, errors);
+    const json_t *first = json_array_get(errors, 0);
+    if (!first) {
+        *ret = file->document_count ? json_share(file->documents[0].value) : json_null();
+        return true;
+    }
+    bool is_limit = text_equal(json_text_at(first, "kind"), error_kind_name(ERROR_LIMIT));
+    error_format(err, is_limit ? ERROR_LIMIT : ERROR_INVALID, "%s", json_text_at(first, "message"));
+    if (json_text_at(first, "hint"))
+        error_format_hint(err, "%s", json_text_at(first, "hint"));
+    return error_at(err, (struct position){name, (int)json_integer_value(json_at(first, "line")),
+                                           (int)json_integer_value(json_at(first, "column"))});
+}
