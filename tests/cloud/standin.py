@@ -1,0 +1,196 @@
+"""The stand-in as a test sees it."""
+
+import threading
+import time
+import traceback
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import boto3
+from botocore.config import Config
+from moto.iam.models import get_account_id_from
+
+from cloud import backend
+from cloud.constraints import check_parameters
+from cloud.decode import decode
+from cloud.encode import encode_error, encode_result
+from cloud.faults import Faults
+from cloud.registry import HANDLERS, KINDS, load_services
+from cloud.request import Request
+from cloud.server import Server
+from cloud.signature import check_signature, signer_of
+from cloud.transitions import Transitions
+from cloud.visibility import Visibility
+from cloud.wire import AwsError, MalformedRequestError, service_model
+
+ACCOUNT = "123456789012"
+REGION = "us-west-2"
+ACCESS_KEY = "AKIASTACKCTLTESTS000"
+SECRET_KEY = "not-a-real-secret"
+WITNESS_KEY = "AKIASTACKCTLWITNESS0"
+READ_PREFIXES = ("Describe", "Get", "List", "Head", "AssumeRole")
+
+
+@dataclass
+class Call:
+    service: str
+    operation: str
+    params: dict
+    region: str
+    access_key: str = field(repr=False)
+    start: float = field(repr=False, default_factory=time.monotonic)
+    end: float | None = field(repr=False, default=None)
+    error: str | None = None  # the code of the error that it was answered with
+
+    @property
+    def writes(self):
+        return not self.operation.startswith(READ_PREFIXES)
+
+
+class Cloud:
+    """moto keeps its state in globals, so a process has one Cloud, reset between tests."""
+
+    def __init__(self, port=0):
+        load_services()
+        self._lock = threading.RLock()  # moto is not thread-safe
+        self._session = boto3.Session(WITNESS_KEY, SECRET_KEY)
+        self._clients = {}
+        self.faults = Faults()
+        self.reset()
+        self._server = Server(self._answer, port)
+        self.host = f"127.0.0.1:{self._server.server_address[1]}"
+        self.url = f"http://{self.host}"
+
+    def reset(self, *, plain=False):
+        """Empties the account. With `plain`, nothing is mended or checked on the way to moto."""
+        self.faults.clear()
+        with self._lock:
+            backend.reset()
+            self.plain = plain
+            self.account = ACCOUNT  # the one that the keys lead to
+            self.calls = []  # the product's, in order of arrival
+            self.defects = []  # malformed requests, and crashes of the stand-in
+            self.tables = defaultdict(dict)
+            self.services_used = set()
+            self.transitions = Transitions()
+            self.visibility = Visibility()
+
+    def stop(self):
+        self.faults.clear()
+        self._server.stop()
+
+    @property
+    def environment(self):
+        return {
+            "AWS_ENDPOINT_URL": self.url,
+            "AWS_ACCESS_KEY_ID": ACCESS_KEY,
+            "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
+            "AWS_REGION": REGION,
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+
+    def client(self, service, region=REGION):
+        """The witness: a boto3 client whose calls are not logged and meet no fault."""
+        if (service, region) not in self._clients:
+            config = Config(retries={"total_max_attempts": 1}, proxies={}, read_timeout=300)
+            self._clients[service, region] = self._session.client(
+                service, region, endpoint_url=self.url, config=config
+            )
+        return self._clients[service, region]
+
+    def inventory(self, region=REGION):
+        """{kind: sorted ids} of what is alive, without AWS's own defaults."""
+        used = [kind for kind in KINDS if kind.service in self.services_used]
+        found = {
+            kind.name: sorted(kind.listing(self.client(kind.service, region))) for kind in used
+        }
+        return {name: identifiers for name, identifiers in found.items() if identifiers}
+
+    def census(self, region=REGION):
+        """{kind: how many are alive}."""
+        return {name: len(identifiers) for name, identifiers in self.inventory(region).items()}
+
+    def slow(self, *kinds, ready=0, gone=0):
+        """From now on, the kinds take so many reads to finish a create or update, or a delete."""
+        for kind in kinds:
+            self.transitions.reads_until_ready[kind] = ready
+            self.transitions.reads_until_gone[kind] = gone
+
+    def settle(self):
+        """Finishes every slow change now."""
+        with self._lock:
+            self.transitions.settle()
+
+    def show_late(self, *kinds, misses=2, seconds=1.0):
+        """New objects of these kinds stay unseen for so many calls, or at most `seconds`."""
+        for kind in kinds:
+            self.visibility.delays[kind] = (misses, seconds)
+
+    def _answer(self, http):
+        signer = signer_of(http)
+        call = None
+        try:
+            call = self._accept(http, signer)
+            if signer.access_key == WITNESS_KEY:
+                return self._act(call, http)
+            self.calls.append(call)
+            self.faults.strike_before(call)
+            reply = self._act(call, http)
+            self.faults.strike_after(call)
+            return reply
+        except AwsError as error:
+            if isinstance(error, MalformedRequestError):
+                self.defects.append(f"{signer.service}: {error.message}")
+            if call:
+                call.error = error.code
+            return encode_error(service_model(signer.service), error)
+        finally:
+            if call:
+                call.end = time.monotonic()
+
+    def _accept(self, http, signer):
+        if signer.access_key == ACCESS_KEY and "Authorization" in http.headers:
+            check_signature(http, signer.service, SECRET_KEY)
+        with self._lock:
+            operation, params = decode(signer.service, http)
+        return Call(signer.service, operation, params, signer.region, signer.access_key)
+
+    def _act(self, call, http):
+        with self._lock:
+            self.services_used.add(call.service)
+            try:
+                return self._dispatch(call, http)
+            except AwsError as error:
+                call.error = error.code
+                return encode_error(service_model(call.service), error)
+            except Exception:
+                if not self.plain:
+                    self.defects.append(f"{call} crashed the stand-in:\n{traceback.format_exc()}")
+                call.error = "InternalError"
+                return encode_error(service_model(call.service), AwsError(call.error, status=500))
+
+    def _dispatch(self, call, http):
+        is_ours = call.access_key in (ACCESS_KEY, WITNESS_KEY)
+        account = self.account if is_ours else get_account_id_from(call.access_key)
+        request = Request(
+            self,
+            call.service,
+            call.operation,
+            call.params,
+            account,
+            call.region,
+            from_product=call.access_key != WITNESS_KEY,
+            original=http,
+        )
+        if call.service == "iam" and "PolicyArn" in call.params:
+            backend.load_managed_policy(call.params["PolicyArn"], account)
+        if not self.plain:
+            check_parameters(request.model, call.params)
+            if request.from_product and self.visibility.concerns(call.service):
+                return encode_result(request.model, self.visibility.run(request))
+            if (call.service, call.operation) in HANDLERS:
+                return encode_result(request.model, request.run())
+        reply = backend.send(http, account)
+        if reply.status >= 400:
+            call.error = backend.to_error(request.model, reply).code
+        return reply
