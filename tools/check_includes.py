@@ -1,0 +1,62 @@
+"""Checks that includes point one way, from the front ends down to the base library."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# Each layer may include itself, the layers listed, and whatever those may.
+USES: dict[str, list[str]] = {
+    "graph/base": [],
+    "graph/yaml": ["graph/base"],
+    "graph/cel": ["graph/base"],
+    "graph/schema": ["graph/yaml", "graph/cel"],
+    "graph": ["graph/schema"],
+    "src/engine": ["graph"],
+    "src/net": ["graph"],
+    "src/aws": ["src/engine", "src/net"],
+    "src/kube": ["src/engine", "src/net"],
+    "src/state": ["src/aws", "src/kube"],
+    "src/controller": ["src/state"],
+    "src/cli": ["src/controller"],
+}
+
+
+def layer_of(path: Path) -> str | None:
+    folders = (parent.as_posix() for parent in path.relative_to(ROOT).parents)
+    return next((folder for folder in folders if folder in USES), None)
+
+
+def reachable_from(layer: str) -> set[str]:
+    return {layer}.union(*(reachable_from(used) for used in USES[layer]))
+
+
+def resolve(name: str, source: Path) -> Path | None:
+    candidates = (folder / name for folder in (source.parent, ROOT, ROOT / "src"))
+    return next((path.resolve() for path in candidates if path.exists()), None)
+
+
+def problems_in(source: Path) -> Iterator[str]:
+    place, layer = source.relative_to(ROOT), layer_of(source)
+    if layer is None:
+        yield f"{place}: belongs to no layer; add its folder to {Path(__file__).name}"
+        return
+    allowed = reachable_from(layer)
+    for number, line in enumerate(source.read_text().splitlines(), 1):
+        found = re.match(r'\s*#\s*include\s+"([^"]+)"', line)
+        if found and (header := resolve(found[1], source)) and layer_of(header) not in allowed:
+            yield f"{place}:{number}: {layer} may not include {found[1]}"
+
+
+def main() -> int:
+    sources = sorted(path for top in ("graph", "src") for path in (ROOT / top).rglob("*.[ch]"))
+    problems = [problem for source in sources for problem in problems_in(source)]
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,14 @@
+# The Makefile asks pkg-config as it is read, so a target that installs libraries builds through
+# a second $(MAKE).
+
+# STACKCTL_VENV lets several checkouts share one set of Python tools.
+VENV := $(or $(STACKCTL_VENV),.tools/venv)
+PYTHON := $(VENV)/bin/python
+
+.PHONY: deps python-tools demo
+deps: ## Install the Debian packages that building needs
+	@tools/setup.sh build
+
+python-tools:
+	@tools/setup.sh test
+	@tools/setup.sh python $(VENV)
