@@ -10,8 +10,9 @@ ROOT = Path(__file__).resolve().parent.parent
 # Each layer may include itself, the layers listed, and whatever those may.
 USES: dict[str, list[str]] = {
     "graph/base": [],
-    "graph/yaml": ["graph/base"],
-    "graph/cel": ["graph/base"],
+    "graph/limits.h": [],
+    "graph/yaml": ["graph/base", "graph/limits.h"],
+    "graph/cel": ["graph/base", "graph/limits.h"],
     "graph/schema": ["graph/yaml", "graph/cel"],
     "graph": ["graph/schema"],
     "src/engine": ["graph"],
@@ -19,14 +20,15 @@ USES: dict[str, list[str]] = {
     "src/aws": ["src/engine", "src/net"],
     "src/kube": ["src/engine", "src/net"],
     "src/state": ["src/aws", "src/kube"],
-    "src/controller": ["src/state"],
+    "src/policy": ["src/engine"],
+    "src/controller": ["src/state", "src/policy"],
     "src/cli": ["src/controller"],
 }
 
 
 def layer_of(path: Path) -> str | None:
-    folders = (parent.as_posix() for parent in path.relative_to(ROOT).parents)
-    return next((folder for folder in folders if folder in USES), None)
+    place = path.relative_to(ROOT)
+    return next((it.as_posix() for it in (place, *place.parents) if it.as_posix() in USES), None)
 
 
 def reachable_from(layer: str) -> set[str]:

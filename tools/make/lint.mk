@@ -15,7 +15,8 @@ lint-tools: python-tools
 	@tools/setup.sh lint
 
 lint: lint-tools ## Check the layout of all code, and run the static checkers
-	@$(MAKE) --keep-going --output-sync=target lint-layout lint-python lint-shell lint-includes tidy
+	@$(MAKE) --keep-going --output-sync=target \
+		lint-layout lint-python lint-shell lint-includes model-check tidy
 
 lint-layout:
 	@$(CLANG_FORMAT) --dry-run --Werror $(WRITTEN)
@@ -32,8 +33,8 @@ lint-includes:
 	@$(PYTHON) tools/check_includes.py
 
 tidy: ## Run clang-tidy (FILES="a.c b.c" picks some)
-	@$(MAKE) --silent --keep-going --output-sync=target \
-		$(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(FILES))) libraries
+	@$(MAKE) --silent --keep-going --output-sync=target libraries \
+		$(patsubst %.c,build/tidy/%.ok,$(filter-out $(GENERATED),$(filter %.c,$(FILES))))
 
 build/tidy/%.ok: %.c .clang-tidy | libraries
 	@mkdir -p $(@D)
