@@ -43,6 +43,7 @@ struct object {
     char *reason; /* why it is not ready */
 };
 
+struct object *object_copy(const struct object *object) NEVER_NULL;
 void object_free(struct object *object);
 DEFINE_CLEANUP(struct object, object_free)
 
@@ -50,6 +51,8 @@ struct object_list {
     struct object **items; /* grown with APPEND */
     size_t count;
 };
+
+#define AUTO_OBJECTS CLEANUP(object_list_release) struct object_list
 
 void object_list_release(struct object_list *list);
 
