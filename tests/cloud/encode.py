@@ -8,6 +8,11 @@ from cloud.wire import HttpReply, wire_name
 
 REQUEST_ID = "00000000-0000-4000-8000-000000000000"
 XML_HEADERS = {"Content-Type": "text/xml"}
+SQS_LEGACY_CODES = {
+    "QueueDoesNotExist": "AWS.SimpleQueueService.NonExistentQueue",
+    "QueueDeletedRecently": "AWS.SimpleQueueService.QueueDeletedRecently",
+    "QueueNameExists": "QueueAlreadyExists",
+}
 
 
 def to_text(shape, value):
@@ -125,6 +130,8 @@ def encode_error(model, error):
     protocol = model.metadata["protocol"]
     if protocol in ("json", "rest-json"):
         headers = json_headers(model) | {"x-amzn-ErrorType": error.code}
+        if model.service_name == "sqs" and error.code in SQS_LEGACY_CODES:
+            headers["x-amzn-query-error"] = f"{SQS_LEGACY_CODES[error.code]};Sender"
         body = json.dumps({"__type": error.code, "message": error.message})
         return HttpReply(error.status, headers, body.encode())
     detail = tag("Error", tag("Code", error.code) + tag("Message", escape(error.message)))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 HANDLERS = defaultdict(list)
 KINDS = []
+USERS = []
 
 
 def handles(service, *operations):
@@ -27,7 +28,7 @@ class Kind:
     name: str
     listing: Callable  # (boto3 client) -> the ids of the live objects, without AWS's own defaults
     create: str | None  # the operation; with the next two, it lets the kind be visible late
-    created_id: str | None  # JMESPath over {"params": ..., "result": ...}
+    created_id: str | None  # JMESPath over {"params", "result"}: the id, or a list of its names
     absent: str | None  # the error code for an id that is not known
 
 
@@ -37,6 +38,16 @@ def kind(service, name, *, create=None, created_id=None, absent=None):
     def register(listing):
         KINDS.append(Kind(service, name, listing, create, created_id, absent))
         return listing
+
+    return register
+
+
+def uses(service):
+    """Registers `function(request)`, which yields the ids that the service's objects are using."""
+
+    def register(function):
+        USERS.append((service, function))
+        return function
 
     return register
 

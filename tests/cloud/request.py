@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cloud import backend
-from cloud.registry import HANDLERS
-from cloud.wire import HttpRequest, operation_model
+from cloud.registry import HANDLERS, USERS
+from cloud.tokens import honour_token, token_of
+from cloud.wire import HttpRequest, conform, operation_model
 
 GLOBAL_SERVICES = {"iam", "cloudfront", "route53", "s3"}
 
@@ -28,9 +29,13 @@ class Request:
     def model(self):
         return operation_model(self.service, self.operation)
 
-    def run(self):
+    @property
+    def mends(self):
         handlers = tuple(HANDLERS.get((self.service, self.operation), ()))
-        return replace(self, handlers=handlers).forward()
+        return (*handlers, honour_token) if token_of(self) else handlers
+
+    def run(self):
+        return replace(self, handlers=self.mends).forward()
 
     def forward(self, params=None):
         """Passes the call, or the call with other parameters, to the next handler or to moto."""
@@ -63,6 +68,17 @@ class Request:
     def has_used(self, service):
         """False if nothing has called that service, so that asking it is a waste of time."""
         return service in self.cloud.services_used
+
+    def is_in_use(self, identifier):
+        return any(
+            identifier in used_by(replace(self, service=service))
+            for service, used_by in USERS
+            if self.has_used(service)
+        )
+
+    def conform(self, shape_name, value):
+        """The part of `value` that fits a shape: what a service would echo of its input."""
+        return conform(self.model.service_model.shape_for(shape_name), value)
 
     def arn(self, resource):
         region = "" if self.service in GLOBAL_SERVICES else self.region

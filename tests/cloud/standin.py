@@ -15,7 +15,7 @@ from cloud.constraints import check_parameters
 from cloud.decode import decode
 from cloud.encode import encode_error, encode_result
 from cloud.faults import Faults
-from cloud.registry import HANDLERS, KINDS, load_services
+from cloud.registry import KINDS, load_services
 from cloud.request import Request
 from cloud.server import Server
 from cloud.signature import check_signature, signer_of
@@ -70,8 +70,9 @@ class Cloud:
             self.account = ACCOUNT  # the one that the keys lead to
             self.calls = []  # the product's, in order of arrival
             self.defects = []  # malformed requests, and crashes of the stand-in
+            self.eks_api_server = None  # (URL, base64 CA) that new EKS clusters give as theirs
             self.tables = defaultdict(dict)
-            self.services_used = set()
+            self.services_used = defaultdict(set)  # service: regions
             self.transitions = Transitions()
             self.visibility = Visibility()
 
@@ -98,17 +99,17 @@ class Cloud:
             )
         return self._clients[service, region]
 
-    def inventory(self, region=REGION):
-        """{kind: sorted ids} of what is alive, without AWS's own defaults."""
-        used = [kind for kind in KINDS if kind.service in self.services_used]
-        found = {
-            kind.name: sorted(kind.listing(self.client(kind.service, region))) for kind in used
-        }
-        return {name: identifiers for name, identifiers in found.items() if identifiers}
+    def inventory(self):
+        """{kind: sorted ids} of what is alive in any region, without AWS's own defaults."""
+        found = defaultdict(set)
+        for kind in KINDS:
+            for region in list(self.services_used.get(kind.service, ())):
+                found[kind.name].update(kind.listing(self.client(kind.service, region)))
+        return {name: sorted(identifiers) for name, identifiers in found.items() if identifiers}
 
-    def census(self, region=REGION):
+    def census(self):
         """{kind: how many are alive}."""
-        return {name: len(identifiers) for name, identifiers in self.inventory(region).items()}
+        return {name: len(identifiers) for name, identifiers in self.inventory().items()}
 
     def slow(self, *kinds, ready=0, gone=0):
         """From now on, the kinds take so many reads to finish a create or update, or a delete."""
@@ -157,7 +158,7 @@ class Cloud:
 
     def _act(self, call, http):
         with self._lock:
-            self.services_used.add(call.service)
+            self.services_used[call.service].add(call.region)
             try:
                 return self._dispatch(call, http)
             except AwsError as error:
@@ -188,7 +189,7 @@ class Cloud:
             check_parameters(request.model, call.params)
             if request.from_product and self.visibility.concerns(call.service):
                 return encode_result(request.model, self.visibility.run(request))
-            if (call.service, call.operation) in HANDLERS:
+            if request.mends:
                 return encode_result(request.model, request.run())
         reply = backend.send(http, account)
         if reply.status >= 400:

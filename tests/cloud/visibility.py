@@ -62,11 +62,12 @@ class Visibility:
             creates = (kind.service, kind.create) == (request.service, request.operation)
             if creates and kind.name in self.delays:
                 misses, seconds = self.delays[kind.name]
-                identifier = jmespath.search(
+                names = jmespath.search(
                     kind.created_id, {"params": request.params, "result": result}
                 )
                 entry = Hidden(kind, misses, time.monotonic() + seconds)
-                self._hidden.setdefault(identifier, entry)
+                for name in names if isinstance(names, list) else [names]:
+                    self._hidden.setdefault(name, entry)
 
     def _without(self, value, hidden):
         if isinstance(value, dict):

@@ -24,6 +24,21 @@ def wire_name(name, shape):
     return shape.serialization.get("name", name)
 
 
+def conform(shape, value):
+    """Drops what the shape has no place for; None if nothing fits."""
+    if shape.type_name == "structure" and isinstance(value, dict):
+        known = {name: item for name, item in value.items() if name in shape.members}
+        fitted = {name: conform(shape.members[name], item) for name, item in known.items()}
+        return {name: item for name, item in fitted.items() if item is not None}
+    if shape.type_name == "list" and isinstance(value, list):
+        items = [conform(shape.member, item) for item in value]
+        return None if None in items else items
+    if shape.type_name == "map":
+        return dict(value)
+    is_scalar = shape.type_name not in ("structure", "list") and not isinstance(value, dict | list)
+    return value if is_scalar else None
+
+
 @dataclass
 class HttpRequest:
     method: str

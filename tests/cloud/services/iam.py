@@ -1,0 +1,57 @@
+from cloud.policies import reformatted
+from cloud.registry import handles, kind
+from cloud.wire import AwsError
+
+
+@kind("iam", "Role", create="CreateRole", created_id="params.RoleName", absent="NoSuchEntity")
+def roles(iam):
+    return iam.get_paginator("list_roles").paginate().search("Roles[].RoleName")
+
+
+@kind("iam", "Policy", create="CreatePolicy", created_id="result.Policy.Arn", absent="NoSuchEntity")
+def policies(iam):
+    return (
+        iam.get_paginator("list_policies").paginate(Scope="Local").search("Policies[].PolicyName")
+    )
+
+
+def role_exists(request, arn):
+    try:
+        return request.moto("iam:GetRole", RoleName=arn.rpartition("/")[2])["Role"]["Arn"] == arn
+    except AwsError:
+        return False
+
+
+@handles("iam", "CreateRole")
+def create_role(request):
+    name = request.params["RoleName"]
+    names = request.table("role names in lower case")
+    if name.lower() in names:
+        raise AwsError("EntityAlreadyExists", f"Role with name {name} already exists.", 409)
+    policy = reformatted(request.params["AssumeRolePolicyDocument"], "MalformedPolicyDocument")
+    result = request.forward(request.params | {"AssumeRolePolicyDocument": policy})
+    names[name.lower()] = name
+    return result
+
+
+@handles("iam", "DeleteRole")
+def delete_role(request):
+    result = request.forward()
+    del request.table("role names in lower case")[request.params["RoleName"].lower()]
+    return result
+
+
+@handles("iam", "UpdateAssumeRolePolicy")
+def update_trust_policy(request):
+    policy = reformatted(request.params["PolicyDocument"], "MalformedPolicyDocument")
+    return request.forward(request.params | {"PolicyDocument": policy})
+
+
+@handles("iam", "DeletePolicy")
+def delete_policy(request):
+    arn = request.params["PolicyArn"]
+    if request.moto("GetPolicy", PolicyArn=arn)["Policy"]["AttachmentCount"]:
+        raise AwsError("DeleteConflict", "Cannot delete a policy attached to entities.", 409)
+    if len(request.moto("ListPolicyVersions", PolicyArn=arn)["Versions"]) > 1:
+        raise AwsError("DeleteConflict", "This policy has more than one version.", 409)
+    return request.forward()

@@ -1,0 +1,117 @@
+import re
+from copy import deepcopy
+
+from cloud.policies import reformatted
+from cloud.registry import handles, kind
+from cloud.wire import AwsError
+
+BLOCKS = ("BlockPublicAcls", "IgnorePublicAcls", "BlockPublicPolicy", "RestrictPublicBuckets")
+DEFAULT_ENCRYPTION = {
+    "Rules": [
+        {
+            "ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"},
+            "BucketKeyEnabled": False,
+        }
+    ]
+}
+
+
+@kind("s3", "Bucket", create="CreateBucket", created_id="params.Bucket", absent="NoSuchBucket")
+def buckets(s3):
+    return [bucket["Name"] for bucket in s3.list_buckets()["Buckets"]]
+
+
+def settings_of(request):
+    """What moto does not keep of a bucket. Raises NoSuchBucket."""
+    request.moto("GetBucketVersioning", Bucket=request.params["Bucket"])
+    return request.table("settings").setdefault(request.params["Bucket"], {})
+
+
+@handles("s3", "CreateBucket")
+def create_bucket(request):
+    name = request.params["Bucket"]
+    if not re.fullmatch(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]", name) or ".." in name:
+        raise AwsError("InvalidBucketName", "The specified bucket is not valid.")
+    configuration = dict(request.params.get("CreateBucketConfiguration", {}))
+    tags = configuration.pop("Tags", None)
+    params = request.params | {"CreateBucketConfiguration": configuration}
+    result = request.forward({key: value for key, value in params.items() if value})
+    if tags:
+        request.moto("PutBucketTagging", Bucket=name, Tagging={"TagSet": tags})
+    ownership = {"ObjectOwnership": request.params.get("ObjectOwnership", "BucketOwnerEnforced")}
+    request.moto(
+        "PutBucketOwnershipControls", Bucket=name, OwnershipControls={"Rules": [ownership]}
+    )
+    blocks = dict.fromkeys(BLOCKS, True)
+    request.moto("PutPublicAccessBlock", Bucket=name, PublicAccessBlockConfiguration=blocks)
+    return result
+
+
+@handles("s3", "DeleteBucket")
+def delete_bucket(request):
+    result = request.forward()
+    request.table("settings").pop(request.params["Bucket"], None)
+    return result
+
+
+@handles("s3", "GetBucketEncryption")
+def encrypt_by_default(request):
+    try:
+        return request.forward()
+    except AwsError as error:
+        if error.code != "ServerSideEncryptionConfigurationNotFoundError":
+            raise
+        return {"ServerSideEncryptionConfiguration": DEFAULT_ENCRYPTION}
+
+
+@handles("s3", "PutBucketPolicy")
+def put_policy(request):
+    policy = reformatted(request.params["Policy"], "MalformedPolicy")
+    return request.forward({"Bucket": request.params["Bucket"], "Policy": policy})
+
+
+@handles("s3", "PutBucketRequestPayment")
+def put_payer(request):
+    settings_of(request)["payer"] = request.params["RequestPaymentConfiguration"]["Payer"]
+    return {}
+
+
+@handles("s3", "GetBucketRequestPayment")
+def get_payer(request):
+    return {"Payer": settings_of(request).get("payer", "BucketOwner")}
+
+
+def serve_configurations(family):
+    """moto mistakes these calls for CreateBucket and DeleteBucket."""
+    member = f"{family}Configuration"
+
+    def configurations(request):
+        return settings_of(request).setdefault(family, {})
+
+    def existing(request):
+        if request.params["Id"] not in configurations(request):
+            raise AwsError("NoSuchConfiguration", "The configuration does not exist.", 404)
+        return configurations(request)[request.params["Id"]]
+
+    @handles("s3", f"PutBucket{member}")
+    def put(request):
+        configurations(request)[request.params["Id"]] = deepcopy(request.params[member])
+        return {}
+
+    @handles("s3", f"GetBucket{member}")
+    def get(request):
+        return {member: existing(request)}
+
+    @handles("s3", f"ListBucket{member}s")
+    def list_all(request):
+        return {"IsTruncated": False, f"{member}List": list(configurations(request).values())}
+
+    @handles("s3", f"DeleteBucket{member}")
+    def delete(request):
+        existing(request)
+        del configurations(request)[request.params["Id"]]
+        return {}
+
+
+for family in ("Analytics", "IntelligentTiering", "Inventory", "Metrics"):
+    serve_configurations(family)
