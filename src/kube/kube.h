@@ -45,15 +45,15 @@ struct kube_driver_options {
     void *context;
 
     /* The rest is for the controller. */
-    const char *user;  /* to impersonate, except in deleting and retaining what `stack` marked */
-    const char *stack; /* the one stack that this driver serves */
-    bool is_deleting;  /* the stack is being deleted, so reads do not impersonate either */
-    const json_t *labels;           /* kro's, for every object */
+    const char *user;     /* to impersonate, except in deleting and retaining what `stack` marked */
+    const char *stack;    /* the one stack that this driver serves */
+    bool is_deleting;     /* the stack is being deleted, so reads do not impersonate either */
+    const json_t *labels; /* kro's, for every object */
     struct kube_observer *observer; /* told of every object that is read or written */
 };
 
 /* Goes FIRST among the engine's drivers: it serves every kind that `route` does not leave to
  * `direct`. Borrows `kube`. */
-struct driver *kube_driver_new(struct kube *kube,
-                               const struct kube_driver_options *options) NEVER_NULL;
+struct driver *kube_driver_new(struct kube *kube, const struct kube_driver_options *options)
+    NEVER_NULL;
 void kube_driver_free(struct driver *driver);

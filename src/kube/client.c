@@ -1,0 +1,295 @@
+#include "kube/client.h"
+
+#include "graph/base/json.h"
+#include "graph/base/lock.h"
+#include "graph/base/text.h"
+#include "kube/cluster.h"
+#include "net/retry.h"
+#include "net/url.h"
+
+#include <string.h>
+
+#define JSON_TYPE "application/json"
+#define PAGE_SIZE "250"
+
+/* A request as it goes out, with everything that it borrows. */
+struct outgoing {
+    struct http_request http;
+    json_t *credentials;
+    json_t *headers;
+    struct buffer url;
+    char *body;
+};
+
+static void outgoing_release(struct outgoing *outgoing)
+{
+    json_decref(outgoing->credentials);
+    json_decref(outgoing->headers);
+    buffer_release(&outgoing->url);
+    free(outgoing->body);
+}
+
+static json_t *headers_for(const struct kube_request *request, const json_t *config,
+                           const char *token)
+{
+    json_t *headers = json_pack("{s:s}", "Accept", request->accept ?: JSON_TYPE);
+    if (request->body)
+        json_put(headers, "Content-Type", json_string(request->content_type ?: JSON_TYPE));
+    if (token && *token)
+        json_put(headers, "Authorization", json_sprintf("Bearer %s", token));
+
+    if (request->user) {
+        json_put(headers, "Impersonate-User", json_string(request->user));
+    } else if (!json_is_blank(json_at(config, "user.as"))) {
+        json_put(headers, "Impersonate-User", json_share(json_at(config, "user.as")));
+        json_put(headers, "Impersonate-Uid", json_share(json_at(config, "user.as-uid")));
+        json_put(headers, "Impersonate-Group", json_share(json_at(config, "user.as-groups")));
+    }
+    return headers;
+}
+
+static void add_url(struct buffer *url, const char *server, const struct kube_request *request)
+{
+    buffer_add(url, server, strlen(server) - text_ends_with(server, "/"));
+    buffer_add_text(url, request->path);
+    if (request->query)
+        buffer_printf(url, "?%s", request->query);
+}
+
+static bool address(struct kube *kube, const struct kube_request *request, struct outgoing *ret,
+                    struct error *err)
+{
+    const json_t *config;
+    if (!kube_config(kube, &config, err) ||
+        !kube_credentials_get(&kube->credentials, config, &ret->credentials, err))
+        return false;
+
+    const json_t *cluster = json_object_get(config, "cluster");
+    add_url(&ret->url, json_text_at(cluster, "server"), request);
+    ret->headers = headers_for(request, config, json_text_at(ret->credentials, "token"));
+    ret->body = request->body ? json_dumps(request->body, JSON_COMPACT) : NULL;
+    ret->http = (struct http_request){
+        .method = request->method,
+        .url = ret->url.data,
+        .headers = ret->headers,
+        .body = ret->body,
+        .body_length = ret->body ? strlen(ret->body) : 0,
+        .tls = {.ca_pem = json_text_at(cluster, "caPEM"),
+                .certificate_pem = json_text_at(ret->credentials, "certificatePEM"),
+                .key_pem = json_text_at(ret->credentials, "keyPEM"),
+                .server_name = json_text_at(cluster, "tls-server-name"),
+                .skips_verification = json_is_true(json_at(cluster, "insecure-skip-tls-verify"))},
+        .proxy = json_text_at(cluster, "proxy-url"),
+        .timeout_ms = request->timeout_ms,
+    };
+    return true;
+}
+
+static enum error_kind kind_of_refusal(int http_status, const json_t *status)
+{
+    switch (http_status) {
+    case 401:
+        return ERROR_CREDENTIALS;
+    case 403:
+        return ERROR_DENIED;
+    case 404:
+        return ERROR_ABSENT;
+    case 409:
+        return text_equal(json_text_at(status, "reason"), "AlreadyExists") ? ERROR_EXISTS
+                                                                           : ERROR_CONFLICT;
+    case 410:
+        return ERROR_CONFLICT;
+    case 413:
+        return ERROR_LIMIT;
+    case 429:
+        return ERROR_UNAVAILABLE;
+    default:
+        break;
+    }
+    /* Server-side apply reports a field that is not in the schema as a fault of its own. */
+    bool is_misfit =
+        text_starts_with(json_text_at(status, "message"), "failed to create typed patch object");
+    return http_status >= 500 && !is_misfit ? ERROR_UNCERTAIN : ERROR_INVALID;
+}
+
+bool kube_refuse(int http_status, const json_t *status, struct error *err)
+{
+    enum error_kind kind = kind_of_refusal(http_status, status);
+    const char *message = json_text_at(status, "message");
+    if (kind == ERROR_CREDENTIALS)
+        error_format(err, kind, "the cluster rejected our credentials");
+    else if (message)
+        error_format(err, kind, "%s", message);
+    else
+        error_format(err, kind, "the cluster answered with HTTP status %d", http_status);
+
+    bool is_unknown_path = kind == ERROR_ABSENT && !json_text_at(status, "details.name");
+    if (!is_unknown_path)
+        text_copy_into(err->code, sizeof(err->code), json_text_at(status, "reason") ?: "");
+    return false;
+}
+
+bool kube_is_not_found(const struct error *err)
+{
+    return err->kind == ERROR_ABSENT && text_equal(err->code, "NotFound");
+}
+
+static bool send_once(struct kube *kube, const struct kube_request *request,
+                      struct http_reply *reply, enum setback *setback, struct error *err)
+{
+    CLEANUP(outgoing_release) struct outgoing outgoing = {0};
+    *setback = SETBACK_FINAL;
+    reply->status = 0;
+    if (!address(kube, request, &outgoing, err))
+        return false;
+    if (!http_send(&outgoing.http, reply, err)) {
+        *setback = setback_of(err);
+        return error_wrap(err, "the cluster");
+    }
+    if (reply->status / 100 == 2)
+        return true;
+
+    json_auto_t *status = json_loads(buffer_text(&reply->body), 0, NULL);
+    kube_refuse(reply->status, status, err);
+    if (err->kind == ERROR_CREDENTIALS)
+        kube_credentials_reject(&kube->credentials, outgoing.credentials);
+    else if (err->kind == ERROR_UNAVAILABLE)
+        *setback = SETBACK_THROTTLED;
+    else if (err->kind == ERROR_UNCERTAIN)
+        *setback = SETBACK_UNCERTAIN;
+    else if (request->refusal)
+        *request->refusal = TAKE(status);
+    return false;
+}
+
+static bool send_with_fresh_credentials(struct kube *kube, const struct kube_request *request,
+                                        struct http_reply *reply, enum setback *setback,
+                                        struct error *err)
+{
+    return send_once(kube, request, reply, setback, err) ||
+           (reply->status == 401 && send_once(kube, request, reply, setback, err));
+}
+
+bool kube_call_raw(struct kube *kube, const struct kube_request *request, struct http_reply *ret,
+                   struct error *err)
+{
+    struct retry retry = {.is_repeatable = !request->is_unrepeatable};
+    enum setback setback;
+    do {
+        retry_pace(&retry);
+        if (send_with_fresh_credentials(kube, request, ret, &setback, err))
+            return true;
+    } while (!request->is_sent_once && retry_again(&retry, setback, err));
+
+    if (!request->method && err->kind == ERROR_UNCERTAIN)
+        err->kind = ERROR_UNAVAILABLE; /* a read has no effect to be uncertain of */
+    return false;
+}
+
+bool kube_call(struct kube *kube, const struct kube_request *request, json_t **ret,
+               struct error *err)
+{
+    AUTO_REPLY reply = {0};
+    if (!kube_call_raw(kube, request, &reply, err))
+        return false;
+    if (!ret)
+        return true;
+
+    json_auto_t *body =
+        json_loadb(buffer_text(&reply.body), reply.body.length, JSON_ALLOW_NUL, NULL);
+    if (!json_is_object(body))
+        return error_set(err, request->method ? ERROR_UNCERTAIN : ERROR_FAILED,
+                         "the cluster's answer to %s is not a JSON object", request->path);
+    *ret = TAKE(body);
+    return true;
+}
+
+bool kube_get(struct kube *kube, const struct kube_request *request, json_t **ret,
+              struct error *err)
+{
+    if (kube_call(kube, request, ret, err))
+        return true;
+    if (!kube_is_not_found(err))
+        return false;
+    *ret = NULL;
+    return true;
+}
+
+bool kube_list_pages(struct kube *kube, const struct kube_request *request,
+                     void (*visit)(void *context, json_t *page), void *context, struct error *err)
+{
+    AUTO_BUFFER query = {0};
+    buffer_add_text(&query, request->query ?: "");
+    url_add_parameter(&query, "limit", PAGE_SIZE);
+    size_t first_length = query.length;
+    for (;;) {
+        struct kube_request paged = *request;
+        paged.query = query.data;
+        json_auto_t *page = NULL;
+        if (!kube_call(kube, &paged, &page, err))
+            return false;
+        visit(context, page);
+
+        const char *next = json_text_at(page, "metadata.continue");
+        if (!next || !*next)
+            return true;
+        buffer_truncate(&query, first_length);
+        url_add_parameter(&query, "continue", next);
+    }
+}
+
+/* The items of a built-in list do not say what they are. */
+static void collect_items(void *items, json_t *page)
+{
+    const char *list_kind = json_text_at(page, "kind");
+    size_t index;
+    json_t *item;
+    json_array_foreach (json_object_get(page, "items"), index, item) {
+        if (!json_object_get(item, "kind") && text_ends_with(list_kind, "List")) {
+            json_put(item, "apiVersion", json_share(json_at(page, "apiVersion")));
+            json_put(item, "kind", json_stringn(list_kind, strlen(list_kind) - strlen("List")));
+        }
+        json_array_append(items, item);
+    }
+}
+
+bool kube_list(struct kube *kube, const struct kube_request *request, json_t **ret,
+               struct error *err)
+{
+    json_auto_t *items = json_array();
+    if (!kube_list_pages(kube, request, collect_items, items, err))
+        return false;
+    *ret = TAKE(items);
+    return true;
+}
+
+bool kube_stream_open(struct kube *kube, const struct kube_request *request,
+                      struct http_stream **ret, struct error *err)
+{
+    CLEANUP(outgoing_release) struct outgoing outgoing = {0};
+    return address(kube, request, &outgoing, err) && http_stream_open(&outgoing.http, ret, err);
+}
+
+static bool find_id(struct kube *kube, struct error *err)
+{
+    json_auto_t *namespace = NULL;
+    struct kube_request request = {.path = "/api/v1/namespaces/kube-system"};
+    if (kube_call(kube, &request, &namespace, err)) {
+        kube->id = text_copy(json_text_at(namespace, "metadata.uid") ?: "");
+        return true;
+    }
+    const json_t *config;
+    if (err->kind != ERROR_DENIED || !kube_config(kube, &config, err))
+        return false;
+    kube->id = text_copy(json_text_at(config, "cluster.server"));
+    return true;
+}
+
+bool kube_id(struct kube *kube, const char **ret, struct error *err)
+{
+    WITH_LOCK(&kube->id_lock);
+    if (!kube->id && !find_id(kube, err))
+        return false;
+    *ret = kube->id;
+    return true;
+}

@@ -1,0 +1,61 @@
+#include "kube/cluster.h"
+
+#include "graph/base/lock.h"
+#include "graph/base/text.h"
+#include "kube/config.h"
+#include "kube/discovery.h"
+
+struct kube *kube_new(const struct kube_options *options)
+{
+    struct kube *kube = NEW(struct kube);
+    *kube = (struct kube){
+        .kubeconfig = options->kubeconfig ? text_copy(options->kubeconfig) : NULL,
+        .context = options->context ? text_copy(options->context) : NULL,
+        .config_lock = PTHREAD_MUTEX_INITIALIZER,
+        .credentials.lock = PTHREAD_MUTEX_INITIALIZER,
+        .id_lock = PTHREAD_MUTEX_INITIALIZER,
+        .discovery_lock = PTHREAD_MUTEX_INITIALIZER,
+        .group_versions = json_object(),
+        .schema_lock = PTHREAD_MUTEX_INITIALIZER,
+        .schemas = json_object(),
+    };
+    return kube;
+}
+
+struct kube *kube_new_remote(const char *server, const char *ca_pem, kube_token_source *source,
+                             void *context)
+{
+    struct kube *kube = kube_new(&(struct kube_options){0});
+    kube->config = json_pack("{s:{s:s, s:o}}", "cluster", "server", server, "caPEM",
+                             json_string_nocheck(ca_pem));
+    kube->credentials.source = source;
+    kube->credentials.context = context;
+    return kube;
+}
+
+void kube_free(struct kube *kube)
+{
+    if (!kube)
+        return;
+    for (size_t i = 0; i < kube->resource_count; i++)
+        kube_resource_free(kube->resources[i]);
+    free((void *)kube->resources);
+    json_decref(kube->group_versions);
+    json_decref(kube->schemas);
+    json_decref(kube->credentials.current);
+    json_decref(kube->config);
+    free(kube->id);
+    free(kube->context);
+    free(kube->kubeconfig);
+    free(kube);
+}
+
+bool kube_config(struct kube *kube, const json_t **ret, struct error *err)
+{
+    WITH_LOCK(&kube->config_lock);
+    struct kube_options options = {.kubeconfig = kube->kubeconfig, .context = kube->context};
+    if (!kube->config && !kube_config_load(&options, &kube->config, err))
+        return false;
+    *ret = kube->config;
+    return true;
+}
