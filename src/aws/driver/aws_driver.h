@@ -30,6 +30,6 @@ bool aws_has_kind(const char *api_version, const char *kind);
  * service and then kind. The caller owns it. */
 json_t *aws_list_kinds(void);
 /* Every field of a kind, parents before their members, or NULL for an unknown kind:
- * [{path, type, required?, replaces?, disruptive?, writeOnly?, secret?, default?, values?: [text],
- *   refersTo?: kind, unsupported?: reason}]. The caller owns it. */
+ * [{path, type, required?, replaces?, disruptive?, writeOnly?, createOnly?, secret?, default?,
+ *   values?: [text], refersTo?: kind, unsupported?: reason}]. The caller owns it. */
 json_t *aws_list_fields(const char *api_version, const char *kind);

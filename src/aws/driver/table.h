@@ -84,11 +84,11 @@ enum aws_sending {
 
 /* Fields that are written together. Settings are written in the order of their rows. */
 struct aws_setting {
+    const char *fields; /* those that its hooks write, beyond what `put` binds */
     struct aws_step get; /* if the main read lacks them; sent only while one of them is managed */
     struct aws_step put;
     struct aws_step remove; /* in place of `put` when all of them are blank */
     enum aws_sending sending;
-    const char *fields; /* those that its hooks write, beyond what `put` binds */
 
     /* For a list, map or single value whose items are attached one by one: its path. `put` and
      * `remove` are then sent for each item, with $item, and with $key for a map. Removals go
@@ -167,7 +167,7 @@ struct aws_table {
     const struct aws_reference *references;
     const struct aws_setting *settings;
     const struct aws_error *errors;
-    const char *underscored;  /* parents in which ACK spells `type` as `type_`; `.` for the top */
+    const char *underscored;  /* members of the API in which ACK spells `type` as `type_` */
     const char *status_types; /* `path=TYPE` for each status field that only a hook fills */
 
     /* Hooks, all optional. */

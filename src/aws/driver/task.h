@@ -1,5 +1,6 @@
 /* One operation on one object, as the hooks of a kind see it, and what they can do. */
 #pragma once
+#include "aws/driver/binding.h"
 #include "engine/driver.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
@@ -71,5 +72,3 @@ void aws_problem(json_t *problems, const char *path, const char *format, ...) PR
 bool aws_meets(const json_t *want, const json_t *have);
 /* A new map, from tags or attributes in any of the APIs' forms. */
 json_t *aws_pairs_to_map(const json_t *pairs);
-/* Whether `word` is among the words. Either may be NULL. */
-bool words_have(const char *words, const char *word);

@@ -1,0 +1,288 @@
+/* Finds objects that have no record: by key, by adoption fields, by tags, or for an externalRef. */
+#include "aws/driver/operations.h"
+
+#define AUTO_OBJECTS CLEANUP(object_list_release) struct object_list
+
+/* What a listed object must have. Services ignore some filters, so we always check. */
+struct criteria {
+    const json_t *key;
+    const json_t *tags;
+    const json_t *expressions; /* a label selector's matchExpressions, over tags */
+};
+
+static bool meets_expression(const json_t *expression, const json_t *tags)
+{
+    const char *key = json_text_at(expression, "key");
+    const char *operator = json_text_at(expression, "operator");
+    const char *value = key ? json_string_value(json_object_get(tags, key)) : NULL;
+    bool is_listed = json_strings_have(json_at(expression, "values"), value);
+    if (text_equal(operator, "Exists"))
+        return value != NULL;
+    if (text_equal(operator, "DoesNotExist"))
+        return value == NULL;
+    return text_equal(operator, "In") ? is_listed : text_equal(operator, "NotIn") && !is_listed;
+}
+
+static bool has_tags(const struct criteria *criteria, const json_t *tags)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)criteria->tags, key, value)
+        if (!json_same(value, json_object_get(tags, key)))
+            return false;
+    for (size_t i = 0; i < json_array_size(criteria->expressions); i++)
+        if (!meets_expression(json_array_get(criteria->expressions, i), tags))
+            return false;
+    return true;
+}
+
+static bool append_read(const struct call *call, const json_t *identity, struct object_list *ret,
+                        struct error *err)
+{
+    struct object *object = NULL;
+    if (!aws_read(call, identity, &object, err))
+        return false;
+    if (object)
+        *APPEND(ret->items, ret->count) = object;
+    return true;
+}
+
+static bool lists_whole_objects(const struct aws_table *table, const struct aws_step *step)
+{
+    return step->operation && text_equal(step->operation, table->read.operation) &&
+           text_equal(step->at, table->read.at);
+}
+
+/* Where tags take a call of their own, making it first saves reading the objects of others. */
+static bool rule_out_by_tags(struct aws_task *task, const json_t *item,
+                             const struct criteria *criteria, bool *ret, struct error *err)
+{
+    const struct aws_table *table = task->table;
+    if (criteria->key || !table->tagging || table->tagging->read || !table->arn)
+        return true;
+    json_t *arn = source_value(table->arn, item, task->variables);
+    if (!arn)
+        return true;
+    aws_set_variable(task, "arn", arn);
+    if (!aws_read_tags(task, err))
+        return false;
+    *ret = !task->tags || !has_tags(criteria, task->tags);
+    return true;
+}
+
+static bool consider(const struct call *call, const struct aws_step *step, const json_t *item,
+                     const struct criteria *criteria, struct object_list *ret, struct error *err)
+{
+    AUTO_TASK task = {0};
+    if (!aws_task_open(call, &task, err))
+        return false;
+    const struct aws_table *table = task.table;
+    json_auto_t *identity =
+        aws_identity_from(&task, step->gives ? step->gives : table->identity, item);
+    if (!identity)
+        return error_set(err, ERROR_FAILED, "AWS listed a %s without its identity", table->kind);
+    aws_task_identify(&task, identity);
+
+    bool is_ruled_out = false;
+    if (!rule_out_by_tags(&task, item, criteria, &is_ruled_out, err))
+        return false;
+    if (is_ruled_out)
+        return true;
+
+    json_auto_t *raw = lists_whole_objects(table, step) ? json_share(item) : NULL;
+    bool exists = false;
+    if ((!raw && !aws_read_raw(&task, &raw, err)) || !aws_absorb(&task, raw, &exists, err))
+        return false;
+    if (!exists || !has_tags(criteria, task.tags))
+        return true;
+
+    CLEANUP(object_free_at) struct object *object = NULL;
+    if (!aws_complete(&task, &object, err))
+        return false;
+    /* Only its own search knows what matches a key that a hook makes. */
+    if (!criteria->key || table->make_key || json_same(criteria->key, object->key))
+        *APPEND(ret->items, ret->count) = TAKE(object);
+    return true;
+}
+
+static bool gather(struct aws_task *task, const struct aws_step *step,
+                   const struct criteria *criteria, struct object_list *ret, struct error *err)
+{
+    json_auto_t *reply = NULL;
+    if (!aws_step_run(task, step, &reply, err))
+        return false;
+    if (json_is_object(reply))
+        return consider(task->call, step, reply, criteria, ret, err);
+    for (size_t i = 0; i < json_array_size(reply); i++)
+        if (!consider(task->call, step, json_array_get(reply, i), criteria, ret, err))
+            return false;
+    return true;
+}
+
+static bool find_by_key(struct aws_task *task, const json_t *key, struct object_list *ret,
+                        struct error *err)
+{
+    if (task->table->locate) {
+        json_auto_t *identity = aws_locate(task, key);
+        return !identity || append_read(task->call, identity, ret, err);
+    }
+    aws_put_key(task->spec, key);
+    return gather(task, &task->table->search, &(struct criteria){.key = key}, ret, err);
+}
+
+static bool find_by_tags(struct aws_task *task, const struct criteria *criteria,
+                         struct object_list *ret, struct error *err)
+{
+    json_t *filters = json_array();
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)criteria->tags, key, value)
+        json_array_append_new(filters, json_pack("{ss+, s[O]}", "name", "tag:", key, "values", value));
+    aws_set_variable(task, "filters", filters);
+    return !task->table->tagging || !aws_step_exists(&task->table->list) ||
+           gather(task, &task->table->list, criteria, ret, err);
+}
+
+static json_t *identity_names(const struct aws_table *table)
+{
+    json_t *names = json_array();
+    for (struct bindings each = {.words.rest = table->identity}; bindings_next(&each);)
+        json_strings_add(names, each.target);
+    return names;
+}
+
+static bool find_by_adoption_fields(struct aws_task *task, const json_t *given,
+                                    struct object_list *ret, struct error *err)
+{
+    json_auto_t *names = identity_names(task->table);
+    AUTO_FREE char *bindings = json_strings_join(names, " ");
+    json_auto_t *identity = aws_bind(task, bindings, given);
+    if (json_object_size(identity) == json_array_size(names))
+        return append_read(task->call, identity, ret, err);
+
+    json_auto_t *key = aws_key_of(task->table, given);
+    if (key)
+        return find_by_key(task, key, ret, err);
+    AUTO_FREE char *needed = json_strings_join(names, " and ");
+    return error_set(err, ERROR_INVALID, "the adoption-fields of a %s must give %s",
+                     task->table->kind, needed);
+}
+
+static bool borrow_marks(const struct call *call, struct object *object, struct error *err)
+{
+    AUTO_TASK task = {0};
+    return aws_task_resume(call, object, &task, err) &&
+           task.table->borrow_marks(&task, &object->marks, err);
+}
+
+bool aws_find(const struct call *call, const struct query *query, struct object_list *ret,
+              struct error *err)
+{
+    AUTO_TASK task = {0};
+    if (!aws_task_open(call, &task, err))
+        return false;
+    if (query->marks) {
+        json_auto_t *tags = aws_tags_for(query->marks);
+        return find_by_tags(&task, &(struct criteria){.tags = tags}, ret, err);
+    }
+
+    size_t first = ret->count;
+    if (query->key ? !find_by_key(&task, query->key, ret, err)
+                   : !find_by_adoption_fields(&task, query->adoption_fields, ret, err))
+        return false;
+    for (size_t i = first; task.table->borrow_marks && i < ret->count; i++)
+        if (!borrow_marks(call, ret->items[i], err))
+            return false;
+    return true;
+}
+
+/* By id or ARN where the name looks like one, else by natural key, else by the tag Name. */
+static bool find_by_name(struct aws_task *task, const char *name, struct object_list *ret,
+                         struct error *err)
+{
+    const struct aws_table *table = task->table;
+    json_auto_t *names = identity_names(table);
+    const char *member = json_string_value(json_array_get(names, 0));
+    bool is_id = text_starts_with(name, "arn:")
+                     ? strcasestr(member, "arn") != NULL
+                     : table->id_prefix && text_starts_with(name, table->id_prefix);
+    if (is_id && json_array_size(names) == 1) {
+        json_auto_t *identity = json_pack("{ss}", member, name);
+        /* A name may begin as ids do, and is then refused as malformed. */
+        if (!append_read(task->call, identity, ret, err) && err->kind != ERROR_INVALID)
+            return false;
+        if (ret->count)
+            return true;
+    }
+
+    json_auto_t *spec = json_object();
+    if (table->name_path)
+        json_put(spec, table->name_path, json_string(name));
+    json_auto_t *key = aws_key_of(table, spec);
+    if (key)
+        return find_by_key(task, key, ret, err);
+    json_auto_t *tags = json_pack("{ss}", "Name", name);
+    return find_by_tags(task, &(struct criteria){.tags = tags}, ret, err);
+}
+
+static json_t *whole_view(const struct call *call, const struct object *object,
+                          const json_t *reference)
+{
+    const char *name = json_text_at(reference, "metadata.name");
+    json_t *view = json_pack("{ss, ss, s{ss, ss*}}", "apiVersion", call->kind->api_version, "kind",
+                             call->kind->name, "metadata", "name", name ? name : object->id,
+                             "namespace", json_text_at(reference, "metadata.namespace"));
+    json_object_update(view, object->view);
+    return view;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return strcmp((*(struct object *const *)left)->id, (*(struct object *const *)right)->id);
+}
+
+static bool look_up_selected(struct aws_task *task, const json_t *reference, json_t **ret,
+                             struct error *err)
+{
+    if (!task->table->tagging || !aws_step_exists(&task->table->list))
+        return error_set(err, ERROR_INVALID, "a %s cannot be selected by its tags",
+                         task->table->kind);
+    const struct criteria criteria = {
+        .tags = json_at(reference, "metadata.selector.matchLabels"),
+        .expressions = json_at(reference, "metadata.selector.matchExpressions"),
+    };
+    AUTO_OBJECTS found = {0};
+    if (!find_by_tags(task, &criteria, &found, err))
+        return false;
+    if (found.count)
+        qsort((void *)found.items, found.count, sizeof(struct object *), compare_ids);
+    *ret = json_array();
+    for (size_t i = 0; i < found.count; i++)
+        json_array_append_new(*ret, whole_view(task->call, found.items[i], reference));
+    return true;
+}
+
+bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret, struct error *err)
+{
+    AUTO_TASK task = {0};
+    if (!aws_task_open(call, &task, err))
+        return false;
+    const char *name = json_text_at(reference, "metadata.name");
+    if (!name)
+        return look_up_selected(&task, reference, ret, err);
+
+    AUTO_OBJECTS found = {0};
+    if (!find_by_name(&task, name, &found, err))
+        return false;
+    if (!found.count)
+        return error_set(err, ERROR_ABSENT, "there is no %s \"%s\" in account %s, %s",
+                         call->kind->name, name, aws_variable(&task, "account"),
+                         aws_variable(&task, "region"));
+    if (found.count > 1) {
+        error_format(err, ERROR_INVALID, "\"%s\" names %zu objects of kind %s, among them %s and %s",
+                     name, found.count, call->kind->name, found.items[0]->id, found.items[1]->id);
+        return error_hint(err, "give the id as the name");
+    }
+    *ret = whole_view(call, found.items[0], reference);
+    return true;
+}

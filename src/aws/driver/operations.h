@@ -1,0 +1,123 @@
+/* The driver's inside: its own struct, and the operations that its files share. */
+#pragma once
+#include "aws/client.h"
+#include "aws/driver/aws_driver.h"
+#include "aws/driver/description.h"
+
+#include <pthread.h>
+
+struct aws_driver {
+    struct driver driver;
+    struct aws_client *client;
+    struct aws_driver_options options; /* with its own copies of the texts */
+
+    pthread_mutex_t mutex; /* guards the lanes and their batches */
+    pthread_cond_t lane_freed;
+    struct lane *lanes;
+};
+
+/* driver.c */
+
+/* The roles to assume in turn, or NULL for none. The caller owns them. */
+json_t *aws_driver_roles(const struct aws_driver *driver, const char *node_role);
+/* Borrowed. */
+bool aws_driver_region(struct aws_driver *driver, const char **ret, struct error *err) MUST_CHECK;
+
+/* task.c */
+
+#define AUTO_TASK CLEANUP(aws_task_release) struct aws_task
+
+/* Fails if the credentials are not those of the account that the place names. Start `ret` as {0},
+ * and release it either way. */
+bool aws_task_open(const struct call *call, struct aws_task *ret, struct error *err) MUST_CHECK;
+void aws_task_release(struct aws_task *task);
+/* Makes its members, and $id, reachable by bindings. */
+void aws_task_identify(struct aws_task *task, const json_t *identity);
+/* NULL if it cannot be told from this spec and the task's identity. The caller frees it. */
+char *aws_task_id(const struct aws_task *task, const json_t *spec);
+/* The identity that `bindings` make, or NULL if it is empty or not known yet. */
+json_t *aws_identity_from(const struct aws_task *task, const char *bindings, const json_t *from);
+
+/* request.c */
+
+/* Gives what the reply has `at`, which is a JSON null if it has nothing there, or NULL after one of
+ * the step's `absent` codes. `ret` may be NULL. */
+bool aws_step_run(struct aws_task *task, const struct aws_step *step, json_t **ret,
+                  struct error *err) MUST_CHECK;
+/* The same, with a request that is made already and may be edited. */
+bool aws_step_send(struct aws_task *task, const struct aws_step *step, json_t *request,
+                   json_t **ret, struct error *err) MUST_CHECK;
+
+/* check.c */
+
+/* Appends {path, message} for each thing in the manifest that cannot be applied. */
+void aws_check(const struct aws_description *description, const json_t *manifest, json_t *problems);
+/* Calls `visit` for each object that may hold the last name of `path`, through lists, and stops at
+ * the first that gives false. `where` is what comes before the name: "" or "rules[2]." */
+typedef bool aws_visitor(json_t *parent, const char *name, const char *where, void *context);
+bool aws_visit(json_t *spec, const char *path, aws_visitor *visit, void *context);
+
+/* prepare.c */
+
+/* The caller owns it. NULL if this spec has no natural key. */
+json_t *aws_key_of(const struct aws_table *table, const json_t *spec);
+void aws_put_key(json_t *spec, const json_t *key);
+/* The identity that follows from a key, or NULL. The caller owns it. */
+json_t *aws_locate(const struct aws_task *task, const json_t *key);
+bool aws_prepare(const struct call *call, const json_t *manifest, const struct lifecycle *lifecycle,
+                 struct resolver *resolver, struct desired *ret, struct error *err);
+
+/* tags.c */
+
+/* New maps: the marks among these tags (NULL if none), and the tags that carry these marks. */
+json_t *aws_marks_in(const json_t *tags);
+json_t *aws_tags_for(const json_t *marks);
+/* A new map without the marks and AWS's own tags. */
+json_t *aws_user_tags(const json_t *tags);
+/* Sets task->tags, which stays NULL if the object turns out to be gone. */
+bool aws_read_tags(struct aws_task *task, struct error *err) MUST_CHECK;
+/* Takes the object from task->tags to these user's tags and marks. */
+bool aws_write_tags(struct aws_task *task, const json_t *user_tags, const json_t *marks,
+                    struct error *err) MUST_CHECK;
+
+/* read.c */
+
+/* The main read, of the object that the task identifies. *ret is NULL if it is gone. */
+bool aws_read_raw(struct aws_task *task, json_t **ret, struct error *err) MUST_CHECK;
+/* Takes in what a main read gave, and the tags. False in *exists if the object is gone. */
+bool aws_absorb(struct aws_task *task, const json_t *raw, bool *exists,
+                struct error *err) MUST_CHECK;
+bool aws_read_setting(struct aws_task *task, const struct aws_setting *setting,
+                      struct error *err) MUST_CHECK;
+/* After aws_absorb(): reads the settings, and makes the object. */
+bool aws_complete(struct aws_task *task, struct object **ret, struct error *err) MUST_CHECK;
+bool aws_read(const struct call *call, const json_t *identity, struct object **ret,
+              struct error *err);
+
+/* batch.c */
+
+/* As aws_read_raw(), sharing one request with the reads that wait at the same time. */
+bool aws_read_batched(struct aws_task *task, json_t **ret, struct error *err) MUST_CHECK;
+void aws_lanes_free(struct lane *lanes);
+
+/* find.c */
+
+bool aws_find(const struct call *call, const struct query *query, struct object_list *ret,
+              struct error *err);
+bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret, struct error *err);
+
+/* write.c and update.c */
+
+/* Opens a task on an object that was read before. */
+bool aws_task_resume(const struct call *call, const struct object *object, struct aws_task *ret,
+                     struct error *err) MUST_CHECK;
+/* Takes an `each` setting's items from those observed to those in task->spec. */
+bool aws_write_items(struct aws_task *task, const struct aws_setting *setting,
+                     struct error *err) MUST_CHECK;
+bool aws_create(const struct call *call, const struct desired *desired, const json_t *marks,
+                struct object **ret, struct error *err);
+bool aws_update(const struct call *call, const struct update *update, struct error *err);
+bool aws_mark(const struct call *call, const struct object *object, const json_t *marks,
+              struct error *err);
+bool aws_destroy(const struct call *call, const struct object *object,
+                 const struct removal *removal, struct error *err);

@@ -1,0 +1,115 @@
+/* Tags, and the marks among them. */
+#include "aws/driver/operations.h"
+#include "graph/base/placeholder.h"
+
+static const json_t *either(const json_t *pair, const char *name, const char *long_name)
+{
+    const json_t *value = json_object_get(pair, name);
+    return value ? value : json_object_get(pair, long_name);
+}
+
+json_t *aws_pairs_to_map(const json_t *pairs)
+{
+    if (json_is_object(pairs))
+        return json_copy((json_t *)pairs);
+
+    json_auto_t *map = json_object();
+    for (size_t i = 0; i < json_array_size(pairs); i++) {
+        const json_t *pair = json_array_get(pairs, i);
+        const json_t *key = unknown_source(pair) ? pair : either(pair, "key", "tagKey");
+        const json_t *value = either(pair, "value", "tagValue");
+        if (unknown_source(key))
+            return json_share(key);
+        if (json_is_string(key))
+            json_object_set_new(map, json_string_value(key),
+                                value ? json_share(value) : json_string(""));
+    }
+    return TAKE(map);
+}
+
+static bool is_mark(const char *key)
+{
+    return text_starts_with(key, ANNOTATION_PREFIX);
+}
+
+static bool is_set_by_aws(const char *key)
+{
+    return text_starts_with(key, "aws:");
+}
+
+json_t *aws_marks_in(const json_t *tags)
+{
+    json_auto_t *marks = json_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)tags, key, value)
+        if (is_mark(key))
+            json_object_set(marks, key + strlen(ANNOTATION_PREFIX), value);
+    return json_is_blank(marks) ? NULL : TAKE(marks);
+}
+
+json_t *aws_tags_for(const json_t *marks)
+{
+    json_t *tags = json_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)marks, key, value) {
+        AUTO_FREE char *name = text_format(ANNOTATION_PREFIX "%s", key);
+        json_object_set(tags, name, value);
+    }
+    return tags;
+}
+
+json_t *aws_user_tags(const json_t *tags)
+{
+    json_t *own = json_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)tags, key, value)
+        if (!is_mark(key) && !is_set_by_aws(key))
+            json_object_set(own, key, value);
+    return own;
+}
+
+bool aws_read_tags(struct aws_task *task, struct error *err)
+{
+    const struct aws_tagging *tagging = task->table->tagging;
+    json_auto_t *pairs = NULL;
+    if (tagging && tagging->read)
+        pairs = json_share(json_at(task->raw, tagging->read));
+    else if (tagging && !aws_step_run(task, &tagging->get, &pairs, err))
+        return aws_failed_with(err, task->table->read.absent);
+    task->tags = aws_pairs_to_map(pairs);
+    return true;
+}
+
+bool aws_write_tags(struct aws_task *task, const json_t *user_tags, const json_t *marks,
+                    struct error *err)
+{
+    const struct aws_tagging *tagging = task->table->tagging;
+    json_auto_t *wanted = aws_tags_for(marks);
+    json_object_update(wanted, (json_t *)user_tags);
+
+    json_auto_t *changed = json_object();
+    json_auto_t *dropped = json_array();
+    const char *key;
+    json_t *value;
+    json_object_foreach (task->tags, key, value) {
+        if (is_set_by_aws(key))
+            json_object_set(wanted, key, value);
+        else if (!json_object_get(wanted, key))
+            json_array_append_new(dropped, json_string(key));
+    }
+    json_object_foreach (wanted, key, value)
+        if (!json_same(value, json_object_get(task->tags, key)))
+            json_object_set(changed, key, value);
+    if (json_is_blank(changed) && json_is_blank(dropped))
+        return true;
+
+    const json_t *sent = tagging->put_replaces ? wanted : changed;
+    bool must_drop = tagging->put_replaces ? json_is_blank(wanted) : !json_is_blank(dropped);
+    aws_set_variable(task, "tags", json_share(sent));
+    aws_set_variable(task, "keys", json_incref(dropped));
+    return (json_is_blank(sent) || aws_step_run(task, &tagging->put, NULL, err)) &&
+           (!must_drop || aws_step_run(task, &tagging->drop, NULL, err));
+}

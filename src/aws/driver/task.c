@@ -1,0 +1,146 @@
+#include "aws/driver/operations.h"
+#include "graph/base/placeholder.h"
+
+bool aws_task_open(const struct call *call, struct aws_task *ret, struct error *err)
+{
+    struct aws_driver *driver = (struct aws_driver *)call->driver;
+    const char *region = json_text_at(call->place, "at.region");
+    if (!region && !aws_driver_region(driver, &region, err))
+        return false;
+    json_auto_t *roles = aws_driver_roles(driver, json_text_at(call->place, "via.role"));
+    struct aws_caller caller;
+    if (!aws_caller(driver->client, &(struct aws_scope){region, roles}, &caller, err))
+        return false;
+
+    /* In another account, an object would seem gone, or a namesake would be taken for it. */
+    const char *account = json_text_at(call->place, "at.account");
+    if (!text_equal(account, caller.account))
+        return error_set(err, ERROR_REFUSED,
+                         "the %s is in account %s, but these credentials are for account %s",
+                         call->kind->name, account ? account : "(none)", caller.account);
+
+    const struct aws_description *description = (const struct aws_description *)call->kind;
+    *ret = (struct aws_task){
+        .call = call,
+        .table = description->table,
+        .description = description,
+        .variables = json_pack("{ss, ss, ss, sO*}", "account", account, "region", region,
+                               "partition", caller.partition, "roles", roles),
+        .spec = json_object(),
+        .observed = json_object(),
+        .status = json_object(),
+    };
+    aws_set_variable(ret, "observed", json_incref(ret->observed));
+    aws_set_variable(ret, "status", json_incref(ret->status));
+    return true;
+}
+
+void aws_task_release(struct aws_task *task)
+{
+    json_decref(task->variables);
+    json_decref(task->spec);
+    json_decref(task->raw);
+    json_decref(task->observed);
+    json_decref(task->status);
+    json_decref(task->tags);
+    free(task->reason);
+}
+
+static const json_t *first_of_identity(const struct aws_task *task)
+{
+    struct bindings first = {.words.rest = task->table->identity};
+    return bindings_next(&first) ? json_object_get(json_at(task->variables, "identity"), first.target)
+                                 : NULL;
+}
+
+void aws_task_identify(struct aws_task *task, const json_t *identity)
+{
+    aws_set_variable(task, "identity", json_share(identity));
+    aws_set_variable(task, "id", json_share(first_of_identity(task)));
+    json_object_update(task->variables, (json_t *)identity);
+}
+
+char *aws_task_id(const struct aws_task *task, const json_t *spec)
+{
+    json_auto_t *id = task->table->id ? source_value(task->table->id, spec, task->variables)
+                                      : json_share(first_of_identity(task));
+    return json_is_string(id) ? text_copy(json_string_value(id)) : NULL;
+}
+
+json_t *aws_identity_from(const struct aws_task *task, const char *bindings, const json_t *from)
+{
+    json_auto_t *identity = aws_bind(task, bindings, from);
+    return json_is_blank(identity) || unknown_within(identity) ? NULL : TAKE(identity);
+}
+
+const char *aws_variable(const struct aws_task *task, const char *name)
+{
+    return json_text_at(task->variables, name);
+}
+
+void aws_set_variable(struct aws_task *task, const char *name, json_t *value)
+{
+    json_put(task->variables, name, value);
+}
+
+json_t *aws_bind(const struct aws_task *task, const char *bindings, const json_t *from)
+{
+    json_t *result = json_object();
+    bindings_apply(bindings, from, task->variables, result);
+    return result;
+}
+
+bool aws_changed(const struct aws_task *task, const char *path)
+{
+    AUTO_FREE char *full_path = text_format("spec.%s", path);
+    for (size_t i = 0; i < json_array_size(task->paths); i++) {
+        const char *changed = json_string_value(json_array_get(task->paths, i));
+        if (path_is_within(changed, full_path) || path_is_within(full_path, changed))
+            return true;
+    }
+    return false;
+}
+
+bool aws_is_managed(const struct aws_task *task, const char *path)
+{
+    const json_t *spec = json_at(task->call->managed, "spec");
+    return !task->call->managed || unknown_source(spec) || json_at(spec, path);
+}
+
+void aws_set_state(struct aws_task *task, enum object_state state, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *reason = text_vformat(format, arguments);
+    va_end(arguments);
+    free(task->reason);
+    task->reason = reason;
+    task->state = state;
+}
+
+static bool has_each(const json_t *wanted, const json_t *held)
+{
+    for (size_t i = 0; i < json_array_size(wanted); i++) {
+        bool is_held = false;
+        for (size_t j = 0; !is_held && j < json_array_size(held); j++)
+            is_held = aws_meets(json_array_get(wanted, i), json_array_get(held, j));
+        if (!is_held)
+            return false;
+    }
+    return true;
+}
+
+bool aws_meets(const json_t *want, const json_t *have)
+{
+    if (json_is_array(want))
+        return json_array_size(want) == json_array_size(have) && has_each(want, have);
+    if (!json_is_object(want))
+        return json_is_blank(want) ? json_is_blank(have) : json_same(want, have);
+
+    const char *name;
+    json_t *member;
+    json_object_foreach ((json_t *)want, name, member)
+        if (!aws_meets(member, json_object_get(have, name)))
+            return false;
+    return true;
+}

@@ -1,0 +1,104 @@
+/* Creates, marks and deletes. */
+#include "aws/driver/operations.h"
+
+static void restore(struct aws_task *task, const struct object *object)
+{
+    json_auto_t *observed = json_deep_copy(json_at(object->fields, "spec"));
+    json_auto_t *status = json_deep_copy(json_at(object->view, "status"));
+    json_object_update(task->observed, observed);
+    json_object_update(task->status, status);
+    task->raw = json_deep_copy(json_at(object->memo, "raw"));
+    task->tags = json_deep_copy(json_at(object->memo, "tags"));
+    task->state = object->state;
+    aws_task_identify(task, object->identity);
+    aws_set_variable(task, "raw", json_incref(task->raw));
+    aws_set_variable(task, "arn", json_share(json_at(status, "ackResourceMetadata.arn")));
+}
+
+bool aws_task_resume(const struct call *call, const struct object *object, struct aws_task *ret,
+                     struct error *err)
+{
+    CLEANUP(object_free_at) struct object *fresh = NULL;
+    if (!aws_task_open(call, ret, err) ||
+        (!object->memo && !aws_read(call, object->identity, &fresh, err)))
+        return false;
+    if (!object->memo && !fresh)
+        return error_set(err, ERROR_ABSENT, "%s %s is not there", call->kind->name, object->id);
+    restore(ret, fresh ? fresh : object);
+    return true;
+}
+
+static json_t *created_identity(struct aws_task *task, const json_t *key, const json_t *reply)
+{
+    const struct aws_table *table = task->table;
+    const char *bindings = table->create.gives ? table->create.gives : table->identity;
+    json_auto_t *given = aws_identity_from(task, bindings, reply);
+    json_auto_t *located = aws_locate(task, key);
+    return json_overlay(located, given);
+}
+
+bool aws_create(const struct call *call, const struct desired *desired, const json_t *marks,
+                struct object **ret, struct error *err)
+{
+    AUTO_TASK task = {0};
+    if (!aws_task_open(call, &task, err))
+        return false;
+    json_auto_t *spec = json_deep_copy(json_at(desired->fields, "spec"));
+    json_object_update(task.spec, spec);
+    aws_set_variable(&task, "token", json_share(json_at(marks, MARK_TOKEN)));
+    if (task.description->tags_path) {
+        json_t *tags = aws_tags_for(marks);
+        json_object_update(tags, json_at(task.spec, task.description->tags_path));
+        aws_set_variable(&task, "tags", tags);
+    }
+
+    json_auto_t *reply = NULL;
+    if (!aws_step_run(&task, &task.table->create, &reply, err))
+        return false;
+    json_t *identity = created_identity(&task, desired->key, reply);
+    if (!identity)
+        return error_set(err, ERROR_UNCERTAIN, "AWS did not say which %s it made", call->kind->name);
+
+    aws_task_identify(&task, identity);
+    char *id = aws_task_id(&task, task.spec);
+    *ret = NEW(struct object);
+    (*ret)->identity = identity;
+    (*ret)->id = id ? id : json_canonical(identity);
+    (*ret)->state = OBJECT_PENDING;
+    return true;
+}
+
+bool aws_mark(const struct call *call, const struct object *object, const json_t *marks,
+              struct error *err)
+{
+    if (call->kind->traits & KIND_UNMARKABLE)
+        return true;
+    AUTO_TASK task = {0};
+    if (!aws_task_resume(call, object, &task, err))
+        return false;
+    json_auto_t *user_tags = aws_user_tags(task.tags);
+    return aws_write_tags(&task, user_tags, marks, err);
+}
+
+bool aws_destroy(const struct call *call, const struct object *object,
+                 const struct removal *removal, struct error *err)
+{
+    if (object->state == OBJECT_DELETING)
+        return true;
+    AUTO_TASK task = {0};
+    if (!aws_task_resume(call, object, &task, err))
+        return false;
+    const struct aws_table *table = task.table;
+    task.removal = removal;
+    aws_set_variable(&task, "token", removal->token ? json_string(removal->token) : NULL);
+
+    if (table->before_destroy && !table->before_destroy(&task, err))
+        return false;
+    /* The task's spec is empty, so writing a setting's items removes them all. */
+    FOR_SETTINGS (setting, table)
+        if (setting->is_detached_first &&
+            (!aws_read_setting(&task, setting, err) || !aws_write_items(&task, setting, err)))
+            return false;
+    return aws_step_run(&task, &table->destroy, NULL, err) ||
+           aws_failed_with(err, table->read.absent);
+}
