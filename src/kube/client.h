@@ -10,6 +10,11 @@
 #define KUBE_MERGE_PATCH "application/merge-patch+json"
 #define KUBE_JSON_PATCH "application/json-patch+json"
 
+/* What to accept for an object, or a list, of which only the metadata is wanted. */
+#define KUBE_AS(kind) "application/json;as=" kind ";g=meta.k8s.io;v=v1,application/json"
+#define KUBE_METADATA KUBE_AS("PartialObjectMetadata")
+#define KUBE_METADATA_LIST KUBE_AS("PartialObjectMetadataList")
+
 struct kube_request {
     const char *method; /* NULL is GET */
     const char *path;   /* escaped */

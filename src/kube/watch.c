@@ -9,8 +9,6 @@
 #include "kube/client.h"
 #include "net/url.h"
 
-#define METADATA_AS(kind) "application/json;as=" kind ";g=meta.k8s.io;v=v1,application/json"
-
 enum {
     FIRST_PAUSE_MS = 100,
     LONGEST_PAUSE_MS = 10 * 1000,
@@ -60,7 +58,7 @@ static bool list(struct watch *watch, struct error *err)
     struct kube_request request = {
         .path = watch->path,
         .query = query.data,
-        .accept = watch->options.is_metadata_only ? METADATA_AS("PartialObjectMetadataList") : NULL,
+        .accept = watch->options.is_metadata_only ? KUBE_METADATA_LIST : NULL,
         .is_sent_once = true,
     };
     watch->options.notify(watch->options.context, WATCH_LISTING, NULL);
@@ -100,6 +98,7 @@ static bool read_events(struct watch *watch, struct http_stream *stream, struct 
         go_on_from(watch, NULL);
         return kube_refuse(status, NULL, err);
     }
+    watch->options.notify(watch->options.context, WATCH_FOLLOWING, NULL);
     for (;;) {
         AUTO_FREE char *line = NULL;
         if (!http_stream_line(stream, &line, err))
@@ -129,7 +128,7 @@ static bool follow(struct watch *watch, struct error *err)
     struct kube_request request = {
         .path = watch->path,
         .query = query.data,
-        .accept = watch->options.is_metadata_only ? METADATA_AS("PartialObjectMetadata") : NULL,
+        .accept = watch->options.is_metadata_only ? KUBE_METADATA : NULL,
         .timeout_ms = (seconds + STREAM_GRACE_SECONDS) * 1000,
     };
     CLEANUP(http_stream_close_at) struct http_stream *stream = NULL;

@@ -3,8 +3,9 @@
 #include "kube/discovery.h"
 
 enum watch_event {
-    WATCH_LISTING, /* every object is about to be given anew */
-    WATCH_LISTED,  /* that is over: what was not given since is gone */
+    WATCH_LISTING,   /* every object is about to be given anew */
+    WATCH_LISTED,    /* that is over: what was not given since is gone */
+    WATCH_FOLLOWING, /* changes now come as they happen, until `fail` is called */
     WATCH_CHANGED,
     WATCH_DELETED,
 };
@@ -15,7 +16,7 @@ struct watch_options {
     const char *selector; /* of labels; may be NULL */
     bool is_metadata_only;
 
-    /* `object` is borrowed, and NULL for the first two events. */
+    /* `object` is borrowed, and NULL for the first three events. */
     void (*notify)(void *context, enum watch_event event, json_t *object);
     /* It will try again by itself. */
     void (*fail)(void *context, const struct error *err);

@@ -1,0 +1,15 @@
+/* What an object's metadata.managedFields says about our own applies. */
+#pragma once
+#include <jansson.h>
+#include <stdbool.h>
+
+/* True only if applying `fields` would change nothing: we own exactly those fields, and each has
+ * the value that is wanted. False proves nothing. */
+bool managed_fields_prove_applied(const json_t *live, const json_t *fields);
+
+/* Whether we applied the owner reference with this UID. */
+bool managed_fields_have_owner(const json_t *live, const json_t *uid);
+
+/* A new managedFields in which what kro applied is ours, so that a field that leaves the manifest
+ * leaves the object. NULL if kro applied nothing. */
+json_t *managed_fields_taken_from_kro(const json_t *live);

@@ -1,0 +1,103 @@
+#include "kube/metadata.h"
+
+#include "engine/driver.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+
+#include <string.h>
+
+static const char *const mark_annotations[] = {
+    ANNOTATION_PREFIX MARK_STACK,      ANNOTATION_PREFIX MARK_NODE,
+    ANNOTATION_PREFIX MARK_HOLDER,     ANNOTATION_PREFIX MARK_TOKEN,
+    ANNOTATION_PREFIX MARK_GENERATION, ANNOTATION_PREFIX MARK_RETAINED,
+};
+
+static const char *mark_key(size_t index)
+{
+    return mark_annotations[index] + strlen(ANNOTATION_PREFIX);
+}
+
+const char *kube_label(const json_t *object, const char *name)
+{
+    return json_string_value(json_object_get(json_at(object, "metadata.labels"), name));
+}
+
+const char *kube_annotation(const json_t *object, const char *name)
+{
+    return json_string_value(json_object_get(json_at(object, "metadata.annotations"), name));
+}
+
+const char *kube_name(const json_t *object)
+{
+    return json_text_at(object, "metadata.name");
+}
+
+const char *kube_namespace(const json_t *object)
+{
+    return json_text_at(object, "metadata.namespace");
+}
+
+json_t *kube_copy(const json_t *object)
+{
+    static const char *const changeable[] = {"metadata", "metadata.labels", "metadata.annotations"};
+    json_t *copy = json_copy((json_t *)object);
+    for (size_t i = 0; i < COUNT_OF(changeable); i++)
+        json_put(copy, changeable[i], json_copy(json_at(copy, changeable[i])));
+    return copy;
+}
+
+void kube_set_metadata(json_t *object, const char *map, const char *name, json_t *value)
+{
+    AUTO_BUFFER path = {0};
+    buffer_printf(&path, "metadata.%s", map);
+    size_t map_length = path.length;
+    path_add_key(&path, name);
+    json_put(object, path.data, value);
+
+    buffer_truncate(&path, map_length);
+    if (json_is_blank(json_at(object, path.data)))
+        json_put(object, path.data, NULL);
+}
+
+json_t *kube_marks(const json_t *object)
+{
+    json_t *marks = json_object();
+    for (size_t i = 0; i < COUNT_OF(mark_annotations); i++)
+        json_object_set_new(marks, mark_key(i),
+                            json_string(kube_annotation(object, mark_annotations[i])));
+    return marks;
+}
+
+void kube_remove_marks(json_t *object)
+{
+    kube_add_marks(object, NULL, false);
+}
+
+void kube_add_marks(json_t *object, const json_t *marks, bool fills_with_null)
+{
+    for (size_t i = 0; i < COUNT_OF(mark_annotations); i++) {
+        json_t *value = json_share(json_object_get(marks, mark_key(i)));
+        kube_set_metadata(object, "annotations", mark_annotations[i],
+                          !value && fills_with_null ? json_null() : value);
+    }
+}
+
+bool kube_is_bookkeeping(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(mark_annotations); i++)
+        if (text_equal(name, mark_annotations[i]))
+            return true;
+    return text_starts_with(name, KRO_PREFIX "instance-") ||
+           text_starts_with(name, KRO_PREFIX "collection-") ||
+           text_starts_with(name, KRO_PREFIX "resource-graph-definition-") ||
+           text_starts_with(name, "internal." KRO_PREFIX) || text_equal(name, KRO_PREFIX "owned") ||
+           text_equal(name, KRO_PREFIX "node-id") || text_equal(name, KRO_PREFIX "kro-version") ||
+           text_equal(name, "applyset.kubernetes.io/part-of") || text_equal(name, MANAGED_BY_LABEL);
+}
+
+bool kube_is_dns_label(const char *text)
+{
+    size_t length = strlen(text);
+    return length > 0 && length <= 63 && text[0] != '-' && text[length - 1] != '-' &&
+           strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-") == length;
+}

@@ -1,0 +1,33 @@
+/* The labels and annotations that stackctl keeps on objects, and those that kro left there. A
+ * returned value is the caller's. */
+#pragma once
+#include <jansson.h>
+#include <stdbool.h>
+
+#define KRO_PREFIX "kro.run/"
+#define KRO_INSTANCE_ID_LABEL KRO_PREFIX "instance-id"
+#define KRO_FIELD_MANAGER KRO_PREFIX "applyset"
+#define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"
+
+/* Borrowed; NULL if absent. */
+const char *kube_label(const json_t *object, const char *name);
+const char *kube_annotation(const json_t *object, const char *name);
+const char *kube_name(const json_t *object);
+const char *kube_namespace(const json_t *object);
+
+/* A copy that shares its values, but whose metadata, labels and annotations may be changed. */
+json_t *kube_copy(const json_t *object);
+/* Takes the reference to `value`. NULL removes the member, and the map if it is left empty. `map`
+ * is "labels" or "annotations". */
+void kube_set_metadata(json_t *object, const char *map, const char *name, json_t *value);
+
+json_t *kube_marks(const json_t *object);
+void kube_remove_marks(json_t *object);
+/* Adds an annotation for each mark, and with `fills_with_null` a null for every other. */
+void kube_add_marks(json_t *object, const json_t *marks, bool fills_with_null);
+
+/* Whether a label or an annotation is one that stackctl or kro adds to what a manifest says. */
+bool kube_is_bookkeeping(const char *name);
+
+/* Whether `text` is a DNS label, as the name of a namespace must be. */
+bool kube_is_dns_label(const char *text);

@@ -1,0 +1,200 @@
+#include "state/kube_claim.h"
+
+#include "graph/base/clock.h"
+#include "graph/base/json.h"
+#include "graph/base/lock.h"
+#include "graph/base/text.h"
+#include "graph/base/thread.h"
+#include "kube/metadata.h"
+#include "kube/timestamp.h"
+
+#include <stdatomic.h>
+
+enum {
+    LIFE_MS = 15 * 1000,
+    /* We stop believing in it sooner than others do, as their clocks may be ahead. */
+    TRUSTED_MS = 10 * 1000,
+    RENEWAL_MS = 4 * 1000,
+};
+
+struct claim {
+    const struct shelf *shelf;
+    char *who;
+    _Atomic int64_t trusted_until_ms;
+
+    pthread_mutex_t lock; /* for what follows; held while writing */
+    json_t *head;
+    json_t *entries; /* with `recent`, NULL until the first commit */
+    json_t *recent;
+    bool is_written;
+    bool is_in_doubt; /* a write failed, so the stored head may not be ours */
+    pthread_t renewer;
+    struct latch released;
+};
+
+bool claim_new(const struct shelf *shelf, const json_t *head, const char *who, struct claim **ret,
+               struct error *err)
+{
+    const char *holder = kube_annotation(head, STATE_LOCKED_BY);
+    if (holder &&
+        kube_timestamp_parse(kube_annotation(head, STATE_LOCKED_UNTIL)) > clock_wall_ms()) {
+        error_format(err, ERROR_LOCKED, "%s is locked by %s", kube_annotation(head, STATE_STACK),
+                     holder);
+        return error_hint(err, "wait for it; a dead holder's lock lapses within %d seconds",
+                          LIFE_MS / 1000);
+    }
+    *ret = NEW(struct claim);
+    **ret = (struct claim){.shelf = shelf,
+                           .who = text_mend_utf8(who),
+                           .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .head = json_share(head),
+                           .released = LATCH_INITIALIZER};
+    return true;
+}
+
+static void *renew_until_released(void *context);
+
+/* Takes the reference to `next`. */
+static bool write_claimed(struct claim *claim, json_t *next, struct error *err)
+{
+    json_auto_t *head = next;
+    int64_t sent_ms = clock_steady_ms();
+    kube_set_metadata(head, "annotations", STATE_LOCKED_BY, json_string(claim->who));
+    kube_set_metadata(head, "annotations", STATE_LOCKED_UNTIL,
+                      kube_timestamp(clock_wall_ms() + LIFE_MS));
+    claim->is_in_doubt = !shelf_write_head(claim->shelf, head, err);
+    if (claim->is_in_doubt && err->kind == ERROR_CONFLICT) {
+        claim->trusted_until_ms = 0;
+        return error_set(err, ERROR_LOCKED, "the lock of %s has passed to another writer",
+                         kube_annotation(head, STATE_STACK));
+    }
+    if (claim->is_in_doubt)
+        return false;
+
+    json_decref(claim->head);
+    claim->head = TAKE(head);
+    claim->trusted_until_ms = sent_ms + TRUSTED_MS;
+    if (!claim->is_written)
+        claim->renewer = thread_start(renew_until_released, claim);
+    claim->is_written = true;
+    return true;
+}
+
+static bool make_last_until(struct claim *claim, int64_t time_ms, struct error *err)
+{
+    WITH_LOCK(&claim->lock);
+    return claim->trusted_until_ms > time_ms || write_claimed(claim, kube_copy(claim->head), err);
+}
+
+static void *renew_until_released(void *context)
+{
+    struct claim *claim = context;
+    struct error err;
+    while (!latch_wait(&claim->released, RENEWAL_MS))
+        if (!make_last_until(claim, clock_steady_ms() + TRUSTED_MS - RENEWAL_MS / 2, &err) &&
+            err.kind == ERROR_LOCKED)
+            break;
+    return NULL;
+}
+
+bool claim_ensure(struct claim *claim, struct error *err)
+{
+    int64_t now_ms = clock_steady_ms();
+    return claim->trusted_until_ms > now_ms || make_last_until(claim, now_ms, err);
+}
+
+/* Puts the entries into `head`, or into a new snapshot if they are too many for it. */
+static bool fill_head(const struct shelf *shelf, json_t *head, const json_t *entries,
+                      json_t *recent, struct error *err)
+{
+    AUTO_BUFFER content = {0};
+    state_compress(recent, &content);
+    if (content.length > STATE_HEAD_LIMIT) {
+        if (!shelf_write_snapshot(shelf, head, entries, err))
+            return false;
+        json_object_clear(recent);
+        buffer_truncate(&content, 0);
+        state_compress(recent, &content);
+    }
+    state_set_content(head, content.data, content.length);
+    kube_set_metadata(head, "annotations", STATE_ENTRIES,
+                      json_sprintf("%zu", json_object_size(entries)));
+    return true;
+}
+
+bool claim_commit(struct claim *claim, const json_t *changes, struct error *err)
+{
+    WITH_LOCK(&claim->lock);
+    if (!claim->entries &&
+        !shelf_read_entries(claim->shelf, claim->head, &claim->entries, &claim->recent, err))
+        return false;
+
+    json_auto_t *own_changes = json_deep_copy(changes);
+    json_auto_t *entries = json_copy(claim->entries);
+    state_apply_changes(entries, own_changes);
+    int64_t old_snapshot = state_number(claim->head, STATE_SNAPSHOT);
+    json_auto_t *recent = json_copy(old_snapshot ? claim->recent : entries);
+    if (old_snapshot)
+        json_object_update(recent, own_changes);
+
+    json_auto_t *head = kube_copy(claim->head);
+    if (!fill_head(claim->shelf, head, entries, recent, err) ||
+        !write_claimed(claim, TAKE(head), err))
+        return false;
+    json_decref(claim->entries);
+    json_decref(claim->recent);
+    claim->entries = TAKE(entries);
+    claim->recent = TAKE(recent);
+
+    int64_t snapshot = state_number(claim->head, STATE_SNAPSHOT);
+    if (snapshot != old_snapshot)
+        shelf_sweep(claim->shelf, kube_annotation(claim->head, STATE_STACK), snapshot);
+    return true;
+}
+
+json_t *claim_head(struct claim *claim)
+{
+    WITH_LOCK(&claim->lock);
+    return json_incref(claim->head);
+}
+
+json_t *head_unlocked(const json_t *head)
+{
+    json_t *unlocked = kube_copy(head);
+    kube_set_metadata(unlocked, "annotations", STATE_LOCKED_BY, NULL);
+    kube_set_metadata(unlocked, "annotations", STATE_LOCKED_UNTIL, NULL);
+    return unlocked;
+}
+
+/* A failure here only leaves the lock to lapse. */
+static json_t *let_go(const struct claim *claim)
+{
+    struct error ignored;
+    if (state_number(claim->head, STATE_ENTRIES)) {
+        json_auto_t *head = head_unlocked(claim->head);
+        return shelf_write_head(claim->shelf, head, &ignored) ? TAKE(head) : NULL;
+    }
+    int64_t snapshot = state_number(claim->head, STATE_SNAPSHOT);
+    if (shelf_delete_head(claim->shelf, claim->head, &ignored) && snapshot)
+        shelf_sweep(claim->shelf, kube_annotation(claim->head, STATE_STACK), snapshot + 1);
+    return NULL;
+}
+
+json_t *claim_release(struct claim *claim)
+{
+    latch_open(&claim->released);
+    if (claim->is_written)
+        pthread_join(claim->renewer, NULL);
+
+    json_t *head = NULL;
+    if (claim->is_written)
+        head = let_go(claim);
+    else if (!claim->is_in_doubt)
+        head = json_incref(claim->head);
+    json_decref(claim->head);
+    json_decref(claim->entries);
+    json_decref(claim->recent);
+    free(claim->who);
+    free(claim);
+    return head;
+}
