@@ -74,9 +74,10 @@ static bool write_claimed(struct claim *claim, json_t *next, struct error *err)
     json_decref(claim->head);
     claim->head = TAKE(head);
     claim->trusted_until_ms = sent_ms + TRUSTED_MS;
-    if (!claim->is_written)
+    if (!claim->is_written) {
+        claim->is_written = true;
         claim->renewer = thread_start(renew_until_released, claim);
-    claim->is_written = true;
+    }
     return true;
 }
 
