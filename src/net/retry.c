@@ -1,0 +1,61 @@
+#include "net/retry.h"
+
+#include "graph/base/clock.h"
+
+#include <errno.h>
+
+enum { FIRST_WAIT_MS = 100, LONGEST_WAIT_MS = 5000 };
+
+/* A new try starts only while both allow it. */
+static const struct patience {
+    unsigned tries;
+    int64_t duration_ms;
+} patience_with[] = {
+    [SETBACK_UNSENT] = {5, 4000}, /* someone with a wrong endpoint is waiting to hear of it */
+    [SETBACK_UNCERTAIN] = {5, 100000},
+    [SETBACK_THROTTLED] = {20, 120000},
+};
+
+static void pause_for(int64_t milliseconds)
+{
+    struct timespec left = clock_to_timespec(milliseconds);
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
+}
+
+enum setback setback_of(const struct error *err)
+{
+    if (err->kind == ERROR_UNAVAILABLE)
+        return SETBACK_UNSENT;
+    return err->kind == ERROR_UNCERTAIN ? SETBACK_UNCERTAIN : SETBACK_FINAL;
+}
+
+void retry_pace(struct retry *retry)
+{
+    int64_t wait_ms;
+    while (retry->pacer && (wait_ms = pacer_take_turn(retry->pacer, clock_steady_ms())) > 0)
+        pause_for(wait_ms);
+    retry->sent_ms = clock_steady_ms();
+    if (!retry->started_ms)
+        retry->started_ms = retry->sent_ms;
+}
+
+bool retry_again(struct retry *retry, enum setback setback, struct error *err)
+{
+    if (setback == SETBACK_FINAL)
+        return false;
+    int64_t now_ms = clock_steady_ms();
+    if (setback == SETBACK_THROTTLED && retry->pacer)
+        pacer_throttled(retry->pacer, retry->sent_ms, now_ms);
+    retry->may_have_acted |= setback == SETBACK_UNCERTAIN;
+
+    const struct patience *patience = &patience_with[setback];
+    unsigned tries = setback == SETBACK_THROTTLED ? ++retry->throttles : ++retry->failures;
+    bool is_safe = retry->is_repeatable || !retry->may_have_acted;
+    if (is_safe && tries < patience->tries && now_ms - retry->started_ms < patience->duration_ms) {
+        pause_for(clock_backoff_ms(tries - 1, FIRST_WAIT_MS, LONGEST_WAIT_MS));
+        return true;
+    }
+    err->kind = retry->may_have_acted ? ERROR_UNCERTAIN : ERROR_UNAVAILABLE;
+    return false;
+}
