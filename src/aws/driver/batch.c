@@ -116,8 +116,7 @@ bool aws_read_batched(struct aws_task *task, json_t **ret, struct error *err)
     struct lane *led_lane = NULL;
     struct batch *batch = join(driver, task, &led_lane);
     bool is_alone = led_lane && json_array_size(batch->ids) == 1;
-    bool is_read =
-        !led_lane || (is_alone ? aws_read_raw(task, ret, err) : fetch(task, batch, err));
+    bool is_read = !led_lane || (is_alone ? aws_read_raw(task, ret, err) : fetch(task, batch, err));
     json_t *raw = leave(driver, batch, led_lane, id);
     if (!is_read || is_alone || !raw) {
         json_decref(raw);

@@ -38,8 +38,9 @@ static char *name_alias(const char *kind, const char *name)
 static char *own_alias(const json_t *manifest)
 {
     const struct aws_table *table = aws_table_of_manifest(manifest);
-    const char *name =
-        table && table->name_path ? json_text_at(json_at(manifest, "spec"), table->name_path) : NULL;
+    const char *name = table && table->name_path
+                           ? json_text_at(json_at(manifest, "spec"), table->name_path)
+                           : NULL;
     if (!name)
         return NULL;
     AUTO_FREE char *kind = text_format("%s/%s", table->service, table->kind);
@@ -71,7 +72,7 @@ static void link_to_manifest(const struct linking *linking, const char *group, c
     if (!target)
         return;
     if (!namespace)
-        namespace = json_text_at(linking->manifest, "metadata.namespace");
+    namespace = json_text_at(linking->manifest, "metadata.namespace");
     AUTO_FREE char *alias = catalog_alias(group, kind, namespace ? namespace : "", target);
     add_link(linking, alias, where, name);
 }

@@ -1,4 +1,5 @@
-/* All that is derived from a table. Made on first use, then constant for the life of the process. */
+/* All that is derived from a table. Made on first use, then constant for the life of the process.
+ */
 #pragma once
 #include "aws/driver/spelling.h"
 #include "aws/driver/table.h"
@@ -10,9 +11,9 @@
 
 /* Loops over rows that end with {0}, where `member` is set in every other row. */
 #define FOR_ROWS(row, rows, member)                                                                \
-    for (__typeof__(&(rows)[0])(row) = (rows); (row) && (row)->member; (row)++)
+    for (__typeof__((rows) + 0) row = (rows); (row) && (row)->member; (row)++)
 #define FOR_SETTINGS(row, table)                                                                   \
-    for (const struct aws_setting *(row) = (table)->settings; (row) && !aws_setting_is_end(row);   \
+    for (const struct aws_setting *row = (table)->settings; (row) && !aws_setting_is_end(row);     \
          (row)++)
 
 struct aws_description {

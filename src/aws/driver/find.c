@@ -1,8 +1,6 @@
 /* Finds objects that have no record: by key, by adoption fields, by tags, or for an externalRef. */
 #include "aws/driver/operations.h"
 
-#define AUTO_OBJECTS CLEANUP(object_list_release) struct object_list
-
 /* What a listed object must have. Services ignore some filters, so we always check. */
 struct criteria {
     const json_t *key;
@@ -13,7 +11,7 @@ struct criteria {
 static bool meets_expression(const json_t *expression, const json_t *tags)
 {
     const char *key = json_text_at(expression, "key");
-    const char *operator = json_text_at(expression, "operator");
+    const char *operator= json_text_at(expression, "operator");
     const char *value = key ? json_string_value(json_object_get(tags, key)) : NULL;
     bool is_listed = json_strings_have(json_at(expression, "values"), value);
     if (text_equal(operator, "Exists"))
@@ -137,7 +135,8 @@ static bool find_by_tags(struct aws_task *task, const struct criteria *criteria,
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)criteria->tags, key, value)
-        json_array_append_new(filters, json_pack("{ss+, s[O]}", "name", "tag:", key, "values", value));
+        json_array_append_new(filters,
+                              json_pack("{ss+, s[O]}", "name", "tag:", key, "values", value));
     aws_set_variable(task, "filters", filters);
     return !task->table->tagging || !aws_step_exists(&task->table->list) ||
            gather(task, &task->table->list, criteria, ret, err);
@@ -279,8 +278,9 @@ bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret,
                          call->kind->name, name, aws_variable(&task, "account"),
                          aws_variable(&task, "region"));
     if (found.count > 1) {
-        error_format(err, ERROR_INVALID, "\"%s\" names %zu objects of kind %s, among them %s and %s",
-                     name, found.count, call->kind->name, found.items[0]->id, found.items[1]->id);
+        error_format(err, ERROR_INVALID,
+                     "\"%s\" names %zu objects of kind %s, among them %s and %s", name, found.count,
+                     call->kind->name, found.items[0]->id, found.items[1]->id);
         return error_hint(err, "give the id as the name");
     }
     *ret = whole_view(call, found.items[0], reference);

@@ -53,8 +53,8 @@ static void describe_spec_field(const struct aws_description *description, const
         const char *name;
         unsigned trait;
     } FLAGS[] = {
-        {"replaces", FIELD_FIXED},       {"disruptive", FIELD_DISRUPTIVE},
-        {"writeOnly", FIELD_WRITE_ONLY}, {"secret", FIELD_SECRET},
+        {"replaces", FIELD_FIXED},         {"disruptive", FIELD_DISRUPTIVE},
+        {"writeOnly", FIELD_WRITE_ONLY},   {"secret", FIELD_SECRET},
         {"createOnly", FIELD_CREATE_ONLY},
     };
     const char *below_spec = path + strlen("spec.");

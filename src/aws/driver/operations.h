@@ -85,10 +85,10 @@ bool aws_write_tags(struct aws_task *task, const json_t *user_tags, const json_t
 /* The main read, of the object that the task identifies. *ret is NULL if it is gone. */
 bool aws_read_raw(struct aws_task *task, json_t **ret, struct error *err) MUST_CHECK;
 /* Takes in what a main read gave, and the tags. False in *exists if the object is gone. */
-bool aws_absorb(struct aws_task *task, const json_t *raw, bool *exists,
-                struct error *err) MUST_CHECK;
-bool aws_read_setting(struct aws_task *task, const struct aws_setting *setting,
-                      struct error *err) MUST_CHECK;
+bool aws_absorb(struct aws_task *task, const json_t *raw, bool *exists, struct error *err)
+    MUST_CHECK;
+bool aws_read_setting(struct aws_task *task, const struct aws_setting *setting, struct error *err)
+    MUST_CHECK;
 /* After aws_absorb(): reads the settings, and makes the object. */
 bool aws_complete(struct aws_task *task, struct object **ret, struct error *err) MUST_CHECK;
 bool aws_read(const struct call *call, const json_t *identity, struct object **ret,
@@ -112,8 +112,8 @@ bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret,
 bool aws_task_resume(const struct call *call, const struct object *object, struct aws_task *ret,
                      struct error *err) MUST_CHECK;
 /* Takes an `each` setting's items from those observed to those in task->spec. */
-bool aws_write_items(struct aws_task *task, const struct aws_setting *setting,
-                     struct error *err) MUST_CHECK;
+bool aws_write_items(struct aws_task *task, const struct aws_setting *setting, struct error *err)
+    MUST_CHECK;
 bool aws_create(const struct call *call, const struct desired *desired, const json_t *marks,
                 struct object **ret, struct error *err);
 bool aws_update(const struct call *call, const struct update *update, struct error *err);

@@ -50,7 +50,8 @@ static bool refuse_strangers(const json_t *schema, const json_t *value, const ch
                              struct error *err)
 {
     for (size_t i = 0; i < json_array_size(value); i++)
-        if (!refuse_strangers(json_object_get(schema, "items"), json_array_get(value, i), path, err))
+        if (!refuse_strangers(json_object_get(schema, "items"), json_array_get(value, i), path,
+                              err))
             return false;
     const json_t *members = json_object_get(schema, "properties");
     if (!members || unknown_source(value))
@@ -94,7 +95,8 @@ static bool follow(const struct resolution *resolution, const json_t *given, jso
     const struct aws_reference *reference = resolution->reference;
     const char *name = json_text_at(given, "from.name");
     if (!name)
-        return error_set(resolution->err, ERROR_INVALID, "spec.%s needs from.name", reference->path);
+        return error_set(resolution->err, ERROR_INVALID, "spec.%s needs from.name",
+                         reference->path);
 
     size_t length = strcspn(reference->kind, "/");
     AUTO_FREE char *api_version =

@@ -50,9 +50,9 @@ static json_t *structure_schema(const struct spelling *spelling, const struct aw
 
     json_t *found = NULL;
     for (size_t i = 0; !found && depth < DEEPEST_SEARCH && i < shape->member_count; i++)
-        found = structure_schema(
-            spelling, aws_shape_of(service, aws_member_at(service, shape, i)->shape), name,
-            depth + 1);
+        found = structure_schema(spelling,
+                                 aws_shape_of(service, aws_member_at(service, shape, i)->shape),
+                                 name, depth + 1);
     return found;
 }
 
@@ -107,7 +107,8 @@ static void add_sent_fields(const struct aws_description *description, json_t *s
 {
     json_auto_t *request = aws_request_schema(&description->spelling, step);
     /* What is merged into the root may hold only what no other binding fills. */
-    json_auto_t *rest = strstr(step->sends ? step->sends : "", ".=") ? json_deep_copy(request) : NULL;
+    json_auto_t *rest =
+        strstr(step->sends ? step->sends : "", ".=") ? json_deep_copy(request) : NULL;
     for (struct bindings each = {.words.rest = step->sends}; rest && bindings_next(&each);)
         if (!text_equal(each.target, "."))
             openapi_remove(rest, each.target);

@@ -10,9 +10,9 @@ enum { DEEPEST_SCHEMA = 20 }; /* some shapes contain themselves */
 
 /* As ACK writes them anywhere but at the start of a name. */
 static const char *const INITIALISMS[] = {
-    "ACL", "ACLs",  "ACP",   "AMI",  "API", "ARN",  "ARNs", "AZ",     "CIDR", "CIDRs", "DB",  "DNS",
-    "DNS64", "EBS", "GPU",   "HTTP", "IAM", "ID",   "IDs",  "IP",     "IPAM", "IPs",   "IPv4",
-    "IPv6", "KMS",  "NAT",   "OIDC", "SHA256", "SSE", "SSL", "TTL",   "URI",  "URL",   "VGWs", "VPC",
+    "ACL",   "ACLs", "ACP",  "AMI",    "API", "ARN", "ARNs", "AZ",  "CIDR", "CIDRs", "DB",   "DNS",
+    "DNS64", "EBS",  "GPU",  "HTTP",   "IAM", "ID",  "IDs",  "IP",  "IPAM", "IPs",   "IPv4", "IPv6",
+    "KMS",   "NAT",  "OIDC", "SHA256", "SSE", "SSL", "TTL",  "URI", "URL",  "VGWs",  "VPC",
 };
 
 /* Where ACK's spelling follows no rule. */
@@ -130,8 +130,8 @@ static json_t *map_to_pairs(const struct spelling *spelling, const struct aws_sh
 static json_t *list_to_api(const struct spelling *spelling, const struct aws_shape *element,
                            const json_t *value)
 {
-    json_auto_t *list =
-        json_is_object(value) ? map_to_pairs(spelling, element, value) : json_incref((json_t *)value);
+    json_auto_t *list = json_is_object(value) ? map_to_pairs(spelling, element, value)
+                                              : json_incref((json_t *)value);
     json_t *result = json_array();
     size_t index;
     json_t *given;
@@ -159,7 +159,8 @@ json_t *spelling_to_api(const struct spelling *spelling, const struct aws_shape 
     json_t *given;
     json_object_foreach ((json_t *)value, key, given)
         json_object_set_new(
-            result, key, spelling_to_api(spelling, aws_element_of(spelling->service, shape), given));
+            result, key,
+            spelling_to_api(spelling, aws_element_of(spelling->service, shape), given));
     return result;
 }
 

@@ -84,7 +84,7 @@ enum aws_sending {
 
 /* Fields that are written together. Settings are written in the order of their rows. */
 struct aws_setting {
-    const char *fields; /* those that its hooks write, beyond what `put` binds */
+    const char *fields;  /* those that its hooks write, beyond what `put` binds */
     struct aws_step get; /* if the main read lacks them; sent only while one of them is managed */
     struct aws_step put;
     struct aws_step remove; /* in place of `put` when all of them are blank */

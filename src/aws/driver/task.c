@@ -49,8 +49,9 @@ void aws_task_release(struct aws_task *task)
 static const json_t *first_of_identity(const struct aws_task *task)
 {
     struct bindings first = {.words.rest = task->table->identity};
-    return bindings_next(&first) ? json_object_get(json_at(task->variables, "identity"), first.target)
-                                 : NULL;
+    return bindings_next(&first)
+               ? json_object_get(json_at(task->variables, "identity"), first.target)
+               : NULL;
 }
 
 void aws_task_identify(struct aws_task *task, const json_t *identity)

@@ -57,7 +57,8 @@ bool aws_create(const struct call *call, const struct desired *desired, const js
         return false;
     json_t *identity = created_identity(&task, desired->key, reply);
     if (!identity)
-        return error_set(err, ERROR_UNCERTAIN, "AWS did not say which %s it made", call->kind->name);
+        return error_set(err, ERROR_UNCERTAIN, "AWS did not say which %s it made",
+                         call->kind->name);
 
     aws_task_identify(&task, identity);
     char *id = aws_task_id(&task, task.spec);

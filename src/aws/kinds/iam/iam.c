@@ -90,8 +90,8 @@ void iam_check_document(const json_t *spec, const char *path, json_t *problems)
     json_error_t failure;
     json_auto_t *document = json_loads(json_string_value(text), 0, &failure);
     if (!document)
-        aws_problem(problems, path, "%s is not JSON: see its line %d, column %d", path, failure.line,
-                    failure.column);
+        aws_problem(problems, path, "%s is not JSON: see its line %d, column %d", path,
+                    failure.line, failure.column);
     else if (!json_is_object(document))
         aws_problem(problems, path, "%s must be a JSON object", path);
 }
