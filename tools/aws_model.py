@@ -30,6 +30,17 @@ LOCATIONS = {
 }
 # S3 answers these with the one member as the root element, which its model does not say.
 BARE_OUTPUTS = {"GetBucketLocation"}
+# botocore has no paginator for some listings, which would then end silently after one page.
+USUAL_PAGES = (
+    {"input_token": ["NextToken"], "output_token": ["NextToken"]},
+    {"input_token": ["nextToken"], "output_token": ["nextToken"]},
+    {"input_token": ["Marker"], "output_token": ["NextMarker"]},
+    {"input_token": ["ContinuationToken"], "output_token": ["NextContinuationToken"]},
+    {
+        "input_token": ["DNSName", "HostedZoneId"],
+        "output_token": ["NextDNSName", "NextHostedZoneId"],
+    },
+)
 ROW_LIMIT = 0xFFFF
 MEMBER_LIMIT = 0xFF
 
@@ -84,6 +95,15 @@ def joined(tokens: str | list[str]) -> str:
     return tokens if isinstance(tokens, str) else ",".join(tokens)
 
 
+def usual_pages(request: Json, reply: Json) -> Json:
+    for pages in USUAL_PAGES:
+        takes = all(token in request.get("members", {}) for token in pages["input_token"])
+        gives = all(token in reply.get("members", {}) for token in pages["output_token"])
+        if takes and gives:
+            return pages
+    return {}
+
+
 @dataclass
 class Tables:
     """One service's rows, gathered by walking from its operations."""
@@ -118,6 +138,8 @@ class Tables:
 
     def member(self, owner: Json, name: str, reference: Json, *, is_input: bool) -> str:
         traits = self.traits(reference)
+        if self.protocol == "rest-xml" and traits["type"] == "map" and "location" not in traits:
+            raise ModelError(f"{name} is a map in an XML body, which the client cannot write")
         time_format = traits.get("timestampFormat")
         return row(
             self.text(name),
@@ -173,11 +195,14 @@ class Tables:
         body = request
         if "payload" in request:
             body = self.traits(request["members"][request["payload"]])
-        pages = self.paginators.get(name, {})
+        pages = self.paginators.get(name) or usual_pages(request, self.traits(reply))
         if "|" in joined(pages.get("output_token", "")):
             raise ModelError(f"the pages of {name} follow an expression, not a path")
         root = body.get("locationName", "") if self.protocol == "rest-xml" else ""
         checksum = operation.get("httpChecksum", {})
+        takes_checksum = (
+            checksum.get("requestChecksumRequired") or "requestAlgorithmMember" in checksum
+        )
         cells = row(
             self.text(name),
             self.text(operation["http"]["method"]),
@@ -191,7 +216,7 @@ class Tables:
             self.text(pages.get("more_results", "")),
             flags(
                 {
-                    "AWS_NEEDS_CHECKSUM": checksum.get("requestChecksumRequired"),
+                    "AWS_NEEDS_CHECKSUM": takes_checksum,
                     "AWS_UNSIGNED": operation.get("authtype") == "none",
                     "AWS_BARE_OUTPUT": name in BARE_OUTPUTS,
                 }

@@ -72,6 +72,7 @@ struct aws_caller {
 bool aws_caller(struct aws_client *client, const struct aws_scope *scope, struct aws_caller *ret,
                 struct error *err) MUST_CHECK;
 
-/* A bearer token for the EKS cluster of that name. It is good for ten minutes at least. */
+/* A bearer token for the EKS cluster of that name. Making one is cheap. It lasts 15 minutes, or
+ * until the credentials behind it expire. */
 bool aws_eks_token(struct aws_client *client, const struct aws_scope *scope, const char *cluster,
                    char **ret, struct error *err) MUST_CHECK;

@@ -1,6 +1,6 @@
 /* The separate worlds of AWS: the commercial one, China, GovCloud and the rest. */
 #pragma once
-#include <stdbool.h>
+#include "graph/base/error.h"
 
 struct aws_partition {
     const char *region_prefix;
@@ -10,5 +10,6 @@ struct aws_partition {
 
 /* Never NULL: a region that is not known is taken to be commercial. */
 const struct aws_partition *aws_partition_of(const char *region);
-/* Whether it has the form of a region, and so is safe within a host name. */
-bool aws_region_is_valid(const char *region);
+/* Whether the name of a region or a bucket is safe as one part of a host name. */
+bool aws_is_host_label(const char *name);
+bool aws_region_check(const char *region, struct error *err) MUST_CHECK;

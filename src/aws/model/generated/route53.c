@@ -33,11 +33,11 @@ static const char texts[] =
 "GetHostedZoneResponse\0" "VPCs\0" "ListHostedZonesByName\0" "/2013-04-01/hostedzonesbyname\0"
 "ListHostedZonesByNameRequest\0" "dnsname\0" "hostedzoneid\0" "MaxItems\0" "maxitems\0"
 "ListHostedZonesByNameResponse\0" "HostedZones\0" "IsTruncated\0" "NextDNSName\0"
-"NextHostedZoneId\0" "ListResourceRecordSets\0" "/2013-04-01/hostedzone/{Id}/rrset\0"
-"ListResourceRecordSetsRequest\0" "StartRecordName\0" "name\0" "StartRecordType\0" "type\0"
-"StartRecordIdentifier\0" "identifier\0" "ListResourceRecordSetsResponse\0" "ResourceRecordSets\0"
-"NextRecordName\0" "NextRecordType\0" "NextRecordIdentifier\0"
-"StartRecordName,StartRecordType,StartRecordIdentifier\0"
+"NextHostedZoneId\0" "DNSName,HostedZoneId\0" "NextDNSName,NextHostedZoneId\0"
+"ListResourceRecordSets\0" "/2013-04-01/hostedzone/{Id}/rrset\0" "ListResourceRecordSetsRequest\0"
+"StartRecordName\0" "name\0" "StartRecordType\0" "type\0" "StartRecordIdentifier\0" "identifier\0"
+"ListResourceRecordSetsResponse\0" "ResourceRecordSets\0" "NextRecordName\0" "NextRecordType\0"
+"NextRecordIdentifier\0" "StartRecordName,StartRecordType,StartRecordIdentifier\0"
 "NextRecordName,NextRecordType,NextRecordIdentifier\0" "ListTagsForResource\0"
 "ListTagsForResourceRequest\0" "ListTagsForResourceResponse\0" "ResourceTagSet\0" "Tags\0"
 "UpdateHostedZoneComment\0" "UpdateHostedZoneCommentRequest\0" "UpdateHostedZoneCommentResponse\0"
@@ -79,12 +79,12 @@ static const struct aws_member members[] = {
 {1919,1919,47,0,0}, {375,170,2,0,0}, {585,2005,1,AWS_IN_QUERY,0}, {154,2013,1,AWS_IN_QUERY,0},
 {2026,2035,1,AWS_IN_QUERY,0}, {2074,2074,50,0,AWS_REQUIRED}, {585,585,1,0,0}, {154,154,1,0,0},
 {2086,2086,13,0,AWS_REQUIRED}, {2098,2098,1,0,0}, {2110,2110,1,0,0}, {2026,2026,1,0,AWS_REQUIRED},
-{375,1218,32,0,0}, {154,167,1,AWS_IN_PATH,AWS_REQUIRED}, {2214,2230,1,AWS_IN_QUERY,0},
-{2235,2251,1,AWS_IN_QUERY,0}, {2256,2278,1,AWS_IN_QUERY,0}, {2026,2035,1,AWS_IN_QUERY,0},
-{2320,2320,53,0,AWS_REQUIRED}, {2086,2086,13,0,AWS_REQUIRED}, {2339,2339,1,0,0}, {2354,2354,1,0,0},
-{2369,2369,1,0,0}, {2026,2026,1,0,AWS_REQUIRED}, {375,396,10,0,0},
+{375,1218,32,0,0}, {154,167,1,AWS_IN_PATH,AWS_REQUIRED}, {2264,2280,1,AWS_IN_QUERY,0},
+{2285,2301,1,AWS_IN_QUERY,0}, {2306,2328,1,AWS_IN_QUERY,0}, {2026,2035,1,AWS_IN_QUERY,0},
+{2370,2370,53,0,AWS_REQUIRED}, {2086,2086,13,0,AWS_REQUIRED}, {2389,2389,1,0,0}, {2404,2404,1,0,0},
+{2419,2419,1,0,0}, {2026,2026,1,0,AWS_REQUIRED}, {375,396,10,0,0},
 {942,942,1,AWS_IN_PATH,AWS_REQUIRED}, {955,955,1,AWS_IN_PATH,AWS_REQUIRED},
-{2570,2570,56,0,AWS_REQUIRED}, {942,942,1,0,0}, {955,955,1,0,0}, {2585,2585,23,0,0},
+{2620,2620,56,0,AWS_REQUIRED}, {942,942,1,0,0}, {955,955,1,0,0}, {2635,2635,23,0,0},
 {167,167,1,AWS_IN_PATH,AWS_REQUIRED}, {190,190,1,0,0}, {1218,1218,32,0,AWS_REQUIRED},
 };
 
@@ -103,10 +103,10 @@ static const struct aws_shape shapes[] = {
 {1615,100,1,AWS_STRUCTURE}, {1714,101,3,AWS_STRUCTURE}, {1751,104,1,AWS_STRUCTURE},
 {1827,105,1,AWS_STRUCTURE}, {1844,106,1,AWS_STRUCTURE}, {1876,107,1,AWS_STRUCTURE},
 {1897,108,3,AWS_STRUCTURE}, {0,111,1,AWS_LIST}, {1976,112,3,AWS_STRUCTURE},
-{2044,115,7,AWS_STRUCTURE}, {0,122,1,AWS_LIST}, {2184,123,5,AWS_STRUCTURE},
-{2289,128,6,AWS_STRUCTURE}, {0,134,1,AWS_LIST}, {2515,135,2,AWS_STRUCTURE},
-{2542,137,1,AWS_STRUCTURE}, {2570,138,3,AWS_STRUCTURE}, {2614,141,2,AWS_STRUCTURE},
-{2645,143,1,AWS_STRUCTURE},
+{2044,115,7,AWS_STRUCTURE}, {0,122,1,AWS_LIST}, {2234,123,5,AWS_STRUCTURE},
+{2339,128,6,AWS_STRUCTURE}, {0,134,1,AWS_LIST}, {2565,135,2,AWS_STRUCTURE},
+{2592,137,1,AWS_STRUCTURE}, {2620,138,3,AWS_STRUCTURE}, {2664,141,2,AWS_STRUCTURE},
+{2695,143,1,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
@@ -118,15 +118,15 @@ static const struct aws_operation operations[] = {
 {1640,28,1670,1714,108,41,42,0,0,0,0}, /* DisassociateVPCFromHostedZone */
 {1789,1799,1803,0,0,43,44,0,0,0,0}, /* GetChange */
 {1862,1799,1563,0,0,45,46,0,0,0,0}, /* GetHostedZone */
-{1924,1799,1946,0,0,48,49,0,0,0,0}, /* ListHostedZonesByName */
-{2127,1799,2150,0,0,51,52,2390,2444,2086,0}, /* ListResourceRecordSets */
-{2495,1799,868,0,0,54,55,0,0,0,0}, /* ListTagsForResource */
-{2590,28,1563,2614,108,57,58,0,0,0,0}, /* UpdateHostedZoneComment */
+{1924,1799,1946,0,0,48,49,2127,2148,0,0}, /* ListHostedZonesByName */
+{2177,1799,2200,0,0,51,52,2440,2494,2086,0}, /* ListResourceRecordSets */
+{2545,1799,868,0,0,54,55,0,0,0,0}, /* ListTagsForResource */
+{2640,28,1563,2664,108,57,58,0,0,0,0}, /* UpdateHostedZoneComment */
 };
 
 static const struct aws_global_endpoint global_endpoints[] = {
-{2677,2681,2703}, {2713,2720,2745}, {2760,2771,2800}, {2814,2822,2841}, {2855,2865,2887},
-{2902,2912,2935}, {2950,2960,2983},
+{2727,2731,2753}, {2763,2770,2795}, {2810,2821,2850}, {2864,2872,2891}, {2905,2915,2937},
+{2952,2962,2985}, {3000,3010,3033},
 };
 
 const struct aws_service aws_model_route53 = {

@@ -535,13 +535,13 @@ static const struct aws_operation operations[] = {
 {7888,2208,7915,0,0,142,143,0,0,0,0}, /* GetObjectLockConfiguration */
 {8124,2208,2116,0,0,148,149,0,0,0,0}, /* GetPublicAccessBlock */
 {8304,8315,18,0,0,151,152,0,0,0,0}, /* HeadBucket */
-{8522,2208,713,0,0,153,154,0,0,0,0}, /* ListBucketAnalyticsConfigurations */
-{8977,2208,955,0,0,163,164,0,0,0,0}, /* ListBucketIntelligentTieringConfigurations */
-{9270,2208,1071,0,0,171,172,0,0,0,0}, /* ListBucketInventoryConfigurations */
-{9667,2208,1237,0,0,182,183,0,0,0,0}, /* ListBucketMetricsConfigurations */
+{8522,2208,713,0,0,153,154,8597,8686,0,0}, /* ListBucketAnalyticsConfigurations */
+{8977,2208,955,0,0,163,164,8597,8686,0,0}, /* ListBucketIntelligentTieringConfigurations */
+{9270,2208,1071,0,0,171,172,8597,8686,0,0}, /* ListBucketInventoryConfigurations */
+{9667,2208,1237,0,0,182,183,8597,8686,0,0}, /* ListBucketMetricsConfigurations */
 {9870,2208,9889,0,0,188,190,10329,10355,8674,0}, /* ListObjectVersions */
 {10389,2208,10403,0,0,199,200,8597,8686,8674,0}, /* ListObjectsV2 */
-{10530,14,2212,10563,54,203,10,0,0,0,0}, /* PutBucketAccelerateConfiguration */
+{10530,14,2212,10563,54,203,10,0,0,0,AWS_NEEDS_CHECKSUM}, /* PutBucketAccelerateConfiguration */
 {10627,14,2332,10640,54,205,10,0,0,0,AWS_NEEDS_CHECKSUM}, /* PutBucketAcl */
 {10703,14,713,8735,54,207,10,0,0,0,0}, /* PutBucketAnalyticsConfiguration */
 {10774,14,798,10788,54,208,10,0,0,0,AWS_NEEDS_CHECKSUM}, /* PutBucketCors */
@@ -559,7 +559,7 @@ static const struct aws_operation operations[] = {
 {11799,14,1549,11816,54,225,10,0,0,0,AWS_NEEDS_CHECKSUM}, /* PutBucketTagging */
 {11848,14,5286,11868,54,227,10,0,0,0,AWS_NEEDS_CHECKSUM}, /* PutBucketVersioning */
 {11919,14,1614,11936,54,229,10,0,0,0,AWS_NEEDS_CHECKSUM}, /* PutBucketWebsite */
-{11981,14,5670,0,0,231,232,0,0,0,0}, /* PutObject */
+{11981,14,5670,0,0,231,232,0,0,0,AWS_NEEDS_CHECKSUM}, /* PutObject */
 {12159,14,7915,8004,54,233,234,0,0,0,AWS_NEEDS_CHECKSUM}, /* PutObjectLockConfiguration */
 {12253,14,2116,8200,54,235,10,0,0,0,AWS_NEEDS_CHECKSUM}, /* PutPublicAccessBlock */
 };

@@ -1,0 +1,57 @@
+#include "aws/client.h"
+#include "aws/model.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+
+#include <string.h>
+
+enum { PAGE_LIMIT = 100000 };
+
+/* The input members that ask for the page after this one, nulls among them; NULL after the last. */
+static json_t *next_page_of(const struct aws_service *service,
+                            const struct aws_operation *operation, const json_t *page)
+{
+    const char *more = aws_text_of(service, operation->page_more);
+    if (!operation->page_inputs || (*more && json_is_false(json_at(page, more))))
+        return NULL;
+
+    AUTO_FREE char *inputs = text_copy(aws_text_of(service, operation->page_inputs));
+    AUTO_FREE char *outputs = text_copy(aws_text_of(service, operation->page_outputs));
+    json_auto_t *tokens = json_object();
+    bool has_token = false;
+    for (char *input = inputs, *output = outputs; input && output;) {
+        json_t *token = json_at(page, strsep(&output, ","));
+        has_token |= !json_is_blank(token);
+        json_object_set(tokens, strsep(&input, ","), json_is_blank(token) ? json_null() : token);
+    }
+    return has_token ? json_incref(tokens) : NULL;
+}
+
+bool aws_call_paged(struct aws_client *client, const struct aws_request *request,
+                    const char *items_path, json_t **ret, struct error *err)
+{
+    json_auto_t *items = json_array();
+    json_auto_t *tokens = json_object();
+    for (size_t count = 0; count < PAGE_LIMIT; count++) {
+        json_auto_t *input = json_overlay(request->input, tokens);
+        struct aws_request page_request = *request;
+        page_request.input = input;
+        json_auto_t *page = NULL;
+        if (!aws_call(client, &page_request, &page, err))
+            return false;
+        json_array_extend(items, json_at(page, items_path));
+
+        const struct aws_service *service = aws_service_find(request->service);
+        json_auto_t *next =
+            next_page_of(service, aws_operation_find(service, request->operation), page);
+        if (!next) {
+            *ret = json_incref(items);
+            return true;
+        }
+        if (json_equal(next, tokens))
+            break;
+        json_object_update(tokens, next);
+    }
+    return error_set(err, ERROR_FAILED, "%s %s: the pages never end", request->service,
+                     request->operation);
+}
