@@ -41,6 +41,8 @@ struct aws_request {
     /* For an operation whose body is a blob (an S3 object), these may stand in for that member. */
     const struct buffer *body;
     struct buffer *reply_body; /* replaced on success */
+    /* If given, set on success to the time of the reply by AWS's clock, in seconds since 1970. */
+    int64_t *reply_time;
 };
 
 /* Tries again after throttling and passing faults. `ret` may be NULL.

@@ -4,6 +4,7 @@
 #include "aws/partition.h"
 #include "aws/refusal.h"
 #include "aws/signer.h"
+#include "aws/timestamp.h"
 #include "aws/wire/wire.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
@@ -146,6 +147,9 @@ static bool take_output(const struct exchange *exchange, struct http_reply *repl
     json_auto_t *output = NULL;
     if (!wire_decode(&exchange->wire, reply, &output, err))
         return false;
+    int64_t *reply_time = exchange->request->reply_time;
+    if (reply_time && !timestamp_parse(http_reply_header(reply, "date"), reply_time))
+        *reply_time = aws_session_now_ms(exchange->session) / 1000;
     struct buffer *reply_body = exchange->request->reply_body;
     if (reply_body) {
         buffer_release(reply_body);
