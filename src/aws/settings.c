@@ -13,7 +13,7 @@
 
 #define BLANKS " \t"
 
-const char *aws_variable(const char *name)
+const char *aws_getenv(const char *name)
 {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
@@ -28,7 +28,7 @@ char *aws_expand_path(const char *path)
 {
     if (!text_starts_with(path, "~/"))
         return text_copy(path);
-    const char *home = aws_variable("HOME");
+    const char *home = aws_getenv("HOME");
     struct passwd account;
     struct passwd *found = NULL;
     char texts[4096];
@@ -89,22 +89,22 @@ static bool refuse_missing_profile(const struct aws_settings *settings, struct e
 bool aws_settings_load(const struct aws_options *options, struct aws_settings *ret,
                        struct error *err)
 {
-    const char *config = either(aws_variable("AWS_CONFIG_FILE"), "~/.aws/config");
+    const char *config = either(aws_getenv("AWS_CONFIG_FILE"), "~/.aws/config");
     const char *credentials =
-        either(aws_variable("AWS_SHARED_CREDENTIALS_FILE"), "~/.aws/credentials");
+        either(aws_getenv("AWS_SHARED_CREDENTIALS_FILE"), "~/.aws/credentials");
     ret->sections = json_object();
     if (!merge_file(ret->sections, config, config_section_key, err) ||
         !merge_file(ret->sections, credentials, credentials_section_key, err))
         return false;
 
-    const char *named = either(aws_variable("AWS_PROFILE"), aws_variable("AWS_DEFAULT_PROFILE"));
+    const char *named = either(aws_getenv("AWS_PROFILE"), aws_getenv("AWS_DEFAULT_PROFILE"));
     named = either(options->profile, named);
     ret->profile_name = text_copy(either(named, "default"));
     ret->is_profile_forced = options->profile != NULL;
     if (named && !aws_settings_section(ret, "profile", named))
         return refuse_missing_profile(ret, err);
 
-    const char *region = either(options->region, aws_variable("AWS_REGION"));
+    const char *region = either(options->region, aws_getenv("AWS_REGION"));
     region = either(region, aws_setting(ret, "AWS_DEFAULT_REGION", "region"));
     ret->region = region ? text_copy(region) : NULL;
     return true;
@@ -138,7 +138,7 @@ static const char *profile_setting(const struct aws_settings *settings, const ch
 
 const char *aws_setting(const struct aws_settings *settings, const char *variable, const char *key)
 {
-    return either(aws_variable(variable), profile_setting(settings, key));
+    return either(aws_getenv(variable), profile_setting(settings, key));
 }
 
 bool aws_setting_is_true(const struct aws_settings *settings, const char *variable, const char *key)
@@ -153,7 +153,7 @@ const char *aws_settings_endpoint(const struct aws_settings *settings,
                             "ignore_configured_endpoint_urls"))
         return NULL;
     AUTO_FREE char *variable = text_format("AWS_ENDPOINT_URL_%s", service->id);
-    const char *in_environment = either(aws_variable(variable), aws_variable("AWS_ENDPOINT_URL"));
+    const char *in_environment = either(aws_getenv(variable), aws_getenv("AWS_ENDPOINT_URL"));
     if (in_environment)
         return in_environment;
 

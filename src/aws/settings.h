@@ -26,6 +26,6 @@ bool aws_setting_is_true(const struct aws_settings *settings, const char *variab
 const char *aws_settings_endpoint(const struct aws_settings *settings,
                                   const struct aws_service *service);
 
-const char *aws_variable(const char *name);
+const char *aws_getenv(const char *name);
 /* Expands a leading ~/. The caller frees the result. */
 char *aws_expand_path(const char *path) NEVER_NULL;

@@ -157,18 +157,18 @@ static struct aws_provider *from_environment(const struct search *search, const 
 {
     if (search->session->settings.is_profile_forced)
         return NULL;
-    if (aws_variable("AWS_ACCESS_KEY_ID") || aws_variable("AWS_SECRET_ACCESS_KEY"))
+    if (aws_getenv("AWS_ACCESS_KEY_ID") || aws_getenv("AWS_SECRET_ACCESS_KEY"))
         return provider_of(search, (struct source){.fetch = fetch_from_environment,
                                                    .origin = "AWS credentials in the environment"});
-    if (aws_variable("AWS_WEB_IDENTITY_TOKEN_FILE") && !assumes_role(profile))
+    if (aws_getenv("AWS_WEB_IDENTITY_TOKEN_FILE") && !assumes_role(profile))
         return from_web_identity_variables(search);
     return NULL;
 }
 
 static struct aws_provider *from_platform(const struct search *search)
 {
-    bool is_in_container = aws_variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") ||
-                           aws_variable("AWS_CONTAINER_CREDENTIALS_FULL_URI");
+    bool is_in_container = aws_getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") ||
+                           aws_getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI");
     fetcher *fetch = is_in_container ? fetch_from_container : fetch_from_instance;
     return provider_of(search, (struct source){.fetch = fetch});
 }

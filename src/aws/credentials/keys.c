@@ -15,7 +15,7 @@ bool fetch_from_environment(const struct source *source, struct aws_credentials 
                                      names.session_token};
     json_auto_t *values = json_object();
     for (size_t i = 0; i < COUNT_OF(variables); i++)
-        json_object_set_new(values, variables[i], json_string_nocheck(aws_variable(variables[i])));
+        json_object_set_new(values, variables[i], json_string_nocheck(aws_getenv(variables[i])));
     return aws_credentials_take(values, &names, ret, err);
 }
 

@@ -85,8 +85,8 @@ static bool is_container_host(const char *host)
 
 static bool container_url(char **ret, struct error *err)
 {
-    const char *relative = aws_variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
-    const char *full = aws_variable("AWS_CONTAINER_CREDENTIALS_FULL_URI");
+    const char *relative = aws_getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
+    const char *full = aws_getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI");
     if (!relative && !full)
         return error_set(err, ERROR_CREDENTIALS, "no AWS_CONTAINER_CREDENTIALS_ variable is set");
     AUTO_FREE char *text =
@@ -102,12 +102,12 @@ static bool container_url(char **ret, struct error *err)
 static bool ask_container(struct aws_credentials *ret, struct error *err)
 {
     AUTO_FREE char *url = NULL;
-    const char *token_file = aws_variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
+    const char *token_file = aws_getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
     CLEANUP(buffer_wipe) struct buffer from_file = {0};
     if (!container_url(&url, err) || (token_file && !read_token_file(token_file, &from_file, err)))
         return false;
     const char *token =
-        token_file ? from_file.data : aws_variable("AWS_CONTAINER_AUTHORIZATION_TOKEN");
+        token_file ? from_file.data : aws_getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN");
     json_auto_t *headers = json_pack("{s:o*}", "authorization", json_string_nocheck(token));
     return ask_for_credentials(url, headers, ret, err);
 }
@@ -147,7 +147,7 @@ static bool blame_instance(struct error *err)
 static bool open_instance_session(const struct aws_settings *settings, json_t **ret,
                                   struct error *err)
 {
-    const char *disabled = aws_variable("AWS_EC2_METADATA_DISABLED");
+    const char *disabled = aws_getenv("AWS_EC2_METADATA_DISABLED");
     if (disabled && strcasecmp(disabled, "true") == 0)
         return report_no_credentials(err);
 
