@@ -9,7 +9,7 @@ BUILD_PACKAGES=(gcc g++ make pkg-config libyaml-dev libjansson-dev libcurl4-open
     libigraph-dev libsqlite3-dev libexpat1-dev libpcre2-dev zlib1g-dev libmicrohttpd-dev
     ca-certificates)
 TEST_PACKAGES=(libcmocka-dev python3 python3-venv)
-LINT_PACKAGES=(clang-format-14 clang-tidy-14 shellcheck git)
+LINT_PACKAGES=(clang-format-14 clang-tidy-14 shellcheck) # other versions lay code out differently
 
 is_installed() {
     [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]

@@ -5,6 +5,8 @@ import json
 from functools import cache
 from urllib.parse import unquote, urlencode
 
+import moto.core.responses
+import moto.kms.models
 from botocore.awsrequest import HeadersDict
 from botocore.parsers import create_parser
 from botocore.serialize import create_serializer
@@ -17,6 +19,11 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from cloud.wire import AwsError, HttpReply, HttpRequest
 
 _APPLICATION = DomainDispatcherApplication(create_backend_app)
+
+# moto works these out again for every request or key, which takes a third of its time.
+_APPLICATION.get_backend_for_host = cache(_APPLICATION.get_backend_for_host)
+moto.core.responses.method_names_from_class = cache(moto.core.responses.method_names_from_class)
+moto.kms.models.generate_private_key = cache(moto.kms.models.generate_private_key)
 
 
 def reset():

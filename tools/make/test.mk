@@ -2,20 +2,38 @@
 
 PYTEST = $(PYTHON) -m pytest
 PYTEST_WORKERS ?= 2
+PYTEST_PARALLEL = $(PYTEST) -n $(PYTEST_WORKERS) --dist worksteal
 E2E ?= tests/e2e
 CORPUS ?= ../shared/corpus
 
-.PHONY: test test-tools asan-binary e2e conformance corpus-stacks
+# The unit tests that start threads, by themselves or through the HTTP client or the engine.
+THREADED_UNIT = $(patsubst tests/unit/%_test.c,%,$(shell \
+	grep -lE 'pthread_create|thread_start|net/http\.h|aws/client\.h|parallelism' tests/unit/*_test.c))
+# ThreadSanitizer before LLVM 18 cannot start under the wider address randomisation of new kernels.
+FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+
+.PHONY: test test-tools asan-binary e2e threads sweep conformance conformance-stacks
 test-tools: python-tools
 
 test: test-tools ## Install the test tools, then run every test under the sanitizers
 	@$(MAKE) unit
 	@$(MAKE) e2e
+	@$(MAKE) threads
 
 asan-binary: test-tools
 	@$(MAKE) VARIANT=asan all
 
 e2e: asan-binary ## Run the end-to-end tests (E2E="FILE -k NAME" picks some)
-	$(PYTEST) -n $(PYTEST_WORKERS) --dist worksteal -m 'not conformance' $(E2E)
+	$(PYTEST_PARALLEL) -m 'not conformance' $(E2E)
 
-conformance: ## Check against kro's, ACK's and CEL's own files, in the folder CORPUS
+threads: test-tools ## Run the threaded tests under ThreadSanitizer
+	@$(FIXED_ADDRESSES) $(MAKE) --output-sync=target VARIANT=tsan UNIT="$(THREADED_UNIT)" all run-unit
+	STACKCTL=build/tsan/stackctl $(FIXED_ADDRESSES) $(PYTEST_PARALLEL) -m threads
+
+sweep: asan-binary ## Kill stackctl at every request, and drop every reply, of a stack's whole life
+	SWEEP=all $(PYTEST_PARALLEL) -rP tests/e2e/test_sweep.py
+
+conformance: conformance-stacks ## Check against kro's, ACK's and CEL's own files, in the folder CORPUS
+
+conformance-stacks: asan-binary
+	CORPUS=$(CORPUS) $(PYTEST) -m conformance
