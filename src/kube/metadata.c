@@ -37,6 +37,11 @@ const char *kube_namespace(const json_t *object)
     return json_text_at(object, "metadata.namespace");
 }
 
+uint64_t kube_version(const json_t *object)
+{
+    return strtoull(json_text_at(object, "metadata.resourceVersion") ?: "", NULL, 10);
+}
+
 json_t *kube_copy(const json_t *object)
 {
     static const char *const changeable[] = {"metadata", "metadata.labels", "metadata.annotations"};

@@ -3,17 +3,21 @@
 #pragma once
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define KRO_PREFIX "kro.run/"
 #define KRO_INSTANCE_ID_LABEL KRO_PREFIX "instance-id"
 #define KRO_FIELD_MANAGER KRO_PREFIX "applyset"
 #define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"
+#define KUBE_LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 
 /* Borrowed; NULL if absent. */
 const char *kube_label(const json_t *object, const char *name);
 const char *kube_annotation(const json_t *object, const char *name);
 const char *kube_name(const json_t *object);
 const char *kube_namespace(const json_t *object);
+/* The resourceVersion, which grows with each write to objects of one kind; 0 if it has none. */
+uint64_t kube_version(const json_t *object);
 
 /* A copy that shares its values, but whose metadata, labels and annotations may be changed. */
 json_t *kube_copy(const json_t *object);

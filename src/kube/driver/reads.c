@@ -83,8 +83,7 @@ static json_t *content_of(const json_t *live)
     kube_remove_marks(content);
     json_put(content, "metadata.managedFields", NULL);
     /* It repeats the whole object, a Secret's data included. */
-    kube_set_metadata(content, "annotations", "kubectl.kubernetes.io/last-applied-configuration",
-                      NULL);
+    kube_set_metadata(content, "annotations", KUBE_LAST_APPLIED, NULL);
     if (unknown_within(content) || secret_within(content))
         return without_reserved_keys(content);
     return TAKE(content);

@@ -1,0 +1,33 @@
+/* The controller: serves ResourceGraphs, kro's definitions and their instances. */
+#pragma once
+#include "kube/kube.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define CONTROLLER_NAMESPACE "stackctl-system"
+
+enum { CONTROLLER_RESYNC_MS = 5 * 60 * 1000, CONTROLLER_WORKERS = 16 };
+
+struct aws_client;
+
+/* Everything is borrowed while the controller runs. */
+struct controller_options {
+    struct kube *kube;
+    struct aws_client *aws;
+    enum aws_route route;
+    const char *namespace;        /* of the records and the Lease */
+    const char *selector;         /* of the labels of the stacks to serve; may be NULL */
+    const char *listen;           /* HOST:PORT for health and metrics; may be NULL */
+    const json_t *aws_namespaces; /* that may use the controller's own credentials, or "*" */
+    int64_t resync_ms;
+    unsigned workers;
+    bool elects_leader;
+
+    atomic_bool *stop; /* set to end the run; the controller sets it too when it has to end */
+    /* Given one JSON object at a time, from any thread. */
+    void (*log)(const char *line);
+};
+
+/* Runs until it is stopped. Fails if it cannot start, or when it is no longer the leader. */
+bool controller_run(const struct controller_options *options, struct error *err) MUST_CHECK;

@@ -1,0 +1,384 @@
+#include "controller/documents.h"
+
+#include "controller/conditions.h"
+#include "graph/base/json.h"
+#include "graph/base/lock.h"
+#include "graph/base/table.h"
+#include "graph/base/text.h"
+#include "kube/client.h"
+#include "kube/metadata.h"
+#include "kube/watch.h"
+
+struct documents {
+    struct kube *kube;
+    struct queue *queue;
+    log_sink *log;
+
+    pthread_mutex_t lock; /* for everything in this file */
+    struct source **sources;
+    size_t source_count;
+    struct table copies;
+};
+
+/* The watch of one kind. */
+struct source {
+    struct documents *documents;
+    const struct kube_resource *resource;
+    char *definition;
+    struct watch *watch;
+    uint64_t revision;
+    bool is_listing;
+    bool is_complete;
+    bool is_failing;
+};
+
+struct copy {
+    char *key;
+    struct source *source;
+    char *text; /* a tenth of the size that it has when parsed */
+    uint64_t version;
+    bool is_ready;
+    bool is_listed;
+    bool is_being_written; /* an event may be that write's own, so it must wait for the reply */
+};
+
+void document_release(struct document *document)
+{
+    free(document->definition);
+    json_decref(document->object);
+}
+
+char *document_key(const struct kube_resource *resource, const char *namespace, const char *name)
+{
+    AUTO_FREE char *group = kube_group_of(resource->api_version);
+    return text_format("%s.%s/%s/%s", resource->plural, group, namespace ?: "", name ?: "");
+}
+
+static void fill(struct copy *copy, json_t *object)
+{
+    json_put(object, "metadata.managedFields", NULL);
+    kube_set_metadata(object, "annotations", KUBE_LAST_APPLIED, NULL);
+    free(copy->text);
+    copy->text = json_dumps(object, JSON_COMPACT);
+    copy->version = kube_version(object);
+    copy->is_ready = condition_is_true(json_at(object, "status.conditions"), CONDITION_READY);
+    copy->source->revision++;
+}
+
+static void drop(struct copy *copy)
+{
+    struct documents *documents = copy->source->documents;
+    copy->source->revision++;
+    queue_add(documents->queue, copy->key);
+    table_remove(&documents->copies, copy->key);
+    free(copy->text);
+    free(copy->key);
+    free(copy);
+}
+
+static void take_change(struct source *source, json_t *object, bool exists)
+{
+    struct documents *documents = source->documents;
+    AUTO_FREE char *key = document_key(source->resource, kube_namespace(object), kube_name(object));
+    struct copy *copy = table_get(&documents->copies, key);
+    if (!exists) {
+        if (copy)
+            drop(copy);
+        return;
+    }
+    if (!copy) {
+        copy = NEW(struct copy);
+        copy->key = TAKE(key);
+        table_put(&documents->copies, copy->key, copy);
+    }
+    copy->source = source;
+    copy->is_listed = true;
+
+    /* A list is believed even if it goes back, as it does after the cluster is restored. */
+    uint64_t version = kube_version(object);
+    if (version && (source->is_listing ? version == copy->version : version <= copy->version))
+        return;
+    fill(copy, object);
+    if (!copy->is_being_written)
+        queue_add(documents->queue, copy->key);
+}
+
+static void for_each_copy(struct source *source, void (*visit)(struct copy *copy, void *context),
+                          void *context)
+{
+    AUTO_FREE struct copy **copies = (struct copy **)table_values(&source->documents->copies);
+    for (struct copy **copy = copies; *copy; copy++)
+        if ((*copy)->source == source)
+            visit(*copy, context);
+}
+
+static void unlist(struct copy *copy, void *context)
+{
+    copy->is_listed = false;
+}
+
+static void drop_if_unlisted(struct copy *copy, void *context)
+{
+    if (!copy->is_listed)
+        drop(copy);
+}
+
+static void take_event(void *context, enum watch_event event, json_t *object)
+{
+    struct source *source = context;
+    WITH_LOCK(&source->documents->lock);
+    if (event == WATCH_LISTING) {
+        source->is_listing = true;
+        for_each_copy(source, unlist, NULL);
+    } else if (event == WATCH_LISTED) {
+        source->is_listing = false;
+        source->is_complete = true;
+        for_each_copy(source, drop_if_unlisted, NULL);
+    } else if (event == WATCH_FOLLOWING) {
+        source->is_failing = false;
+    } else {
+        take_change(source, object, event == WATCH_CHANGED);
+    }
+}
+
+static void take_failure(void *context, const struct error *err)
+{
+    struct source *source = context;
+    if (!source->is_failing)
+        log_setback(source->documents->log, "cannot watch", source->resource->plural, err);
+    source->is_failing = true;
+}
+
+void documents_follow(struct documents *documents, const struct kube_resource *resource,
+                      const char *selector, const char *definition)
+{
+    WITH_LOCK(&documents->lock);
+    for (size_t i = 0; i < documents->source_count; i++)
+        if (documents->sources[i]->resource == resource &&
+            text_equal(documents->sources[i]->definition, definition))
+            return;
+    struct source *source = NEW(struct source);
+    *source = (struct source){.documents = documents,
+                              .resource = resource,
+                              .definition = definition ? text_copy(definition) : NULL,
+                              .revision = 1};
+    *APPEND(documents->sources, documents->source_count) = source;
+    source->watch = watch_start(documents->kube, &(struct watch_options){.resource = resource,
+                                                                         .selector = selector,
+                                                                         .notify = take_event,
+                                                                         .fail = take_failure,
+                                                                         .context = source});
+}
+
+/* The watch's callbacks take the lock, so it is stopped without it. */
+static void source_free(struct source *source)
+{
+    watch_stop(source->watch);
+    WITH_LOCK(&source->documents->lock);
+    for_each_copy(source, unlist, NULL);
+    for_each_copy(source, drop_if_unlisted, NULL);
+    free(source->definition);
+    free(source);
+}
+
+static struct source *take_unwanted(struct documents *documents, const char *definition,
+                                    const json_t *kept)
+{
+    WITH_LOCK(&documents->lock);
+    for (size_t i = 0; i < documents->source_count; i++) {
+        struct source *source = documents->sources[i];
+        AUTO_FREE char *name =
+            text_format("%s.%s", source->resource->kind, source->resource->api_version);
+        if (text_equal(source->definition, definition) && !json_strings_have(kept, name)) {
+            documents->sources[i] = documents->sources[--documents->source_count];
+            return source;
+        }
+    }
+    return NULL;
+}
+
+void documents_unfollow(struct documents *documents, const char *definition, const json_t *kept)
+{
+    for (struct source *source; (source = take_unwanted(documents, definition, kept));)
+        source_free(source);
+}
+
+bool documents_are_complete(struct documents *documents)
+{
+    WITH_LOCK(&documents->lock);
+    for (size_t i = 0; i < documents->source_count; i++)
+        if (!documents->sources[i]->is_complete)
+            return false;
+    return true;
+}
+
+const struct kube_resource **documents_namesakes(struct documents *documents,
+                                                 const struct kube_resource *resource)
+{
+    WITH_LOCK(&documents->lock);
+    const struct kube_resource **found = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < documents->source_count; i++) {
+        const struct source *other = documents->sources[i];
+        if (other->definition && other->resource != resource &&
+            text_equal(other->resource->kind, resource->kind))
+            *APPEND(found, count) = other->resource;
+    }
+    *APPEND(found, count) = NULL;
+    return found;
+}
+
+bool documents_get(struct documents *documents, const char *key, struct document *ret)
+{
+    AUTO_FREE char *text = NULL;
+    {
+        WITH_LOCK(&documents->lock);
+        const struct copy *copy = table_get(&documents->copies, key);
+        if (!copy)
+            return false;
+        text = text_copy(copy->text);
+        ret->resource = copy->source->resource;
+        ret->definition = copy->source->definition ? text_copy(copy->source->definition) : NULL;
+    }
+    ret->object = json_loads(text, JSON_ALLOW_NUL, NULL);
+    return true;
+}
+
+static void collect(struct copy *copy, void *objects)
+{
+    json_array_append_new(objects, json_loads(copy->text, JSON_ALLOW_NUL, NULL));
+}
+
+json_t *documents_all_if_changed(struct documents *documents, const struct kube_resource *resource,
+                                 uint64_t *revision)
+{
+    WITH_LOCK(&documents->lock);
+    for (size_t i = 0; i < documents->source_count; i++) {
+        struct source *source = documents->sources[i];
+        if (source->resource != resource || source->revision == *revision)
+            continue;
+        json_t *objects = json_array();
+        for_each_copy(source, collect, objects);
+        *revision = source->revision;
+        return objects;
+    }
+    return NULL;
+}
+
+static void wake(struct copy *copy, void *queue)
+{
+    queue_add(queue, copy->key);
+}
+
+void documents_wake_instances(struct documents *documents, const char *definition)
+{
+    WITH_LOCK(&documents->lock);
+    for (size_t i = 0; i < documents->source_count; i++)
+        if (text_equal(documents->sources[i]->definition, definition))
+            for_each_copy(documents->sources[i], wake, documents->queue);
+}
+
+static void count_by_readiness(struct copy *copy, void *counts)
+{
+    ((int *)counts)[copy->is_ready]++;
+}
+
+json_t *documents_census(struct documents *documents)
+{
+    WITH_LOCK(&documents->lock);
+    json_t *census = json_array();
+    for (size_t i = 0; i < documents->source_count; i++) {
+        struct source *source = documents->sources[i];
+        int counts[2] = {0};
+        for_each_copy(source, count_by_readiness, counts);
+        AUTO_FREE char *group = kube_group_of(source->resource->api_version);
+        json_array_append_new(census,
+                              json_pack("{s:s++, s:i, s:i}", "kind", source->resource->kind, ".",
+                                        group, "ready", counts[true], "unready", counts[false]));
+    }
+    return census;
+}
+
+static void begin_write(struct documents *documents, const char *key)
+{
+    WITH_LOCK(&documents->lock);
+    struct copy *copy = table_get(&documents->copies, key);
+    if (copy)
+        copy->is_being_written = true;
+}
+
+/* `known` is the object as written, or as it was before if the write failed. */
+static void end_write(struct documents *documents, const char *key, json_t *known)
+{
+    WITH_LOCK(&documents->lock);
+    struct copy *copy = table_get(&documents->copies, key);
+    if (!copy)
+        return;
+    copy->is_being_written = false;
+    if (copy->version > kube_version(known))
+        queue_add(documents->queue, key);
+    else
+        fill(copy, known);
+}
+
+static bool send_patch(struct documents *documents, struct document *document, const char *suffix,
+                       const char *content_type, const json_t *patch, struct error *err)
+{
+    const char *namespace = kube_namespace(document->object);
+    const char *name = kube_name(document->object);
+    AUTO_FREE char *key = document_key(document->resource, namespace, name);
+    AUTO_FREE char *object_path = kube_path(document->resource, namespace, name);
+    AUTO_FREE char *path = text_format("%s%s", object_path, suffix);
+    struct kube_request request = {.method = "PATCH",
+                                   .path = path,
+                                   .query = "fieldManager=" KUBE_FIELD_MANAGER "-controller",
+                                   .body = patch,
+                                   .content_type = content_type};
+    json_t *written = NULL;
+    begin_write(documents, key);
+    bool is_done = kube_call(documents->kube, &request, &written, err);
+    if (is_done) {
+        json_decref(document->object);
+        document->object = written;
+    } else if (kube_is_not_found(err)) {
+        err->kind = ERROR_CONFLICT;
+    }
+    end_write(documents, key, document->object);
+    return is_done;
+}
+
+bool documents_patch(struct documents *documents, struct document *document, json_t *merge_patch,
+                     struct error *err)
+{
+    json_put(merge_patch, "metadata.resourceVersion",
+             json_share(json_at(document->object, "metadata.resourceVersion")));
+    return send_patch(documents, document, "", KUBE_MERGE_PATCH, merge_patch, err);
+}
+
+bool documents_set_status(struct documents *documents, struct document *document,
+                          const json_t *status, struct error *err)
+{
+    if (json_same(json_object_get(document->object, "status"), status))
+        return true;
+    json_auto_t *patch = json_pack("[{s:s, s:s, s:O}, {s:s, s:s, s:O}]", "op", "replace", "path",
+                                   "/metadata/resourceVersion", "value",
+                                   json_at(document->object, "metadata.resourceVersion"), "op",
+                                   "add", "path", "/status", "value", status);
+    return send_patch(documents, document, "/status", KUBE_JSON_PATCH, patch, err);
+}
+
+struct documents *documents_new(struct kube *kube, struct queue *queue, log_sink *log)
+{
+    struct documents *documents = NEW(struct documents);
+    *documents = (struct documents){kube, queue, log, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return documents;
+}
+
+void documents_free(struct documents *documents)
+{
+    for (size_t i = 0; i < documents->source_count; i++)
+        source_free(documents->sources[i]);
+    free((void *)documents->sources);
+    table_release(&documents->copies);
+    free(documents);
+}

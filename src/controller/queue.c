@@ -1,0 +1,209 @@
+#include "controller/queue.h"
+
+#include "graph/base/clock.h"
+#include "graph/base/lock.h"
+#include "graph/base/table.h"
+#include "graph/base/text.h"
+#include "graph/base/thread.h"
+
+/* A stack that fights another controller over a field must not have the API server to itself. */
+enum { BURST_MS = 2000, BURST_LIMIT = 40 };
+
+#define NOT_WAITING SIZE_MAX
+
+struct entry {
+    char *key;
+    int64_t due_ms;
+    uint64_t ticket; /* of keys that are due together, the one that came first goes first */
+    size_t position; /* in the heap */
+    bool is_taken;
+    bool is_wanted_again;
+
+    struct pause pause;
+    unsigned pauses; /* of that kind, in a row */
+    int64_t burst_ends_ms;
+    unsigned burst_count;
+};
+
+struct queue {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct table entries;
+    struct entry **heap; /* the earliest is first */
+    size_t heap_count;
+    uint64_t tickets;
+    bool is_closed;
+};
+
+struct queue *queue_new(void)
+{
+    struct queue *queue = NEW(struct queue);
+    *queue = (struct queue){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    return queue;
+}
+
+static void drop(struct queue *queue, struct entry *entry)
+{
+    table_remove(&queue->entries, entry->key);
+    free(entry->key);
+    free(entry);
+}
+
+void queue_free(struct queue *queue)
+{
+    AUTO_FREE struct entry **entries = (struct entry **)table_values(&queue->entries);
+    for (struct entry **entry = entries; *entry; entry++)
+        drop(queue, *entry);
+    table_release(&queue->entries);
+    free((void *)queue->heap);
+    free(queue);
+}
+
+static bool is_before(const struct entry *left, const struct entry *right)
+{
+    return left->due_ms != right->due_ms ? left->due_ms < right->due_ms
+                                         : left->ticket < right->ticket;
+}
+
+static void place(struct queue *queue, struct entry *entry, size_t position)
+{
+    queue->heap[position] = entry;
+    entry->position = position;
+}
+
+static void sift_up(struct queue *queue, struct entry *entry)
+{
+    size_t at = entry->position;
+    for (; at > 0 && is_before(entry, queue->heap[(at - 1) / 2]); at = (at - 1) / 2)
+        place(queue, queue->heap[(at - 1) / 2], at);
+    place(queue, entry, at);
+}
+
+static struct entry *pop(struct queue *queue)
+{
+    struct entry *first = queue->heap[0];
+    struct entry *last = queue->heap[--queue->heap_count];
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < queue->heap_count; at = child) {
+        if (child + 1 < queue->heap_count && is_before(queue->heap[child + 1], queue->heap[child]))
+            child++;
+        if (!is_before(queue->heap[child], last))
+            break;
+        place(queue, queue->heap[child], at);
+    }
+    place(queue, last, at);
+    first->position = NOT_WAITING;
+    return first;
+}
+
+/* Only ever brings an entry forward. */
+static void schedule(struct queue *queue, struct entry *entry, int64_t delay_ms)
+{
+    int64_t due_ms = clock_steady_ms() + delay_ms;
+    if (entry->burst_count >= BURST_LIMIT && due_ms < entry->burst_ends_ms)
+        due_ms = entry->burst_ends_ms;
+    if (entry->position == NOT_WAITING) {
+        entry->position = queue->heap_count;
+        *APPEND(queue->heap, queue->heap_count) = entry;
+    } else if (entry->due_ms <= due_ms) {
+        return;
+    }
+    entry->due_ms = due_ms;
+    entry->ticket = queue->tickets++;
+    sift_up(queue, entry);
+    if (entry->position == 0)
+        pthread_cond_signal(&queue->changed);
+}
+
+static void want(struct queue *queue, struct entry *entry)
+{
+    entry->pauses = 0;
+    if (entry->is_taken)
+        entry->is_wanted_again = true;
+    else
+        schedule(queue, entry, 0);
+}
+
+void queue_add(struct queue *queue, const char *key)
+{
+    WITH_LOCK(&queue->lock);
+    struct entry *entry = table_get(&queue->entries, key);
+    if (!entry) {
+        entry = NEW(struct entry);
+        *entry = (struct entry){.key = text_copy(key), .position = NOT_WAITING};
+        table_put(&queue->entries, entry->key, entry);
+    }
+    want(queue, entry);
+}
+
+void queue_hasten(struct queue *queue)
+{
+    WITH_LOCK(&queue->lock);
+    AUTO_FREE struct entry **entries = (struct entry **)table_values(&queue->entries);
+    for (struct entry **entry = entries; *entry; entry++)
+        if ((*entry)->pause.first_ms < (*entry)->pause.longest_ms)
+            want(queue, *entry);
+}
+
+static const char *hand_out(struct queue *queue, int64_t now_ms)
+{
+    struct entry *entry = pop(queue);
+    entry->is_taken = true;
+    if (now_ms >= entry->burst_ends_ms) {
+        entry->burst_ends_ms = now_ms + BURST_MS;
+        entry->burst_count = 0;
+    }
+    entry->burst_count++;
+    pthread_cond_signal(&queue->changed); /* another worker must now mind the next one */
+    return entry->key;
+}
+
+const char *queue_take(struct queue *queue)
+{
+    WITH_LOCK(&queue->lock);
+    while (!queue->is_closed) {
+        int64_t now_ms = clock_steady_ms();
+        if (!queue->heap_count)
+            pthread_cond_wait(&queue->changed, &queue->lock);
+        else if (queue->heap[0]->due_ms > now_ms)
+            condition_wait_until(&queue->changed, &queue->lock, queue->heap[0]->due_ms);
+        else
+            return hand_out(queue, now_ms);
+    }
+    return NULL;
+}
+
+void queue_finish(struct queue *queue, const char *key, struct pause pause)
+{
+    WITH_LOCK(&queue->lock);
+    struct entry *entry = table_get(&queue->entries, key);
+    if (pause.first_ms != entry->pause.first_ms)
+        entry->pauses = 0;
+    entry->pause = pause;
+    entry->is_taken = false;
+    if (entry->is_wanted_again) {
+        entry->is_wanted_again = false;
+        schedule(queue, entry, 0);
+    } else if (pause.first_ms) {
+        schedule(queue, entry, clock_backoff_ms(entry->pauses++, pause.first_ms, pause.longest_ms));
+    } else {
+        drop(queue, entry);
+    }
+}
+
+void queue_close(struct queue *queue)
+{
+    WITH_LOCK(&queue->lock);
+    queue->is_closed = true;
+    pthread_cond_broadcast(&queue->changed);
+}
+
+size_t queue_depth(struct queue *queue)
+{
+    WITH_LOCK(&queue->lock);
+    size_t depth = queue->entries.count;
+    int64_t now_ms = clock_steady_ms();
+    for (size_t i = 0; i < queue->heap_count; i++)
+        depth -= queue->heap[i]->due_ms > now_ms;
+    return depth;
+}

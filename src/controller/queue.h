@@ -1,0 +1,32 @@
+/* The work queue: keys, each due at some time. A key waits in it at most once, and is with at most
+ * one worker. Safe to use from several threads. */
+#pragma once
+#include "graph/base/memory.h"
+
+#include <stdint.h>
+
+struct queue;
+
+/* When to come back to a key: after `first_ms` less some jitter, doubling up to `longest_ms` for as
+ * long as nothing else brings it up. {0} is never. */
+struct pause {
+    int64_t first_ms;
+    int64_t longest_ms;
+};
+
+struct queue *queue_new(void) NEVER_NULL;
+void queue_free(struct queue *queue);
+
+/* Makes the key due now, or as soon as its worker has finished. */
+void queue_add(struct queue *queue, const char *key);
+/* Does that for every key that is backing off. */
+void queue_hasten(struct queue *queue);
+
+/* Waits for a key that is due, which is valid until it is finished. NULL once the queue is closed.
+ */
+const char *queue_take(struct queue *queue);
+void queue_finish(struct queue *queue, const char *key, struct pause pause);
+void queue_close(struct queue *queue);
+
+/* How many keys are due or with a worker. */
+size_t queue_depth(struct queue *queue);
