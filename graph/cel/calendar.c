@@ -1,0 +1,199 @@
+#include "graph/cel/calendar.h"
+
+#include "graph/cel/number.h"
+
+#include <inttypes.h>
+
+/* Longer text is not a time, so reading a field never costs more than this. */
+enum { LONGEST_TEXT = 256 };
+
+bool cel_timestamp_is_in_range(int64_t seconds)
+{
+    return seconds >= INT64_C(-62135596800) && seconds <= INT64_C(253402300799);
+}
+
+struct tm cel_civil_time(int64_t seconds)
+{
+    struct tm civil = {0};
+    gmtime_r(&(time_t){seconds}, &civil);
+    return civil;
+}
+
+/* Reads `width` digits, worth at most `highest`, and then `separator`. */
+static bool take_field(struct span *rest, size_t width, uint64_t highest, const char *separator,
+                       int *ret)
+{
+    struct span digits = span_take(rest, width);
+    uint64_t number;
+    if (digits.length != width || !span_to_unsigned(digits, 10, &number) || number > highest)
+        return false;
+    *ret = (int)number;
+    return span_skip(rest, separator);
+}
+
+static bool take_date(struct span *rest, int64_t *ret)
+{
+    int year;
+    int month;
+    int day;
+    if (!take_field(rest, 4, 9999, "-", &year) || !take_field(rest, 2, 12, "-", &month) ||
+        !take_field(rest, 2, 31, "", &day))
+        return false;
+    struct tm civil = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+    *ret = timegm(&civil);
+    /* timegm() carries a day that does not exist into another month. */
+    return civil.tm_mon == month - 1;
+}
+
+/* The part of `unit` that the digits after a point stand for. */
+static int64_t fraction_of(struct span digits, int64_t unit)
+{
+    int64_t part = 0;
+    for (size_t i = digits.length; i-- > 0;)
+        part = (part + (digits.data[i] - '0') * unit) / 10;
+    return part;
+}
+
+bool cel_parse_zone_offset(struct span text, int32_t *ret)
+{
+    bool is_west = span_skip(&text, "-");
+    if (!is_west)
+        span_skip(&text, "+");
+    int hours;
+    int minutes;
+    if (!take_field(&text, span_at(text, 1) == ':' ? 1 : 2, 23, ":", &hours) ||
+        !take_field(&text, 2, 59, "", &minutes))
+        return false;
+    *ret = (is_west ? -60 : 60) * (hours * 60 + minutes);
+    return text.length == 0;
+}
+
+bool cel_parse_date(struct span text, struct cel_timestamp *ret)
+{
+    *ret = (struct cel_timestamp){0};
+    return take_date(&text, &ret->seconds) && !text.length &&
+           cel_timestamp_is_in_range(ret->seconds);
+}
+
+bool cel_parse_timestamp(struct span text, struct cel_timestamp *ret)
+{
+    struct cel_timestamp time = {0};
+    int hours;
+    int minutes;
+    int seconds;
+    if (text.length > LONGEST_TEXT || !take_date(&text, &time.seconds) || !span_skip(&text, "T") ||
+        !take_field(&text, 2, 23, ":", &hours) || !take_field(&text, 2, 59, ":", &minutes) ||
+        !take_field(&text, 2, 59, "", &seconds))
+        return false;
+    if (is_one_of(span_at(text, 1), DIGITS) && span_skip(&text, "."))
+        time.nanoseconds = (int32_t)fraction_of(span_take_while(&text, DIGITS), SECOND_NS);
+
+    bool has_offset = text.length == strlen("+00:00") && is_one_of(text.data[0], "+-");
+    if (has_offset ? !cel_parse_zone_offset(text, &time.zone_offset) : !span_is(text, "Z"))
+        return false;
+    time.seconds += hours * 3600 + minutes * 60 + seconds - time.zone_offset;
+    *ret = time;
+    return cel_timestamp_is_in_range(time.seconds);
+}
+
+static int64_t take_unit(struct span *rest)
+{
+    static const struct {
+        const char *name;
+        int64_t nanoseconds;
+    } units[] = {{"ns", 1},         {"us", 1000},           {"\u00B5s", 1000},
+                 {"\u03BCs", 1000}, {"ms", MILLISECOND_NS}, {"s", SECOND_NS},
+                 {"m", MINUTE_NS},  {"h", HOUR_NS}};
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (span_skip(rest, units[i].name))
+            return units[i].nanoseconds;
+    return 0;
+}
+
+/* Adds one number and its unit to *total. */
+static bool take_duration_term(struct span *rest, uint64_t *total)
+{
+    struct span whole = span_take_while(rest, DIGITS);
+    struct span fraction = span_skip(rest, ".") ? span_take_while(rest, DIGITS) : span_of("");
+    int64_t unit = take_unit(rest);
+    uint64_t term = 0;
+    if (!unit || (whole.length ? !span_to_unsigned(whole, 10, &term) : !fraction.length))
+        return false;
+    return !__builtin_mul_overflow(term, unit, &term) &&
+           !__builtin_add_overflow(term, fraction_of(fraction, unit), &term) &&
+           !__builtin_add_overflow(*total, term, total);
+}
+
+bool cel_parse_duration(struct span text, int64_t *ret)
+{
+    bool is_negative = span_skip(&text, "-");
+    if (!is_negative)
+        span_skip(&text, "+");
+    if (!text.length || text.length > LONGEST_TEXT)
+        return false;
+
+    uint64_t total = 0;
+    while (text.length && !(total == 0 && span_is(text, "0")))
+        if (!take_duration_term(&text, &total))
+            return false;
+    return !__builtin_mul_overflow(total, is_negative ? -1 : 1, ret);
+}
+
+/* Writes what `amount` has beyond whole units, as a point and digits, or nothing. */
+static void write_fraction(struct buffer *out, uint64_t amount, uint64_t unit)
+{
+    amount %= unit;
+    if (amount)
+        buffer_add_char(out, '.');
+    for (; amount; amount = amount * 10 % unit)
+        buffer_add_char(out, (char)('0' + amount * 10 / unit));
+}
+
+void cel_write_timestamp(struct buffer *out, struct cel_timestamp time)
+{
+    struct tm civil = cel_civil_time(time.seconds + time.zone_offset);
+    buffer_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d", civil.tm_year + 1900, civil.tm_mon + 1,
+                  civil.tm_mday, civil.tm_hour, civil.tm_min, civil.tm_sec);
+    write_fraction(out, time.nanoseconds, SECOND_NS);
+
+    int minutes = abs(time.zone_offset) / 60;
+    if (minutes)
+        buffer_printf(out, "%c%02d:%02d", time.zone_offset < 0 ? '-' : '+', minutes / 60,
+                      minutes % 60);
+    else
+        buffer_add_char(out, 'Z');
+}
+
+static void write_units(struct buffer *out, uint64_t amount, uint64_t unit, const char *name)
+{
+    buffer_printf(out, "%" PRIu64, amount / unit);
+    write_fraction(out, amount, unit);
+    buffer_add_text(out, name);
+}
+
+void cel_write_duration(struct buffer *out, int64_t nanoseconds)
+{
+    uint64_t amount = nanoseconds < 0 ? -(uint64_t)nanoseconds : (uint64_t)nanoseconds;
+    if (nanoseconds < 0)
+        buffer_add_char(out, '-');
+    if (amount >= HOUR_NS)
+        buffer_printf(out, "%" PRIu64 "h", amount / HOUR_NS);
+    if (amount >= MINUTE_NS)
+        buffer_printf(out, "%" PRIu64 "m", amount % HOUR_NS / MINUTE_NS);
+
+    if (amount >= SECOND_NS || amount == 0)
+        write_units(out, amount % MINUTE_NS, SECOND_NS, "s");
+    else if (amount >= MILLISECOND_NS)
+        write_units(out, amount, MILLISECOND_NS, "ms");
+    else if (amount >= 1000)
+        write_units(out, amount, 1000, "\u00B5s");
+    else
+        write_units(out, amount, 1, "ns");
+}
+
+void cel_write_seconds(struct buffer *out, int64_t nanoseconds)
+{
+    int64_t whole = nanoseconds / SECOND_NS;
+    cel_write_double(out, (double)whole + (double)(nanoseconds % SECOND_NS) / 1e9, NOTATION_PLAIN);
+    buffer_add_char(out, 's');
+}
