@@ -1,0 +1,57 @@
+/* Every command, described once for the parser, the help, the manual page and completion. */
+#pragma once
+#include "cli/flags.h"
+
+#include <stddef.h>
+
+struct invocation;
+
+struct command {
+    const char *name;     /* one word, or two as in "state export" */
+    const char *summary;  /* one line; NULL hides the command */
+    const char *operands; /* as help shows them: "NAME [KEY]". They set how many are accepted */
+    const char *description;
+    const char *examples; /* one a line */
+    flag_set flags;       /* those that matter to it; COMMON_FLAGS are accepted too */
+    const char *formats;  /* for -o beyond text and json, separated by spaces; or NULL */
+
+    /* A failure leaves at least one error in the invocation. */
+    bool (*run)(struct invocation *invocation);
+};
+
+struct command_group {
+    const char *title;
+    const struct command *const *commands; /* ends with NULL */
+};
+
+/* Ends with a NULL title. */
+extern const struct command_group command_groups[];
+
+/* Counts through all commands from 0; NULL after the last. */
+const struct command *command_at(size_t index);
+/* NULL if there is none of that name. */
+const struct command *command_find(const char *name);
+/* "text json" and its own formats. The caller frees it. */
+char *command_formats(const struct command *command);
+
+extern const struct command apply_command;
+extern const struct command complete_command;
+extern const struct command completion_command;
+extern const struct command delete_command;
+extern const struct command drift_command;
+extern const struct command eval_command;
+extern const struct command explain_command;
+extern const struct command graph_command;
+extern const struct command help_command;
+extern const struct command history_command;
+extern const struct command init_command;
+extern const struct command kinds_command;
+extern const struct command list_command;
+extern const struct command output_command;
+extern const struct command plan_command;
+extern const struct command render_command;
+extern const struct command retained_command;
+extern const struct command rollback_command;
+extern const struct command status_command;
+extern const struct command validate_command;
+extern const struct command version_command;

@@ -1,0 +1,83 @@
+#include "cli/rollout.h"
+#include "cli/stack_name.h"
+#include "graph/base/json.h"
+
+static bool add_stack(struct rollout *rollout, const char *name)
+{
+    bool is_dry = arguments_has(&rollout->services->invocation->arguments, FLAG_DRY_RUN);
+    struct session *session =
+        services_open(rollout->services, name, is_dry ? ACCESS_READ : ACCESS_WRITE);
+    if (session)
+        rollout_add(rollout, NULL, session);
+    return session != NULL;
+}
+
+static bool add_named(struct rollout *rollout)
+{
+    json_auto_t *names = stack_names_selected(rollout->services);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (!add_stack(rollout, json_string_value(json_array_get(names, i))))
+            return false;
+    return names != NULL;
+}
+
+/* A stack goes before those whose outputs it reads. */
+static bool add_from_files(struct rollout *rollout)
+{
+    struct services *services = rollout->services;
+    struct invocation *invocation = services->invocation;
+    AUTO_INPUTS inputs = {0};
+    if (!inputs_load_offline(&inputs, invocation) || !inputs_expect_stacks(&inputs, invocation) ||
+        !policies_add(&services->policies, invocation, project_policies(inputs.project)))
+        return false;
+
+    json_auto_t *stored = stack_names_stored(services);
+    if (!stored)
+        return false;
+    for (size_t i = project_stack_count(inputs.project); i-- > 0;) {
+        const char *name = project_stack(inputs.project, i)->name;
+        if (!json_strings_have(stored, name))
+            invocation_warn(invocation, "%s is not in %s, so nothing of it is deleted", name,
+                            services->store_address);
+        else if (!add_stack(rollout, name))
+            return false;
+    }
+    return true;
+}
+
+static bool run(struct invocation *invocation)
+{
+    const struct arguments *arguments = &invocation->arguments;
+    invocation_start_writing(invocation);
+    bool has_files = arguments_has(arguments, FLAG_FILE);
+    if (has_files == (arguments_operand(arguments, 0) != NULL))
+        return invocation_refuse(invocation, ERROR_INVALID, "stackctl list shows the stacks",
+                                 "delete takes either a stack's name or -f");
+
+    AUTO_SERVICES services = {0};
+    if (!services_start(&services, invocation))
+        return false;
+    AUTO_ROLLOUT rollout = rollout_start(&services, NULL);
+    if (!(has_files ? add_from_files(&rollout) : add_named(&rollout)))
+        return false;
+    if (!arguments_has(arguments, FLAG_DRY_RUN))
+        return rollout_run(&rollout);
+
+    bool ok = rollout_plan(&rollout);
+    rollout_show_plan(&rollout);
+    return ok;
+}
+
+const struct command delete_command = {
+    .name = "delete",
+    .summary = "Delete a stack's objects, dependents first",
+    .operands = "[NAME]...",
+    .description = "Plans, asks, and deletes from the records, so it needs no manifest. A retained "
+                   "object stays, with whatever it depends on, and the next apply adopts it.",
+    .examples = "stackctl delete site\n"
+                "stackctl delete site --retain assets --retain cdn --yes\n"
+                "stackctl delete -f stack.yaml --dry-run",
+    .flags = INPUT_FLAGS | TAKES(POLICY) | TAKES(YES) | TAKES(RETAIN) | TAKES(RETAIN_ALL) |
+             TAKES(DRY_RUN) | PACE_FLAGS,
+    .run = run,
+};

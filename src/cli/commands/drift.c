@@ -1,0 +1,38 @@
+#include "cli/inspection.h"
+#include "cli/view/actions.h"
+#include "cli/view/plan.h"
+#include "cli/view/values.h"
+
+static bool run(struct invocation *invocation)
+{
+    json_t *stacks = invocation_list(invocation, "stacks");
+    json_t *report = inspection_run(invocation, arguments_operand(&invocation->arguments, 0));
+    if (!report)
+        return false;
+    json_array_append_new(stacks, report);
+
+    struct page *page = &invocation->out;
+    plan_write_changes(page, report, arguments_has(&invocation->arguments, FLAG_VERBOSE));
+    if (!value_is_true(report, "ok"))
+        return false;
+
+    size_t count = report_count_writes(report);
+    if (count == 0)
+        page_line(page, STYLE_GREEN, "No drift in %s.", value_text(report, "name"));
+    else
+        page_line(page, STYLE_YELLOW, "Drift in %zu object%s; apply would repair it.", count,
+                  plural(count));
+    invocation->signals_changes = count > 0;
+    return true;
+}
+
+const struct command drift_command = {
+    .name = "drift",
+    .summary = "Show what was changed outside stackctl",
+    .operands = "NAME",
+    .description = "Compares every object with what was last applied. It needs no manifest, writes "
+                   "nothing, and exits with status 2 if there is drift.",
+    .examples = "stackctl drift site",
+    .flags = PACE_FLAGS,
+    .run = run,
+};

@@ -1,0 +1,42 @@
+#include "cli/stack_name.h"
+#include "cli/view/table.h"
+#include "cli/view/values.h"
+#include "graph/base/json.h"
+
+static bool run(struct invocation *invocation)
+{
+    json_t *stacks = invocation_list(invocation, "stacks");
+    AUTO_SERVICES services = {0};
+    if (!services_start(&services, invocation))
+        return false;
+    json_auto_t *summaries = stack_summaries_selected(&services);
+
+    AUTO_TABLE table = {0};
+    table_add(&table, "NAME", "STATE", "OBJECTS", "UPDATED");
+    size_t index;
+    json_t *summary;
+    json_array_foreach (summaries, index, summary) {
+        if (!value_is_true(summary, "exists"))
+            continue;
+        AUTO_FREE char *objects = value_bare(json_object_get(summary, "objects"));
+        table_add(&table, value_text(summary, "name"), value_text(summary, "state"), objects,
+                  value_text(summary, "updated"));
+        json_array_append(stacks, summary);
+    }
+
+    if (!json_is_blank(stacks))
+        table_write(&table, &invocation->out);
+    else if (json_is_blank(invocation->errors))
+        page_line(&invocation->out, STYLE_PLAIN, "No stacks in %s.", services.store_address);
+    return json_is_blank(invocation->errors);
+}
+
+const struct command list_command = {
+    .name = "list",
+    .summary = "List the stacks",
+    .description = "Lists the stacks in the store, from their records alone. -n and --scope narrow "
+                   "the list.",
+    .examples = "stackctl list\n"
+                "stackctl list --state s3://team-state/stacks -o json",
+    .run = run,
+};

@@ -1,0 +1,52 @@
+#include "cli/view/plan.h"
+
+#include "cli/saved_plan.h"
+#include "cli/view/actions.h"
+
+static bool make_plan(struct invocation *invocation)
+{
+    AUTO_SERVICES services = {0};
+    AUTO_INPUTS inputs = {0};
+    if (!services_start(&services, invocation) ||
+        !inputs_load(&inputs, invocation, &services.catalog))
+        return false;
+
+    AUTO_ROLLOUT rollout = rollout_start(&services, &inputs);
+    const char *path = arguments_text(&invocation->arguments, FLAG_OUT);
+    return rollout_add_inputs(&rollout, ACCESS_READ) && rollout_plan(&rollout) &&
+           (!path || saved_plan_write(&rollout, path));
+}
+
+static bool run(struct invocation *invocation)
+{
+    const struct arguments *arguments = &invocation->arguments;
+    const json_t *reports = invocation_list(invocation, "stacks");
+    bool ok = make_plan(invocation);
+    invocation->signals_changes =
+        arguments_has(arguments, FLAG_DETAILED_EXITCODE) && reports_count_writes(reports) > 0;
+
+    if (invocation_wants(invocation, "markdown"))
+        plan_write_markdown(&invocation->out, reports, invocation->errors);
+    else if (invocation_wants(invocation, "text"))
+        plan_write_text(&invocation->out, reports, arguments_has(arguments, FLAG_VERBOSE));
+
+    const char *path = arguments_text(arguments, FLAG_OUT);
+    if (ok && path) {
+        invocation_flush(invocation);
+        page_notice("Saved. To do exactly this: stackctl apply --plan %s", path);
+    }
+    return ok;
+}
+
+const struct command plan_command = {
+    .name = "plan",
+    .summary = "Show what apply would do",
+    .description = "Reads the state and the objects, and shows each change with its cause and "
+                   "consequence. It writes nothing and takes no lock.",
+    .examples = "stackctl plan -f stack.yaml\n"
+                "stackctl plan -f stack.yaml --policy policy.yaml --out site.plan -o markdown",
+    .flags = INPUT_FLAGS | TAKES(POLICY) | TAKES(OUT) | TAKES(DETAILED_EXITCODE) | CONSENT_FLAGS |
+             PACE_FLAGS,
+    .formats = "markdown",
+    .run = run,
+};

@@ -1,0 +1,100 @@
+#include "cli/revisions.h"
+#include "cli/rollout.h"
+#include "cli/stack_name.h"
+#include "cli/view/values.h"
+#include "graph/base/text.h"
+
+static const json_t *choose_revision(struct invocation *invocation, const json_t *revisions,
+                                     const char *stack)
+{
+    const char *wanted = arguments_operand(&invocation->arguments, 1);
+    size_t count = json_array_size(revisions);
+    for (size_t i = count; i-- > 0;) {
+        const json_t *revision = json_array_get(revisions, i);
+        AUTO_FREE char *number = value_bare(json_object_get(revision, "revision"));
+        if (wanted ? text_equal(number, wanted) : i + 1 < count && revision_has_converged(revision))
+            return revision;
+    }
+
+    const char *hint = "stackctl history lists the revisions that are kept";
+    if (wanted)
+        invocation_add_refusal(invocation, ERROR_ABSENT, hint, "%s has no revision %s", stack,
+                               wanted);
+    else
+        invocation_add_refusal(invocation, ERROR_ABSENT, hint,
+                               "%s has no earlier revision that converged", stack);
+    return NULL;
+}
+
+static json_t *chosen_snapshot(struct invocation *invocation, const struct session *session,
+                               const char *stack)
+{
+    json_auto_t *revisions = NULL;
+    struct error err;
+    if (!revisions_list(session, &revisions, &err)) {
+        invocation_add_error(invocation, &err);
+        return NULL;
+    }
+    const json_t *revision = choose_revision(invocation, revisions, stack);
+    if (!revision)
+        return NULL;
+
+    json_t *snapshot = NULL;
+    if (!revision_snapshot(revision, &snapshot, &err))
+        invocation_add_error(invocation, &err);
+    json_object_set(invocation->result, "revision", json_object_get(revision, "revision"));
+    page_line(&invocation->out, STYLE_PLAIN, "Going back to revision %lld, of %s.",
+              revision_number(revision), value_text(revision, "time"));
+    page_end_line(&invocation->out);
+    return snapshot;
+}
+
+static const struct stack *find_stack(const struct project *project, const char *name)
+{
+    for (size_t i = 0; i < project_stack_count(project); i++)
+        if (text_equal(project_stack(project, i)->name, name))
+            return project_stack(project, i);
+    return NULL;
+}
+
+static bool run(struct invocation *invocation)
+{
+    invocation_start_writing(invocation);
+    struct error err;
+    if (!arguments_exclude(&invocation->arguments, TAKES(SET), "cannot change a revision", &err))
+        return invocation_fail(invocation, &err);
+
+    AUTO_SERVICES services = {0};
+    AUTO_INPUTS inputs = {0};
+    if (!services_start(&services, invocation))
+        return false;
+    AUTO_FREE char *name =
+        stack_name_resolve(&services, arguments_operand(&invocation->arguments, 0));
+    CLEANUP(session_close_at)
+    struct session *session = name ? services_open(&services, name, ACCESS_WRITE) : NULL;
+    json_auto_t *snapshot = session ? chosen_snapshot(invocation, session, name) : NULL;
+    if (!snapshot || !inputs_restore(&inputs, invocation, &services.catalog, snapshot) ||
+        !policies_add(&services.policies, invocation, project_policies(inputs.project)))
+        return false;
+
+    const struct stack *stack = find_stack(inputs.project, name);
+    if (!stack)
+        return invocation_refuse(invocation, ERROR_STATE, NULL, "the revision does not hold %s",
+                                 name);
+    AUTO_ROLLOUT rollout = rollout_start(&services, &inputs);
+    rollout_add(&rollout, stack, TAKE(session));
+    return rollout_run(&rollout);
+}
+
+const struct command rollback_command = {
+    .name = "rollback",
+    .summary = "Apply an earlier revision again",
+    .operands = "NAME [REVISION]",
+    .description = "An ordinary apply of an earlier revision's input: by default, the last before "
+                   "the newest that converged. Revisions hold no secrets, so it asks for those "
+                   "again, or takes them from --set-secret and from the files given with -f.",
+    .examples = "stackctl rollback site\n"
+                "stackctl rollback site 3 --set-secret-file password=password.txt --yes",
+    .flags = TAKES(FILE) | SECRET_FLAGS | TAKES(POLICY) | TAKES(YES) | CONSENT_FLAGS | PACE_FLAGS,
+    .run = run,
+};

@@ -1,0 +1,43 @@
+#include "cli/view/status.h"
+
+#include "cli/inspection.h"
+#include "cli/report.h"
+#include "cli/view/values.h"
+
+static bool run(struct invocation *invocation)
+{
+    json_t *stacks = invocation_list(invocation, "stacks");
+    json_t *report = inspection_run(invocation, arguments_operand(&invocation->arguments, 0));
+    if (!report)
+        return false;
+    json_array_append_new(stacks, report);
+
+    const json_t *changes = json_object_get(report, "changes");
+    size_t ready = 0;
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        ready += value_is(json_array_get(changes, i), "state", "ready");
+
+    struct page *page = &invocation->out;
+    const json_t *summary = json_object_get(report, "summary");
+    page_add(page, STYLE_BOLD, "%s", value_text(report, "name"));
+    page_add(page, ready == json_array_size(changes) ? STYLE_GREEN : STYLE_YELLOW,
+             "  %zu of %zu ready", ready, json_array_size(changes));
+    page_line(page, STYLE_FAINT, "  last run: %s, %s", value_text(summary, "state"),
+              value_text(summary, "updated"));
+    status_write_tree(page, changes);
+    report_write_outputs(page, json_object_get(summary, "outputs"));
+    return value_is_true(report, "ok");
+}
+
+const struct command status_command = {
+    .name = "status",
+    .summary = "Show whether each object of a stack is ready",
+    .operands = "NAME",
+    .description = "Reads every object afresh, and draws the stack as a tree with each node "
+                   "beneath one that it needs. A node that is not ready for a reason of its own is "
+                   "marked as a blocker.",
+    .examples = "stackctl status site\n"
+                "stackctl status WebApp/shop -n team-a",
+    .flags = PACE_FLAGS,
+    .run = run,
+};

@@ -1,0 +1,70 @@
+#include "cli/inputs.h"
+#include "cli/policies.h"
+#include "graph/base/json.h"
+
+static void show_valid(struct invocation *invocation, const char *list, const char *noun,
+                       const char *name)
+{
+    json_array_append_new(invocation_list(invocation, list), json_pack("{s:s}", "name", name));
+    page_add(&invocation->out, STYLE_GREEN, "valid");
+    page_line(&invocation->out, STYLE_PLAIN, "  %s %s", noun, name);
+}
+
+static void show_unchecked(struct invocation *invocation, const json_t *kinds)
+{
+    json_array_extend(invocation_list(invocation, "unchecked"), (json_t *)kinds);
+    if (json_is_blank(kinds))
+        return;
+    page_end_line(&invocation->out);
+    page_line(&invocation->out, STYLE_PLAIN,
+              "The fields of these kinds went unchecked, as no CRD was given for them:");
+    for (size_t i = 0; i < json_array_size(kinds); i++)
+        page_line(&invocation->out, STYLE_FAINT, "  %s",
+                  json_string_value(json_array_get(kinds, i)));
+}
+
+static bool run(struct invocation *invocation)
+{
+    const struct arguments *arguments = &invocation->arguments;
+    invocation_list(invocation, "stacks");
+    invocation_list(invocation, "definitions");
+    invocation_list(invocation, "policies");
+
+    AUTO_POLICIES policies = {0};
+    AUTO_INPUTS inputs = {0};
+    bool policies_are_valid = policies_load(&policies, invocation);
+    bool has_inputs = arguments_has(arguments, FLAG_FILE) || !arguments_has(arguments, FLAG_POLICY);
+    if (has_inputs && !(inputs_load_offline(&inputs, invocation) &&
+                        policies_add(&policies, invocation, project_policies(inputs.project))))
+        return false;
+    if (!policies_are_valid)
+        return false;
+
+    for (size_t i = 0; i < json_array_size(policies.documents); i++)
+        show_valid(invocation, "policies", "policy",
+                   json_text_at(json_array_get(policies.documents, i), "metadata.name"));
+    if (!has_inputs)
+        return true;
+    if (!inputs_stack_to_show(&inputs, 0) && json_is_blank(project_policies(inputs.project)))
+        return inputs_expect_stacks(&inputs, invocation);
+
+    for (size_t i = 0; i < project_definition_count(inputs.project); i++)
+        show_valid(invocation, "definitions", "definition",
+                   project_definition(inputs.project, i)->name);
+    for (size_t i = 0; i < project_stack_count(inputs.project); i++)
+        show_valid(invocation, "stacks", "stack", project_stack(inputs.project, i)->name);
+    show_unchecked(invocation, project_unchecked_kinds(inputs.project));
+    return true;
+}
+
+const struct command validate_command = {
+    .name = "validate",
+    .summary = "Check files for mistakes",
+    .description = "Checks the syntax, fields, types, references and cycles of the input, and "
+                   "reports every mistake that it finds. A definition needs no instance. It uses "
+                   "no network, credentials or state.",
+    .examples = "stackctl validate -f stack.yaml\n"
+                "stackctl validate -f definition.yaml -f crds/",
+    .flags = INPUT_FLAGS | TAKES(POLICY),
+    .run = run,
+};

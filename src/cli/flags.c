@@ -1,0 +1,94 @@
+#include "cli/flags.h"
+
+#include <string.h>
+
+_Static_assert(FLAG_COUNT <= 64, "a flag_set has one bit for each flag");
+
+const struct flag_description flags[FLAG_COUNT] = {
+    [FLAG_FILE] = {"file", 'f', TYPE_PATH, "PATH",
+                   .summary = "a file, a directory, or - for standard input; repeatable"},
+    [FLAG_NAME] = {"name", 0, TYPE_TEXT, "NAME",
+                   .summary = "make plain manifests a stack of this name"},
+    [FLAG_SET] = {"set", 0, TYPE_SETTING, "PATH=VALUE",
+                  .summary = "set a parameter or an instance's field; repeatable"},
+    [FLAG_SET_SECRET] = {"set-secret", 0, TYPE_SETTING, "PATH=VALUE",
+                         .summary = "as --set, and never show or store the value"},
+    [FLAG_SET_SECRET_FILE] = {"set-secret-file", 0, TYPE_SETTING, "PATH=FILE",
+                              .summary = "as --set-secret, with the value read from a file"},
+    [FLAG_POLICY] = {"policy", 0, TYPE_PATH, "FILE",
+                     .summary = "check every change against a StackPolicy; repeatable"},
+    [FLAG_PLAN] = {"plan", 0, TYPE_PATH, "FILE",
+                   .summary = "do exactly this saved plan, or refuse"},
+    [FLAG_OUT] = {"out", 0, TYPE_PATH, "FILE", .summary = "save the plan, for apply --plan"},
+    [FLAG_DETAILED_EXITCODE] = {"detailed-exitcode",
+                                .summary = "exit with status 2 when there are changes"},
+    [FLAG_YES] = {"yes", 'y', .summary = "do not ask; needed without a terminal"},
+    [FLAG_ADOPT] = {"adopt", .summary = "adopt existing objects that no other stack holds"},
+    [FLAG_ALLOW_REPLACE] = {"allow-replace", 0, TYPE_TEXT, "NODE",
+                            .summary = "consent to replacing this node's object; repeatable"},
+    [FLAG_TAKE_OVER] = {"take-over", 0, TYPE_TEXT, "NODE",
+                        .summary = "take this node's object from its holder; repeatable"},
+    [FLAG_RETAIN] = {"retain", 0, TYPE_TEXT, "NODE",
+                     .summary = "keep this node's object and what it needs; repeatable"},
+    [FLAG_RETAIN_ALL] = {"retain-all", .summary = "keep every object"},
+    [FLAG_DRY_RUN] = {"dry-run", .summary = "show the plan and stop"},
+    [FLAG_STACK] = {"stack", 0, TYPE_TEXT, "NAME",
+                    .summary = "read the objects of this applied stack"},
+    [FLAG_TO] = {"to", 0, TYPE_PATH, "STATE", .summary = "the store to move to, as for --state"},
+    [FLAG_PARALLELISM] = {"parallelism", 0, TYPE_NUMBER, "N",
+                          .summary = "calls in flight at once (default 32)"},
+    [FLAG_TIMEOUT] = {"timeout", 0, TYPE_DURATION, "DURATION",
+                      .summary = "give up on a stack after this long (default 1h)"},
+    [FLAG_VISIBILITY_WINDOW] = {"visibility-window", 0, TYPE_DURATION, "DURATION",
+                                .summary = "how long a write may stay unseen (default 20s)"},
+    [FLAG_OUTPUT] = {"output", 'o', TYPE_TEXT, "FORMAT", .summary = "the format of the result"},
+    [FLAG_NAMESPACE] = {"namespace", 'n', TYPE_TEXT, "NAME",
+                        .summary = "the namespace of stacks that name none"},
+    [FLAG_SCOPE] = {"scope", 0, TYPE_TEXT, "NAME",
+                    .summary = "prefix stack names, for environments in one account"},
+    [FLAG_STATE] = {"state", 0, TYPE_PATH, "STATE",
+                    .summary = "a directory (.stackctl), s3://BUCKET/PREFIX or kube://NAMESPACE",
+                    .variable = "STACKCTL_STATE"},
+    [FLAG_AWS] = {"aws", 0, TYPE_TEXT, "ROUTE", .summary = "how new AWS objects are made",
+                  .choices = "direct cluster auto"},
+    [FLAG_REGION] = {"region", 0, TYPE_TEXT, "NAME", .summary = "the default AWS region"},
+    [FLAG_PROFILE] = {"profile", 0, TYPE_TEXT, "NAME", .summary = "the AWS profile"},
+    [FLAG_KUBECONFIG] = {"kubeconfig", 0, TYPE_PATH, "FILE", .summary = "the kubeconfig to use"},
+    [FLAG_CONTEXT] = {"context", 0, TYPE_TEXT, "NAME", .summary = "the kubeconfig's context"},
+    [FLAG_VERBOSE] = {"verbose", 'v', .summary = "show each request, and unchanged nodes"},
+    [FLAG_HELP] = {"help", 'h', .summary = "show help"},
+    [FLAG_VERSION] = {"version", .summary = "show the version"},
+};
+
+static bool matches_name(const char *text, const char *name, const char **value)
+{
+    size_t length = strlen(name);
+    if (strncmp(text, name, length) != 0 || (text[length] && text[length] != '='))
+        return false;
+    *value = text[length] ? text + length + 1 : NULL;
+    return true;
+}
+
+static bool matches_letter(const char *text, const struct flag_description *flag,
+                           const char **value)
+{
+    if (!flag->letter || text[0] != flag->letter)
+        return false;
+    if (text[1] == '=')
+        *value = text + 2;
+    else if (text[1])
+        *value = text + 1;
+    return true;
+}
+
+enum flag flag_find(const char *word, const char **value)
+{
+    *value = NULL;
+    if (word[0] != '-')
+        return FLAG_COUNT;
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+        if (word[1] == '-' ? matches_name(word + 2, flags[flag].name, value)
+                           : matches_letter(word + 1, &flags[flag], value))
+            return flag;
+    return FLAG_COUNT;
+}

@@ -1,0 +1,85 @@
+/* Every flag, described once for the parser, the help, the manual page and completion. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In the order that help lists them. */
+enum flag {
+    FLAG_FILE,
+    FLAG_NAME,
+    FLAG_SET,
+    FLAG_SET_SECRET,
+    FLAG_SET_SECRET_FILE,
+    FLAG_POLICY,
+    FLAG_PLAN,
+    FLAG_OUT,
+    FLAG_DETAILED_EXITCODE,
+    FLAG_YES,
+    FLAG_ADOPT,
+    FLAG_ALLOW_REPLACE,
+    FLAG_TAKE_OVER,
+    FLAG_RETAIN,
+    FLAG_RETAIN_ALL,
+    FLAG_DRY_RUN,
+    FLAG_STACK,
+    FLAG_TO,
+    FLAG_PARALLELISM,
+    FLAG_TIMEOUT,
+    FLAG_VISIBILITY_WINDOW,
+    FLAG_OUTPUT,
+    FLAG_NAMESPACE,
+    FLAG_SCOPE,
+    FLAG_STATE,
+    FLAG_AWS,
+    FLAG_REGION,
+    FLAG_PROFILE,
+    FLAG_KUBECONFIG,
+    FLAG_CONTEXT,
+    FLAG_VERBOSE,
+    FLAG_HELP,
+    FLAG_VERSION,
+    FLAG_COUNT,
+};
+
+typedef uint64_t flag_set;
+
+#define TAKES(name) ((flag_set)1 << FLAG_##name)
+#define SECRET_FLAGS (TAKES(SET_SECRET) | TAKES(SET_SECRET_FILE))
+#define INPUT_FLAGS (TAKES(FILE) | TAKES(NAME) | TAKES(SET) | SECRET_FLAGS)
+#define CONSENT_FLAGS (TAKES(ADOPT) | TAKES(ALLOW_REPLACE) | TAKES(TAKE_OVER))
+#define PACE_FLAGS (TAKES(PARALLELISM) | TAKES(TIMEOUT) | TAKES(VISIBILITY_WINDOW))
+/* Every command accepts these, so that a script can pass one set of them to all. */
+#define COMMON_FLAGS                                                                               \
+    (TAKES(OUTPUT) | TAKES(SET) | SECRET_FLAGS | TAKES(POLICY) | TAKES(NAMESPACE) | TAKES(SCOPE) | \
+     TAKES(STATE) | TAKES(AWS) | TAKES(REGION) | TAKES(PROFILE) | TAKES(KUBECONFIG) |              \
+     TAKES(CONTEXT) | TAKES(VERBOSE) | TAKES(HELP) | TAKES(VERSION))
+
+enum flag_type {
+    TYPE_SWITCH,
+    TYPE_TEXT,
+    TYPE_PATH,    /* need not be UTF-8 */
+    TYPE_SETTING, /* PATH=VALUE, never repeated in a message */
+    TYPE_NUMBER,
+    TYPE_DURATION,
+};
+
+struct flag_description {
+    const char *name;
+    char letter; /* or 0 */
+    enum flag_type type;
+    const char *value_name;
+    const char *summary;
+    const char *choices;  /* separated by spaces; NULL allows anything */
+    const char *variable; /* of the environment, which stands in for the flag; or NULL */
+};
+
+extern const struct flag_description flags[FLAG_COUNT];
+
+static inline bool flag_is_in(flag_set set, enum flag flag)
+{
+    return (set >> flag) & 1;
+}
+
+/* The flag that a word such as "-f", "--file" or "--file=x" names, or else FLAG_COUNT. `value`
+ * gets what is attached to it, borrowed from the word, or NULL. */
+enum flag flag_find(const char *word, const char **value);

@@ -1,0 +1,23 @@
+#include "cli/inspection.h"
+
+#include "cli/report.h"
+#include "cli/stack_name.h"
+
+json_t *inspection_run(struct invocation *invocation, const char *given)
+{
+    AUTO_SERVICES services = {0};
+    if (!services_start(&services, invocation))
+        return NULL;
+    AUTO_FREE char *name = stack_name_resolve(&services, given);
+    CLEANUP(session_close_at)
+    struct session *session = name ? services_open(&services, name, ACCESS_READ) : NULL;
+    json_t *summary = session ? stack_summary_if_applied(&services, session) : NULL;
+    if (!summary)
+        return NULL;
+
+    const struct run_options options = services_run_options(&services);
+    json_t *report = session_inspect(session, &options);
+    report_take_problems(invocation, report, NULL);
+    json_object_set_new(report, "summary", summary);
+    return report;
+}

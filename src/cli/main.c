@@ -1,0 +1,16 @@
+#include "cli/interrupt.h"
+#include "cli/invocation.h"
+
+int main(int count, char **words)
+{
+    interrupt_survive_failed_writes();
+
+    struct invocation invocation;
+    invocation_start(&invocation);
+
+    struct error err;
+    bool ok = arguments_parse(&invocation.arguments, count - 1, words + 1, &err)
+                  ? invocation.arguments.command->run(&invocation)
+                  : invocation_fail(&invocation, &err);
+    return (int)invocation_finish(&invocation, ok);
+}

@@ -1,0 +1,7 @@
+/* A misspelt node after --retain would have its object deleted, so none may pass unnoticed. */
+#pragma once
+#include "cli/invocation.h"
+
+/* Records an error for each node that --retain, --allow-replace or --take-over names and that is in
+ * none of the plans. */
+bool named_nodes_check(struct invocation *invocation, const json_t *plans) MUST_CHECK;

@@ -1,0 +1,73 @@
+#include "cli/prompt.h"
+
+#include "cli/interrupt.h"
+
+#include <poll.h>
+#include <strings.h>
+#include <termios.h>
+#include <unistd.h>
+
+/* A signal may go to another thread, and then does not end the wait. */
+enum { INTERRUPT_CHECK_MS = 200 };
+
+bool prompt_is_possible(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+static char *ask(const char *question, const char *suffix)
+{
+    /* What was typed before the question appeared is no answer to it. */
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    AUTO_PAGE page = page_for(STDERR_FILENO);
+    page_add(&page, STYLE_BOLD, "%s", question);
+    page_add(&page, STYLE_PLAIN, "%s", suffix);
+    page_flush(&page);
+
+    AUTO_BUFFER line = {0};
+    while (!*interrupt_flag()) {
+        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, INTERRUPT_CHECK_MS) <=
+            0)
+            continue;
+        char character = 0;
+        if (read(STDIN_FILENO, &character, 1) != 1)
+            break;
+        if (character == '\n')
+            return buffer_take(&line);
+        buffer_add_char(&line, character);
+    }
+    page_end_line(&page);
+    page_flush(&page);
+    return NULL;
+}
+
+bool prompt_confirm(struct invocation *invocation, const char *question)
+{
+    invocation_flush(invocation);
+    if (arguments_has(&invocation->arguments, FLAG_YES))
+        return true;
+    if (!prompt_is_possible())
+        return invocation_refuse(invocation, ERROR_REFUSED, "to go ahead, run again with --yes",
+                                 "these changes need consent, and there is no terminal to ask on");
+
+    AUTO_FREE char *answer = ask(question, " [y/N] ");
+    if (answer && (strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0))
+        return true;
+    return invocation_refuse(invocation, ERROR_CANCELLED, NULL,
+                             "cancelled; these changes were not made");
+}
+
+char *prompt_secret(const char *name)
+{
+    struct termios usual;
+    if (tcgetattr(STDIN_FILENO, &usual) < 0)
+        return NULL;
+    struct termios silent = usual;
+    silent.c_lflag = (silent.c_lflag & ~(tcflag_t)ECHO) | ECHONL;
+    if (tcsetattr(STDIN_FILENO, TCSANOW, &silent) < 0)
+        return NULL;
+
+    char *value = ask(name, " (sensitive, not shown): ");
+    tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+    return value;
+}

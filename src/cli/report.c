@@ -1,0 +1,70 @@
+#include "cli/report.h"
+
+#include "cli/view/values.h"
+#include "graph/base/json.h"
+
+static void add_excerpt(json_t *problem, const struct project *project)
+{
+    const struct position where = {
+        .file = json_text_at(problem, "file"),
+        .line = (int)json_integer_value(json_object_get(problem, "line")),
+        .column = (int)json_integer_value(json_object_get(problem, "column")),
+    };
+    if (!project || !where.file || json_object_get(problem, "excerpt"))
+        return;
+    AUTO_FREE char *excerpt = project_excerpt(project, where);
+    if (excerpt)
+        json_object_set_new(problem, "excerpt", json_string(excerpt));
+}
+
+/* The node that met such a problem did not cause it, so its place would mislead. */
+static bool is_about_surroundings(const json_t *problem)
+{
+    return value_is(problem, "kind", error_kind_name(ERROR_CREDENTIALS)) ||
+           value_is(problem, "kind", error_kind_name(ERROR_UNAVAILABLE)) ||
+           value_is(problem, "kind", error_kind_name(ERROR_STATE));
+}
+
+static void take_each(json_t *destination, const json_t *report, const char *list,
+                      const struct project *project)
+{
+    size_t index;
+    json_t *problem;
+    json_array_foreach (json_object_get(report, list), index, problem) {
+        json_t *copy = json_copy(problem);
+        json_object_set(copy, "stack", json_object_get(report, "name"));
+        if (is_about_surroundings(copy)) {
+            json_object_del(copy, "file");
+            json_object_del(copy, "line");
+            json_object_del(copy, "column");
+        }
+        add_excerpt(copy, project);
+        json_array_append_new(destination, copy);
+    }
+}
+
+bool report_take_problems(struct invocation *invocation, const json_t *report,
+                          const struct project *project)
+{
+    take_each(invocation->errors, report, "errors", project);
+    take_each(invocation->warnings, report, "warnings", project);
+    if (value_is_true(report, "ok"))
+        return true;
+
+    if (json_is_blank(json_object_get(report, "errors"))) {
+        bool was_interrupted = value_is(report, "state", "interrupted");
+        invocation_add_refusal(invocation, was_interrupted ? ERROR_CANCELLED : ERROR_FAILED,
+                               "run the same command again to go on", "%s: %s",
+                               value_text(report, "name"), value_text(report, "state"));
+    }
+    return false;
+}
+
+void report_write_outputs(struct page *page, const json_t *outputs)
+{
+    if (json_is_blank(outputs))
+        return;
+    page_end_line(page);
+    page_line(page, STYLE_BOLD, "Outputs:");
+    values_write(page, 2, outputs);
+}

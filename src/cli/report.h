@@ -1,0 +1,12 @@
+/* What every command does with the engine's reports. */
+#pragma once
+#include "cli/invocation.h"
+#include "graph/project.h"
+
+/* Takes the report's errors and warnings into the invocation, with excerpts from `project`, which
+ * may be NULL. Returns whether the report is ok. */
+bool report_take_problems(struct invocation *invocation, const json_t *report,
+                          const struct project *project);
+
+/* Writes them under a heading, if there are any. */
+void report_write_outputs(struct page *page, const json_t *outputs);

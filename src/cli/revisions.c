@@ -1,0 +1,137 @@
+#include "cli/revisions.h"
+
+#include "cli/services.h"
+#include "cli/view/actions.h"
+#include "cli/view/values.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+
+enum { FORMAT_VERSION = 1 };
+
+/* Each revision has one of a fixed set of keys, so adding one and dropping one is a single write.
+ */
+static char *slot_key(size_t slot)
+{
+    return text_format("extra/revision/%zu", slot);
+}
+
+static const json_t *slot_content(const struct session *session, size_t slot)
+{
+    AUTO_FREE char *key = slot_key(slot);
+    return session_extra(session, key);
+}
+
+static bool slot_write(struct session *session, size_t slot, const json_t *revision,
+                       struct error *err)
+{
+    AUTO_FREE char *key = slot_key(slot);
+    return session_set_extra(session, key, revision, err);
+}
+
+json_int_t revision_number(const json_t *revision)
+{
+    return json_integer_value(json_object_get(revision, "revision"));
+}
+
+bool revision_has_converged(const json_t *revision)
+{
+    return value_is(revision, "result", "converged");
+}
+
+static bool check_format(const json_t *revision, struct error *err)
+{
+    json_int_t version = json_integer_value(json_object_get(revision, "version"));
+    if (version == FORMAT_VERSION)
+        return true;
+    error_format(err, ERROR_STATE, "a revision has format %lld, and this stackctl reads %d",
+                 version, FORMAT_VERSION);
+    return error_hint(err, "use the newer stackctl that wrote it");
+}
+
+bool revisions_list(const struct session *session, json_t **ret, struct error *err)
+{
+    json_auto_t *revisions = json_array();
+    for (size_t slot = 0; slot < REVISIONS_KEPT; slot++) {
+        const json_t *revision = slot_content(session, slot);
+        if (!revision)
+            continue;
+        if (!check_format(revision, err))
+            return false;
+        size_t place = json_array_size(revisions);
+        while (place > 0 &&
+               revision_number(json_array_get(revisions, place - 1)) > revision_number(revision))
+            place--;
+        json_array_insert_new(revisions, place, json_share(revision));
+    }
+    *ret = TAKE(revisions);
+    return true;
+}
+
+/* It is stored as text, which every other command can load without parsing it. */
+bool revision_snapshot(const json_t *revision, json_t **ret, struct error *err)
+{
+    *ret = json_loads(value_text(revision, "snapshot"), JSON_ALLOW_NUL, NULL);
+    return *ret ||
+           error_set(err, ERROR_STATE, "revision %lld is damaged", revision_number(revision));
+}
+
+static size_t newest_slot(const struct session *session, bool must_have_converged)
+{
+    size_t newest = 0;
+    json_int_t highest = 0;
+    for (size_t slot = 0; slot < REVISIONS_KEPT; slot++) {
+        const json_t *revision = slot_content(session, slot);
+        if (revision_number(revision) > highest &&
+            (!must_have_converged || revision_has_converged(revision))) {
+            newest = slot;
+            highest = revision_number(revision);
+        }
+    }
+    return newest;
+}
+
+/* An empty one or the oldest, but never the last that worked: failures must not push it out. */
+static size_t slot_to_reuse(const struct session *session)
+{
+    size_t last_good = newest_slot(session, true);
+    if (!revision_has_converged(slot_content(session, last_good)))
+        last_good = REVISIONS_KEPT;
+
+    size_t oldest = last_good == 0 ? 1 : 0;
+    for (size_t slot = 0; slot < REVISIONS_KEPT; slot++)
+        if (slot != last_good && revision_number(slot_content(session, slot)) <
+                                     revision_number(slot_content(session, oldest)))
+            oldest = slot;
+    return oldest;
+}
+
+bool revision_begin(struct session *session, const json_t *snapshot, struct error *err)
+{
+    const json_t *newest = slot_content(session, newest_slot(session, false));
+    if (newest && !check_format(newest, err))
+        return false;
+    AUTO_FREE char *text = json_dumps(snapshot, JSON_COMPACT);
+    if (value_is(newest, "snapshot", text))
+        return true;
+
+    AUTO_FREE char *now = current_time();
+    AUTO_FREE char *actor = current_actor();
+    json_auto_t *revision = json_pack("{s:i, s:I, s:s, s:s, s:s, s:s}", "version", FORMAT_VERSION,
+                                      "revision", revision_number(newest) + 1, "time", now, "by",
+                                      actor, "result", "started", "snapshot", text);
+    return slot_write(session, slot_to_reuse(session), revision, err);
+}
+
+bool revision_end(struct session *session, const json_t *report, struct error *err)
+{
+    size_t slot = newest_slot(session, false);
+    if (revision_has_converged(slot_content(session, slot)))
+        return true;
+
+    json_auto_t *reports = json_pack("[O]", report);
+    AUTO_FREE char *totals = reports_done_totals(reports);
+    json_auto_t *revision = json_copy((json_t *)slot_content(session, slot));
+    json_object_set(revision, "result", json_object_get(report, "state"));
+    json_object_set_new(revision, "changes", json_string(totals));
+    return slot_write(session, slot, revision, err);
+}

@@ -1,0 +1,111 @@
+#include "cli/saved_plan.h"
+
+#include "cli/envelope.h"
+#include "cli/snapshot.h"
+#include "cli/view/values.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+
+static const struct envelope plan_file = {"stackctl-plan", 1, "a saved plan"};
+
+/* The flags that shape a plan. They are saved under their names, and cannot be given again. */
+#define SAVED_FLAGS (CONSENT_FLAGS | TAKES(AWS))
+#define SNAPSHOT_FLAGS (TAKES(SET) | TAKES(NAME) | TAKES(NAMESPACE) | TAKES(SCOPE))
+
+bool saved_plan_write(const struct rollout *rollout, const char *path)
+{
+    struct invocation *invocation = rollout->services->invocation;
+    json_t *options = json_object();
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+        if (flag_is_in(SAVED_FLAGS, flag) && invocation->arguments.values[flag])
+            json_object_set(options, flags[flag].name, invocation->arguments.values[flag]);
+
+    json_auto_t *file = envelope_new(&plan_file);
+    json_object_set(file, "stacks", rollout->reports);
+    json_object_set_new(file, "options", options);
+    json_object_set(file, "policies", rollout->services->policies.documents);
+    json_object_set_new(file, "inputs", snapshot_of_inputs(rollout->inputs));
+
+    struct error err;
+    return envelope_write(file, path, &err) || invocation_fail(invocation, &err);
+}
+
+static bool is_list_of_text(const json_t *values)
+{
+    for (size_t i = 0; i < json_array_size(values); i++)
+        if (!json_is_string(json_array_get(values, i)))
+            return false;
+    return json_array_size(values) > 0;
+}
+
+static bool is_whole(const json_t *file)
+{
+    const char *name;
+    json_t *values;
+    json_object_foreach (json_object_get(file, "options"), name, values)
+        if (!is_list_of_text(values))
+            return false;
+    return json_is_array(json_at(file, "stacks")) && json_is_array(json_at(file, "policies")) &&
+           json_is_array(json_at(file, "inputs.documents"));
+}
+
+/* Repeating what was saved is allowed, so that a script can pass one set of flags to both. */
+static bool restore_flags(struct arguments *arguments, const json_t *file, struct error *err)
+{
+    flag_set differing = 0;
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
+        json_t *saved = json_object_get(json_object_get(file, "options"), flags[flag].name);
+        const char *named = json_text_at(json_at(file, "inputs.naming"), flags[flag].name);
+        if (flag_is_in(SAVED_FLAGS, flag) && !arguments->values[flag])
+            arguments->values[flag] = json_incref(saved);
+        else if (flag_is_in(SAVED_FLAGS | SNAPSHOT_FLAGS, flag) &&
+                 !json_same(saved, arguments->values[flag]) &&
+                 !text_equal(named, arguments_text(arguments, flag)))
+            differing |= (flag_set)1 << flag;
+    }
+    return arguments_exclude(arguments, differing, "cannot change a saved plan", err) ||
+           error_hint(err, "give it to plan --out instead");
+}
+
+static bool check_digests(const struct rollout *rollout, const json_t *saved, const char *path)
+{
+    size_t count = json_array_size(rollout->reports);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *now = json_array_get(rollout->reports, i);
+        const char *digest = json_text_at(json_array_get(saved, i), "digest");
+        if (!digest || !value_is(now, "digest", digest) || json_array_size(saved) != count)
+            return invocation_refuse(rollout->services->invocation, ERROR_CONFLICT,
+                                     "nothing was written; make a new plan, and review that",
+                                     "%s is stale: the state, the objects or a secret of %s have "
+                                     "changed since it was saved",
+                                     path, value_text(now, "name"));
+    }
+    return true;
+}
+
+bool saved_plan_apply(struct invocation *invocation, const char *path)
+{
+    json_auto_t *file = NULL;
+    struct error err;
+    if (!envelope_read(&plan_file, path, &file, &err))
+        return invocation_fail(invocation, &err);
+    if (!is_whole(file))
+        return invocation_refuse(invocation, ERROR_INVALID, NULL, "%s is damaged", path);
+    if (!restore_flags(&invocation->arguments, file, &err))
+        return invocation_fail(invocation, &err);
+
+    AUTO_SERVICES services = {0};
+    AUTO_INPUTS inputs = {0};
+    if (!services_start(&services, invocation) ||
+        !policies_add(&services.policies, invocation, json_object_get(file, "policies")) ||
+        !inputs_restore(&inputs, invocation, &services.catalog, json_object_get(file, "inputs")))
+        return false;
+
+    AUTO_ROLLOUT rollout = rollout_start(&services, &inputs);
+    rollout.is_saved = true;
+    if (!rollout_add_inputs(&rollout, ACCESS_WRITE) || !rollout_plan(&rollout) ||
+        !check_digests(&rollout, json_object_get(file, "stacks"), path))
+        return false;
+    rollout_show_plan(&rollout);
+    return rollout_carry_out(&rollout);
+}

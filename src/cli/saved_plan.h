@@ -1,0 +1,8 @@
+/* A plan in a file: its inputs without their secrets, its options and policies, and the reports
+ * with their digests. Applying it plans again from those, and goes on only if every digest is the
+ * same. These functions record their errors in the invocation. */
+#pragma once
+#include "cli/rollout.h"
+
+bool saved_plan_write(const struct rollout *rollout, const char *path) MUST_CHECK;
+bool saved_plan_apply(struct invocation *invocation, const char *path) MUST_CHECK;

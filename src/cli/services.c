@@ -1,0 +1,183 @@
+#include "cli/services.h"
+
+#include "aws/client.h"
+#include "aws/driver/aws_driver.h"
+#include "cli/interrupt.h"
+#include "graph/base/text.h"
+#include "net/http.h"
+#include "state/address.h"
+
+#include <limits.h>
+#include <pwd.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { KUBE_DRIVER, AWS_DRIVER };
+
+static void trace_request(const char *line, void *context)
+{
+    page_notice("%s", line);
+}
+
+static void observe_change(void *context, const char *stack, const json_t *change)
+{
+    const struct services *services = context;
+    if (services->progress)
+        progress_report(services->progress, change);
+}
+
+static bool make_eks_token(void *context, const struct eks_target *target, char **ret,
+                           struct error *err)
+{
+    json_auto_t *role = target->role_arn ? json_string(target->role_arn) : NULL;
+    const struct aws_scope scope = {.region = target->region, .roles = role};
+    return aws_eks_token(context, &scope, target->name, ret, err);
+}
+
+static json_t *find_schema(void *context, const char *api_version, const char *kind)
+{
+    const struct services *services = context;
+    const struct catalog *aws = aws_catalog();
+    if (services->route != AWS_ROUTE_CLUSTER && aws_has_kind(api_version, kind))
+        return aws->schema(aws->context, api_version, kind);
+    return kube_schema(services->kube, api_version, kind);
+}
+
+/* The AWS catalog's other callbacks have no context, so they can be given ours. */
+static struct catalog combined_catalog(struct services *services)
+{
+    struct catalog catalog = *aws_catalog();
+    catalog.context = services;
+    catalog.schema = find_schema;
+    if (services->route == AWS_ROUTE_CLUSTER)
+        catalog.check = NULL;
+    return catalog;
+}
+
+/* A run holds a lock for each of its stacks, and a connection for each call in flight. */
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static void start_drivers(struct services *services, const struct arguments *arguments)
+{
+    services->aws = aws_client_new(&(struct aws_options){
+        .profile = arguments_text(arguments, FLAG_PROFILE),
+        .region = arguments_text(arguments, FLAG_REGION),
+    });
+    services->kube = kube_new(&(struct kube_options){
+        .kubeconfig = arguments_text(arguments, FLAG_KUBECONFIG),
+        .context = arguments_text(arguments, FLAG_CONTEXT),
+    });
+    services->drivers[AWS_DRIVER] = aws_driver_new(
+        services->aws, &(struct aws_driver_options){.allows_role_annotations = true});
+
+    const struct kube_driver_options options = {
+        .route = services->route,
+        .direct = services->drivers[AWS_DRIVER],
+        .eks_token = make_eks_token,
+        .context = services->aws,
+    };
+    services->drivers[KUBE_DRIVER] = kube_driver_new(services->kube, &options);
+}
+
+bool services_start(struct services *services, struct invocation *invocation)
+{
+    const struct arguments *arguments = &invocation->arguments;
+    const char *route = arguments_text(arguments, FLAG_AWS);
+    const char *address = arguments_text(arguments, FLAG_STATE);
+    services->invocation = invocation;
+    services->store_address = address ? address : DEFAULT_STORE_ADDRESS;
+
+    struct error err;
+    if (!aws_route_parse(route ? route : "direct", &services->route, &err))
+        return invocation_fail(invocation, &err);
+    if (!policies_load(&services->policies, invocation))
+        return false;
+    if (arguments_has(arguments, FLAG_VERBOSE))
+        http_set_trace(trace_request, NULL);
+    allow_many_files();
+
+    start_drivers(services, arguments);
+    services->catalog = combined_catalog(services);
+    services->engine = (struct engine){
+        .drivers = services->drivers,
+        .driver_count = COUNT_OF(services->drivers),
+        .reviewer = policy_set_reviewer(services->policies.set),
+        .stop = interrupt_flag(),
+        .observe = observe_change,
+        .context = services,
+    };
+    return store_open(services->store_address, services->aws, services->kube,
+                      &services->engine.store, &err) ||
+           invocation_fail(invocation, &err);
+}
+
+void services_release(struct services *services)
+{
+    policies_release(&services->policies);
+    if (!services->aws)
+        return;
+    store_close_at(&services->engine.store);
+    kube_driver_free(services->drivers[KUBE_DRIVER]);
+    aws_driver_free(services->drivers[AWS_DRIVER]);
+    kube_free(services->kube);
+    aws_client_free(services->aws);
+}
+
+struct session *services_open(struct services *services, const char *stack, enum access access)
+{
+    AUTO_FREE char *who = NULL;
+    if (access == ACCESS_WRITE) {
+        AUTO_FREE char *actor = current_actor();
+        AUTO_FREE char *now = current_time();
+        who = text_format("%s (stackctl %s, pid %d, since %s)", actor,
+                          services->invocation->arguments.command->name, getpid(), now);
+    }
+
+    struct session *session = NULL;
+    struct error err;
+    if (!session_open(&services->engine, stack, who, &session, &err))
+        invocation_add_error(services->invocation, &err);
+    return session;
+}
+
+struct run_options services_run_options(const struct services *services)
+{
+    const struct arguments *arguments = &services->invocation->arguments;
+    return (struct run_options){
+        .adopt = arguments_has(arguments, FLAG_ADOPT),
+        .retain_all = arguments_has(arguments, FLAG_RETAIN_ALL),
+        .allow_replace = arguments->values[FLAG_ALLOW_REPLACE],
+        .take_over = arguments->values[FLAG_TAKE_OVER],
+        .retain = arguments->values[FLAG_RETAIN],
+        .parallelism = (unsigned)arguments_number(arguments, FLAG_PARALLELISM),
+        .timeout_ms = arguments_number(arguments, FLAG_TIMEOUT),
+        .visibility_ms = arguments_number(arguments, FLAG_VISIBILITY_WINDOW),
+    };
+}
+
+char *current_actor(void)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    const struct passwd *user = getpwuid(getuid());
+    AUTO_FREE char *actor =
+        user ? text_format("%s@%s", user->pw_name, host) : text_format("%u@%s", getuid(), host);
+    return text_mend_utf8(actor);
+}
+
+char *current_time(void)
+{
+    char text[32] = "";
+    time_t now = time(NULL);
+    struct tm parts;
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    return text_copy(text);
+}

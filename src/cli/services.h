@@ -1,0 +1,42 @@
+/* The clients, drivers and store that the flags describe, put together as an engine. Starting them
+ * reads no configuration and sends nothing; each waits until it is first needed. */
+#pragma once
+#include "cli/invocation.h"
+#include "cli/policies.h"
+#include "cli/view/progress.h"
+#include "engine/engine.h"
+#include "graph/catalog.h"
+#include "kube/kube.h"
+
+/* Start it as {0}, and do not move it. It owns its members, but for the first and `progress`. */
+struct services {
+    struct invocation *invocation;
+    const char *store_address;
+    enum aws_route route;
+    struct aws_client *aws;
+    struct kube *kube;
+    struct driver *drivers[2];
+    struct policies policies;
+    struct engine engine;
+    struct catalog catalog;    /* the AWS kinds, and the cluster's schemas for all others */
+    struct progress *progress; /* told of each change while it is set */
+};
+
+#define AUTO_SERVICES CLEANUP(services_release) struct services
+
+/* These record their errors in the invocation. */
+bool services_start(struct services *services, struct invocation *invocation) MUST_CHECK;
+void services_release(struct services *services);
+
+enum access { ACCESS_READ, ACCESS_WRITE };
+
+/* To write, it takes the stack's lock. NULL on failure; the caller closes it. */
+struct session *services_open(struct services *services, const char *stack, enum access access);
+
+/* Borrows from the arguments. */
+struct run_options services_run_options(const struct services *services);
+
+/* This user and machine, as locks and revisions name them. The caller frees it. */
+char *current_actor(void) NEVER_NULL;
+/* As "2026-01-02T03:04:05Z". The caller frees it. */
+char *current_time(void) NEVER_NULL;

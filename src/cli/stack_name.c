@@ -1,0 +1,222 @@
+#include "cli/stack_name.h"
+
+#include "cli/view/values.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* [SCOPE:]NAMESPACE/[KIND/]NAME. Each part borrows from `text`, and is NULL if left out. */
+struct name_parts {
+    char *text;
+    const char *scope;
+    const char *namespace;
+    const char *kind;
+    const char *name;
+};
+
+#define AUTO_PARTS CLEANUP(release_parts) struct name_parts
+
+static void release_parts(struct name_parts *parts)
+{
+    free(parts->text);
+}
+
+static char *cut_at(char **rest, char separator)
+{
+    char *part = *rest;
+    size_t length = strcspn(part, (char[]){separator, '/', '\0'});
+    if (part[length] != separator)
+        return NULL;
+    part[length] = '\0';
+    *rest = part + length + 1;
+    return part;
+}
+
+static struct name_parts split_name(const char *name)
+{
+    struct name_parts parts = {.text = text_copy(name)};
+    char *rest = parts.text;
+    parts.scope = cut_at(&rest, ':');
+    parts.namespace = cut_at(&rest, '/');
+    parts.kind = cut_at(&rest, '/');
+    parts.name = rest;
+    return parts;
+}
+
+static bool is_kind(const struct name_parts *stored, const char *kind)
+{
+    return strcasecmp(stored->kind ? stored->kind : "ResourceGraph", kind) == 0;
+}
+
+static bool is_meant(const struct name_parts *stored, const struct name_parts *given,
+                     const struct arguments *arguments)
+{
+    const char *scope = given->scope ? given->scope : arguments_text(arguments, FLAG_SCOPE);
+    if (!text_equal(stored->name, given->name) || !text_equal(stored->scope, scope))
+        return false;
+    if (given->kind)
+        return text_equal(stored->namespace, given->namespace) && is_kind(stored, given->kind);
+
+    const char *namespace = arguments_text(arguments, FLAG_NAMESPACE);
+    bool is_here = text_equal(stored->namespace, namespace ? namespace : "default") ||
+                   text_equal(stored->namespace, CLUSTER_SCOPE_NAME);
+    if (!given->namespace)
+        return is_here;
+    /* The first of two parts is a namespace or a kind. */
+    return text_equal(stored->namespace, given->namespace) ||
+           (is_here && is_kind(stored, given->namespace));
+}
+
+json_t *stack_names_stored(struct services *services)
+{
+    struct store *store = services->engine.store;
+    json_t *names = NULL;
+    struct error err;
+    if (!store->ops->list(store, &names, &err))
+        invocation_add_error(services->invocation, &err);
+    return names;
+}
+
+static void refuse_unknown(struct services *services, const json_t *names, const char *given)
+{
+    AUTO_PARTS wanted = split_name(given);
+    AUTO_FREE char *hint = text_copy("stackctl list shows the stacks; --state names another store");
+    size_t nearest = SIZE_MAX;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        AUTO_PARTS stored = split_name(name);
+        struct suggestion suggestion = {.word = wanted.name};
+        suggestion_offer(&suggestion, stored.name);
+        if (!suggestion.best || suggestion.distance >= nearest)
+            continue;
+        nearest = suggestion.distance;
+        free(hint);
+        hint = text_format("did you mean %s?", name);
+    }
+    invocation_add_refusal(services->invocation, ERROR_ABSENT, hint,
+                           "there is no stack \"%s\" in %s", given, services->store_address);
+}
+
+/* A stack that cannot be opened still counts, so that it is never passed over for another. */
+static bool was_deleted(struct services *services, const char *name)
+{
+    CLEANUP(session_close_at) struct session *session = NULL;
+    struct error err;
+    if (!session_open(&services->engine, name, NULL, &session, &err))
+        return false;
+    json_auto_t *summary = session_summary(session);
+    return !value_is_true(summary, "exists");
+}
+
+static char *choose_among(struct services *services, const json_t *matches, const char *given)
+{
+    json_auto_t *living = json_array();
+    size_t index;
+    json_t *name;
+    json_array_foreach (matches, index, name)
+        if (json_array_size(matches) == 1 || !was_deleted(services, json_string_value(name)))
+            json_array_append(living, name);
+    if (json_array_size(living) == 1)
+        return text_copy(json_text_at(living, "[0]"));
+
+    AUTO_FREE char *listed = json_strings_join(matches, ", ");
+    invocation_add_refusal(services->invocation, ERROR_INVALID, "give the full name",
+                           "\"%s\" could be any of %s", given, listed);
+    return NULL;
+}
+
+static char *resolve_among(struct services *services, const json_t *names, const char *given)
+{
+    const struct arguments *arguments = &services->invocation->arguments;
+    AUTO_PARTS wanted = split_name(given);
+    json_auto_t *matches = json_array();
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        AUTO_PARTS stored = split_name(name);
+        if (!is_meant(&stored, &wanted, arguments))
+            continue;
+        if (text_equal(stored.namespace, wanted.namespace) && text_equal(stored.kind, wanted.kind))
+            return text_copy(name);
+        json_strings_add(matches, name);
+    }
+    if (json_array_size(matches) > 0)
+        return choose_among(services, matches, given);
+    refuse_unknown(services, names, given);
+    return NULL;
+}
+
+char *stack_name_resolve(struct services *services, const char *given)
+{
+    json_auto_t *names = stack_names_stored(services);
+    return names ? resolve_among(services, names, given) : NULL;
+}
+
+struct session *stack_open_operand(struct services *services, enum access access)
+{
+    AUTO_FREE char *name =
+        stack_name_resolve(services, arguments_operand(&services->invocation->arguments, 0));
+    return name ? services_open(services, name, access) : NULL;
+}
+
+static bool is_within_flags(const char *name, const struct arguments *arguments)
+{
+    AUTO_PARTS stored = split_name(name);
+    const char *namespace = arguments_text(arguments, FLAG_NAMESPACE);
+    const char *scope = arguments_text(arguments, FLAG_SCOPE);
+    return (!namespace || text_equal(stored.namespace, namespace)) &&
+           (!scope || text_equal(stored.scope, scope));
+}
+
+json_t *stack_names_selected(struct services *services)
+{
+    const struct arguments *arguments = &services->invocation->arguments;
+    json_auto_t *names = stack_names_stored(services);
+    if (!names)
+        return NULL;
+
+    json_auto_t *selected = json_array();
+    size_t index;
+    json_t *entry;
+    json_array_foreach (arguments->operands, index, entry) {
+        AUTO_FREE char *name = resolve_among(services, names, json_string_value(entry));
+        if (!name)
+            return NULL;
+        json_strings_add(selected, name);
+    }
+    if (json_is_blank(arguments->operands))
+        json_array_foreach (names, index, entry)
+            if (is_within_flags(json_string_value(entry), arguments))
+                json_array_append(selected, entry);
+    return TAKE(selected);
+}
+
+json_t *stack_summary_if_applied(struct services *services, const struct session *session)
+{
+    json_auto_t *summary = session_summary(session);
+    if (value_is_true(summary, "exists"))
+        return TAKE(summary);
+    invocation_add_refusal(services->invocation, ERROR_ABSENT,
+                           json_is_blank(json_object_get(summary, "retained"))
+                               ? NULL
+                               : "stackctl retained lists what was kept",
+                           "the stack %s has been deleted", value_text(summary, "name"));
+    return NULL;
+}
+
+json_t *stack_summaries_selected(struct services *services)
+{
+    json_auto_t *names = stack_names_selected(services);
+    if (!names)
+        return NULL;
+    json_t *summaries = json_array();
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        CLEANUP(session_close_at)
+        struct session *session =
+            services_open(services, json_string_value(json_array_get(names, i)), ACCESS_READ);
+        if (session)
+            json_array_append_new(summaries, session_summary(session));
+    }
+    return summaries;
+}

@@ -1,0 +1,25 @@
+/* From what a person types to the full name of a stored stack. These record their errors in the
+ * invocation, and then give NULL. */
+#pragma once
+#include "cli/services.h"
+
+/* Takes NAME, KIND/NAME, or either after NAMESPACE/, with -n and --scope for what is left out.
+ * The caller frees the result. */
+char *stack_name_resolve(struct services *services, const char *given);
+
+/* Opens the stack that the first operand names. The caller closes it. */
+struct session *stack_open_operand(struct services *services, enum access access);
+
+/* Deleted stacks too. The caller owns the array. */
+json_t *stack_names_stored(struct services *services);
+
+/* The full names that the operands give or, if there are none, of all stored stacks within -n and
+ * --scope. The caller owns the array. */
+json_t *stack_names_selected(struct services *services);
+
+/* Its summary, which the caller owns; an error if the stack has been deleted. */
+json_t *stack_summary_if_applied(struct services *services, const struct session *session);
+
+/* The summary of each selected stack, deleted ones too, which the caller owns. A stack that cannot
+ * be read is an error, and does not hide the others. */
+json_t *stack_summaries_selected(struct services *services);

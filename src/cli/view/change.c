@@ -1,0 +1,141 @@
+#include "cli/view/change.h"
+
+#include "cli/view/actions.h"
+#include "cli/view/values.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+
+#include <string.h>
+
+/* Longer pairs of values are easier to compare one above the other. */
+enum { LONGEST_PAIR = 72 };
+
+bool change_is_notable(const json_t *change)
+{
+    return !value_is(change, "action", "none") || value_is(change, "state", "failed") ||
+           value_is(change, "state", "blocked") ||
+           !json_is_blank(json_object_get(change, "notes")) ||
+           !json_is_blank(json_object_get(change, "policy"));
+}
+
+static void add_part(struct buffer *out, const char *prefix, const char *text)
+{
+    if (*text)
+        buffer_printf(out, "%s%s%s", out->length ? ", " : "", prefix, text);
+}
+
+char *change_summary(const json_t *change)
+{
+    AUTO_BUFFER out = {0};
+    const char *id = value_text(change, "id");
+    const char *old_id = value_text(change, "oldID");
+    if (*id && *old_id && !text_equal(id, old_id))
+        buffer_printf(&out, "%s -> %s", old_id, id);
+    else
+        add_part(&out, "", *id ? id : old_id);
+
+    add_part(&out, "", value_text(change, "detail"));
+    if (value_is(change, "state", "blocked"))
+        add_part(&out, "blocked by ", value_text(change, "waitingFor"));
+    return buffer_take(&out);
+}
+
+PRINTF_LIKE(3, 4)
+static void add_line(json_t *lines, enum style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = text_vformat(format, arguments);
+    va_end(arguments);
+    json_array_append_new(lines, json_pack("{s:s, s:i}", "text", text, "style", style));
+}
+
+static char *field_remarks(const json_t *field)
+{
+    AUTO_BUFFER remarks = {0};
+    if (value_is_true(field, "replaces"))
+        add_part(&remarks, "", "forces replacement");
+    if (value_is_true(field, "drift"))
+        add_part(&remarks, "", "drift");
+    if (value_is_true(field, "unknown"))
+        add_part(&remarks, "", "known after apply");
+    return remarks.length ? text_format("  (%s)", remarks.data) : text_copy("");
+}
+
+static char *side_text(const json_t *value, bool is_unknown)
+{
+    if (!value || json_is_null(value))
+        return text_copy("(unset)");
+    return is_unknown ? value_bare(value) : value_quoted(value);
+}
+
+static void add_field(json_t *lines, const json_t *field, bool is_new)
+{
+    const char *path = value_text(field, "path");
+    enum style style = value_is_true(field, "replaces") ? STYLE_MAGENTA : STYLE_PLAIN;
+    AUTO_FREE char *remarks = field_remarks(field);
+    AUTO_FREE char *from = side_text(json_object_get(field, "from"), false);
+    AUTO_FREE char *to = side_text(json_object_get(field, "to"), value_is_true(field, "unknown"));
+
+    if (is_new) {
+        add_line(lines, style, "%s: %s%s", path, to, remarks);
+    } else if (strlen(from) + strlen(to) <= LONGEST_PAIR) {
+        add_line(lines, style, "%s: %s -> %s%s", path, from, to, remarks);
+    } else {
+        add_line(lines, style, "%s:%s", path, remarks);
+        add_line(lines, STYLE_RED, "  - %s", from);
+        add_line(lines, STYLE_GREEN, "  + %s", to);
+    }
+}
+
+static void add_note(json_t *lines, const json_t *note)
+{
+    const char *text = value_text(note, "note");
+    if (text_equal(text, "unverified"))
+        text = "was sent, but the service does not show it";
+    else if (text_equal(text, "ahead"))
+        text = "is ahead of the manifest, and left alone";
+    else if (text_equal(text, "fixed"))
+        text = "differs but cannot change in place, and is left alone";
+    add_line(lines, STYLE_FAINT, "%s %s", value_text(note, "path"), text);
+}
+
+static void add_finding(json_t *lines, const json_t *finding)
+{
+    const char *policy = value_text(finding, "policy");
+    const char *message = value_text(finding, "message");
+    if (value_is(finding, "result", "pending"))
+        add_line(lines, STYLE_YELLOW, "policy %s is pending, and checked before the write: %s",
+                 policy, message);
+    else if (value_is(finding, "result", "warn"))
+        add_line(lines, STYLE_YELLOW, "policy %s warns: %s", policy, message);
+    else
+        add_line(lines, STYLE_RED, "policy %s denies this: %s", policy, message);
+}
+
+json_t *change_details(const json_t *change)
+{
+    json_t *lines = json_array();
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(change, "fields"), index, entry)
+        add_field(lines, entry, value_is(change, "action", "create"));
+    if (value_is_true(change, "downtime"))
+        add_line(lines, STYLE_YELLOW, "this causes downtime");
+    json_array_foreach (json_object_get(change, "notes"), index, entry)
+        add_note(lines, entry);
+    json_array_foreach (json_object_get(change, "policy"), index, entry)
+        add_finding(lines, entry);
+    return lines;
+}
+
+char *plan_conclusion(const json_t *reports)
+{
+    AUTO_FREE char *totals = reports_planned_totals(reports);
+    for (size_t i = 0; i < json_array_size(reports); i++)
+        if (!value_is_true(json_array_get(reports, i), "ok"))
+            return text_format("This plan cannot be applied%s%s.", *totals ? ": " : "", totals);
+    if (reports_count_writes(reports) == 0)
+        return text_format("No changes%s%s.", *totals ? ": " : "", totals);
+    return text_format("Plan: %s.", totals);
+}

@@ -1,0 +1,16 @@
+/* The wording of one change, which every format of a plan shares. */
+#pragma once
+#include "cli/view/page.h"
+
+/* Whether a plan that leaves out unchanged nodes shows it. */
+bool change_is_notable(const json_t *change);
+
+/* Its object's id, then its cause and consequence. The caller frees it. */
+char *change_summary(const json_t *change) NEVER_NULL;
+
+/* What goes beneath it (fields, notes and findings of policy), as [{text, style}], which the caller
+ * owns. `style` is an enum style. */
+json_t *change_details(const json_t *change) NEVER_NULL;
+
+/* The last line of a plan of these reports. The caller frees it. */
+char *plan_conclusion(const json_t *reports) NEVER_NULL;

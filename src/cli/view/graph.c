@@ -1,0 +1,194 @@
+#include "cli/view/graph.h"
+
+#include "cli/view/table.h"
+#include "cli/view/values.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Node id to its index in `nodes`. */
+static json_t *index_nodes(const json_t *graph)
+{
+    json_t *indexes = json_object();
+    size_t index;
+    json_t *node;
+    json_array_foreach (json_object_get(graph, "nodes"), index, node)
+        json_object_set_new(indexes, value_text(node, "id"), json_integer((json_int_t)index));
+    return indexes;
+}
+
+static size_t index_of(const json_t *indexes, const char *id)
+{
+    return (size_t)json_integer_value(json_object_get(indexes, id));
+}
+
+/* One edge for each pair of nodes, however many fields tie them. */
+static json_t *distinct_edges(const json_t *graph)
+{
+    json_t *edges = json_array();
+    json_auto_t *seen = json_object();
+    size_t index;
+    json_t *edge;
+    json_array_foreach (json_object_get(graph, "edges"), index, edge) {
+        AUTO_FREE char *pair =
+            text_format("%s\n%s", value_text(edge, "from"), value_text(edge, "to"));
+        if (!json_object_get(seen, pair))
+            json_array_append(edges, edge);
+        json_object_set_new(seen, pair, json_true());
+    }
+    return edges;
+}
+
+static bool is_tentative(const json_t *node)
+{
+    return !value_is(node, "type", "object") || value_is_true(node, "conditional");
+}
+
+static char *describe_kind(const json_t *node)
+{
+    const char *kind = value_text(node, "kind");
+    if (!is_tentative(node))
+        return text_copy(kind);
+    return text_format("%s%s(%s)", kind, *kind ? " " : "",
+                       value_is(node, "type", "object") ? "conditional" : value_text(node, "type"));
+}
+
+static void write_table(struct page *page, const json_t *graph)
+{
+    json_auto_t *edges = distinct_edges(graph);
+    json_auto_t *needs = json_object();
+    size_t index;
+    json_t *entry;
+    json_array_foreach (edges, index, entry) {
+        const char *from = value_text(entry, "from");
+        if (!json_object_get(needs, from))
+            json_object_set_new(needs, from, json_array());
+        json_array_append_new(json_object_get(needs, from),
+                              json_sprintf("%s%s", value_text(entry, "to"),
+                                           value_is_true(entry, "late") ? " (set later)" : ""));
+    }
+
+    AUTO_TABLE table = {0};
+    table_add(&table, "NODE", "KIND", "NEEDS");
+    json_auto_t *indexes = index_nodes(graph);
+    json_array_foreach (json_object_get(graph, "order"), index, entry) {
+        const char *id = json_string_value(entry);
+        AUTO_FREE char *kind =
+            describe_kind(json_array_get(json_object_get(graph, "nodes"), index_of(indexes, id)));
+        AUTO_FREE char *needed = json_strings_join(json_object_get(needs, id), ", ");
+        table_add(&table, id, kind, needed);
+    }
+    table_write(&table, page);
+}
+
+void graph_write_text(struct page *page, const json_t *graphs)
+{
+    size_t index;
+    json_t *graph;
+    json_array_foreach (graphs, index, graph) {
+        if (index > 0)
+            page_end_line(page);
+        page_line(page, STYLE_CYAN, "%s", value_text(graph, "name"));
+        write_table(page, graph);
+    }
+}
+
+/* Graphviz reads entities in labels, as well as backslash escapes. */
+static char *dot_label(const char *text)
+{
+    AUTO_FREE char *shown = page_escape(text);
+    AUTO_BUFFER out = {0};
+    for (const char *at = shown; *at; at++) {
+        if (*at == '"' || *at == '\\')
+            buffer_add_char(&out, '\\');
+        buffer_add_char(&out, *at);
+        if (*at == '&')
+            buffer_add_text(&out, "amp;");
+    }
+    return buffer_take(&out);
+}
+
+static void write_dot_cluster(struct page *page, const json_t *graph, size_t number)
+{
+    AUTO_FREE char *name = dot_label(value_text(graph, "name"));
+    page_line(page, STYLE_PLAIN, "  subgraph cluster_%zu {", number);
+    page_line(page, STYLE_PLAIN, "    label=\"%s\";", name);
+
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(graph, "nodes"), index, entry) {
+        AUTO_FREE char *kind = describe_kind(entry);
+        AUTO_FREE char *id_label = dot_label(value_text(entry, "id"));
+        AUTO_FREE char *kind_label = dot_label(kind);
+        page_line(page, STYLE_PLAIN, "    s%zun%zu [label=\"%s\\n%s\"%s];", number, index, id_label,
+                  kind_label, is_tentative(entry) ? ", style=\"rounded,dashed\"" : "");
+    }
+
+    json_auto_t *indexes = index_nodes(graph);
+    json_auto_t *edges = distinct_edges(graph);
+    json_array_foreach (edges, index, entry)
+        page_line(page, STYLE_PLAIN, "    s%zun%zu -> s%zun%zu%s;", number,
+                  index_of(indexes, value_text(entry, "to")), number,
+                  index_of(indexes, value_text(entry, "from")),
+                  value_is_true(entry, "late") ? " [style=dashed]" : "");
+    page_line(page, STYLE_PLAIN, "  }");
+}
+
+void graph_write_dot(struct page *page, const json_t *graphs)
+{
+    page_line(page, STYLE_PLAIN, "digraph stacks {");
+    page_line(page, STYLE_PLAIN, "  rankdir=LR;");
+    page_line(page, STYLE_PLAIN, "  node [shape=box, style=rounded];");
+    for (size_t i = 0; i < json_array_size(graphs); i++)
+        write_dot_cluster(page, json_array_get(graphs, i), i);
+    page_line(page, STYLE_PLAIN, "}");
+}
+
+/* A label is read as HTML and as Markdown, so all but plainly harmless ASCII becomes an entity. */
+static char *mermaid_label(const char *text)
+{
+    AUTO_FREE char *shown = page_escape(text);
+    AUTO_BUFFER out = {0};
+    for (const unsigned char *at = (unsigned char *)shown; *at; at++) {
+        if (*at > 0x7f || isalnum(*at) || strchr(" -./()", *at))
+            buffer_add_char(&out, (char)*at);
+        else
+            buffer_printf(&out, "#%d;", *at);
+    }
+    return buffer_take(&out);
+}
+
+static void write_mermaid_subgraph(struct page *page, const json_t *graph, size_t number)
+{
+    AUTO_FREE char *name = mermaid_label(value_text(graph, "name"));
+    page_line(page, STYLE_PLAIN, "  subgraph s%zu[\"%s\"]", number, name);
+
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(graph, "nodes"), index, entry) {
+        AUTO_FREE char *kind = describe_kind(entry);
+        AUTO_FREE char *id_label = mermaid_label(value_text(entry, "id"));
+        AUTO_FREE char *kind_label = mermaid_label(kind);
+        page_line(page, STYLE_PLAIN, "    s%zun%zu[\"%s<br>%s\"]%s", number, index, id_label,
+                  kind_label, is_tentative(entry) ? ":::tentative" : "");
+    }
+
+    json_auto_t *indexes = index_nodes(graph);
+    json_auto_t *edges = distinct_edges(graph);
+    json_array_foreach (edges, index, entry)
+        page_line(page, STYLE_PLAIN, "    s%zun%zu %s s%zun%zu", number,
+                  index_of(indexes, value_text(entry, "to")),
+                  value_is_true(entry, "late") ? "-.->" : "-->", number,
+                  index_of(indexes, value_text(entry, "from")));
+    page_line(page, STYLE_PLAIN, "  end");
+}
+
+void graph_write_mermaid(struct page *page, const json_t *graphs)
+{
+    page_line(page, STYLE_PLAIN, "flowchart LR");
+    page_line(page, STYLE_PLAIN, "  classDef tentative stroke-dasharray: 4 4");
+    for (size_t i = 0; i < json_array_size(graphs); i++)
+        write_mermaid_subgraph(page, json_array_get(graphs, i), i);
+}

@@ -1,0 +1,94 @@
+#include "cli/view/actions.h"
+#include "cli/view/change.h"
+#include "cli/view/plan.h"
+#include "cli/view/values.h"
+#include "graph/base/json.h"
+
+enum {
+    ACTION_COLUMN = 2,
+    DETAIL_COLUMN = 6,
+    NODE_COLUMN = 13,
+    GAP = 2,
+    WIDEST_ALIGNED = 32, /* one long name does not push every line to the right */
+};
+
+static size_t column_width(const json_t *changes, const char *key)
+{
+    size_t widest = 0;
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        size_t width = page_width(value_text(json_array_get(changes, i), key));
+        if (width > widest && width <= WIDEST_ALIGNED)
+            widest = width;
+    }
+    return widest + GAP;
+}
+
+static void start_cell(struct page *page, size_t column)
+{
+    page_move_to(page, column > page->column + GAP ? column : page->column + GAP);
+}
+
+static void write_change(struct page *page, const json_t *change, size_t kind_column,
+                         size_t summary_column)
+{
+    const struct action *action = action_of(change);
+    page_move_to(page, ACTION_COLUMN);
+    if (value_is(change, "state", "failed"))
+        page_add(page, STYLE_RED, "x %s", action->writes ? action->word : "error");
+    else if (value_is(change, "state", "blocked"))
+        page_add(page, STYLE_FAINT, "? blocked");
+    else
+        page_add(page, action->style, "%c %s", action->sign, action->word);
+
+    AUTO_FREE char *summary = change_summary(change);
+    page_move_to(page, NODE_COLUMN);
+    page_add(page, action->writes ? STYLE_BOLD : STYLE_FAINT, "%s", value_text(change, "node"));
+    start_cell(page, kind_column);
+    page_add(page, STYLE_FAINT, "%s", value_text(change, "kind"));
+    start_cell(page, summary_column);
+    page_line(page, STYLE_PLAIN, "%s", summary);
+
+    json_auto_t *details = change_details(change);
+    size_t index;
+    json_t *line;
+    json_array_foreach (details, index, line) {
+        page_move_to(page, DETAIL_COLUMN);
+        page_line(page, (enum style)json_integer_value(json_object_get(line, "style")), "%s",
+                  value_text(line, "text"));
+    }
+}
+
+bool plan_write_changes(struct page *page, const json_t *report, bool shows_unchanged)
+{
+    json_auto_t *shown = json_array();
+    size_t index;
+    json_t *change;
+    json_array_foreach (json_object_get(report, "changes"), index, change)
+        if (shows_unchanged || change_is_notable(change))
+            json_array_append(shown, change);
+    if (json_is_blank(shown))
+        return false;
+
+    size_t kind_column = NODE_COLUMN + column_width(shown, "node");
+    size_t summary_column = kind_column + column_width(shown, "kind");
+    page_line(page, STYLE_BOLD, "%s", value_text(report, "name"));
+    json_array_foreach (shown, index, change)
+        write_change(page, change, kind_column, summary_column);
+    page_end_line(page);
+    return true;
+}
+
+void plan_write_text(struct page *page, const json_t *reports, bool shows_unchanged)
+{
+    bool has_content = false;
+    size_t index;
+    json_t *report;
+    json_array_foreach (reports, index, report) {
+        if (plan_write_changes(page, report, shows_unchanged) || value_is_true(report, "ok"))
+            has_content = true;
+    }
+    if (!has_content)
+        return;
+    AUTO_FREE char *conclusion = plan_conclusion(reports);
+    page_line(page, STYLE_BOLD, "%s", conclusion);
+}

@@ -1,0 +1,15 @@
+/* What a run is doing, on standard error: live on a terminal, and as timestamped lines elsewhere.
+ */
+#pragma once
+#include "graph/base/memory.h"
+
+#include <jansson.h>
+
+struct progress;
+
+/* `total` is the number of changes that the plan writes. */
+struct progress *progress_start(size_t total) NEVER_NULL;
+/* Takes a change as the engine's `observe` gives it, from any thread. */
+void progress_report(struct progress *progress, const json_t *change);
+void progress_stop(struct progress *progress);
+DEFINE_CLEANUP(struct progress, progress_stop)

@@ -1,0 +1,75 @@
+#include "cli/view/values.h"
+
+#include "graph/base/placeholder.h"
+#include "graph/base/text.h"
+
+const char *value_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+bool value_is(const json_t *object, const char *key, const char *text)
+{
+    return text_equal(value_text(object, key), text);
+}
+
+bool value_is_true(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+char *value_quoted(const json_t *value)
+{
+    /* Fifteen digits print 0.1 as it was written. */
+    const size_t style = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
+    json_auto_t *shown = placeholder_display(value);
+    if (text_equal(json_string_value(shown), SECRET_DISPLAY))
+        return text_copy(SECRET_DISPLAY);
+    char *text = shown ? json_dumps(shown, style) : NULL;
+    return text ? text : text_copy("null");
+}
+
+char *value_bare(const json_t *value)
+{
+    json_auto_t *shown = placeholder_display(value);
+    return json_is_string(shown) ? text_copy(json_string_value(shown)) : value_quoted(shown);
+}
+
+void values_write(struct page *page, size_t indent, const json_t *object)
+{
+    size_t widest = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value) {
+        size_t width = page_width(key);
+        widest = width > widest ? width : widest;
+    }
+    json_object_foreach ((json_t *)object, key, value) {
+        AUTO_FREE char *text = value_bare(value);
+        page_move_to(page, indent);
+        page_add(page, STYLE_CYAN, "%s", key);
+        page_move_to(page, indent + widest + 2);
+        page_line(page, STYLE_PLAIN, "%s", text);
+    }
+}
+
+char *duration_text(int64_t milliseconds)
+{
+    long long seconds = milliseconds / 1000;
+    if (seconds < 60)
+        return text_format("%lld.%llds", seconds, (long long)milliseconds % 1000 / 100);
+    if (seconds < 3600)
+        return text_format("%lldm%02llds", seconds / 60, seconds % 60);
+    return text_format("%lldh%02lldm", seconds / 3600, seconds / 60 % 60);
+}
+
+void value_write_whole(struct page *page, const json_t *value)
+{
+    if (json_is_object(value) || json_is_array(value)) {
+        page_add_json(page, value);
+        return;
+    }
+    AUTO_FREE char *text = value_bare(value);
+    page_add_data(page, text);
+}
