@@ -1,0 +1,206 @@
+"""The S3 store: its format, its lock, and writes whose replies are lost."""
+
+import json
+import signal
+import zlib
+
+import pytest
+
+from cloud.faults import nth
+from support.binary import ROOT
+from support.probe import reply
+from support.waiting import wait_until
+
+BUCKET = "team-state"
+STACK = "default/site"
+KEY = f"prod/stacks/{STACK}.state"
+
+
+@pytest.fixture
+def s3(cloud):
+    client = cloud.client("s3", "us-east-1")
+    client.create_bucket(Bucket=BUCKET)
+    return client
+
+
+@pytest.fixture
+def store(s3, probe):
+    def start(who=None, options="", **variables):
+        client = probe(**variables)
+        client.ok("open", url=f"s3://{BUCKET}/prod{options}")
+        if who:
+            client.ok("lock", stack=STACK, who=who)
+        return client
+
+    return start
+
+
+def stored(s3):
+    return json.loads(zlib.decompress(s3.get_object(Bucket=BUCKET, Key=KEY)["Body"].read()))
+
+
+def is_put(call):
+    return call.operation == "PutObject"
+
+
+def take_when_free(client, who):
+    wait_until(lambda: "result" in client.ask("lock", stack=STACK, who=who), "the lock to lapse")
+
+
+def test_commits_set_and_remove_entries(store, cloud):
+    reader = store(AWS_REGION=None)
+    assert (reader.ok("list"), reader.ok("load", stack=STACK)) == ([], {})
+    assert not any(call.writes for call in cloud.calls)
+
+    writer = store("ada")
+    writer.ok("commit", changes={"a": {"x": [1, 2.5, "é"]}, "b": "text"})
+    writer.ok("commit", changes={"b": None, "c": 3})
+    assert reader.ok("load", stack=STACK) == {"a": {"x": [1, 2.5, "é"]}, "c": 3}
+    other = store()
+    other.ok("lock", stack=f"{STACK}-b", who="bo")
+    other.ok("commit", changes={"a": 1})
+    assert reader.ok("list") == [STACK, f"{STACK}-b"]
+
+    writer.ok("commit", changes={"a": None, "c": None})
+    assert reader.ok("list") == [f"{STACK}-b"]
+
+
+def test_urls(store):
+    client = store()
+    for url in ("s3://", "s3:///a", "s3://b?lock-seconds=0", "s3://b?lock-seconds=9x", "s3://b?x"):
+        client.fails("invalid", "open", url=url)
+
+
+def test_one_folder_has_one_location(probe):
+    assert probe().ok("open", url="s3://b//x/y?lock-seconds=9") == "s3://b/x/y/"
+
+
+def test_a_missing_bucket_is_not_an_empty_stack(cloud, probe):
+    client = probe()
+    client.ok("open", url="s3://no-such-bucket")
+    assert "create the bucket" in client.fails("state", "load", stack=STACK)["hint"]
+    client.fails("state", "list")
+
+
+def test_format_1_still_opens(store, s3):
+    fixture = (ROOT / "tests/fixtures/formats/s3-1.state").read_bytes()
+    s3.put_object(Bucket=BUCKET, Key=KEY, Body=fixture)
+    client = store()
+
+    assert client.ok("load", stack=STACK) == {"a": {"x": [1, 2.5, "é"]}, "b": "text"}
+    assert "locked by ada" in client.fails("locked", "lock", stack=STACK, who="bo")["message"]
+
+
+def test_damaged_or_newer_state_is_an_error_and_is_left_alone(store, s3, cloud):
+    good = {"format": 1, "stack": STACK, "write": "w", "entries": {"a": 1}}
+
+    def packed(**changes):
+        return zlib.compress(json.dumps(good | changes).encode())
+
+    client = store()
+    for body, complaint in [
+        (b"", "damaged"),
+        (packed()[:-1], "damaged"),
+        (packed(entries=None), "damaged"),
+        (packed(lock={}), "damaged"),
+        (packed(format=2), "has format 2"),
+        (packed(stack="default/other"), "another stack"),
+    ]:
+        s3.put_object(Bucket=BUCKET, Key=KEY, Body=body)
+        assert complaint in client.fails("state", "load", stack=STACK)["message"]
+        client.fails("state", "lock", stack=STACK, who="ada")
+    assert not any(call.writes for call in cloud.calls)
+
+
+def test_of_twenty_contenders_one_wins(store):
+    clients = [store() for _ in range(20)]
+    for number, client in enumerate(clients):
+        client.send("lock", stack=STACK, who=f"runner {number}")
+    answers = [client.receive() for client in clients]
+
+    (winner,) = (number for number, answer in enumerate(answers) if "result" in answer)
+    refusals = {answer["error"]["message"] for answer in answers if "error" in answer}
+    assert refusals == {f"{STACK} is locked by runner {winner}"}
+    clients[winner].ok("unlock")
+    clients[winner - 1].ok("lock", stack=STACK, who="next")
+
+
+def test_an_idle_holder_renews_its_lock(store, s3):
+    holder = store("ada", "?lock-seconds=2")
+    writes = set()
+    wait_until(lambda: writes.add(stored(s3)["write"]) or len(writes) > 2, "two renewals")
+    holder.ok("check")
+
+
+def test_a_killed_holder_loses_no_record(store):
+    holder = store("ada", "?lock-seconds=2")
+    holder.ok("commit", changes={"a": 1})
+    holder.popen.kill()
+    holder.popen.wait()
+
+    successor = store()
+    take_when_free(successor, "bo")
+    assert successor.ok("load", stack=STACK) == {"a": 1}
+
+
+def test_a_paused_holder_cannot_overwrite_its_successor(store, s3):
+    holder, successor = store("ada", "?lock-seconds=2"), store()
+    holder.ok("commit", changes={"a": "ada"})
+    holder.popen.send_signal(signal.SIGSTOP)
+    try:
+        take_when_free(successor, "bo")
+        successor.ok("commit", changes={"b": "bo"})
+    finally:
+        holder.popen.send_signal(signal.SIGCONT)
+
+    assert "has passed to bo" in holder.fails("locked", "check")["message"]
+    holder.fails("locked", "commit", changes={"a": "late"})
+    holder.ok("unlock")
+    assert stored(s3)["entries"] == {"a": "ada", "b": "bo"}
+    assert stored(s3)["lock"]["who"] == "bo"
+
+
+def test_a_broken_lock_can_no_longer_commit(store, s3):
+    holder = store("ada")
+    holder.ok("commit", changes={"a": 1})
+    store().ok("break", stack=STACK)
+
+    holder.fails("locked", "commit", changes={"a": 2})
+    holder.fails("locked", "check")
+    assert stored(s3)["entries"] == {"a": 1}
+    assert "lock" not in stored(s3)
+
+
+def test_every_reply_may_be_lost(store, s3, cloud):
+    lost = cloud.faults.drop_reply(is_put, times=99)
+    holder = store("ada", "?lock-seconds=3600")
+    holder.ok("commit", changes={"a": 1})
+    holder.ok("unlock")
+
+    assert len(lost.calls) == 4
+    assert stored(s3)["entries"] == {"a": 1}
+    assert "lock" not in stored(s3)
+
+
+def test_a_write_that_did_not_arrive_is_sent_again(store, s3, cloud):
+    holder = store("ada", "?lock-seconds=3600")
+    cloud.faults.server_error(nth(0, is_put))
+    holder.ok("commit", changes={"a": 1})
+    assert stored(s3)["entries"] == {"a": 1}
+
+
+def test_a_write_that_was_given_up_on_does_not_cost_the_lock(store, s3, cloud):
+    holder = store("ada", "?lock-seconds=3600")
+    cloud.faults.drop_reply(is_put)
+    cloud.faults.fail("GetObject", "AccessDenied", status=403, times=1)
+
+    holder.fails("state", "commit", changes={"a": 1})
+    holder.ok("commit", changes={"b": 2})
+    assert stored(s3)["entries"] == {"a": 1, "b": 2}
+
+
+def test_a_service_that_ignores_conditions_is_refused(store, serve):
+    missing = reply("<Error><Code>NoSuchKey</Code></Error>", 404)
+    careless = serve(missing, reply(headers={"ETag": '"1"'}))
+    error = store(AWS_ENDPOINT_URL=careless.url).fails("state", "lock", stack=STACK, who="ada")
+    assert "ignores conditional writes" in error["message"]
