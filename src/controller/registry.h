@@ -1,0 +1,37 @@
+/* What has been compiled: the definitions and the policies. Safe to use from several threads. */
+#pragma once
+#include "controller/documents.h"
+#include "graph/project.h"
+#include "policy/policy.h"
+
+#include <stdatomic.h>
+
+/* Lives for as long as anyone holds it, though a newer one may have taken its place. */
+struct compiled {
+    atomic_uint holders;
+    struct policy_set *policies; /* either this */
+    struct project *project;     /* or these */
+    const struct definition *definition;
+};
+
+void compiled_release(struct compiled *compiled);
+DEFINE_CLEANUP(struct compiled, compiled_release)
+#define AUTO_COMPILED CLEANUP(compiled_release_at) struct compiled
+
+struct registry *registry_new(void) NEVER_NULL;
+void registry_free(struct registry *registry);
+
+/* Takes the project, which holds one definition. The caller holds the result. */
+struct compiled *compiled_definition(struct project *project) NEVER_NULL;
+/* Shares `compiled`; NULL removes the definition. */
+void registry_set_definition(struct registry *registry, const char *name,
+                             struct compiled *compiled);
+
+/* The caller holds what these give. The first gives NULL if there is none. */
+struct compiled *registry_definition(struct registry *registry, const char *name);
+/* Compiled from the latest that `documents` has of that kind. */
+struct compiled *registry_policies(struct registry *registry, struct documents *documents,
+                                   const struct kube_resource *kind) NEVER_NULL;
+
+/* Adds a StackPolicy as the API server has it; see policy_set_add(). */
+bool policies_add_served(struct policy_set *set, const json_t *object, json_t *problems);

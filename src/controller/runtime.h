@@ -1,0 +1,42 @@
+/* What the parts of a running controller share. */
+#pragma once
+#include "controller/controller.h"
+#include "controller/documents.h"
+#include "controller/tracker.h"
+#include "engine/store.h"
+#include "graph/catalog.h"
+
+#define FINALIZER ANNOTATION_PREFIX "finalizer"
+#define APPROVE_ANNOTATION ANNOTATION_PREFIX "approve"
+
+/* Everything here is safe to use from several threads, and outlives the workers. */
+struct controller {
+    const struct controller_options *options;
+    struct kube *kube;
+    log_sink *log;
+    const char *identity; /* of this process, for the Lease and for locks */
+    struct catalog catalog;
+
+    const struct kube_resource *graph_kind;
+    const struct kube_resource *definition_kind;
+    const struct kube_resource *policy_kind;
+
+    struct store *store;
+    struct queue *queue;
+    struct tracker *tracker;
+    struct documents *documents;
+    struct registry *registry;
+    struct metrics *metrics;
+};
+
+static const struct kube_resource kube_crds = {
+    "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false};
+
+/* After a failure. */
+static const struct pause RETRY_PAUSE = {500, 5 * 60 * 1000};
+
+/* Each brings one document a step further, and says when to look at it again. */
+struct pause reconcile_stack(struct controller *controller, const char *key,
+                             struct document *document); /* NULL if it is gone */
+struct pause reconcile_definition(struct controller *controller, const char *name);
+struct pause reconcile_policy(struct controller *controller, struct document *document);

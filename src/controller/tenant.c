@@ -1,0 +1,84 @@
+#include "controller/tenant.h"
+
+#include "aws/driver/aws_driver.h"
+#include "controller/served.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+#include "kube/client.h"
+#include "kube/metadata.h"
+
+#include <string.h>
+
+/* The labels that kro puts on an instance's children. */
+static json_t *labels_for(const struct document *document)
+{
+    const char *api_version = document->resource->api_version;
+    AUTO_FREE char *group = kube_group_of(api_version);
+    return json_pack("{s:s, s:s, s:O, s:s, s:s*, s:s, s:s, s:s}", MANAGED_BY_LABEL, "stackctl",
+                     KRO_PREFIX "owned", "true", KRO_INSTANCE_ID_LABEL,
+                     json_at(document->object, "metadata.uid"), KRO_PREFIX "instance-name",
+                     kube_name(document->object), KRO_PREFIX "instance-namespace",
+                     kube_namespace(document->object), KRO_PREFIX "instance-group", group,
+                     KRO_PREFIX "instance-version", strchr(api_version, '/') + 1,
+                     KRO_PREFIX "instance-kind", document->resource->kind);
+}
+
+static char *user_for(const struct document *document)
+{
+    if (document->definition)
+        return NULL;
+    const char *account = json_text_at(document->object, "spec.serviceAccountName");
+    return text_format("system:serviceaccount:%s:%s", kube_namespace(document->object),
+                       account ?: "default");
+}
+
+void tenant_open(struct tenant *tenant, struct controller *controller,
+                 const struct document *document, const char *stack, struct kube_observer *observer)
+{
+    *tenant = (struct tenant){.controller = controller,
+                              .observer = observer,
+                              .namespace = kube_namespace(document->object),
+                              .user = user_for(document),
+                              .labels = labels_for(document),
+                              .is_deleting = is_being_deleted(document->object),
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    aws_gate_open(tenant);
+    struct kube_driver_options options = {.route = controller->options->route,
+                                          .direct = &tenant->gate,
+                                          .eks_token = aws_gate_eks_token,
+                                          .context = tenant,
+                                          .user = tenant->user,
+                                          .stack = stack,
+                                          .is_deleting = tenant->is_deleting,
+                                          .labels = tenant->labels,
+                                          .observer = observer};
+    tenant->drivers[0] = kube_driver_new(controller->kube, &options);
+    tenant->drivers[1] = &tenant->gate;
+}
+
+void tenant_close(struct tenant *tenant)
+{
+    kube_driver_free(tenant->drivers[0]);
+    if (tenant->aws)
+        aws_driver_free(tenant->aws);
+    aws_driver_free(tenant->tables);
+    json_decref(tenant->labels);
+    free(tenant->role_arn);
+    free(tenant->user);
+}
+
+/* Beyond its own namespace, a tenant may read the outputs that it could see in a status. */
+bool tenant_may_read(void *context, const char *stack, const char *other)
+{
+    const struct tenant *tenant = context;
+    AUTO_FREE char *namespace = text_copy_part(other, strcspn(other, "/"));
+    if (!tenant->user || text_equal(namespace, tenant->namespace))
+        return true;
+
+    const char *name = other + strlen(namespace);
+    AUTO_FREE char *path =
+        kube_path(tenant->controller->graph_kind, namespace, name + (*name != 0));
+    struct kube_request request = {.path = path, .user = tenant->user, .accept = KUBE_METADATA};
+    struct error ignored;
+    return kube_call(tenant->controller->kube, &request, NULL, &ignored);
+}
