@@ -120,7 +120,8 @@ def test_bad_input_is_named_and_nothing_is_sent(scripted):
 
 def test_a_reply_cannot_forge_a_placeholder(scripted):
     entry = f"<entry><key>{FORGED}</key><value>x</value></entry>"
-    xml = f"<R><GetTopicAttributesResult><Attributes>{entry}</Attributes></GetTopicAttributesResult></R>"
+    result = "GetTopicAttributesResult"
+    xml = f"<R><{result}><Attributes>{entry}</Attributes></{result}></R>"
     client, _ = scripted(reply({"Tags": {FORGED: "x"}}), reply(xml))
 
     assert client.ok(**call("sqs", "ListQueueTags", {"QueueUrl": "u"})) == {"Tags": {}}

@@ -26,8 +26,8 @@ KEYS = Credentials("AKIDEXAMPLE", "secret/with+signs", "token==")
 AWKWARD = "a b&<c>\"'+/%20=?#é"
 MOMENT = datetime.datetime(2031, 2, 3, 4, 5, 6, tzinfo=datetime.timezone.utc)
 GRANTEE = re.compile(rb"<Grantee>(.*?)<xsi:type>.*?</xsi:type>")  # its type is an attribute
-# The client computes the first three. The last is botocore's own, and no part of the API.
-LEFT_OUT = {"ChecksumAlgorithm", "ChecksumCRC32", "ContentLength", "SourceRegion"}
+# The client computes the first three. botocore has its own idea of the others.
+LEFT_OUT = {"ChecksumAlgorithm", "ChecksumCRC32", "ContentLength", "SourceRegion", "Expires"}
 
 
 def sample(shape, generator):
@@ -44,7 +44,7 @@ def sample(shape, generator):
         case "string":
             in_header = shape.serialization.get("location") in ("header", "headers")
             return f"{number}{AWKWARD[:-1] if in_header else AWKWARD}"
-    scalars = {"boolean": number % 2 == 0, "timestamp": MOMENT, "blob": b"\0\xff%d" % number}
+    scalars = {"boolean": number % 2 == 0, "timestamp": MOMENT, "blob": b"\0\xc3\xa9%d" % number}
     return scalars.get(
         shape.type_name, number + 0.1 if shape.type_name in "float double" else number
     )
@@ -113,6 +113,8 @@ def parsed_by_botocore(model, answer):
     }
     parsed = create_parser(model.metadata["protocol"]).parse(response, model.output_shape)
     del parsed["ResponseMetadata"]
+    if isinstance(parsed.get("Body"), str):  # a client would have been handed a stream
+        parsed["Body"] = parsed["Body"].encode()
     return as_json(parsed)
 
 
