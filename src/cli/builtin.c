@@ -1,16 +1,11 @@
 #include "cli/builtin.h"
 
+#include "cli/embed.h"
+
 #include <string.h>
 
 /* tools/make/builtin.mk writes the bundle. An empty name ends it. */
-__asm__(".pushsection .rodata\n"
-        ".globl builtin_bundle\n"
-        ".hidden builtin_bundle\n"
-        "builtin_bundle:\n"
-        ".incbin \"build/stacks.bundle\"\n"
-        ".byte 0\n"
-        ".popsection\n");
-extern const char builtin_bundle[];
+EMBED_TEXT(builtin_bundle, "build/stacks.bundle");
 
 const struct fallback *builtin_definitions(size_t *count)
 {

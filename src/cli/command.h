@@ -52,6 +52,7 @@ extern const struct command plan_command;
 extern const struct command render_command;
 extern const struct command retained_command;
 extern const struct command rollback_command;
+extern const struct command schema_command;
 extern const struct command status_command;
 extern const struct command validate_command;
 extern const struct command version_command;

@@ -115,7 +115,8 @@ bool rollout_plan(struct rollout *rollout)
 
 static void show(struct invocation *invocation, const json_t *plans)
 {
-    plan_write_text(&invocation->out, plans, arguments_has(&invocation->arguments, FLAG_VERBOSE));
+    plan_write_text(&invocation->out, plans, invocation->errors,
+                    arguments_has(&invocation->arguments, FLAG_VERBOSE));
 }
 
 void rollout_show_plan(struct rollout *rollout)
@@ -136,7 +137,7 @@ static bool ask(const struct rollout *rollout, const json_t *plans)
     bool was_seen = invocation->out.is_terminal && invocation_wants(invocation, "text");
     if (!was_seen && prompt_is_possible() && !arguments_has(&invocation->arguments, FLAG_YES)) {
         AUTO_PAGE page = page_for(STDERR_FILENO);
-        plan_write_text(&page, plans, false);
+        plan_write_text(&page, plans, NULL, false);
         page_flush(&page);
     }
     AUTO_FREE char *question = writes == 1 ? text_copy("Make this change?")
@@ -198,8 +199,9 @@ static json_t *plan_again(struct rollout *rollout, const struct step *step, cons
     json_auto_t *plans = json_pack("[O]", plan);
     page_end_line(&invocation->out);
     page_line(&invocation->out, STYLE_YELLOW, "Values that are now known call for more changes.");
+    bool ok = take_problems(rollout, plan);
     show(invocation, plans);
-    return take_problems(rollout, plan) && ask(rollout, plans) ? TAKE(plan) : NULL;
+    return ok && ask(rollout, plans) ? TAKE(plan) : NULL;
 }
 
 static bool run_rounds(struct rollout *rollout, size_t index)

@@ -1,45 +1,28 @@
+#include "cli/embed.h"
 #include "cli/invocation.h"
 #include "graph/base/file.h"
-#include "graph/base/text.h"
 
 #include <string.h>
 
 #define FILE_NAME "stack.yaml"
+#define DEFAULT_NAME "hello"
 
 /* With its suffixes, the name must still fit a bucket's. */
 enum { LONGEST_NAME = 32 };
 
-#define FIRST_STACK                                                                                \
-    "apiVersion: stackctl.dev/v1alpha1\n"                                                          \
-    "kind: ResourceGraph\n"                                                                        \
-    "metadata:\n"                                                                                  \
-    "  name: \"%1$s\"\n"                                                                           \
-    "spec:\n"                                                                                      \
-    "  params:\n"                                                                                  \
-    "    env: dev # change it with --set env=prod\n"                                               \
-    "  resources:\n"                                                                               \
-    "    - id: files\n"                                                                            \
-    "      template:\n"                                                                            \
-    "        apiVersion: s3.services.k8s.aws/v1alpha1\n"                                           \
-    "        kind: Bucket # stackctl explain Bucket lists its fields\n"                            \
-    "        metadata:\n"                                                                          \
-    "          name: files\n"                                                                      \
-    "        spec:\n"                                                                              \
-    "          name: %1$s-${params.env}-${aws.accountID}\n"                                        \
-    "    - id: jobs\n"                                                                             \
-    "      template:\n"                                                                            \
-    "        apiVersion: sqs.services.k8s.aws/v1alpha1\n"                                          \
-    "        kind: Queue\n"                                                                        \
-    "        metadata:\n"                                                                          \
-    "          name: jobs\n"                                                                       \
-    "        spec:\n"                                                                              \
-    "          queueName: %1$s-${params.env}-jobs\n"                                               \
-    "          tags:\n"                                                                            \
-    "            # Reading another node makes this one wait for it.\n"                             \
-    "            bucket: ${files.status.ackResourceMetadata.arn}\n"                                \
-    "  outputs:\n"                                                                                 \
-    "    bucket: ${files.spec.name}\n"                                                             \
-    "    queueURL: ${jobs.status.queueURL}\n"
+EMBED_TEXT(first_stack, "src/cli/commands/init.yaml");
+
+static char *first_stack_named(const char *name)
+{
+    AUTO_BUFFER text = {0};
+    const char *rest = first_stack;
+    for (const char *found; (found = strstr(rest, DEFAULT_NAME));) {
+        buffer_printf(&text, "%.*s%s", (int)(found - rest), rest, name);
+        rest = found + strlen(DEFAULT_NAME);
+    }
+    buffer_add_text(&text, rest);
+    return buffer_take(&text);
+}
 
 static bool is_good_name(const char *name)
 {
@@ -51,13 +34,13 @@ static bool is_good_name(const char *name)
 static bool run(struct invocation *invocation)
 {
     const char *given = arguments_operand(&invocation->arguments, 0);
-    const char *name = given ? given : "hello";
+    const char *name = given ? given : DEFAULT_NAME;
     if (!is_good_name(name))
         return invocation_refuse(invocation, ERROR_INVALID,
                                  "use up to 32 lower-case letters, digits and inner hyphens",
                                  "\"%s\" cannot name a stack and its bucket", name);
 
-    AUTO_FREE char *text = text_format(FIRST_STACK, name);
+    AUTO_FREE char *text = first_stack_named(name);
     struct error err;
     if (!file_create(FILE_NAME, text, strlen(text), &err)) {
         if (err.kind == ERROR_EXISTS)

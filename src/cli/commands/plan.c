@@ -27,8 +27,11 @@ static bool run(struct invocation *invocation)
 
     if (invocation_wants(invocation, "markdown"))
         plan_write_markdown(&invocation->out, reports, invocation->errors);
+    else if (invocation_wants(invocation, "html"))
+        plan_write_html(&invocation->out, reports, invocation->errors);
     else if (invocation_wants(invocation, "text"))
-        plan_write_text(&invocation->out, reports, arguments_has(arguments, FLAG_VERBOSE));
+        plan_write_text(&invocation->out, reports, invocation->errors,
+                        arguments_has(arguments, FLAG_VERBOSE));
 
     const char *path = arguments_text(arguments, FLAG_OUT);
     if (ok && path) {
@@ -44,9 +47,10 @@ const struct command plan_command = {
     .description = "Reads the state and the objects, and shows each change with its cause and "
                    "consequence. It writes nothing and takes no lock.",
     .examples = "stackctl plan -f stack.yaml\n"
-                "stackctl plan -f stack.yaml --policy policy.yaml --out site.plan -o markdown",
+                "stackctl plan -f stack.yaml --policy policy.yaml --out site.plan -o markdown\n"
+                "stackctl plan -f stack.yaml -o html > plan.html",
     .flags = INPUT_FLAGS | TAKES(POLICY) | TAKES(OUT) | TAKES(DETAILED_EXITCODE) | CONSENT_FLAGS |
              PACE_FLAGS,
-    .formats = "markdown",
+    .formats = "markdown html",
     .run = run,
 };

@@ -129,13 +129,17 @@ json_t *change_details(const json_t *change)
     return lines;
 }
 
-char *plan_conclusion(const json_t *reports)
+char *plan_conclusion(const json_t *reports, const json_t *errors)
 {
-    AUTO_FREE char *totals = reports_planned_totals(reports);
+    bool ok = json_is_blank(errors);
     for (size_t i = 0; i < json_array_size(reports); i++)
-        if (!value_is_true(json_array_get(reports, i), "ok"))
-            return text_format("This plan cannot be applied%s%s.", *totals ? ": " : "", totals);
-    if (reports_count_writes(reports) == 0)
-        return text_format("No changes%s%s.", *totals ? ": " : "", totals);
-    return text_format("Plan: %s.", totals);
+        ok = ok && value_is_true(json_array_get(reports, i), "ok");
+
+    const char *verdict = "Plan";
+    if (!ok)
+        verdict = "This plan cannot be applied";
+    else if (reports_count_writes(reports) == 0)
+        verdict = "No changes";
+    AUTO_FREE char *totals = reports_planned_totals(reports);
+    return text_format("%s%s%s.", verdict, *totals ? ": " : "", totals);
 }

@@ -12,5 +12,6 @@ char *change_summary(const json_t *change) NEVER_NULL;
  * owns. `style` is an enum style. */
 json_t *change_details(const json_t *change) NEVER_NULL;
 
-/* The last line of a plan of these reports. The caller frees it. */
-char *plan_conclusion(const json_t *reports) NEVER_NULL;
+/* The last line of a plan. `errors` are those of the whole run, and may be NULL.
+ * The caller frees it. */
+char *plan_conclusion(const json_t *reports, const json_t *errors) NEVER_NULL;

@@ -57,9 +57,8 @@ static void write_problems(struct page *page, const json_t *problems, enum sever
 
 void plan_write_markdown(struct page *page, const json_t *reports, const json_t *errors)
 {
-    AUTO_FREE char *conclusion = plan_conclusion(reports);
-    bool failed_early = json_is_blank(reports) && !json_is_blank(errors);
-    page_line(page, STYLE_PLAIN, "### %s", failed_early ? "No plan could be made." : conclusion);
+    AUTO_FREE char *conclusion = plan_conclusion(reports, errors);
+    page_line(page, STYLE_PLAIN, "### %s", conclusion);
     write_problems(page, errors, SEVERITY_ERROR);
 
     size_t index;

@@ -78,17 +78,14 @@ bool plan_write_changes(struct page *page, const json_t *report, bool shows_unch
     return true;
 }
 
-void plan_write_text(struct page *page, const json_t *reports, bool shows_unchanged)
+void plan_write_text(struct page *page, const json_t *reports, const json_t *errors,
+                     bool shows_unchanged)
 {
-    bool has_content = false;
-    size_t index;
-    json_t *report;
-    json_array_foreach (reports, index, report) {
-        if (plan_write_changes(page, report, shows_unchanged) || value_is_true(report, "ok"))
-            has_content = true;
-    }
-    if (!has_content)
+    /* With nothing to do but fail, the errors say it all. */
+    if (!json_is_blank(errors) && reports_count_writes(reports) == 0)
         return;
-    AUTO_FREE char *conclusion = plan_conclusion(reports);
+    for (size_t i = 0; i < json_array_size(reports); i++)
+        plan_write_changes(page, json_array_get(reports, i), shows_unchanged);
+    AUTO_FREE char *conclusion = plan_conclusion(reports, errors);
     page_line(page, STYLE_BOLD, "%s", conclusion);
 }
