@@ -45,8 +45,7 @@ bool bindings_next(struct bindings *bindings)
 
 static bool is_constant(const char *source)
 {
-    return isdigit((unsigned char)*source) || text_equal(source, "true") ||
-           text_equal(source, "false");
+    return isdigit((unsigned char)*source) || words_have("true false {}", source);
 }
 
 bool source_is_path(const char *source)

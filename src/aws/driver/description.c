@@ -91,6 +91,7 @@ static json_t *fields_given(const struct aws_description *description)
     json_t *given = json_array();
     add_targets(given, table->read.gives);
     add_words(given, table->observes);
+    add_words(given, table->states.stopped ? "powerState" : NULL);
     add_words(given, description->tags_path);
     FOR_SETTINGS (setting, table)
         add_targets(given, setting->get.gives);

@@ -120,7 +120,7 @@ static bool gather(struct aws_task *task, const struct aws_step *step,
 static bool find_by_key(struct aws_task *task, const json_t *key, struct object_list *ret,
                         struct error *err)
 {
-    if (task->table->locate) {
+    if (!aws_step_exists(&task->table->search)) {
         json_auto_t *identity = aws_locate(task, key);
         return !identity || append_read(task->call, identity, ret, err);
     }
@@ -156,10 +156,9 @@ static bool find_by_adoption_fields(struct aws_task *task, const json_t *given,
     json_auto_t *names = identity_names(task->table);
     AUTO_FREE char *bindings = json_strings_join(names, " ");
     json_auto_t *identity = aws_bind(task, bindings, given);
-    if (json_object_size(identity) == json_array_size(names))
-        return append_read(task->call, identity, ret, err);
-
     json_auto_t *key = aws_key_of(task->table, given);
+    if (json_object_size(identity) == json_array_size(names) && !(key && task->table->locate))
+        return append_read(task->call, identity, ret, err);
     if (key)
         return find_by_key(task, key, ret, err);
     AUTO_FREE char *needed = json_strings_join(names, " and ");

@@ -167,8 +167,11 @@ static bool resolve(struct aws_task *task, struct resolution *resolution)
     return true;
 }
 
-static void normalise(struct aws_task *task)
+static void normalise(struct aws_task *task, const struct lifecycle *lifecycle)
 {
+    if (task->table->states.stopped)
+        json_put(task->spec, "powerState", json_string(lifecycle->stopped ? "stopped" : "running"));
+
     const char *tags_path = task->description->tags_path;
     if (tags_path && json_at(task->spec, tags_path))
         json_put(task->spec, tags_path, aws_pairs_to_map(json_at(task->spec, tags_path)));
@@ -201,7 +204,7 @@ bool aws_prepare(const struct call *call, const json_t *manifest, const struct l
     struct resolution resolution = {.resolver = resolver, .secret_paths = secret_paths, .err = err};
     if (!validate(&task, manifest, err) || !resolve(&task, &resolution))
         return false;
-    normalise(&task);
+    normalise(&task, lifecycle);
     if (task.table->prepare && !task.table->prepare(&task, lifecycle, err))
         return false;
 

@@ -36,6 +36,16 @@ static enum object_state state_named(const struct aws_states *states, const char
     return words_have(states->deleting, word) ? OBJECT_DELETING : OBJECT_PENDING;
 }
 
+/* An object that is meant to be stopped is ready once it is. */
+static void judge_power(struct aws_task *task, const char *word)
+{
+    bool is_stopped = words_have(task->table->states.stopped, word);
+    bool should_stop = text_equal(json_text_at(task->call->managed, "spec.powerState"), "stopped");
+    json_put(task->observed, "powerState", json_string(is_stopped ? "stopped" : "running"));
+    if (is_stopped)
+        task->state = should_stop ? OBJECT_READY : OBJECT_UNREADY;
+}
+
 static void judge_state(struct aws_task *task)
 {
     const struct aws_states *states = &task->table->states;
@@ -47,6 +57,8 @@ static void judge_state(struct aws_task *task)
     bool has_more = json_string_length(more) > 0;
     aws_set_state(task, state_named(states, word), "it is %s%s%s", word ? word : "in no state yet",
                   has_more ? ": " : "", has_more ? json_string_value(more) : "");
+    if (states->stopped)
+        judge_power(task, word);
 }
 
 static void copy_members(json_t *into, const json_t *from, const json_t *names)

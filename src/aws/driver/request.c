@@ -1,4 +1,5 @@
 /* Sends a task's requests, in ACK's spelling. */
+#include "aws/driver/openapi.h"
 #include "aws/driver/operations.h"
 
 /* An operation, ready for the client. It owns `input`. */
@@ -117,6 +118,12 @@ bool aws_send_once(struct aws_task *task, const char *operation, const json_t *r
     return exchange_send(task, &exchange, ret, err);
 }
 
+json_t *aws_request_for(const struct aws_task *task, const char *operation, const json_t *request)
+{
+    json_auto_t *schema = aws_request_schema(&task->description->spelling, &(struct aws_step)CALL(operation));
+    return openapi_prune(schema, request);
+}
+
 bool aws_do(struct aws_task *task, const char *operation, const char *sends, json_t **ret,
             struct error *err)
 {
@@ -161,6 +168,14 @@ static bool perform(struct aws_task *task, const struct aws_step *step, json_t *
     return true;
 }
 
+static void keep_matching(const struct aws_task *task, const char *matching, json_t *list)
+{
+    json_auto_t *wanted = aws_bind(task, matching, task->spec);
+    for (size_t i = json_array_size(list); i-- > 0;)
+        if (!aws_meets(wanted, json_array_get(list, i)))
+            json_array_remove(list, i);
+}
+
 bool aws_step_send(struct aws_task *task, const struct aws_step *step, json_t *request,
                    json_t **ret, struct error *err)
 {
@@ -169,6 +184,8 @@ bool aws_step_send(struct aws_task *task, const struct aws_step *step, json_t *r
         return false;
     if (!perform(task, step, request, &result, err) && !aws_failed_with(err, step->absent))
         return false;
+    if (step->matching)
+        keep_matching(task, step->matching, result);
     if (ret)
         *ret = TAKE(result);
     return true;

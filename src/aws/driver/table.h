@@ -9,7 +9,7 @@
  *   source  a.b        a path, in the spec for a request and in the reply otherwise; `a[].b` gives
  *                      each element's b; `.` is the whole
  *           $name.a    a member of the identity, or $id, $arn, $account, $region, $partition,
- * $token 'a {b}'    text, with sources in braces true, 12   as in JSON A binding whose source has
+ * $token 'a {b}'    text, with sources in braces true, 12   as in JSON; also {} A binding whose source has
  * no value is passed over.
  *
  * The rest is derived, so that no field can be accepted and then ignored. The spec has the fields
@@ -35,6 +35,9 @@
         .code = (name), __VA_ARGS__                                                                \
     }
 
+/* The power-state annotation, as the spec field "powerState": "running" or "stopped". */
+#define POWER_STATE_FIELD FIELD("powerState", .type = "string", .is_hidden = true)
+
 /* One request. Lists are followed through all their pages. */
 struct aws_step {
     const char *operation;
@@ -43,6 +46,7 @@ struct aws_step {
     const char *gives; /* bindings from there to the spec; for create, search, list, the identity */
     const char *status; /* bindings from there to the status */
     const char *absent; /* error codes that only mean "there is none", or "it is done already" */
+    const char *matching; /* bindings: of a list, only elements with these values are kept */
     /* Optional: edits the request before it goes. */
     bool (*adjust)(struct aws_task *task, json_t *request, struct error *err);
     /* Optional: acts in place of sending `request`. It may leave *reply NULL. */
@@ -121,6 +125,7 @@ struct aws_states {
     const char *failed;
     const char *deleting;
     const char *gone;
+    const char *stopped; /* for a kind that has POWER_STATE_FIELD */
     const char *reason; /* a source that says more */
 };
 
@@ -155,7 +160,7 @@ struct aws_table {
     /* A spec field that `gives` does not name is read from the member of the same name. From a
      * list, the element with this identity is taken. Its `absent` codes mean gone. */
     struct aws_step read;
-    struct aws_step search; /* candidates for a key, if `locate` is NULL; its sources are the key */
+    struct aws_step search; /* candidates for a key, in place of `locate`; sources are the key */
     struct aws_step list;   /* all objects; $filters has EC2's filters for the tags sought */
     struct aws_step destroy;
     /* EC2's filter by id: reads that wait at the same time then go as one `list`. */

@@ -38,6 +38,8 @@ bool aws_send(struct aws_task *task, const char *operation, const json_t *reques
 /* For a call that makes something: never sent again after it may have had its effect. */
 bool aws_send_once(struct aws_task *task, const char *operation, const json_t *request,
                    json_t **ret, struct error *err) MUST_CHECK;
+/* A copy of `request` with only the members that the operation takes. */
+json_t *aws_request_for(const struct aws_task *task, const char *operation, const json_t *request);
 /* As aws_send(), with a request made of bindings over task->spec. */
 bool aws_do(struct aws_task *task, const char *operation, const char *sends, json_t **ret,
             struct error *err) MUST_CHECK;

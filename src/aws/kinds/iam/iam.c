@@ -95,3 +95,10 @@ void iam_check_document(const json_t *spec, const char *path, json_t *problems)
     else if (!json_is_object(document))
         aws_problem(problems, path, "%s must be a JSON object", path);
 }
+
+void iam_check_path(const json_t *spec, json_t *problems)
+{
+    const char *path = json_text_at(spec, "path");
+    if (path && !(text_starts_with(path, "/") && text_ends_with(path, "/")))
+        aws_problem(problems, "path", "path must begin and end with /");
+}

@@ -15,3 +15,5 @@ json_t *iam_decode_document(const json_t *encoded);
 bool iam_policy_is_met(const json_t *want, const json_t *have);
 /* For a `check` hook: the field, if it is known, must be a JSON object. */
 void iam_check_document(const json_t *spec, const char *path, json_t *problems);
+/* For a `check` hook: spec.path, if it is known, must begin and end with a slash. */
+void iam_check_path(const json_t *spec, json_t *problems);

@@ -32,6 +32,7 @@ static bool decode_trust_policy(struct aws_task *task, struct error *err)
 static void check(const json_t *spec, json_t *problems)
 {
     iam_check_document(spec, "assumeRolePolicyDocument", problems);
+    iam_check_path(spec, problems);
 }
 
 static const struct aws_field FIELDS[] = {

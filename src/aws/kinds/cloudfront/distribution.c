@@ -1,0 +1,183 @@
+#include "aws/driver/table.h"
+#include "aws/kinds/cloudfront/distribution_config.h"
+#include "graph/base/placeholder.h"
+
+#include <string.h>
+
+#define CONFIG "distributionConfig."
+#define ALIASES CONFIG "aliases.items"
+#define SUMMARIES "distributionList.items"
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* No two distributions can have an alias in common, in any account. */
+static json_t *make_key(const json_t *spec)
+{
+    const json_t *aliases = json_at(spec, ALIASES);
+    if (json_is_blank(aliases) || unknown_within(aliases))
+        return json_is_blank(aliases) ? NULL : json_pack("{sO}", ALIASES, aliases);
+
+    AUTO_FREE const char **names = (const char **)memory_allocate(json_array_size(aliases), sizeof(char *));
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(aliases); i++)
+        if (json_is_string(json_array_get(aliases, i)))
+            names[count++] = json_string_value(json_array_get(aliases, i));
+    qsort((void *)names, count, sizeof(char *), compare_texts);
+    json_t *sorted = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_strings_add(sorted, names[i]);
+    return json_pack("{so}", ALIASES, sorted);
+}
+
+static bool have_common_text(const json_t *left, const json_t *right)
+{
+    for (size_t i = 0; i < json_array_size(left); i++)
+        if (json_strings_have(right, json_string_value(json_array_get(left, i))))
+            return true;
+    return false;
+}
+
+static bool share_alias(const json_t *old_spec, const json_t *new_spec)
+{
+    return have_common_text(json_at(old_spec, ALIASES), json_at(new_spec, ALIASES));
+}
+
+static bool search_by_alias(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    json_auto_t *summaries = NULL;
+    if (!aws_list(task, "ListDistributions", NULL, SUMMARIES, &summaries, err))
+        return false;
+    *reply = json_array();
+    size_t index;
+    json_t *summary;
+    json_array_foreach (summaries, index, summary)
+        if (have_common_text(json_at(summary, "aliases.items"), json_at(task->spec, ALIASES)))
+            json_array_append(*reply, summary);
+    return true;
+}
+
+/* Always false. A certificate is ready before it is issued, so that its DNS records can be made;
+ * a distribution that it fails for that reason alone waits. */
+static bool explain_refusal(struct aws_task *task, struct error *err)
+{
+    const char *arn = json_text_at(task->spec, CONFIG "viewerCertificate.acmCertificateARN");
+    if (!arn || !aws_failed_with(err, "InvalidViewerCertificate"))
+        return false;
+    if (!strstr(arn, ":us-east-1:"))
+        return error_hint(err, "give the certificate the annotation " ANNOTATION_PREFIX "region: us-east-1");
+
+    json_auto_t *request = json_pack("{ss}", "certificateARN", arn);
+    json_auto_t *reply = NULL;
+    struct error unheeded;
+    aws_set_variable(task, "region", json_string("us-east-1"));
+    if (aws_send(task, "acm:DescribeCertificate", request, &reply, &unheeded) &&
+        text_equal(json_text_at(reply, "certificate.status"), "PENDING_VALIDATION"))
+        return error_set(err, ERROR_BUSY, "its certificate is not issued yet");
+    return false;
+}
+
+static bool create(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    distribution_config_complete(json_at(request, "distributionConfigWithTags.distributionConfig"));
+    return aws_send_once(task, "CreateDistributionWithTags", request, reply, err) || explain_refusal(task, err);
+}
+
+static bool put_config(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    distribution_config_complete(json_at(request, "distributionConfig"));
+    return aws_send(task, "UpdateDistribution", request, NULL, err) || explain_refusal(task, err);
+}
+
+static bool disable(struct aws_task *task, struct error *err)
+{
+    if (!json_is_true(json_at(task->observed, CONFIG "enabled")))
+        return task->state == OBJECT_READY || error_set(err, ERROR_BUSY, "it is being disabled");
+    json_auto_t *request = aws_bind(task, "id=$id ifMatch=$status.eTag distributionConfig " CONFIG "enabled=false", task->observed);
+    return put_config(task, request, NULL, err) && error_set(err, ERROR_BUSY, "it is being disabled");
+}
+
+static const struct aws_field FIELDS[] = {
+    FIELD(ALIASES, FIELD_ANY_CASE, "[]"),
+    FIELD(CONFIG "cacheBehaviors.items", FIELD_ORDERED, "[]"),
+    FIELD(CONFIG "cacheTagConfig", FIELD_WHOLE | FIELD_REMOVABLE),
+    FIELD(CONFIG "callerReference", .is_hidden = true),
+    FIELD(CONFIG "comment", .default_json = "\"\""),
+    FIELD(CONFIG "connectionFunctionAssociation", FIELD_WHOLE | FIELD_REMOVABLE),
+    FIELD(CONFIG "connectionMode", FIELD_FIXED),
+    FIELD(CONFIG "continuousDeploymentPolicyID", .default_json = "\"\""),
+    FIELD(CONFIG "customErrorResponses.items", .default_json = "[]"),
+    FIELD(CONFIG "defaultCacheBehavior", FIELD_WHOLE, .is_required = true),
+    FIELD(CONFIG "defaultRootObject", .default_json = "\"\""),
+    FIELD(CONFIG "enabled", .default_json = "true"),
+    FIELD(CONFIG "httpVersion", FIELD_ANY_CASE, "\"http2\""),
+    FIELD(CONFIG "logging", FIELD_WHOLE, "{\"enabled\": false}"),
+    FIELD(CONFIG "originGroups.items", .default_json = "[]"),
+    FIELD(CONFIG "originGroups.items.members.items", FIELD_ORDERED),
+    FIELD(CONFIG "origins", .is_required = true),
+    FIELD(CONFIG "priceClass", .default_json = "\"PriceClass_All\""),
+    FIELD(CONFIG "restrictions", FIELD_WHOLE, "{\"geoRestriction\": {\"restrictionType\": \"none\"}}"),
+    FIELD(CONFIG "staging", FIELD_FIXED),
+    FIELD(CONFIG "viewerCertificate", FIELD_WHOLE, "{\"cloudFrontDefaultCertificate\": true}"),
+    FIELD(CONFIG "viewerMtlsConfig", FIELD_WHOLE | FIELD_REMOVABLE),
+    FIELD(CONFIG "webACLID", .default_json = "\"\""),
+    FIELD("distributionConfig", .is_required = true),
+    {0},
+};
+
+static const struct aws_reference REFERENCES[] = {
+    REFERENCE(CONFIG "viewerCertificate.acmCertificateRef", "acmCertificateARN", "acm/Certificate"),
+    {0},
+};
+
+static const struct aws_setting SETTINGS[] = {
+    {.put = CALL("UpdateDistribution", "id=$id ifMatch=$status.eTag distributionConfig", .run = put_config),
+     .sending = SEND_MERGED},
+    {0},
+};
+
+static const struct aws_error ERRORS[] = {
+    ERROR_CODE("CNAMEAlreadyExists DistributionAlreadyExists", ERROR_EXISTS),
+    ERROR_CODE("DistributionNotDisabled", ERROR_BUSY),
+    ERROR_CODE("PreconditionFailed", ERROR_CONFLICT),
+    {0},
+};
+
+static const struct aws_tagging TAGGING = {
+    .get = CALL("ListTagsForResource", "resource=$arn", .at = "tags.items"),
+    .put = CALL("TagResource", "resource=$arn tags.items=$tags"),
+    .drop = CALL("UntagResource", "resource=$arn tagKeys.items=$keys"),
+};
+
+const struct aws_table aws_cloudfront_distribution = {
+    .service = "cloudfront",
+    .kind = "Distribution",
+    .traits = KIND_CREATE_IS_REPEATABLE,
+    .is_global = true,
+    .key = ALIASES,
+    .identity = "id",
+    .id_prefix = "E",
+    .arn = "'arn:{$partition}:cloudfront::{$account}:distribution/{$id}'",
+    .create = CALL("CreateDistributionWithTags",
+                   "distributionConfigWithTags.distributionConfig=distributionConfig "
+                   "distributionConfigWithTags." CONFIG "callerReference=$token "
+                   "distributionConfigWithTags.tags.items=$tags",
+                   .at = "distribution", .run = create),
+    .read = CALL("GetDistribution", "id=$id", .at = "distribution",
+                 .status = "eTag=$reply.eTag callerReference=" CONFIG "callerReference",
+                 .absent = "NoSuchDistribution NoSuchResource"),
+    .search = {.run = search_by_alias},
+    .list = CALL("ListDistributions", .at = SUMMARIES),
+    .destroy = CALL("DeleteDistribution", "id=$id ifMatch=$status.eTag"),
+    .tagging = &TAGGING,
+    .states = {.path = "status", .ready = "Deployed"},
+    .fields = FIELDS,
+    .references = REFERENCES,
+    .settings = SETTINGS,
+    .errors = ERRORS,
+    .make_key = make_key,
+    .conflicts = share_alias,
+    .before_destroy = disable,
+};

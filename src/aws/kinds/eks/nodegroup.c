@@ -1,0 +1,129 @@
+#include "aws/kinds/eks/eks.h"
+
+#define NODEGROUP "clusterName=$clusterName nodegroupName=$name "
+
+static void put_unless_blank(json_t *request, const char *path, json_t *value)
+{
+    if (!json_is_blank(value))
+        json_put(request, path, json_incref(value));
+}
+
+static void describe_label_changes(const struct aws_task *task, json_t *request)
+{
+    json_t *wanted = json_at(task->spec, "labels");
+    json_auto_t *removed = json_array();
+    const char *key;
+    json_t *value;
+    json_object_foreach (json_at(task->observed, "labels"), key, value)
+        if (!json_object_get(wanted, key))
+            json_strings_add(removed, key);
+    put_unless_blank(request, "labels.addOrUpdateLabels", wanted);
+    put_unless_blank(request, "labels.removeLabels", removed);
+}
+
+/* A taint is known by its key and effect. */
+static void describe_taint_changes(const struct aws_task *task, json_t *request)
+{
+    json_t *wanted = json_at(task->spec, "taints");
+    json_auto_t *removed = json_array();
+    size_t index;
+    json_t *held;
+    json_array_foreach (json_at(task->observed, "taints"), index, held) {
+        json_auto_t *name = aws_bind(task, "key effect", held);
+        bool stays = false;
+        for (size_t i = 0; i < json_array_size(wanted); i++)
+            stays |= aws_meets(name, json_array_get(wanted, i));
+        if (!stays)
+            json_array_append(removed, held);
+    }
+    put_unless_blank(request, "taints.addOrUpdateTaints", wanted);
+    put_unless_blank(request, "taints.removeTaints", removed);
+}
+
+static bool describe_changes(struct aws_task *task, json_t *request, struct error *err)
+{
+    if (aws_changed(task, "labels"))
+        describe_label_changes(task, request);
+    if (aws_changed(task, "taints"))
+        describe_taint_changes(task, request);
+    return true;
+}
+
+/* A group that was launched from a template must name it in every change of version. */
+static bool name_template(struct aws_task *task, json_t *request, struct error *err)
+{
+    const json_t *template = json_at(task->observed, "launchTemplate");
+    if (!json_at(request, "launchTemplate.version"))
+        bindings_apply("launchTemplate.version=version", template, NULL, request);
+    bindings_apply(json_at(template, "id") ? "launchTemplate.id=id" : "launchTemplate.name=name", template, NULL, request);
+    return true;
+}
+
+static void check(const json_t *spec, json_t *problems)
+{
+    if (json_at(spec, "updateConfig.maxUnavailable") && json_at(spec, "updateConfig.maxUnavailablePercentage"))
+        aws_problem(problems, "updateConfig", "give maxUnavailable or maxUnavailablePercentage, not both");
+}
+
+static const struct aws_field FIELDS[] = {
+    EKS_TOKEN_FIELD,
+    FIELD("capacityType", .values = "ON_DEMAND SPOT CAPACITY_BLOCK"),
+    FIELD("labels", FIELD_MAP),
+    FIELD("launchTemplate.version", FIELD_DISRUPTIVE),
+    FIELD("releaseVersion", FIELD_DISRUPTIVE),
+    FIELD("taints", .default_json = "[]"),
+    FIELD("taints.effect", .values = "NO_SCHEDULE NO_EXECUTE PREFER_NO_SCHEDULE"),
+    FIELD("updateConfig", FIELD_WHOLE, "{\"maxUnavailable\": 1}"),
+    FIELD("version", FIELD_VERSION | FIELD_ONE_WAY | FIELD_DISRUPTIVE),
+    {0},
+};
+
+static const struct aws_reference REFERENCES[] = {
+    REFERENCE("clusterRef", "clusterName", "eks/Cluster", "spec.name"),
+    REFERENCE("nodeRoleRef", "nodeRole", "iam/Role"),
+    REFERENCE("subnetRefs", "subnets", "ec2/Subnet", "status.subnetID"),
+    REFERENCE("remoteAccess.sourceSecurityGroupRefs", "sourceSecurityGroups", "ec2/SecurityGroup", "status.id"),
+    REFERENCE(NULL, "launchTemplate.name", "ec2/LaunchTemplate"),
+    {0},
+};
+
+static const struct aws_setting SETTINGS[] = {
+    {.fields = "labels taints",
+     .put = CALL("UpdateNodegroupConfig", NODEGROUP "scalingConfig updateConfig nodeRepairConfig", .adjust = describe_changes),
+     .sending = SEND_CHANGED,
+     .is_slow = true},
+    {.put = CALL("UpdateNodegroupVersion", NODEGROUP "version releaseVersion launchTemplate.version", .adjust = name_template),
+     .sending = SEND_CHANGED,
+     .is_slow = true},
+    {0},
+};
+
+const struct aws_table aws_eks_nodegroup = {
+    .service = "eks",
+    .kind = "Nodegroup",
+    .traits = KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG,
+    .name_path = "name",
+    .name_limit = 63,
+    .key = "clusterName name",
+    .identity = "name=nodegroupName clusterName",
+    .locate = "name clusterName",
+    .id = "'{$clusterName}/{$name}'",
+    .arn = "nodegroupARN",
+    .create = CALL("CreateNodegroup",
+                   "clientRequestToken=$token tags=$tags clusterName nodegroupName=name amiType "
+                   "capacityType diskSize instanceTypes labels launchTemplate nodeRepairConfig nodeRole "
+                   "releaseVersion remoteAccess scalingConfig subnets taints updateConfig version",
+                   .at = "nodegroup"),
+    .read = CALL("DescribeNodegroup", NODEGROUP, .at = "nodegroup", .gives = "name=nodegroupName",
+                 .status = "desiredSize=scalingConfig.desiredSize", .absent = "ResourceNotFoundException"),
+    .destroy = CALL("DeleteNodegroup", NODEGROUP),
+    .tagging = &eks_tagging,
+    .states = {.path = "status", .ready = "ACTIVE", .unready = "DEGRADED",
+               .failed = "CREATE_FAILED DELETE_FAILED", .deleting = "DELETING",
+               .reason = "health.issues[0].message"},
+    .fields = FIELDS,
+    .references = REFERENCES,
+    .settings = SETTINGS,
+    .errors = eks_errors,
+    .check = check,
+};

@@ -1,0 +1,177 @@
+#include "aws/kinds/rds/db_instance.h"
+
+#include <string.h>
+
+/* RDS wants each of these groups whole, once one of its fields changes. */
+static const char *const COMPANIONS[] = {
+    "allocatedStorage iops storageThroughput storageType",
+    "monitoringInterval monitoringRoleARN",
+    "databaseInsightsMode performanceInsightsEnabled performanceInsightsKMSKeyID "
+    "performanceInsightsRetentionPeriod",
+    "domain domainIAMRoleName",
+    "manageMasterUserPassword masterUserSecretKMSKeyID",
+    "tdeCredentialARN tdeCredentialPassword",
+};
+
+static const char *creating_operation(const json_t *spec)
+{
+    if (json_at(spec, "dbSnapshotIdentifier") || json_at(spec, "dbClusterSnapshotIdentifier"))
+        return "RestoreDBInstanceFromDBSnapshot";
+    return json_at(spec, "sourceDBInstanceIdentifier") ? "CreateDBInstanceReadReplica" : "CreateDBInstance";
+}
+
+void db_instance_check(const json_t *spec, json_t *problems)
+{
+    if (!json_at(spec, "masterUserPassword"))
+        return;
+    if (json_is_true(json_at(spec, "manageMasterUserPassword")))
+        aws_problem(problems, "masterUserPassword", "give masterUserPassword or manageMasterUserPassword, not both");
+    if (!text_equal(creating_operation(spec), "CreateDBInstance"))
+        aws_problem(problems, "masterUserPassword",
+                    "a restored database or a replica starts with the password of its source; once "
+                    "it exists, remove the source from the manifest to set another");
+}
+
+/* RDS reports a key by its ARN, however it was named. */
+bool db_instance_prepare(struct aws_task *task, const struct lifecycle *lifecycle, struct error *err)
+{
+    struct words field = {.rest = "kmsKeyID masterUserSecretKMSKeyID performanceInsightsKMSKeyID"};
+    while (words_next(&field)) {
+        const char *key = json_text_at(task->spec, field.word);
+        if (!key || !*key || strstr(key, ":key/"))
+            continue;
+        aws_set_variable(task, "key", json_string(key));
+        json_auto_t *reply = NULL;
+        if (strstr(key, "alias/") && !aws_do(task, "kms:DescribeKey", "keyID=$key", &reply, err))
+            return false;
+        json_put(task->spec, field.word,
+                 source_value(reply ? "keyMetadata.arn" : "'arn:{$partition}:kms:{$region}:{$account}:key/{$key}'",
+                              reply, task->variables));
+    }
+    return true;
+}
+
+/* What the chosen call does not take is left for the update that follows. */
+bool db_instance_create(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    const char *operation = creating_operation(task->spec);
+    json_auto_t *fitting = aws_request_for(task, operation, request);
+    return aws_send_once(task, operation, fitting, reply, err);
+}
+
+/* For a while after a change the status is still "available". A change that someone else has put
+ * off until the maintenance window is not waited for. */
+static void await_own_changes(struct aws_task *task)
+{
+    const json_t *wanted = json_at(task->call->managed, "spec");
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_at(task->raw, "pendingModifiedValues"), name, value) {
+        const json_t *want = json_object_get(wanted, name);
+        bool is_version = text_equal(name, "engineVersion") && json_is_string(want) &&
+                          text_starts_with(json_string_value(value), json_string_value(want)) &&
+                          !text_starts_with(json_text_at(task->raw, name), json_string_value(want));
+        bool is_never_put_off = words_have("masterUserPassword pendingCloudwatchLogsExports", name);
+        if (!json_is_blank(value) && (is_never_put_off || is_version || json_same(want, value)))
+            aws_set_state(task, OBJECT_PENDING, "a change of %s is pending", name);
+    }
+}
+
+bool db_instance_observe(struct aws_task *task, struct error *err)
+{
+    json_put(task->observed, "manageMasterUserPassword",
+             json_boolean(!json_is_blank(json_at(task->raw, "masterUserSecret"))));
+    json_put(task->observed, "useDefaultProcessorFeatures",
+             json_boolean(json_is_blank(json_at(task->raw, "processorFeatures"))));
+
+    json_t *groups = json_array();
+    size_t index;
+    json_t *group;
+    json_array_foreach (json_at(task->raw, "vpcSecurityGroups"), index, group)
+        if (!text_equal(json_text_at(group, "status"), "removing"))
+            json_array_append(groups, json_at(group, "vpcSecurityGroupID"));
+    json_put(task->observed, "vpcSecurityGroupIDs", groups);
+
+    if (task->state == OBJECT_READY)
+        await_own_changes(task);
+    return true;
+}
+
+static void add_companions(const struct aws_task *task, const char *group, json_t *request)
+{
+    bool is_changed = false;
+    for (struct words field = {.rest = group}; words_next(&field);)
+        is_changed |= aws_changed(task, field.word);
+    if (is_changed)
+        bindings_apply(group, task->spec, NULL, request);
+}
+
+static json_t *texts_not_in(const json_t *texts, const json_t *others)
+{
+    json_t *rest = json_array();
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        if (!json_strings_have(others, json_string_value(json_array_get(texts, i))))
+            json_array_append(rest, json_array_get(texts, i));
+    return rest;
+}
+
+static void complete_modification(const struct aws_task *task, json_t *request)
+{
+    for (size_t i = 0; i < COUNT_OF(COMPANIONS); i++)
+        add_companions(task, COMPANIONS[i], request);
+    bindings_apply("enablePerformanceInsights=performanceInsightsEnabled", request, NULL, request);
+    json_put(request, "performanceInsightsEnabled", NULL);
+
+    if (aws_changed(task, "engineVersion"))
+        json_put(request, "allowMajorVersionUpgrade", json_true());
+    if (aws_changed(task, "enableCloudwatchLogsExports")) {
+        const json_t *wanted = json_at(task->spec, "enableCloudwatchLogsExports");
+        const json_t *held = json_at(task->observed, "enableCloudwatchLogsExports");
+        json_put(request, "cloudwatchLogsExportConfiguration",
+                 json_pack("{so, so}", "enableLogTypes", texts_not_in(wanted, held),
+                           "disableLogTypes", texts_not_in(held, wanted)));
+    }
+}
+
+static bool is_stopped(const json_t *spec)
+{
+    return text_equal(json_text_at(spec, "powerState"), "stopped");
+}
+
+bool db_instance_modify(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    if (is_stopped(task->observed))
+        return aws_do(task, "StartDBInstance", DB_INSTANCE, NULL, err) &&
+               error_set(err, ERROR_BUSY, "it is starting, as only a running database can change");
+    /* A password is sent again whenever an update is repeated, so nothing may wait behind it. */
+    if (is_stopped(task->spec) && aws_changed(task, "masterUserPassword"))
+        return error_set(err, ERROR_INVALID, "masterUserPassword cannot change while power-state is stopped");
+    complete_modification(task, request);
+    return aws_send(task, "ModifyDBInstance", request, NULL, err);
+}
+
+bool db_instance_switch_power(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    return aws_do(task, is_stopped(task->spec) ? "StopDBInstance" : "StartDBInstance", DB_INSTANCE, NULL, err);
+}
+
+bool db_instance_choose_snapshot(struct aws_task *task, json_t *request, struct error *err)
+{
+    if (json_is_true(json_at(task->raw, "deletionProtection"))) {
+        error_format(err, ERROR_REFUSED, "it has deletion protection");
+        return error_hint(err, "apply it with deletionProtection: false first, or retain it");
+    }
+    /* RDS takes no snapshot of a replica, of a cluster's member, or of what never came up. */
+    const struct removal *removal = task->removal;
+    if (removal->skip_final_snapshot || task->state == OBJECT_FAILED ||
+        !json_is_blank(json_at(task->raw, "readReplicaSourceDBInstanceIdentifier")) ||
+        !json_is_blank(json_at(task->raw, "dbClusterIdentifier"))) {
+        json_put(request, "skipFinalSnapshot", json_true());
+        return true;
+    }
+    json_put(request, "finalDBSnapshotIdentifier",
+             removal->final_snapshot_name
+                 ? json_string(removal->final_snapshot_name)
+                 : json_sprintf("%s-final-%.8s", aws_variable(task, "id"), removal->token));
+    return true;
+}
