@@ -120,7 +120,8 @@ bool aws_send_once(struct aws_task *task, const char *operation, const json_t *r
 
 json_t *aws_request_for(const struct aws_task *task, const char *operation, const json_t *request)
 {
-    json_auto_t *schema = aws_request_schema(&task->description->spelling, &(struct aws_step)CALL(operation));
+    json_auto_t *schema =
+        aws_request_schema(&task->description->spelling, &(struct aws_step)CALL(operation));
     return openapi_prune(schema, request);
 }
 

@@ -12,7 +12,7 @@ enum { DEEPEST_SCHEMA = 20 }; /* some shapes contain themselves */
 static const char *const INITIALISMS[] = {
     "ACL",   "ACLs", "ACP",  "AMI",    "API", "ARN", "ARNs", "AZ",  "CIDR", "CIDRs", "DB",   "DNS",
     "DNS64", "EBS",  "GPU",  "HTTP",   "IAM", "ID",  "IDs",  "IP",  "IPAM", "IPs",   "IPv4", "IPv6",
-    "KMS",   "NAT",  "OIDC", "SHA256", "SSE", "SSL", "TTL",  "URI", "URL", "URLs",  "VGWs",  "VPC",
+    "KMS",   "NAT",  "OIDC", "SHA256", "SSE", "SSL", "TTL",  "URI", "URL",  "URLs",  "VGWs", "VPC",
 };
 
 /* Where ACK's spelling follows no rule. */

@@ -9,8 +9,8 @@
  *   source  a.b        a path, in the spec for a request and in the reply otherwise; `a[].b` gives
  *                      each element's b; `.` is the whole
  *           $name.a    a member of the identity, or $id, $arn, $account, $region, $partition,
- * $token 'a {b}'    text, with sources in braces true, 12   as in JSON; also {} A binding whose source has
- * no value is passed over.
+ * $token 'a {b}'    text, with sources in braces true, 12   as in JSON; also {} A binding whose
+ * source has no value is passed over.
  *
  * The rest is derived, so that no field can be accepted and then ignored. The spec has the fields
  * that requests take from it, with the types that the API gives them. One that no setting writes
@@ -44,8 +44,8 @@ struct aws_step {
     const char *sends; /* bindings that make the request */
     const char *at;    /* the object, or the list of them, in the reply */
     const char *gives; /* bindings from there to the spec; for create, search, list, the identity */
-    const char *status; /* bindings from there to the status */
-    const char *absent; /* error codes that only mean "there is none", or "it is done already" */
+    const char *status;   /* bindings from there to the status */
+    const char *absent;   /* error codes that only mean "there is none", or "it is done already" */
     const char *matching; /* bindings: of a list, only elements with these values are kept */
     /* Optional: edits the request before it goes. */
     bool (*adjust)(struct aws_task *task, json_t *request, struct error *err);
@@ -126,7 +126,7 @@ struct aws_states {
     const char *deleting;
     const char *gone;
     const char *stopped; /* for a kind that has POWER_STATE_FIELD */
-    const char *reason; /* a source that says more */
+    const char *reason;  /* a source that says more */
 };
 
 /* Corrects the kind that the client guesses for an error. */

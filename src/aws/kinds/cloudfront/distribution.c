@@ -20,7 +20,8 @@ static json_t *make_key(const json_t *spec)
     if (json_is_blank(aliases) || unknown_within(aliases))
         return json_is_blank(aliases) ? NULL : json_pack("{sO}", ALIASES, aliases);
 
-    AUTO_FREE const char **names = (const char **)memory_allocate(json_array_size(aliases), sizeof(char *));
+    AUTO_FREE const char **names =
+        (const char **)memory_allocate(json_array_size(aliases), sizeof(char *));
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(aliases); i++)
         if (json_is_string(json_array_get(aliases, i)))
@@ -45,7 +46,8 @@ static bool share_alias(const json_t *old_spec, const json_t *new_spec)
     return have_common_text(json_at(old_spec, ALIASES), json_at(new_spec, ALIASES));
 }
 
-static bool search_by_alias(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+static bool search_by_alias(struct aws_task *task, json_t *request, json_t **reply,
+                            struct error *err)
 {
     json_auto_t *summaries = NULL;
     if (!aws_list(task, "ListDistributions", NULL, SUMMARIES, &summaries, err))
@@ -67,7 +69,8 @@ static bool explain_refusal(struct aws_task *task, struct error *err)
     if (!arn || !aws_failed_with(err, "InvalidViewerCertificate"))
         return false;
     if (!strstr(arn, ":us-east-1:"))
-        return error_hint(err, "give the certificate the annotation " ANNOTATION_PREFIX "region: us-east-1");
+        return error_hint(err, "give the certificate the annotation " ANNOTATION_PREFIX
+                               "region: us-east-1");
 
     json_auto_t *request = json_pack("{ss}", "certificateARN", arn);
     json_auto_t *reply = NULL;
@@ -82,7 +85,8 @@ static bool explain_refusal(struct aws_task *task, struct error *err)
 static bool create(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
 {
     distribution_config_complete(json_at(request, "distributionConfigWithTags.distributionConfig"));
-    return aws_send_once(task, "CreateDistributionWithTags", request, reply, err) || explain_refusal(task, err);
+    return aws_send_once(task, "CreateDistributionWithTags", request, reply, err) ||
+           explain_refusal(task, err);
 }
 
 static bool put_config(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
@@ -95,8 +99,11 @@ static bool disable(struct aws_task *task, struct error *err)
 {
     if (!json_is_true(json_at(task->observed, CONFIG "enabled")))
         return task->state == OBJECT_READY || error_set(err, ERROR_BUSY, "it is being disabled");
-    json_auto_t *request = aws_bind(task, "id=$id ifMatch=$status.eTag distributionConfig " CONFIG "enabled=false", task->observed);
-    return put_config(task, request, NULL, err) && error_set(err, ERROR_BUSY, "it is being disabled");
+    json_auto_t *request =
+        aws_bind(task, "id=$id ifMatch=$status.eTag distributionConfig " CONFIG "enabled=false",
+                 task->observed);
+    return put_config(task, request, NULL, err) &&
+           error_set(err, ERROR_BUSY, "it is being disabled");
 }
 
 static const struct aws_field FIELDS[] = {
@@ -118,7 +125,8 @@ static const struct aws_field FIELDS[] = {
     FIELD(CONFIG "originGroups.items.members.items", FIELD_ORDERED),
     FIELD(CONFIG "origins", .is_required = true),
     FIELD(CONFIG "priceClass", .default_json = "\"PriceClass_All\""),
-    FIELD(CONFIG "restrictions", FIELD_WHOLE, "{\"geoRestriction\": {\"restrictionType\": \"none\"}}"),
+    FIELD(CONFIG "restrictions", FIELD_WHOLE,
+          "{\"geoRestriction\": {\"restrictionType\": \"none\"}}"),
     FIELD(CONFIG "staging", FIELD_FIXED),
     FIELD(CONFIG "viewerCertificate", FIELD_WHOLE, "{\"cloudFrontDefaultCertificate\": true}"),
     FIELD(CONFIG "viewerMtlsConfig", FIELD_WHOLE | FIELD_REMOVABLE),
@@ -133,7 +141,8 @@ static const struct aws_reference REFERENCES[] = {
 };
 
 static const struct aws_setting SETTINGS[] = {
-    {.put = CALL("UpdateDistribution", "id=$id ifMatch=$status.eTag distributionConfig", .run = put_config),
+    {.put = CALL("UpdateDistribution", "id=$id ifMatch=$status.eTag distributionConfig",
+                 .run = put_config),
      .sending = SEND_MERGED},
     {0},
 };

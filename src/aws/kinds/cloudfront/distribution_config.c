@@ -60,7 +60,8 @@ static void complete_behavior(json_t *behavior)
         usual = json_integer_value(given_most);
     if (json_at(behavior, "defaultTTL"))
         usual = json_integer_value(json_at(behavior, "defaultTTL"));
-    json_auto_t *times = json_pack("{sI, sI}", "defaultTTL", usual, "maxTTL", usual > YEAR ? usual : YEAR);
+    json_auto_t *times =
+        json_pack("{sI, sI}", "defaultTTL", usual, "maxTTL", usual > YEAR ? usual : YEAR);
     add_missing(behavior, times);
 }
 

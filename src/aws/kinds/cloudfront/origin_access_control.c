@@ -29,7 +29,8 @@ static const struct aws_field FIELDS[] = {
 };
 
 static const struct aws_setting SETTINGS[] = {
-    {.put = CALL("UpdateOriginAccessControl", "id=$id ifMatch=$status.eTag " CONFIG), .sending = SEND_MERGED},
+    {.put = CALL("UpdateOriginAccessControl", "id=$id ifMatch=$status.eTag " CONFIG),
+     .sending = SEND_MERGED},
     {0},
 };
 
@@ -52,11 +53,14 @@ const struct aws_table aws_cloudfront_origin_access_control = {
     .id_prefix = "E",
     .arn = "'arn:{$partition}:cloudfront::{$account}:origin-access-control/{$id}'",
     .create = CALL("CreateOriginAccessControl", CONFIG, .at = "originAccessControl"),
-    .read = CALL("GetOriginAccessControl", "id=$id", .at = "originAccessControl",
-                 .status = "eTag=$reply.eTag "
-                           "location='https://cloudfront.amazonaws.com/2020-05-31/origin-access-control/{$id}'",
-                 .absent = "NoSuchOriginAccessControl"),
-    .search = CALL("ListOriginAccessControls", .at = "originAccessControlList.items", .matching = "name=" CONFIG ".name"),
+    .read = CALL(
+        "GetOriginAccessControl", "id=$id", .at = "originAccessControl",
+        .status =
+            "eTag=$reply.eTag "
+            "location='https://cloudfront.amazonaws.com/2020-05-31/origin-access-control/{$id}'",
+        .absent = "NoSuchOriginAccessControl"),
+    .search = CALL("ListOriginAccessControls", .at = "originAccessControlList.items",
+                   .matching = "name=" CONFIG ".name"),
     .destroy = CALL("DeleteOriginAccessControl", "id=$id ifMatch=$status.eTag"),
     .fields = FIELDS,
     .settings = SETTINGS,

@@ -5,11 +5,14 @@
 #include <string.h>
 
 #define INSTANCES "reservations[].instances[]"
-#define GET_ATTRIBUTE(field, attribute) \
-    CALL("DescribeInstanceAttribute", "instanceID=$id attribute='" attribute "'", .gives = field "=" field ".value")
-#define ATTRIBUTE(field, attribute) \
-    {.get = GET_ATTRIBUTE(field, attribute), \
-     .put = CALL("ModifyInstanceAttribute", "instanceID=$id " field ".value=" field)}
+#define GET_ATTRIBUTE(field, attribute)                                                            \
+    CALL("DescribeInstanceAttribute", "instanceID=$id attribute='" attribute "'",                  \
+         .gives = field "=" field ".value")
+#define ATTRIBUTE(field, attribute)                                                                \
+    {                                                                                              \
+        .get = GET_ATTRIBUTE(field, attribute),                                                    \
+        .put = CALL("ModifyInstanceAttribute", "instanceID=$id " field ".value=" field)            \
+    }
 
 static bool is_stopped(const json_t *spec)
 {
@@ -30,18 +33,21 @@ static bool stop(struct aws_task *task, struct error *err)
 static bool restart_with_old_type(struct aws_task *task, struct error *err)
 {
     struct error second;
-    if (aws_do(task, "ModifyInstanceAttribute", "instanceID=$id instanceType.value=$observed.instanceType", NULL, &second) &&
+    if (aws_do(task, "ModifyInstanceAttribute",
+               "instanceID=$id instanceType.value=$observed.instanceType", NULL, &second) &&
         start(task, &second))
         error_format_hint(err, "the instance was started again with its old type");
     else
-        error_format_hint(err, "the instance is stopped, and did not start again: %s", second.message);
+        error_format_hint(err, "the instance is stopped, and did not start again: %s",
+                          second.message);
     /* Trying again by itself would stop the instance over and over. */
     err->kind = ERROR_FAILED;
     return false;
 }
 
 /* The type can change only while the instance is stopped. */
-static bool put_type_and_power(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+static bool put_type_and_power(struct aws_task *task, json_t *request, json_t **reply,
+                               struct error *err)
 {
     if (!aws_changed(task, "instanceType"))
         return is_stopped(task->spec) ? stop(task, err) : start(task, err);
@@ -54,10 +60,12 @@ static bool put_type_and_power(struct aws_task *task, json_t *request, json_t **
     return (is_changed && start(task, err)) || restart_with_old_type(task, err);
 }
 
-static bool put_monitoring(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+static bool put_monitoring(struct aws_task *task, json_t *request, json_t **reply,
+                           struct error *err)
 {
     bool is_wanted = json_is_true(json_at(task->spec, "monitoring.enabled"));
-    return aws_do(task, is_wanted ? "MonitorInstances" : "UnmonitorInstances", "instanceIDs[]=$id", NULL, err);
+    return aws_do(task, is_wanted ? "MonitorInstances" : "UnmonitorInstances", "instanceIDs[]=$id",
+                  NULL, err);
 }
 
 static bool put_profile(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
@@ -71,20 +79,23 @@ static bool put_profile(struct aws_task *task, json_t *request, json_t **reply, 
     json_t *association;
     json_array_foreach (associations, index, association)
         if (words_have("associating associated", json_text_at(association, "state")))
-            aws_set_variable(task, "association", json_share(json_at(association, "associationID")));
+            aws_set_variable(task, "association",
+                             json_share(json_at(association, "associationID")));
 
     bool is_wanted = !json_is_blank(json_at(task->spec, "iamInstanceProfile"));
     if (!aws_variable(task, "association"))
         return !is_wanted || aws_send(task, "AssociateIamInstanceProfile", request, NULL, err);
-    return aws_do(task, is_wanted ? "ReplaceIamInstanceProfileAssociation" : "DisassociateIamInstanceProfile",
-                  is_wanted ? "associationID=$association iamInstanceProfile" : "associationID=$association",
-                  NULL, err);
+    return aws_do(
+        task, is_wanted ? "ReplaceIamInstanceProfileAssociation" : "DisassociateIamInstanceProfile",
+        is_wanted ? "associationID=$association iamInstanceProfile" : "associationID=$association",
+        NULL, err);
 }
 
 static bool observe(struct aws_task *task, struct error *err)
 {
     const char *monitoring = json_text_at(task->raw, "monitoring.state");
-    json_put(task->observed, "monitoring.enabled", json_boolean(words_have("enabled pending", monitoring)));
+    json_put(task->observed, "monitoring.enabled",
+             json_boolean(words_have("enabled pending", monitoring)));
     const char *profile = json_text_at(task->raw, "iamInstanceProfile.arn");
     if (profile && strrchr(profile, '/'))
         json_put(task->observed, "iamInstanceProfile.name", json_string(strrchr(profile, '/') + 1));
@@ -105,12 +116,14 @@ static bool user_data_is_met(const json_t *want, const json_t *have)
 static void check(const json_t *spec, json_t *problems)
 {
     for (struct words count = {.rest = "minCount maxCount"}; words_next(&count);)
-        if (json_is_number(json_at(spec, count.word)) && json_number_value(json_at(spec, count.word)) != 1)
+        if (json_is_number(json_at(spec, count.word)) &&
+            json_number_value(json_at(spec, count.word)) != 1)
             aws_problem(problems, count.word, "a node is one instance; use forEach for more");
     if (!json_at(spec, "imageID") && !json_at(spec, "launchTemplate"))
         aws_problem(problems, "imageID", "an instance needs imageID or launchTemplate");
     if (text_starts_with(json_text_at(spec, "imageID"), "resolve:"))
-        aws_problem(problems, "imageID", "imageID must be an id: what a parameter names can change unseen");
+        aws_problem(problems, "imageID",
+                    "imageID must be an id: what a parameter names can change unseen");
 
     const json_t *user_data = json_at(spec, "userData");
     AUTO_BUFFER decoded = {0};
@@ -127,7 +140,8 @@ static const struct aws_field FIELDS[] = {
     FIELD("disableAPIStop", .default_json = "false"),
     FIELD("disableAPITermination", .default_json = "false"),
     FIELD("iamInstanceProfile", FIELD_WHOLE | FIELD_REMOVABLE),
-    FIELD("instanceInitiatedShutdownBehavior", .default_json = "\"stop\"", .values = "stop terminate"),
+    FIELD("instanceInitiatedShutdownBehavior", .default_json = "\"stop\"",
+          .values = "stop terminate"),
     FIELD("instanceType", FIELD_DISRUPTIVE),
     FIELD("maxCount", FIELD_CREATE_ONLY, .type = "integer"),
     FIELD("minCount", FIELD_CREATE_ONLY, .type = "integer"),
@@ -140,7 +154,8 @@ static const struct aws_field FIELDS[] = {
 static const struct aws_reference REFERENCES[] = {
     REFERENCE("subnetRef", "subnetID", "ec2/Subnet", "status.subnetID"),
     REFERENCE("securityGroupRefs", "securityGroupIDs", "ec2/SecurityGroup", "status.id"),
-    REFERENCE("launchTemplate.launchTemplateRef", "launchTemplateID", "ec2/LaunchTemplate", "status.id"),
+    REFERENCE("launchTemplate.launchTemplateRef", "launchTemplateID", "ec2/LaunchTemplate",
+              "status.id"),
     REFERENCE(NULL, "launchTemplate.launchTemplateName", "ec2/LaunchTemplate"),
     REFERENCE(NULL, "iamInstanceProfile.arn", "iam/InstanceProfile"),
     REFERENCE(NULL, "iamInstanceProfile.name", "iam/InstanceProfile"),
@@ -151,21 +166,30 @@ static const struct aws_reference REFERENCES[] = {
 static const struct aws_setting SETTINGS[] = {
     {.get = GET_ATTRIBUTE("userData", "userData")},
     {.put = CALL("ModifyInstanceAttribute", "instanceID=$id groups=securityGroupIDs")},
-    {.put = CALL("ModifyInstanceAttribute", "instanceID=$id sourceDestCheck.value=sourceDestCheckEnabled")},
+    {.put = CALL("ModifyInstanceAttribute",
+                 "instanceID=$id sourceDestCheck.value=sourceDestCheckEnabled")},
     ATTRIBUTE("disableAPIStop", "disableApiStop"),
     ATTRIBUTE("disableAPITermination", "disableApiTermination"),
     ATTRIBUTE("instanceInitiatedShutdownBehavior", "instanceInitiatedShutdownBehavior"),
     {.fields = "monitoring", .put = {.run = put_monitoring}},
-    {.put = CALL("AssociateIamInstanceProfile", "instanceID=$id iamInstanceProfile", .run = put_profile)},
-    {.put = CALL("ModifyInstanceMetadataOptions", "instanceID=$id httpEndpoint=metadataOptions.httpEndpoint " "httpProtocolIPv6=metadataOptions.httpProtocolIPv6 " "httpPutResponseHopLimit=metadataOptions.httpPutResponseHopLimit " "httpTokens=metadataOptions.httpTokens " "instanceMetadataTags=metadataOptions.instanceMetadataTags")},
-    {.put = CALL("ModifyInstanceMaintenanceOptions", "instanceID=$id autoRecovery=maintenanceOptions.autoRecovery")},
-    {.get = CALL("DescribeInstanceCreditSpecifications", "instanceIDs[]=$id", "instanceCreditSpecifications",
-                 "creditSpecification.cpuCredits=[0].cpuCredits"),
+    {.put = CALL("AssociateIamInstanceProfile", "instanceID=$id iamInstanceProfile",
+                 .run = put_profile)},
+    {.put = CALL("ModifyInstanceMetadataOptions",
+                 "instanceID=$id httpEndpoint=metadataOptions.httpEndpoint "
+                 "httpProtocolIPv6=metadataOptions.httpProtocolIPv6 "
+                 "httpPutResponseHopLimit=metadataOptions.httpPutResponseHopLimit "
+                 "httpTokens=metadataOptions.httpTokens "
+                 "instanceMetadataTags=metadataOptions.instanceMetadataTags")},
+    {.put = CALL("ModifyInstanceMaintenanceOptions",
+                 "instanceID=$id autoRecovery=maintenanceOptions.autoRecovery")},
+    {.get = CALL("DescribeInstanceCreditSpecifications", "instanceIDs[]=$id",
+                 "instanceCreditSpecifications", "creditSpecification.cpuCredits=[0].cpuCredits"),
      .put = CALL("ModifyInstanceCreditSpecification",
                  "instanceCreditSpecifications[].instanceID=$id "
                  "instanceCreditSpecifications[].cpuCredits=creditSpecification.cpuCredits")},
     {.fields = "powerState",
-     .put = CALL("ModifyInstanceAttribute", "instanceID=$id instanceType.value=instanceType", .run = put_type_and_power)},
+     .put = CALL("ModifyInstanceAttribute", "instanceID=$id instanceType.value=instanceType",
+                 .run = put_type_and_power)},
     {0},
 };
 
@@ -182,7 +206,8 @@ static const struct aws_error ERRORS[] = {
 static bool share_address(const json_t *old_spec, const json_t *new_spec)
 {
     json_auto_t *addresses = source_value("networkInterfaces[].privateIPAddress", new_spec, NULL);
-    json_auto_t *interfaces = source_value("networkInterfaces[].networkInterfaceID", new_spec, NULL);
+    json_auto_t *interfaces =
+        source_value("networkInterfaces[].networkInterfaceID", new_spec, NULL);
     const char *old_address = json_text_at(old_spec, "privateIPAddress");
     return !json_is_blank(interfaces) || json_strings_have(addresses, old_address) ||
            (old_address && text_equal(old_address, json_text_at(new_spec, "privateIPAddress")));
@@ -195,27 +220,33 @@ const struct aws_table aws_ec2_instance = {
     .identity = "instanceID",
     .id_prefix = "i-",
     .arn = EC2_ARN("instance"),
-    .create = CALL("RunInstances",
-                   "minCount=1 maxCount=1 clientToken=$token blockDeviceMappings "
-                   "capacityReservationSpecification cpuOptions creditSpecification disableAPIStop "
-                   "disableAPITermination ebsOptimized elasticGPUSpecification "
-                   "elasticInferenceAccelerators enclaveOptions hibernationOptions iamInstanceProfile "
-                   "imageID instanceInitiatedShutdownBehavior instanceMarketOptions instanceType "
-                   "ipv6AddressCount ipv6Addresses kernelID keyName launchTemplate "
-                   "licenseSpecifications maintenanceOptions metadataOptions monitoring "
-                   "networkInterfaces placement privateDNSNameOptions privateIPAddress ramDiskID "
-                   "securityGroupIDs securityGroups subnetID userData" EC2_TAGS("instance"),
-                   .at = "instances[0]"),
-    .read = CALL("DescribeInstances", "instanceIDs[]=$id", .at = INSTANCES,
-                 .gives = "securityGroupIDs=securityGroups[].groupID securityGroups=securityGroups[].groupName "
-                          "sourceDestCheckEnabled=sourceDestCheck",
-                 .status = "sourceDestCheck privateIPAddress", .absent = "InvalidInstanceID.NotFound"),
+    .create =
+        CALL("RunInstances",
+             "minCount=1 maxCount=1 clientToken=$token blockDeviceMappings "
+             "capacityReservationSpecification cpuOptions creditSpecification disableAPIStop "
+             "disableAPITermination ebsOptimized elasticGPUSpecification "
+             "elasticInferenceAccelerators enclaveOptions hibernationOptions iamInstanceProfile "
+             "imageID instanceInitiatedShutdownBehavior instanceMarketOptions instanceType "
+             "ipv6AddressCount ipv6Addresses kernelID keyName launchTemplate "
+             "licenseSpecifications maintenanceOptions metadataOptions monitoring "
+             "networkInterfaces placement privateDNSNameOptions privateIPAddress ramDiskID "
+             "securityGroupIDs securityGroups subnetID userData" EC2_TAGS("instance"),
+             .at = "instances[0]"),
+    .read = CALL(
+        "DescribeInstances", "instanceIDs[]=$id", .at = INSTANCES,
+        .gives =
+            "securityGroupIDs=securityGroups[].groupID securityGroups=securityGroups[].groupName "
+            "sourceDestCheckEnabled=sourceDestCheck",
+        .status = "sourceDestCheck privateIPAddress", .absent = "InvalidInstanceID.NotFound"),
     .list = CALL("DescribeInstances", "filters=$filters", .at = INSTANCES),
     .destroy = CALL("TerminateInstances", "instanceIDs[]=$id"),
     .batch_filter = "instance-id",
     .tagging = &ec2_tagging,
-    .states = {.path = "state.name", .ready = "running", .deleting = "shutting-down",
-               .gone = "terminated", .stopped = "stopped"},
+    .states = {.path = "state.name",
+               .ready = "running",
+               .deleting = "shutting-down",
+               .gone = "terminated",
+               .stopped = "stopped"},
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,

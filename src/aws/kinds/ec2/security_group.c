@@ -6,7 +6,8 @@
 static void split_rules(json_t *spec)
 {
     for (struct words field = {.rest = "ingressRules egressRules"}; words_next(&field);)
-        json_put(spec, field.word, security_rules_split(json_at(spec, field.word), json_at(spec, "name")));
+        json_put(spec, field.word,
+                 security_rules_split(json_at(spec, field.word), json_at(spec, "name")));
 }
 
 /* The VPC is part of the key, so the default one has to be named. */
@@ -58,10 +59,12 @@ static const struct aws_field FIELDS[] = {
     {0},
 };
 
-#define PEER_REFERENCES(rules) \
-    REFERENCE(rules ".userIDGroupPairs.groupRef", "groupID", "ec2/SecurityGroup", "status.id", .is_late = true), \
-    REFERENCE(NULL, rules ".userIDGroupPairs.groupName", "ec2/SecurityGroup", .is_late = true), \
-    REFERENCE(rules ".userIDGroupPairs.vpcRef", "vpcID", "ec2/VPC", "status.vpcID")
+#define PEER_REFERENCES(rules)                                                                     \
+    REFERENCE(rules ".userIDGroupPairs.groupRef", "groupID", "ec2/SecurityGroup", "status.id",     \
+              .is_late = true),                                                                    \
+        REFERENCE(NULL, rules ".userIDGroupPairs.groupName", "ec2/SecurityGroup",                  \
+                  .is_late = true),                                                                \
+        REFERENCE(rules ".userIDGroupPairs.vpcRef", "vpcID", "ec2/VPC", "status.vpcID")
 
 static const struct aws_reference REFERENCES[] = {
     REFERENCE("vpcRef", "vpcID", "ec2/VPC", "status.vpcID"),
@@ -95,10 +98,12 @@ const struct aws_table aws_ec2_security_group = {
     .identity = "id=groupID",
     .id_prefix = "sg-",
     .arn = EC2_ARN("security-group"),
-    .create = CALL("CreateSecurityGroup", "groupName=name description vpcID" EC2_TAGS("security-group")),
-    .read = CALL("DescribeSecurityGroups", "groupIDs[]=$id", .at = "securityGroups",
-                 .gives = "name=groupName ingressRules=ipPermissions egressRules=ipPermissionsEgress",
-                 .status = "id=groupID", .absent = "InvalidGroup.NotFound"),
+    .create =
+        CALL("CreateSecurityGroup", "groupName=name description vpcID" EC2_TAGS("security-group")),
+    .read =
+        CALL("DescribeSecurityGroups", "groupIDs[]=$id", .at = "securityGroups",
+             .gives = "name=groupName ingressRules=ipPermissions egressRules=ipPermissionsEgress",
+             .status = "id=groupID", .absent = "InvalidGroup.NotFound"),
     .search = CALL("DescribeSecurityGroups",
                    "filters[0].name='vpc-id' filters[0].values[]=vpcID "
                    "filters[1].name='group-name' filters[1].values[]=name",

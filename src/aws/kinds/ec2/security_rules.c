@@ -79,7 +79,8 @@ json_t *security_rules_split(const json_t *rules, const json_t *own_name)
     return split;
 }
 
-static void check_blocks(const json_t *peers, const char *member, const char *path, json_t *problems)
+static void check_blocks(const json_t *peers, const char *member, const char *path,
+                         json_t *problems)
 {
     for (size_t i = 0; i < json_array_size(peers); i++) {
         AUTO_FREE char *inner = text_format("%s[%zu].%s", path, i, member);
@@ -135,7 +136,8 @@ bool security_rules_name_groups(struct aws_task *task, const char *field, struct
 {
     const json_t *wanted = json_at(json_at(task->call->managed, "spec"), field);
     json_auto_t *names = source_value("[].userIDGroupPairs[].groupName", wanted, NULL);
-    json_auto_t *pairs = source_value("[].userIDGroupPairs[]", json_at(task->observed, field), NULL);
+    json_auto_t *pairs =
+        source_value("[].userIDGroupPairs[]", json_at(task->observed, field), NULL);
     for (size_t i = 0; json_array_size(pairs) && i < json_array_size(names); i++) {
         json_t *name = json_array_get(names, i);
         json_auto_t *id = NULL;
@@ -149,7 +151,8 @@ bool security_rules_name_groups(struct aws_task *task, const char *field, struct
 }
 
 /* A copy of the rule that names its group by id, as requests must. */
-static bool identify_group(struct aws_task *task, const json_t *rule, json_t **ret, struct error *err)
+static bool identify_group(struct aws_task *task, const json_t *rule, json_t **ret,
+                           struct error *err)
 {
     json_auto_t *copy = json_deep_copy(rule);
     json_t *pair = json_at(copy, "userIDGroupPairs[0]");
@@ -194,7 +197,8 @@ static json_t *take_counterpart(json_t *held, const json_t *wanted)
 static bool send_rules(struct aws_task *task, const char *verb, const char *direction,
                        const json_t *rules, struct error *err)
 {
-    json_auto_t *request = json_pack("{ss, s[]}", "groupID", aws_variable(task, "id"), "ipPermissions");
+    json_auto_t *request =
+        json_pack("{ss, s[]}", "groupID", aws_variable(task, "id"), "ipPermissions");
     for (size_t i = 0; i < json_array_size(rules); i++) {
         json_t *rule = NULL;
         if (!identify_group(task, json_array_get(rules, i), &rule, err))
@@ -220,7 +224,8 @@ bool security_rules_write(struct aws_task *task, const char *field, const char *
         json_auto_t *held = take_counterpart(surplus, rule);
         if (!held)
             json_array_append(missing, rule);
-        else if (!aws_meets(json_at(peer_of(rule), "description"), json_at(peer_of(held), "description")))
+        else if (!aws_meets(json_at(peer_of(rule), "description"),
+                            json_at(peer_of(held), "description")))
             json_array_append(reworded, rule);
     }
     return send_rules(task, "AuthorizeSecurityGroup", direction, missing, err) &&

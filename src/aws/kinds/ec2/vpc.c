@@ -2,9 +2,12 @@
 
 #include "graph/base/placeholder.h"
 
-#define ATTRIBUTE(field, attribute) \
-    {.get = CALL("DescribeVpcAttribute", "vpcID=$id attribute='" attribute "'", .gives = field "=" field ".value"), \
-     .put = CALL("ModifyVpcAttribute", "vpcID=$id " field ".value=" field)}
+#define ATTRIBUTE(field, attribute)                                                                \
+    {                                                                                              \
+        .get = CALL("DescribeVpcAttribute", "vpcID=$id attribute='" attribute "'",                 \
+                    .gives = field "=" field ".value"),                                            \
+        .put = CALL("ModifyVpcAttribute", "vpcID=$id " field ".value=" field)                      \
+    }
 
 static bool is_live(const json_t *association, const char *state_path)
 {
@@ -17,7 +20,8 @@ static const json_t *amazon_ipv6_association(const json_t *vpc)
     json_t *association;
     json_array_foreach (json_at(vpc, "ipv6CIDRBlockAssociationSet"), index, association) {
         const char *pool = json_text_at(association, "ipv6Pool");
-        if (is_live(association, "ipv6CIDRBlockState.state") && (!pool || !*pool || text_equal(pool, "Amazon")))
+        if (is_live(association, "ipv6CIDRBlockState.state") &&
+            (!pool || !*pool || text_equal(pool, "Amazon")))
             return association;
     }
     return NULL;
@@ -56,7 +60,8 @@ static bool name_association(struct aws_task *task, json_t *request, struct erro
     return true;
 }
 
-static bool put_amazon_ipv6(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+static bool put_amazon_ipv6(struct aws_task *task, json_t *request, json_t **reply,
+                            struct error *err)
 {
     if (json_is_true(json_at(request, "amazonProvidedIPv6CIDRBlock"))) {
         bindings_apply("ipv6CIDRBlockNetworkBorderGroup", task->spec, NULL, request);
@@ -85,20 +90,26 @@ static bool find_default_rules(struct aws_task *task, json_t **ret, struct error
         if (text_equal(json_text_at(rule, "ipProtocol"), "-1") &&
             json_strings_have(peers, json_text_at(group, "groupID")))
             json_put(*ret, "RevokeSecurityGroupIngress",
-                     aws_bind(task, "groupID ipPermissions[].ipProtocol='-1' "
-                                    "ipPermissions[].userIDGroupPairs[].groupID=groupID", group));
+                     aws_bind(task,
+                              "groupID ipPermissions[].ipProtocol='-1' "
+                              "ipPermissions[].userIDGroupPairs[].groupID=groupID",
+                              group));
     }
     json_array_foreach (json_at(group, "ipPermissionsEgress"), index, rule) {
         json_auto_t *blocks = source_value("ipRanges[].cidrIP", rule, NULL);
-        if (text_equal(json_text_at(rule, "ipProtocol"), "-1") && json_strings_have(blocks, "0.0.0.0/0"))
+        if (text_equal(json_text_at(rule, "ipProtocol"), "-1") &&
+            json_strings_have(blocks, "0.0.0.0/0"))
             json_put(*ret, "RevokeSecurityGroupEgress",
-                     aws_bind(task, "groupID ipPermissions[].ipProtocol='-1' "
-                                    "ipPermissions[].ipRanges[].cidrIP='0.0.0.0/0'", group));
+                     aws_bind(task,
+                              "groupID ipPermissions[].ipProtocol='-1' "
+                              "ipPermissions[].ipRanges[].cidrIP='0.0.0.0/0'",
+                              group));
     }
     return true;
 }
 
-static bool get_default_rules(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+static bool get_default_rules(struct aws_task *task, json_t *request, json_t **reply,
+                              struct error *err)
 {
     json_auto_t *revocations = NULL;
     if (!find_default_rules(task, &revocations, err))
@@ -108,7 +119,8 @@ static bool get_default_rules(struct aws_task *task, json_t *request, json_t **r
     return true;
 }
 
-static bool revoke_default_rules(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+static bool revoke_default_rules(struct aws_task *task, json_t *request, json_t **reply,
+                                 struct error *err)
 {
     json_auto_t *revocations = NULL;
     if (!find_default_rules(task, &revocations, err))
@@ -128,7 +140,8 @@ static bool ban_is_met(const json_t *want, const json_t *have)
 }
 
 /* The first block is the only one that cannot change, so it is compared by itself. */
-static bool name_primary_block(struct aws_task *task, const struct lifecycle *lifecycle, struct error *err)
+static bool name_primary_block(struct aws_task *task, const struct lifecycle *lifecycle,
+                               struct error *err)
 {
     const json_t *blocks = json_at(task->spec, "cidrBlocks");
     json_put(task->spec, "primaryCIDRBlock",
@@ -165,9 +178,11 @@ static const struct aws_setting SETTINGS[] = {
     {.each = "cidrBlocks",
      .put = CALL("AssociateVpcCidrBlock", "vpcID=$id cidrBlock=$item"),
      .remove = CALL("DisassociateVpcCidrBlock", .adjust = name_association)},
-    {.put = CALL("AssociateVpcCidrBlock", "vpcID=$id amazonProvidedIPv6CIDRBlock", .run = put_amazon_ipv6)},
+    {.put = CALL("AssociateVpcCidrBlock", "vpcID=$id amazonProvidedIPv6CIDRBlock",
+                 .run = put_amazon_ipv6)},
     {.fields = "disallowSecurityGroupDefaultRules",
-     .get = {.run = get_default_rules, .gives = "disallowSecurityGroupDefaultRules=areGone",
+     .get = {.run = get_default_rules,
+             .gives = "disallowSecurityGroupDefaultRules=areGone",
              .status = "securityGroupDefaultRulesExist=exist"},
      .put = {.run = revoke_default_rules}},
     {0},
@@ -190,8 +205,8 @@ const struct aws_table aws_ec2_vpc = {
                    "ipv4IPAMPoolID ipv4NetmaskLength ipv6CIDRBlock ipv6CIDRBlockNetworkBorderGroup "
                    "ipv6IPAMPoolID ipv6NetmaskLength ipv6Pool" EC2_TAGS("vpc"),
                    .at = "vpc"),
-    .read = CALL("DescribeVpcs", "vpcIDs[]=$id", .at = "vpcs", .gives = "primaryCIDRBlock=cidrBlock",
-                 .absent = "InvalidVpcID.NotFound"),
+    .read = CALL("DescribeVpcs", "vpcIDs[]=$id", .at = "vpcs",
+                 .gives = "primaryCIDRBlock=cidrBlock", .absent = "InvalidVpcID.NotFound"),
     .list = CALL("DescribeVpcs", "filters=$filters", .at = "vpcs"),
     .destroy = CALL("DeleteVpc", "vpcID=$id"),
     .batch_filter = "vpc-id",

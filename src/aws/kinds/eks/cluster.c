@@ -3,8 +3,10 @@
 #include <string.h>
 
 #define NETWORK "resourcesVPCConfig."
-#define CONFIGURE(fields, ...) \
-    {.put = CALL("UpdateClusterConfig", "name=$name " fields), .is_slow = true, __VA_ARGS__}
+#define CONFIGURE(fields, ...)                                                                     \
+    {                                                                                              \
+        .put = CALL("UpdateClusterConfig", "name=$name " fields), .is_slow = true, __VA_ARGS__     \
+    }
 
 static const char LOG_TYPES[] = "api audit authenticator controllerManager scheduler";
 
@@ -14,7 +16,8 @@ static json_t *enabled_log_types(const json_t *setups)
     for (size_t i = 0; i < json_array_size(setups); i++) {
         const json_t *setup = json_array_get(setups, i);
         const json_t *types = json_at(setup, "types");
-        for (size_t j = 0; json_is_true(json_at(setup, "enabled")) && j < json_array_size(types); j++)
+        for (size_t j = 0; json_is_true(json_at(setup, "enabled")) && j < json_array_size(types);
+             j++)
             if (json_is_string(json_array_get(types, j)))
                 json_strings_add(enabled, json_string_value(json_array_get(types, j)));
     }
@@ -59,7 +62,8 @@ static bool refuse_leap(struct aws_task *task, json_t *request, struct error *er
     long next = minor_version(current) + 1;
     if (!current || minor_version(json_text_at(request, "version")) <= next)
         return true;
-    error_format(err, ERROR_INVALID, "the cluster is at version %s, and can go up only one at a time", current);
+    error_format(err, ERROR_INVALID,
+                 "the cluster is at version %s, and can go up only one at a time", current);
     return error_hint(err, "apply version 1.%ld first, with its node groups", next);
 }
 
@@ -75,7 +79,8 @@ static const struct aws_field FIELDS[] = {
     FIELD(NETWORK "publicAccessCIDRs", .default_json = "[\"0.0.0.0/0\"]"),
     FIELD(NETWORK "securityGroupIDs", .default_json = "[]"),
     FIELD(NETWORK "subnetIDs", .is_required = true),
-    FIELD("upgradePolicy.supportType", .default_json = "\"EXTENDED\"", .values = "STANDARD EXTENDED"),
+    FIELD("upgradePolicy.supportType", .default_json = "\"EXTENDED\"",
+          .values = "STANDARD EXTENDED"),
     FIELD("version", FIELD_VERSION | FIELD_ONE_WAY),
     FIELD("zonalShiftConfig.enabled", .default_json = "false"),
     {0},
@@ -92,15 +97,21 @@ static const struct aws_reference REFERENCES[] = {
 
 /* EKS takes one type of update in a request, and one request at a time. */
 static const struct aws_setting SETTINGS[] = {
-    CONFIGURE("deletionProtection accessConfig.authenticationMode upgradePolicy zonalShiftConfig "
-              "controlPlaneScalingConfig remoteNetworkConfig kubeAPIServerConfig kubeSchedulerConfig "
-              "kubeControllerManagerConfig " NETWORK "controlPlaneEgressMode", .sending = SEND_EACH_CHANGE),
-    CONFIGURE(NETWORK "endpointPrivateAccess " NETWORK "endpointPublicAccess " NETWORK "publicAccessCIDRs"),
+    CONFIGURE(
+        "deletionProtection accessConfig.authenticationMode upgradePolicy zonalShiftConfig "
+        "controlPlaneScalingConfig remoteNetworkConfig kubeAPIServerConfig kubeSchedulerConfig "
+        "kubeControllerManagerConfig " NETWORK "controlPlaneEgressMode",
+        .sending = SEND_EACH_CHANGE),
+    CONFIGURE(NETWORK "endpointPrivateAccess " NETWORK "endpointPublicAccess " NETWORK
+                      "publicAccessCIDRs"),
     CONFIGURE(NETWORK "subnetIDs " NETWORK "securityGroupIDs", .sending = SEND_MERGED),
     CONFIGURE("computeConfig storageConfig kubernetesNetworkConfig.elasticLoadBalancing"),
-    {.put = CALL("UpdateClusterConfig", "name=$name logging", .adjust = mention_every_log_type), .is_slow = true},
-    {.put = CALL("AssociateEncryptionConfig", "clusterName=$name encryptionConfig"), .is_slow = true},
-    {.put = CALL("UpdateClusterVersion", "name=$name version", .adjust = refuse_leap), .is_slow = true},
+    {.put = CALL("UpdateClusterConfig", "name=$name logging", .adjust = mention_every_log_type),
+     .is_slow = true},
+    {.put = CALL("AssociateEncryptionConfig", "clusterName=$name encryptionConfig"),
+     .is_slow = true},
+    {.put = CALL("UpdateClusterVersion", "name=$name version", .adjust = refuse_leap),
+     .is_slow = true},
     {0},
 };
 
@@ -114,20 +125,24 @@ const struct aws_table aws_eks_cluster = {
     .identity = "name",
     .locate = "name",
     .arn = "arn",
-    .create = CALL("CreateCluster",
-                   "clientRequestToken=$token tags=$tags name version roleARN resourcesVPCConfig "
-                   "accessConfig bootstrapSelfManagedAddons computeConfig controlPlaneScalingConfig "
-                   "deletionProtection encryptionConfig kubeAPIServerConfig "
-                   "kubeControllerManagerConfig kubeSchedulerConfig kubernetesNetworkConfig logging "
-                   "outpostConfig remoteNetworkConfig storageConfig upgradePolicy zonalShiftConfig",
-                   .at = "cluster"),
+    .create =
+        CALL("CreateCluster",
+             "clientRequestToken=$token tags=$tags name version roleARN resourcesVPCConfig "
+             "accessConfig bootstrapSelfManagedAddons computeConfig controlPlaneScalingConfig "
+             "deletionProtection encryptionConfig kubeAPIServerConfig "
+             "kubeControllerManagerConfig kubeSchedulerConfig kubernetesNetworkConfig logging "
+             "outpostConfig remoteNetworkConfig storageConfig upgradePolicy zonalShiftConfig",
+             .at = "cluster"),
     .read = CALL("DescribeCluster", "name=$name", .at = "cluster",
                  .status = "clusterSecurityGroupID=" NETWORK "clusterSecurityGroupID",
                  .absent = "ResourceNotFoundException"),
     .list = CALL("ListClusters", .at = "clusters", .gives = "name=."),
     .destroy = CALL("DeleteCluster", "name=$name"),
     .tagging = &eks_tagging,
-    .states = {.path = "status", .ready = "ACTIVE", .failed = "FAILED", .deleting = "DELETING",
+    .states = {.path = "status",
+               .ready = "ACTIVE",
+               .failed = "FAILED",
+               .deleting = "DELETING",
                .reason = "health.issues[0].message"},
     .fields = FIELDS,
     .references = REFERENCES,

@@ -55,14 +55,17 @@ static bool name_template(struct aws_task *task, json_t *request, struct error *
     const json_t *template = json_at(task->observed, "launchTemplate");
     if (!json_at(request, "launchTemplate.version"))
         bindings_apply("launchTemplate.version=version", template, NULL, request);
-    bindings_apply(json_at(template, "id") ? "launchTemplate.id=id" : "launchTemplate.name=name", template, NULL, request);
+    bindings_apply(json_at(template, "id") ? "launchTemplate.id=id" : "launchTemplate.name=name",
+                   template, NULL, request);
     return true;
 }
 
 static void check(const json_t *spec, json_t *problems)
 {
-    if (json_at(spec, "updateConfig.maxUnavailable") && json_at(spec, "updateConfig.maxUnavailablePercentage"))
-        aws_problem(problems, "updateConfig", "give maxUnavailable or maxUnavailablePercentage, not both");
+    if (json_at(spec, "updateConfig.maxUnavailable") &&
+        json_at(spec, "updateConfig.maxUnavailablePercentage"))
+        aws_problem(problems, "updateConfig",
+                    "give maxUnavailable or maxUnavailablePercentage, not both");
 }
 
 static const struct aws_field FIELDS[] = {
@@ -82,17 +85,21 @@ static const struct aws_reference REFERENCES[] = {
     REFERENCE("clusterRef", "clusterName", "eks/Cluster", "spec.name"),
     REFERENCE("nodeRoleRef", "nodeRole", "iam/Role"),
     REFERENCE("subnetRefs", "subnets", "ec2/Subnet", "status.subnetID"),
-    REFERENCE("remoteAccess.sourceSecurityGroupRefs", "sourceSecurityGroups", "ec2/SecurityGroup", "status.id"),
+    REFERENCE("remoteAccess.sourceSecurityGroupRefs", "sourceSecurityGroups", "ec2/SecurityGroup",
+              "status.id"),
     REFERENCE(NULL, "launchTemplate.name", "ec2/LaunchTemplate"),
     {0},
 };
 
 static const struct aws_setting SETTINGS[] = {
     {.fields = "labels taints",
-     .put = CALL("UpdateNodegroupConfig", NODEGROUP "scalingConfig updateConfig nodeRepairConfig", .adjust = describe_changes),
+     .put = CALL("UpdateNodegroupConfig", NODEGROUP "scalingConfig updateConfig nodeRepairConfig",
+                 .adjust = describe_changes),
      .sending = SEND_CHANGED,
      .is_slow = true},
-    {.put = CALL("UpdateNodegroupVersion", NODEGROUP "version releaseVersion launchTemplate.version", .adjust = name_template),
+    {.put =
+         CALL("UpdateNodegroupVersion", NODEGROUP "version releaseVersion launchTemplate.version",
+              .adjust = name_template),
      .sending = SEND_CHANGED,
      .is_slow = true},
     {0},
@@ -109,17 +116,22 @@ const struct aws_table aws_eks_nodegroup = {
     .locate = "name clusterName",
     .id = "'{$clusterName}/{$name}'",
     .arn = "nodegroupARN",
-    .create = CALL("CreateNodegroup",
-                   "clientRequestToken=$token tags=$tags clusterName nodegroupName=name amiType "
-                   "capacityType diskSize instanceTypes labels launchTemplate nodeRepairConfig nodeRole "
-                   "releaseVersion remoteAccess scalingConfig subnets taints updateConfig version",
-                   .at = "nodegroup"),
+    .create =
+        CALL("CreateNodegroup",
+             "clientRequestToken=$token tags=$tags clusterName nodegroupName=name amiType "
+             "capacityType diskSize instanceTypes labels launchTemplate nodeRepairConfig nodeRole "
+             "releaseVersion remoteAccess scalingConfig subnets taints updateConfig version",
+             .at = "nodegroup"),
     .read = CALL("DescribeNodegroup", NODEGROUP, .at = "nodegroup", .gives = "name=nodegroupName",
-                 .status = "desiredSize=scalingConfig.desiredSize", .absent = "ResourceNotFoundException"),
+                 .status = "desiredSize=scalingConfig.desiredSize",
+                 .absent = "ResourceNotFoundException"),
     .destroy = CALL("DeleteNodegroup", NODEGROUP),
     .tagging = &eks_tagging,
-    .states = {.path = "status", .ready = "ACTIVE", .unready = "DEGRADED",
-               .failed = "CREATE_FAILED DELETE_FAILED", .deleting = "DELETING",
+    .states = {.path = "status",
+               .ready = "ACTIVE",
+               .unready = "DEGRADED",
+               .failed = "CREATE_FAILED DELETE_FAILED",
+               .deleting = "DELETING",
                .reason = "health.issues[0].message"},
     .fields = FIELDS,
     .references = REFERENCES,

@@ -3,16 +3,16 @@
 #include "aws/kinds/rds/rds.h"
 
 /* What creating and modifying both take under the same name. */
-#define CHANGEABLE \
-    "allocatedStorage autoMinorVersionUpgrade backupRetentionPeriod caCertificateIdentifier " \
-    "copyTagsToSnapshot databaseInsightsMode dbInstanceClass dbParameterGroupName " \
-    "dbSubnetGroupName deletionProtection domain domainIAMRoleName enableCustomerOwnedIP " \
-    "enableIAMDatabaseAuthentication engineVersion iops licenseModel manageMasterUserPassword " \
-    "masterUserPassword masterUserSecretKMSKeyID maxAllocatedStorage monitoringInterval " \
-    "monitoringRoleARN multiAZ networkType optionGroupName performanceInsightsKMSKeyID " \
-    "enablePerformanceInsights=performanceInsightsEnabled performanceInsightsRetentionPeriod " \
-    "preferredBackupWindow preferredMaintenanceWindow processorFeatures promotionTier " \
-    "publiclyAccessible replicaMode storageThroughput storageType tdeCredentialARN " \
+#define CHANGEABLE                                                                                 \
+    "allocatedStorage autoMinorVersionUpgrade backupRetentionPeriod caCertificateIdentifier "      \
+    "copyTagsToSnapshot databaseInsightsMode dbInstanceClass dbParameterGroupName "                \
+    "dbSubnetGroupName deletionProtection domain domainIAMRoleName enableCustomerOwnedIP "         \
+    "enableIAMDatabaseAuthentication engineVersion iops licenseModel manageMasterUserPassword "    \
+    "masterUserPassword masterUserSecretKMSKeyID maxAllocatedStorage monitoringInterval "          \
+    "monitoringRoleARN multiAZ networkType optionGroupName performanceInsightsKMSKeyID "           \
+    "enablePerformanceInsights=performanceInsightsEnabled performanceInsightsRetentionPeriod "     \
+    "preferredBackupWindow preferredMaintenanceWindow processorFeatures promotionTier "            \
+    "publiclyAccessible replicaMode storageThroughput storageType tdeCredentialARN "               \
     "tdeCredentialPassword useDefaultProcessorFeatures vpcSecurityGroupIDs "
 
 #define CROSS_REGION "name a source in another region by its ARN"
@@ -65,7 +65,9 @@ static const struct aws_reference REFERENCES[] = {
 
 static const struct aws_setting SETTINGS[] = {
     {.fields = "enableCloudwatchLogsExports",
-     .put = CALL("ModifyDBInstance", DB_INSTANCE CHANGEABLE "dbPortNumber=port applyImmediately=true", .run = db_instance_modify),
+     .put =
+         CALL("ModifyDBInstance", DB_INSTANCE CHANGEABLE "dbPortNumber=port applyImmediately=true",
+              .run = db_instance_modify),
      .sending = SEND_CHANGED,
      .is_slow = true},
     {.fields = "powerState", .put = {.run = db_instance_switch_power}},
@@ -74,7 +76,8 @@ static const struct aws_setting SETTINGS[] = {
 
 static const struct aws_error ERRORS[] = {
     ERROR_CODE("InvalidDBInstanceState", ERROR_BUSY),
-    ERROR_CODE("DBSnapshotAlreadyExists", ERROR_REFUSED, .hint = "choose another name for the final snapshot"),
+    ERROR_CODE("DBSnapshotAlreadyExists", ERROR_REFUSED,
+               .hint = "choose another name for the final snapshot"),
     /* A role that was made a moment ago is not yet known everywhere. */
     ERROR_CODE("InvalidParameterValue", ERROR_ABSENT, "IAM role ARN value is invalid"),
     {0},
@@ -85,32 +88,37 @@ static const struct aws_tagging TAGGING = {.read = "tagList", RDS_TAG_WRITES};
 const struct aws_table aws_rds_db_instance = {
     .service = "rds",
     .kind = "DBInstance",
-    .traits = KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG | KIND_NAME_IS_LOWER_CASE,
+    .traits =
+        KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG | KIND_NAME_IS_LOWER_CASE,
     .name_path = "dbInstanceIdentifier",
     .name_limit = 63,
     .key = "dbInstanceIdentifier",
     .identity = "dbInstanceIdentifier",
     .locate = "dbInstanceIdentifier",
     .arn = "dbInstanceARN",
-    .create = CALL("CreateDBInstance",
-                   CHANGEABLE "tags=$tags availabilityZone backupTarget characterSetName "
-                   "customIAMInstanceProfile dbClusterIdentifier dbClusterSnapshotIdentifier "
-                   "dbInstanceIdentifier dbName dbSnapshotIdentifier enableCloudwatchLogsExports engine "
-                   "kmsKeyID masterUsername ncharCharacterSetName port preSignedURL "
-                   "sourceDBInstanceIdentifier storageEncrypted timezone",
-                   .at = "dbInstance", .run = db_instance_create),
-    .read = CALL("DescribeDBInstances", DB_INSTANCE, .at = "dbInstances",
-                 .gives = "dbParameterGroupName=dbParameterGroups[0].dbParameterGroupName "
-                          "dbSubnetGroupName=dbSubnetGroup.dbSubnetGroupName "
-                          "domain=domainMemberships[0].domain "
-                          "domainIAMRoleName=domainMemberships[0].iamRoleName "
-                          "enableCloudwatchLogsExports=enabledCloudwatchLogsExports "
-                          "enableCustomerOwnedIP=customerOwnedIPEnabled "
-                          "enableIAMDatabaseAuthentication=iamDatabaseAuthenticationEnabled "
-                          "masterUserSecretKMSKeyID=masterUserSecret.kmsKeyID "
-                          "optionGroupName=optionGroupMemberships[0].optionGroupName port=endpoint.port",
-                 .status = "customerOwnedIPEnabled enabledCloudwatchLogsExports iamDatabaseAuthenticationEnabled",
-                 .absent = "DBInstanceNotFound"),
+    .create =
+        CALL("CreateDBInstance",
+             CHANGEABLE
+             "tags=$tags availabilityZone backupTarget characterSetName "
+             "customIAMInstanceProfile dbClusterIdentifier dbClusterSnapshotIdentifier "
+             "dbInstanceIdentifier dbName dbSnapshotIdentifier enableCloudwatchLogsExports engine "
+             "kmsKeyID masterUsername ncharCharacterSetName port preSignedURL "
+             "sourceDBInstanceIdentifier storageEncrypted timezone",
+             .at = "dbInstance", .run = db_instance_create),
+    .read = CALL(
+        "DescribeDBInstances", DB_INSTANCE, .at = "dbInstances",
+        .gives = "dbParameterGroupName=dbParameterGroups[0].dbParameterGroupName "
+                 "dbSubnetGroupName=dbSubnetGroup.dbSubnetGroupName "
+                 "domain=domainMemberships[0].domain "
+                 "domainIAMRoleName=domainMemberships[0].iamRoleName "
+                 "enableCloudwatchLogsExports=enabledCloudwatchLogsExports "
+                 "enableCustomerOwnedIP=customerOwnedIPEnabled "
+                 "enableIAMDatabaseAuthentication=iamDatabaseAuthenticationEnabled "
+                 "masterUserSecretKMSKeyID=masterUserSecret.kmsKeyID "
+                 "optionGroupName=optionGroupMemberships[0].optionGroupName port=endpoint.port",
+        .status =
+            "customerOwnedIPEnabled enabledCloudwatchLogsExports iamDatabaseAuthenticationEnabled",
+        .absent = "DBInstanceNotFound"),
     .list = CALL("DescribeDBInstances", .at = "dbInstances"),
     .destroy = CALL("DeleteDBInstance", DB_INSTANCE, .adjust = db_instance_choose_snapshot),
     .tagging = &TAGGING,

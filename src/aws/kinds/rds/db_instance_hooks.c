@@ -17,7 +17,8 @@ static const char *creating_operation(const json_t *spec)
 {
     if (json_at(spec, "dbSnapshotIdentifier") || json_at(spec, "dbClusterSnapshotIdentifier"))
         return "RestoreDBInstanceFromDBSnapshot";
-    return json_at(spec, "sourceDBInstanceIdentifier") ? "CreateDBInstanceReadReplica" : "CreateDBInstance";
+    return json_at(spec, "sourceDBInstanceIdentifier") ? "CreateDBInstanceReadReplica"
+                                                       : "CreateDBInstance";
 }
 
 void db_instance_check(const json_t *spec, json_t *problems)
@@ -25,7 +26,8 @@ void db_instance_check(const json_t *spec, json_t *problems)
     if (!json_at(spec, "masterUserPassword"))
         return;
     if (json_is_true(json_at(spec, "manageMasterUserPassword")))
-        aws_problem(problems, "masterUserPassword", "give masterUserPassword or manageMasterUserPassword, not both");
+        aws_problem(problems, "masterUserPassword",
+                    "give masterUserPassword or manageMasterUserPassword, not both");
     if (!text_equal(creating_operation(spec), "CreateDBInstance"))
         aws_problem(problems, "masterUserPassword",
                     "a restored database or a replica starts with the password of its source; once "
@@ -33,7 +35,8 @@ void db_instance_check(const json_t *spec, json_t *problems)
 }
 
 /* RDS reports a key by its ARN, however it was named. */
-bool db_instance_prepare(struct aws_task *task, const struct lifecycle *lifecycle, struct error *err)
+bool db_instance_prepare(struct aws_task *task, const struct lifecycle *lifecycle,
+                         struct error *err)
 {
     struct words field = {.rest = "kmsKeyID masterUserSecretKMSKeyID performanceInsightsKMSKeyID"};
     while (words_next(&field)) {
@@ -45,7 +48,8 @@ bool db_instance_prepare(struct aws_task *task, const struct lifecycle *lifecycl
         if (strstr(key, "alias/") && !aws_do(task, "kms:DescribeKey", "keyID=$key", &reply, err))
             return false;
         json_put(task->spec, field.word,
-                 source_value(reply ? "keyMetadata.arn" : "'arn:{$partition}:kms:{$region}:{$account}:key/{$key}'",
+                 source_value(reply ? "keyMetadata.arn"
+                                    : "'arn:{$partition}:kms:{$region}:{$account}:key/{$key}'",
                               reply, task->variables));
     }
     return true;
@@ -145,14 +149,17 @@ bool db_instance_modify(struct aws_task *task, json_t *request, json_t **reply, 
                error_set(err, ERROR_BUSY, "it is starting, as only a running database can change");
     /* A password is sent again whenever an update is repeated, so nothing may wait behind it. */
     if (is_stopped(task->spec) && aws_changed(task, "masterUserPassword"))
-        return error_set(err, ERROR_INVALID, "masterUserPassword cannot change while power-state is stopped");
+        return error_set(err, ERROR_INVALID,
+                         "masterUserPassword cannot change while power-state is stopped");
     complete_modification(task, request);
     return aws_send(task, "ModifyDBInstance", request, NULL, err);
 }
 
-bool db_instance_switch_power(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+bool db_instance_switch_power(struct aws_task *task, json_t *request, json_t **reply,
+                              struct error *err)
 {
-    return aws_do(task, is_stopped(task->spec) ? "StopDBInstance" : "StartDBInstance", DB_INSTANCE, NULL, err);
+    return aws_do(task, is_stopped(task->spec) ? "StopDBInstance" : "StartDBInstance", DB_INSTANCE,
+                  NULL, err);
 }
 
 bool db_instance_choose_snapshot(struct aws_task *task, json_t *request, struct error *err)

@@ -6,7 +6,8 @@ static const struct aws_reference REFERENCES[] = {
 };
 
 static const struct aws_setting SETTINGS[] = {
-    {.put = CALL("ModifyDBSubnetGroup", "dbSubnetGroupName=$name dbSubnetGroupDescription=description subnetIDs"),
+    {.put = CALL("ModifyDBSubnetGroup",
+                 "dbSubnetGroupName=$name dbSubnetGroupDescription=description subnetIDs"),
      .sending = SEND_MERGED},
     {0},
 };
@@ -31,9 +32,10 @@ const struct aws_table aws_rds_db_subnet_group = {
     .identity = "name=dbSubnetGroupName",
     .locate = "name",
     .arn = "dbSubnetGroupARN",
-    .create = CALL("CreateDBSubnetGroup",
-                   "dbSubnetGroupName=name dbSubnetGroupDescription=description subnetIDs tags=$tags",
-                   .at = "dbSubnetGroup"),
+    .create =
+        CALL("CreateDBSubnetGroup",
+             "dbSubnetGroupName=name dbSubnetGroupDescription=description subnetIDs tags=$tags",
+             .at = "dbSubnetGroup"),
     .read = CALL("DescribeDBSubnetGroups", "dbSubnetGroupName=$name", .at = "dbSubnetGroups",
                  .gives = "name=dbSubnetGroupName description=dbSubnetGroupDescription "
                           "subnetIDs=subnets[].subnetIdentifier",

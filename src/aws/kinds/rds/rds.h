@@ -3,6 +3,6 @@
 #include "aws/driver/table.h"
 
 /* The two writes of a struct aws_tagging. */
-#define RDS_TAG_WRITES \
-    .put = CALL("AddTagsToResource", "resourceName=$arn tags=$tags"), \
+#define RDS_TAG_WRITES                                                                             \
+    .put = CALL("AddTagsToResource", "resourceName=$arn tags=$tags"),                              \
     .drop = CALL("RemoveTagsFromResource", "resourceName=$arn tagKeys=$keys")

@@ -3,11 +3,16 @@
 #include "aws/kinds/iam/iam.h"
 
 /* A setting that S3 keeps as a list of configurations, each with an id. */
-#define CONFIGURATIONS(field, Name) \
-    {.each = #field, .item_key = "id", \
-     .get = CALL("ListBucket" Name "Configurations", BUCKET, .gives = #field "=" #field "ConfigurationList"), \
-     .put = CALL("PutBucket" Name "Configuration", BUCKET "id=$item.id " #field "Configuration=$item"), \
-     .remove = CALL("DeleteBucket" Name "Configuration", BUCKET "id=$item.id", .absent = "NoSuchConfiguration")}
+#define CONFIGURATIONS(field, Name)                                                                \
+    {                                                                                              \
+        .each = #field, .item_key = "id",                                                          \
+        .get = CALL("ListBucket" Name "Configurations", BUCKET,                                    \
+                    .gives = #field "=" #field "ConfigurationList"),                               \
+        .put = CALL("PutBucket" Name "Configuration",                                              \
+                    BUCKET "id=$item.id " #field "Configuration=$item"),                           \
+        .remove = CALL("DeleteBucket" Name "Configuration", BUCKET "id=$item.id",                  \
+                       .absent = "NoSuchConfiguration")                                            \
+    }
 
 #define NO_DIRECTORY_BUCKETS "directory buckets have an API of their own"
 
@@ -73,7 +78,8 @@ static const struct aws_field FIELDS[] = {
     FIELD("createBucketConfiguration.bucket", .refusal = NO_DIRECTORY_BUCKETS),
     FIELD("createBucketConfiguration.location", .refusal = NO_DIRECTORY_BUCKETS),
     FIELD("encryption.rules",
-          .default_json = "[{\"applyServerSideEncryptionByDefault\": {\"sseAlgorithm\": \"AES256\"}}]"),
+          .default_json =
+              "[{\"applyServerSideEncryptionByDefault\": {\"sseAlgorithm\": \"AES256\"}}]"),
     FIELD("grantFullControl", FIELD_REMOVABLE),
     FIELD("grantRead", FIELD_REMOVABLE),
     FIELD("grantReadACP", FIELD_REMOVABLE),
@@ -88,14 +94,16 @@ static const struct aws_field FIELDS[] = {
     FIELD("objectLockConfiguration.rule", FIELD_WHOLE | FIELD_REMOVABLE),
     FIELD("objectOwnership", .type = "string",
           .values = "BucketOwnerEnforced BucketOwnerPreferred ObjectWriter"),
-    FIELD("ownershipControls.rules", .default_json = "[{\"objectOwnership\": \"BucketOwnerEnforced\"}]"),
+    FIELD("ownershipControls.rules",
+          .default_json = "[{\"objectOwnership\": \"BucketOwnerEnforced\"}]"),
     FIELD("policy", FIELD_JSON, .is_met = iam_policy_is_met),
     FIELD("publicAccessBlock.blockPublicACLs", .default_json = "true"),
     FIELD("publicAccessBlock.blockPublicPolicy", .default_json = "true"),
     FIELD("publicAccessBlock.ignorePublicACLs", .default_json = "true"),
     FIELD("publicAccessBlock.restrictPublicBuckets", .default_json = "true"),
     FIELD("replication", FIELD_WHOLE),
-    FIELD("requestPayment.payer", .default_json = "\"BucketOwner\"", .values = "BucketOwner Requester"),
+    FIELD("requestPayment.payer", .default_json = "\"BucketOwner\"",
+          .values = "BucketOwner Requester"),
     FIELD("versioning.status", .default_json = "\"Suspended\"", .is_met = switch_is_met,
           .values = "Enabled Suspended"),
     FIELD("website", FIELD_WHOLE),
@@ -107,7 +115,8 @@ static const struct aws_reference REFERENCES[] = {
     REFERENCE("replication.roleRef", "role", "iam/Role"),
     REFERENCE(NULL, "replication.rules.destination.bucket", "s3/Bucket"),
     REFERENCE(NULL, "logging.loggingEnabled.targetBucket", "s3/Bucket"),
-    REFERENCE(NULL, "notification.lambdaFunctionConfigurations.lambdaFunctionARN", "lambda/Function"),
+    REFERENCE(NULL, "notification.lambdaFunctionConfigurations.lambdaFunctionARN",
+              "lambda/Function"),
     REFERENCE(NULL, "notification.queueConfigurations.queueARN", "sqs/Queue"),
     REFERENCE(NULL, "notification.topicConfigurations.topicARN", "sns/Topic"),
     {0},
@@ -118,14 +127,17 @@ static const struct aws_reference REFERENCES[] = {
 static const struct aws_setting SETTINGS[] = {
     {.fields = "objectOwnership",
      .get = CALL("GetBucketOwnershipControls", BUCKET,
-                 .gives = "ownershipControls objectOwnership=ownershipControls.rules[0].objectOwnership",
+                 .gives =
+                     "ownershipControls objectOwnership=ownershipControls.rules[0].objectOwnership",
                  .absent = "OwnershipControlsNotFoundError"),
      .put = CALL("PutBucketOwnershipControls", BUCKET "ownershipControls")},
-    {.get = CALL("GetPublicAccessBlock", BUCKET, .gives = "publicAccessBlock=publicAccessBlockConfiguration",
+    {.get = CALL("GetPublicAccessBlock", BUCKET,
+                 .gives = "publicAccessBlock=publicAccessBlockConfiguration",
                  .absent = "NoSuchPublicAccessBlockConfiguration"),
      .put = CALL("PutPublicAccessBlock", BUCKET "publicAccessBlockConfiguration=publicAccessBlock"),
      .sending = SEND_MERGED},
-    {.get = CALL("GetBucketEncryption", BUCKET, .gives = "encryption=serverSideEncryptionConfiguration",
+    {.get = CALL("GetBucketEncryption", BUCKET,
+                 .gives = "encryption=serverSideEncryptionConfiguration",
                  .absent = "ServerSideEncryptionConfigurationNotFoundError"),
      .put = CALL("PutBucketEncryption", BUCKET "serverSideEncryptionConfiguration=encryption")},
     {.get = CALL("GetBucketVersioning", BUCKET, .gives = "versioning.status=status"),
@@ -135,36 +147,43 @@ static const struct aws_setting SETTINGS[] = {
                  "objectLockConfiguration.rule=rule objectLockEnabledForBucket=objectLockEnabled",
                  .absent = "ObjectLockConfigurationNotFoundError"),
      .put = CALL("PutObjectLockConfiguration",
-                 BUCKET "objectLockConfiguration.objectLockEnabled='Enabled' objectLockConfiguration.rule",
+                 BUCKET
+                 "objectLockConfiguration.objectLockEnabled='Enabled' objectLockConfiguration.rule",
                  .adjust = keep_object_lock)},
-    {.put = CALL("PutBucketAcl", BUCKET "acl grantFullControl grantRead grantReadACP grantWrite grantWriteACP",
+    {.put = CALL("PutBucketAcl",
+                 BUCKET "acl grantFullControl grantRead grantReadACP grantWrite grantWriteACP",
                  .run = put_acl)},
     {.get = CALL("GetBucketPolicy", BUCKET, .gives = "policy", .absent = "NoSuchBucketPolicy"),
      .put = CALL("PutBucketPolicy", BUCKET "policy"),
      .remove = CALL("DeleteBucketPolicy", BUCKET)},
     {.get = CALL("GetBucketAccelerateConfiguration", BUCKET, .gives = "accelerate.status=status"),
-     .put = CALL("PutBucketAccelerateConfiguration", BUCKET "accelerateConfiguration.status=accelerate.status")},
-    {.get = CALL("GetBucketCors", BUCKET, .gives = "cors.corsRules=corsRules", .absent = "NoSuchCORSConfiguration"),
+     .put = CALL("PutBucketAccelerateConfiguration",
+                 BUCKET "accelerateConfiguration.status=accelerate.status")},
+    {.get = CALL("GetBucketCors", BUCKET, .gives = "cors.corsRules=corsRules",
+                 .absent = "NoSuchCORSConfiguration"),
      .put = CALL("PutBucketCors", BUCKET "corsConfiguration.corsRules=cors.corsRules"),
      .remove = CALL("DeleteBucketCors", BUCKET)},
     {.get = CALL("GetBucketLifecycleConfiguration", BUCKET, .gives = "lifecycle.rules=rules",
                  .absent = "NoSuchLifecycleConfiguration"),
-     .put = CALL("PutBucketLifecycleConfiguration", BUCKET "lifecycleConfiguration.rules=lifecycle.rules",
-                 .adjust = fill_filters),
+     .put = CALL("PutBucketLifecycleConfiguration",
+                 BUCKET "lifecycleConfiguration.rules=lifecycle.rules", .adjust = fill_filters),
      .remove = CALL("DeleteBucketLifecycle", BUCKET)},
     {.get = CALL("GetBucketLogging", BUCKET, .gives = "logging=."),
      .put = CALL("PutBucketLogging", BUCKET "bucketLoggingStatus=logging"),
      .remove = CALL("PutBucketLogging", BUCKET "bucketLoggingStatus={}")},
     {.get = CALL("GetBucketNotificationConfiguration", BUCKET, .gives = "notification=."),
-     .put = CALL("PutBucketNotificationConfiguration", BUCKET "notificationConfiguration=notification"),
+     .put = CALL("PutBucketNotificationConfiguration",
+                 BUCKET "notificationConfiguration=notification"),
      .remove = CALL("PutBucketNotificationConfiguration", BUCKET "notificationConfiguration={}")},
     {.get = CALL("GetBucketReplication", BUCKET, .gives = "replication=replicationConfiguration",
                  .absent = "ReplicationConfigurationNotFoundError"),
      .put = CALL("PutBucketReplication", BUCKET "replicationConfiguration=replication"),
      .remove = CALL("DeleteBucketReplication", BUCKET)},
     {.get = CALL("GetBucketRequestPayment", BUCKET, .gives = "requestPayment.payer=payer"),
-     .put = CALL("PutBucketRequestPayment", BUCKET "requestPaymentConfiguration.payer=requestPayment.payer")},
-    {.get = CALL("GetBucketWebsite", BUCKET, .gives = "website=.", .absent = "NoSuchWebsiteConfiguration"),
+     .put = CALL("PutBucketRequestPayment",
+                 BUCKET "requestPaymentConfiguration.payer=requestPayment.payer")},
+    {.get = CALL("GetBucketWebsite", BUCKET, .gives = "website=.",
+                 .absent = "NoSuchWebsiteConfiguration"),
      .put = CALL("PutBucketWebsite", BUCKET "websiteConfiguration=website"),
      .remove = CALL("DeleteBucketWebsite", BUCKET)},
     CONFIGURATIONS(analytics, "Analytics"),
@@ -178,7 +197,8 @@ static const struct aws_error ERRORS[] = {
     ERROR_CODE("BucketAlreadyExists", ERROR_EXISTS, .hint = "all accounts share bucket names"),
     ERROR_CODE("BucketAlreadyOwnedByYou", ERROR_EXISTS),
     ERROR_CODE("BucketNotEmpty", ERROR_REFUSED,
-               .hint = "empty it, retain it, or apply it with " ANNOTATION_PREFIX "empty-on-delete: \"true\""),
+               .hint = "empty it, retain it, or apply it with " ANNOTATION_PREFIX
+                       "empty-on-delete: \"true\""),
     ERROR_CODE("OperationAborted", ERROR_BUSY),
     /* A principal or a destination's permission that was made a moment ago is not yet known. */
     ERROR_CODE("MalformedPolicy", ERROR_ABSENT, "Invalid principal"),
@@ -197,18 +217,20 @@ static const struct aws_tagging TAGGING = {
 const struct aws_table aws_s3_bucket = {
     .service = "s3",
     .kind = "Bucket",
-    .traits = KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG | KIND_NAME_IS_LOWER_CASE,
+    .traits =
+        KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG | KIND_NAME_IS_LOWER_CASE,
     .name_path = "name",
     .name_limit = 63,
     .key = "name",
     .identity = "name",
     .locate = "name",
     .arn = "'arn:{$partition}:s3:::{$name}'",
-    .create = CALL("CreateBucket",
-                   "bucket=name bucketNamespace=namespace objectLockEnabledForBucket "
-                   "objectOwnership=ownershipControls.rules[0].objectOwnership "
-                   "createBucketConfiguration.locationConstraint createBucketConfiguration.tags=$tags",
-                   .adjust = bucket_name_region),
+    .create =
+        CALL("CreateBucket",
+             "bucket=name bucketNamespace=namespace objectLockEnabledForBucket "
+             "objectOwnership=ownershipControls.rules[0].objectOwnership "
+             "createBucketConfiguration.locationConstraint createBucketConfiguration.tags=$tags",
+             .adjust = bucket_name_region),
     .read = CALL("GetBucketTagging", BUCKET, .gives = "name=$name", .status = "location='/{$name}'",
                  .absent = "NoSuchBucket", .run = bucket_read),
     .search = CALL("GetBucketLocation", "bucket=name expectedBucketOwner=$account",

@@ -75,7 +75,8 @@ bool bucket_search(struct aws_task *task, json_t *request, json_t **reply, struc
     if (!text_equal(region, aws_variable(task, "region"))) {
         error_format(err, ERROR_REFUSED, "bucket \"%s\" is in %s, not %s, and cannot move", name,
                      region, aws_variable(task, "region"));
-        return error_hint(err, "choose another name, or set " ANNOTATION_PREFIX "region: %s", region);
+        return error_hint(err, "choose another name, or set " ANNOTATION_PREFIX "region: %s",
+                          region);
     }
     *reply = json_pack("{ss}", "name", name);
     return true;

@@ -50,9 +50,11 @@ static void check(const json_t *spec, json_t *problems)
     const json_t *name = json_at(spec, "queueName");
     const json_t *fifo = json_at(spec, "fifoQueue");
     if (!json_is_object(name) && !json_is_object(fifo) &&
-        text_ends_with(json_string_value(name), ".fifo") != text_equal(json_string_value(fifo), "true"))
-        aws_problem(problems, "queueName",
-                    "a FIFO queue needs both fifoQueue: \"true\" and a queueName that ends in .fifo");
+        text_ends_with(json_string_value(name), ".fifo") !=
+            text_equal(json_string_value(fifo), "true"))
+        aws_problem(
+            problems, "queueName",
+            "a FIFO queue needs both fifoQueue: \"true\" and a queueName that ends in .fifo");
     iam_check_document(spec, "policy", problems);
     iam_check_document(spec, "redrivePolicy", problems);
     iam_check_document(spec, "redriveAllowPolicy", problems);
@@ -113,8 +115,9 @@ const struct aws_table aws_sqs_queue = {
     .id = "queueName",
     .id_prefix = "https://",
     .arn = "QueueArn",
-    .create = CALL("CreateQueue", "queueName tags=$tags" SENT("FifoQueue", "fifoQueue") ATTRIBUTES(SENT),
-                   .adjust = drop_unset_attributes),
+    .create =
+        CALL("CreateQueue", "queueName tags=$tags" SENT("FifoQueue", "fifoQueue") ATTRIBUTES(SENT),
+             .adjust = drop_unset_attributes),
     .read = CALL("GetQueueAttributes", "queueURL=$queueURL attributeNames[]='All'", "attributes",
                  GIVEN("FifoQueue", "fifoQueue") ATTRIBUTES(GIVEN),
                  .status = "queueARN=QueueArn queueURL=$queueURL", .absent = "QueueDoesNotExist"),

@@ -9,15 +9,19 @@ static const char texts[] =
 "IpamPoolId\0" "DryRun\0" "AllocateAddressResult\0" "AllocationId\0" "allocationId\0"
 "publicIpv4Pool\0" "networkBorderGroup\0" "domain\0" "CustomerOwnedIp\0" "customerOwnedIp\0"
 "customerOwnedIpv4Pool\0" "CarrierIp\0" "carrierIp\0" "PublicIp\0" "publicIp\0"
+"AssociateIamInstanceProfile\0" "AssociateIamInstanceProfileRequest\0" "IamInstanceProfile\0"
+"IamInstanceProfileSpecification\0" "Arn\0" "Name\0" "InstanceId\0"
+"AssociateIamInstanceProfileResult\0" "IamInstanceProfileAssociation\0"
+"iamInstanceProfileAssociation\0" "AssociationId\0" "associationId\0" "instanceId\0"
+"iamInstanceProfile\0" "arn\0" "Id\0" "id\0" "State\0" "state\0" "Timestamp\0" "timestamp\0"
 "AssociateRouteTable\0" "AssociateRouteTableRequest\0" "GatewayId\0" "SubnetId\0" "RouteTableId\0"
-"AssociateRouteTableResult\0" "AssociationId\0" "associationId\0" "AssociationState\0"
-"associationState\0" "RouteTableAssociationState\0" "State\0" "state\0" "StatusMessage\0"
-"statusMessage\0" "AssociateVpcCidrBlock\0" "AssociateVpcCidrBlockRequest\0" "CidrBlock\0"
-"Ipv6CidrBlockNetworkBorderGroup\0" "Ipv6Pool\0" "Ipv6CidrBlock\0" "Ipv4IpamPoolId\0"
-"Ipv4NetmaskLength\0" "Ipv6IpamPoolId\0" "Ipv6NetmaskLength\0" "VpcId\0"
-"AmazonProvidedIpv6CidrBlock\0" "AssociateVpcCidrBlockResult\0" "Ipv6CidrBlockAssociation\0"
-"ipv6CidrBlockAssociation\0" "VpcIpv6CidrBlockAssociation\0" "ipv6CidrBlock\0"
-"Ipv6CidrBlockState\0" "ipv6CidrBlockState\0" "VpcCidrBlockState\0" "ipv6Pool\0"
+"AssociateRouteTableResult\0" "AssociationState\0" "associationState\0"
+"RouteTableAssociationState\0" "StatusMessage\0" "statusMessage\0" "AssociateVpcCidrBlock\0"
+"AssociateVpcCidrBlockRequest\0" "CidrBlock\0" "Ipv6CidrBlockNetworkBorderGroup\0" "Ipv6Pool\0"
+"Ipv6CidrBlock\0" "Ipv4IpamPoolId\0" "Ipv4NetmaskLength\0" "Ipv6IpamPoolId\0" "Ipv6NetmaskLength\0"
+"VpcId\0" "AmazonProvidedIpv6CidrBlock\0" "AssociateVpcCidrBlockResult\0"
+"Ipv6CidrBlockAssociation\0" "ipv6CidrBlockAssociation\0" "VpcIpv6CidrBlockAssociation\0"
+"ipv6CidrBlock\0" "Ipv6CidrBlockState\0" "ipv6CidrBlockState\0" "VpcCidrBlockState\0" "ipv6Pool\0"
 "Ipv6AddressAttribute\0" "ipv6AddressAttribute\0" "IpSource\0" "ipSource\0" "CidrBlockAssociation\0"
 "cidrBlockAssociation\0" "VpcCidrBlockAssociation\0" "cidrBlock\0" "CidrBlockState\0"
 "cidrBlockState\0" "vpcId\0" "AttachInternetGateway\0" "AttachInternetGatewayRequest\0"
@@ -39,12 +43,11 @@ static const char texts[] =
 "attachmentSet\0" "InternetGatewayAttachment\0" "internetGatewayId\0" "OwnerId\0" "ownerId\0"
 "CreateLaunchTemplate\0" "CreateLaunchTemplateRequest\0" "ClientToken\0" "LaunchTemplateName\0"
 "VersionDescription\0" "LaunchTemplateData\0" "RequestLaunchTemplateData\0" "KernelId\0"
-"EbsOptimized\0" "IamInstanceProfile\0" "LaunchTemplateIamInstanceProfileSpecificationRequest\0"
-"Arn\0" "Name\0" "BlockDeviceMappings\0" "BlockDeviceMapping\0"
-"LaunchTemplateBlockDeviceMappingRequest\0" "DeviceName\0" "VirtualName\0" "Ebs\0"
-"LaunchTemplateEbsBlockDeviceRequest\0" "Encrypted\0" "DeleteOnTermination\0" "Iops\0" "KmsKeyId\0"
-"SnapshotId\0" "VolumeSize\0" "VolumeType\0" "Throughput\0" "VolumeInitializationRate\0"
-"EbsCardIndex\0" "MultiAvailabilityZoneConfiguration\0"
+"EbsOptimized\0" "LaunchTemplateIamInstanceProfileSpecificationRequest\0" "BlockDeviceMappings\0"
+"BlockDeviceMapping\0" "LaunchTemplateBlockDeviceMappingRequest\0" "DeviceName\0" "VirtualName\0"
+"Ebs\0" "LaunchTemplateEbsBlockDeviceRequest\0" "Encrypted\0" "DeleteOnTermination\0" "Iops\0"
+"KmsKeyId\0" "SnapshotId\0" "VolumeSize\0" "VolumeType\0" "Throughput\0"
+"VolumeInitializationRate\0" "EbsCardIndex\0" "MultiAvailabilityZoneConfiguration\0"
 "MultiAvailabilityZoneVolumeConfigurationRequest\0" "ConfigurationType\0"
 "StandbyAvailabilityZones\0" "StandbyAvailabilityZone\0" "StandbyVolumeAvailabilityZoneRequest\0"
 "AvailabilityZone\0" "AvailabilityZoneId\0" "NoDevice\0" "NetworkInterfaces\0" "NetworkInterface\0"
@@ -116,10 +119,9 @@ static const char texts[] =
 "ResolveAlias\0" "CreateLaunchTemplateVersionResult\0" "LaunchTemplateVersion\0"
 "launchTemplateVersion\0" "VersionNumber\0" "versionNumber\0" "versionDescription\0"
 "DefaultVersion\0" "defaultVersion\0" "launchTemplateData\0" "ResponseLaunchTemplateData\0"
-"kernelId\0" "ebsOptimized\0" "iamInstanceProfile\0"
-"LaunchTemplateIamInstanceProfileSpecification\0" "arn\0" "name\0" "blockDeviceMappingSet\0"
-"LaunchTemplateBlockDeviceMapping\0" "deviceName\0" "virtualName\0" "ebs\0"
-"LaunchTemplateEbsBlockDevice\0" "encrypted\0" "deleteOnTermination\0" "iops\0" "kmsKeyId\0"
+"kernelId\0" "ebsOptimized\0" "LaunchTemplateIamInstanceProfileSpecification\0" "name\0"
+"blockDeviceMappingSet\0" "LaunchTemplateBlockDeviceMapping\0" "deviceName\0" "virtualName\0"
+"ebs\0" "LaunchTemplateEbsBlockDevice\0" "encrypted\0" "deleteOnTermination\0" "iops\0" "kmsKeyId\0"
 "snapshotId\0" "volumeSize\0" "volumeType\0" "throughput\0" "volumeInitializationRate\0"
 "ebsCardIndex\0" "multiAvailabilityZoneConfiguration\0" "MultiAvailabilityZoneVolumeConfiguration\0"
 "configurationType\0" "standbyAvailabilityZoneSet\0" "StandbyVolumeAvailabilityZone\0"
@@ -185,29 +187,29 @@ static const char texts[] =
 "modificationState\0" "routeTableId\0" "CreateRoute\0" "CreateRouteRequest\0"
 "DestinationPrefixListId\0" "TransitGatewayId\0" "LocalGatewayId\0" "CarrierGatewayId\0"
 "CoreNetworkArn\0" "OdbNetworkArn\0" "DestinationCidrBlock\0" "DestinationIpv6CidrBlock\0"
-"EgressOnlyInternetGatewayId\0" "InstanceId\0" "CreateRouteResult\0" "CreateRouteTable\0"
+"EgressOnlyInternetGatewayId\0" "CreateRouteResult\0" "CreateRouteTable\0"
 "CreateRouteTableRequest\0" "CreateRouteTableResult\0" "RouteTable\0" "routeTable\0"
 "Associations\0" "associationSet\0" "RouteTableAssociation\0" "Main\0" "main\0"
 "RouteTableAssociationId\0" "routeTableAssociationId\0" "gatewayId\0" "PropagatingVgws\0"
 "propagatingVgwSet\0" "PropagatingVgw\0" "Routes\0" "routeSet\0" "Route\0" "destinationCidrBlock\0"
 "destinationIpv6CidrBlock\0" "destinationPrefixListId\0" "egressOnlyInternetGatewayId\0"
-"instanceId\0" "InstanceOwnerId\0" "instanceOwnerId\0" "transitGatewayId\0" "localGatewayId\0"
-"carrierGatewayId\0" "Origin\0" "origin\0" "coreNetworkArn\0" "odbNetworkArn\0" "IpAddress\0"
-"ipAddress\0" "IgwFirewall\0" "igwFirewall\0" "FirewallArn\0" "firewallArn\0"
-"CreateSecurityGroup\0" "CreateSecurityGroupRequest\0" "GroupDescription\0" "MaxRules\0"
-"CreateSecurityGroupResult\0" "SecurityGroupArn\0" "securityGroupArn\0" "maxRules\0"
-"CreateSubnet\0" "CreateSubnetRequest\0" "OutpostArn\0" "Ipv6Native\0" "CreateSubnetResult\0"
-"Subnet\0" "subnet\0" "EnableLniAtDeviceIndex\0" "enableLniAtDeviceIndex\0"
-"MapCustomerOwnedIpOnLaunch\0" "mapCustomerOwnedIpOnLaunch\0" "AssignIpv6AddressOnCreation\0"
-"assignIpv6AddressOnCreation\0" "Ipv6CidrBlockAssociationSet\0" "ipv6CidrBlockAssociationSet\0"
-"SubnetIpv6CidrBlockAssociation\0" "SubnetCidrBlockState\0" "SubnetArn\0" "subnetArn\0"
-"outpostArn\0" "EnableDns64\0" "enableDns64\0" "ipv6Native\0" "PrivateDnsNameOptionsOnLaunch\0"
-"privateDnsNameOptionsOnLaunch\0" "BlockPublicAccessStates\0" "blockPublicAccessStates\0"
-"InternetGatewayBlockMode\0" "internetGatewayBlockMode\0" "NetworkFirewallConnectivityType\0"
-"networkFirewallConnectivityType\0" "AvailableIpAddressCount\0" "availableIpAddressCount\0"
-"DefaultForAz\0" "defaultForAz\0" "MapPublicIpOnLaunch\0" "mapPublicIpOnLaunch\0" "CreateTags\0"
-"CreateTagsRequest\0" "Resources\0" "ResourceId\0" "Member\0" "CreateVpc\0" "CreateVpcRequest\0"
-"VpcEncryptionControl\0" "VpcEncryptionControlConfiguration\0" "Mode\0" "InternetGatewayExclusion\0"
+"InstanceOwnerId\0" "instanceOwnerId\0" "transitGatewayId\0" "localGatewayId\0" "carrierGatewayId\0"
+"Origin\0" "origin\0" "coreNetworkArn\0" "odbNetworkArn\0" "IpAddress\0" "ipAddress\0"
+"IgwFirewall\0" "igwFirewall\0" "FirewallArn\0" "firewallArn\0" "CreateSecurityGroup\0"
+"CreateSecurityGroupRequest\0" "GroupDescription\0" "MaxRules\0" "CreateSecurityGroupResult\0"
+"SecurityGroupArn\0" "securityGroupArn\0" "maxRules\0" "CreateSubnet\0" "CreateSubnetRequest\0"
+"OutpostArn\0" "Ipv6Native\0" "CreateSubnetResult\0" "Subnet\0" "subnet\0"
+"EnableLniAtDeviceIndex\0" "enableLniAtDeviceIndex\0" "MapCustomerOwnedIpOnLaunch\0"
+"mapCustomerOwnedIpOnLaunch\0" "AssignIpv6AddressOnCreation\0" "assignIpv6AddressOnCreation\0"
+"Ipv6CidrBlockAssociationSet\0" "ipv6CidrBlockAssociationSet\0" "SubnetIpv6CidrBlockAssociation\0"
+"SubnetCidrBlockState\0" "SubnetArn\0" "subnetArn\0" "outpostArn\0" "EnableDns64\0" "enableDns64\0"
+"ipv6Native\0" "PrivateDnsNameOptionsOnLaunch\0" "privateDnsNameOptionsOnLaunch\0"
+"BlockPublicAccessStates\0" "blockPublicAccessStates\0" "InternetGatewayBlockMode\0"
+"internetGatewayBlockMode\0" "NetworkFirewallConnectivityType\0" "networkFirewallConnectivityType\0"
+"AvailableIpAddressCount\0" "availableIpAddressCount\0" "DefaultForAz\0" "defaultForAz\0"
+"MapPublicIpOnLaunch\0" "mapPublicIpOnLaunch\0" "CreateTags\0" "CreateTagsRequest\0" "Resources\0"
+"ResourceId\0" "Member\0" "CreateVpc\0" "CreateVpcRequest\0" "VpcEncryptionControl\0"
+"VpcEncryptionControlConfiguration\0" "Mode\0" "InternetGatewayExclusion\0"
 "EgressOnlyInternetGatewayExclusion\0" "NatGatewayExclusion\0" "VirtualPrivateGatewayExclusion\0"
 "VpcPeeringExclusion\0" "LambdaExclusion\0" "VpcLatticeExclusion\0" "ElasticFileSystemExclusion\0"
 "GlobalAcceleratorExclusion\0" "ApiGatewayV2Exclusion\0" "InstanceTenancy\0" "CreateVpcResult\0"
@@ -248,6 +250,9 @@ static const char texts[] =
 "resourceId\0" "DescribeAddresses\0" "DescribeAddressesRequest\0" "PublicIps\0" "Filters\0"
 "Filter\0" "Values\0" "DescribeAddressesResult\0" "Addresses\0" "addressesSet\0"
 "NetworkInterfaceOwnerId\0" "networkInterfaceOwnerId\0" "ServiceManaged\0" "serviceManaged\0"
+"DescribeIamInstanceProfileAssociations\0" "DescribeIamInstanceProfileAssociationsRequest\0"
+"AssociationIds\0" "MaxResults\0" "NextToken\0" "DescribeIamInstanceProfileAssociationsResult\0"
+"IamInstanceProfileAssociations\0" "iamInstanceProfileAssociationSet\0" "nextToken\0"
 "DescribeInstanceAttribute\0" "DescribeInstanceAttributeRequest\0" "Attribute\0"
 "InstanceAttribute\0" "blockDeviceMapping\0" "InstanceBlockDeviceMapping\0"
 "EbsInstanceBlockDevice\0" "AttachTime\0" "attachTime\0" "VolumeId\0" "volumeId\0"
@@ -256,11 +261,13 @@ static const char texts[] =
 "ProductCodes\0" "productCodes\0" "ProductCode\0" "ProductCodeId\0" "productCode\0"
 "ProductCodeType\0" "RamdiskId\0" "ramdisk\0" "RootDeviceName\0" "rootDeviceName\0"
 "SourceDestCheck\0" "sourceDestCheck\0" "SriovNetSupport\0" "sriovNetSupport\0" "GroupIdentifier\0"
-"DescribeInstances\0" "DescribeInstancesRequest\0" "InstanceIds\0" "IncludeManagedResources\0"
-"NextToken\0" "MaxResults\0" "DescribeInstancesResult\0" "nextToken\0" "Reservations\0"
-"reservationSet\0" "Reservation\0" "ReservationId\0" "reservationId\0" "RequesterId\0"
-"requesterId\0" "Instances\0" "instancesSet\0" "Instance\0" "Architecture\0" "architecture\0"
-"Hypervisor\0" "hypervisor\0" "Id\0" "id\0" "InstanceLifecycle\0" "instanceLifecycle\0"
+"DescribeInstanceCreditSpecifications\0" "DescribeInstanceCreditSpecificationsRequest\0"
+"InstanceIds\0" "DescribeInstanceCreditSpecificationsResult\0" "InstanceCreditSpecifications\0"
+"instanceCreditSpecificationSet\0" "InstanceCreditSpecification\0" "DescribeInstances\0"
+"DescribeInstancesRequest\0" "IncludeManagedResources\0" "DescribeInstancesResult\0"
+"Reservations\0" "reservationSet\0" "Reservation\0" "ReservationId\0" "reservationId\0"
+"RequesterId\0" "requesterId\0" "Instances\0" "instancesSet\0" "Instance\0" "Architecture\0"
+"architecture\0" "Hypervisor\0" "hypervisor\0" "InstanceLifecycle\0" "instanceLifecycle\0"
 "ElasticGpuAssociations\0" "elasticGpuAssociationSet\0" "ElasticGpuAssociation\0" "ElasticGpuId\0"
 "elasticGpuId\0" "ElasticGpuAssociationId\0" "elasticGpuAssociationId\0"
 "ElasticGpuAssociationState\0" "elasticGpuAssociationState\0" "ElasticGpuAssociationTime\0"
@@ -311,23 +318,37 @@ static const char texts[] =
 "EnableNetworkAddressUsageMetrics\0" "enableNetworkAddressUsageMetrics\0" "DescribeVpcEndpoints\0"
 "DescribeVpcEndpointsRequest\0" "DescribeVpcEndpointsResult\0" "VpcEndpoints\0" "vpcEndpointSet\0"
 "DescribeVpcs\0" "DescribeVpcsRequest\0" "VpcIds\0" "DescribeVpcsResult\0" "Vpcs\0" "vpcSet\0"
-"DetachInternetGateway\0" "DetachInternetGatewayRequest\0" "DisassociateRouteTable\0"
-"DisassociateRouteTableRequest\0" "DisassociateVpcCidrBlock\0" "DisassociateVpcCidrBlockRequest\0"
-"DisassociateVpcCidrBlockResult\0" "ModifyInstanceAttribute\0" "ModifyInstanceAttributeRequest\0"
-"EnclaveOptionsRequest\0" "InstanceBlockDeviceMappingSpecification\0"
-"EbsInstanceBlockDeviceSpecification\0" "Kernel\0" "Ramdisk\0" "SecureBlobAttributeValue\0"
-"ModifyLaunchTemplate\0" "ModifyLaunchTemplateRequest\0" "SetDefaultVersion\0"
-"ModifyLaunchTemplateResult\0" "ModifySubnetAttribute\0" "ModifySubnetAttributeRequest\0"
-"PrivateDnsHostnameTypeOnLaunch\0" "EnableResourceNameDnsARecordOnLaunch\0"
-"EnableResourceNameDnsAAAARecordOnLaunch\0" "DisableLniAtDeviceIndex\0" "ModifyVpcAttribute\0"
-"ModifyVpcAttributeRequest\0" "ModifyVpcEndpoint\0" "ModifyVpcEndpointRequest\0" "ResetPolicy\0"
-"AddRouteTableIds\0" "AddRouteTableId\0" "RemoveRouteTableIds\0" "RemoveRouteTableId\0"
-"AddSubnetIds\0" "AddSubnetId\0" "RemoveSubnetIds\0" "RemoveSubnetId\0" "AddSecurityGroupIds\0"
-"AddSecurityGroupId\0" "RemoveSecurityGroupIds\0" "RemoveSecurityGroupId\0"
-"ModifyVpcEndpointResult\0" "ReleaseAddress\0" "ReleaseAddressRequest\0" "ReplaceRoute\0"
-"ReplaceRouteRequest\0" "LocalTarget\0" "ReplaceRouteTableAssociation\0"
-"ReplaceRouteTableAssociationRequest\0" "ReplaceRouteTableAssociationResult\0" "NewAssociationId\0"
-"newAssociationId\0" "RevokeSecurityGroupEgress\0" "RevokeSecurityGroupEgressRequest\0"
+"DetachInternetGateway\0" "DetachInternetGatewayRequest\0" "DisassociateIamInstanceProfile\0"
+"DisassociateIamInstanceProfileRequest\0" "DisassociateIamInstanceProfileResult\0"
+"DisassociateRouteTable\0" "DisassociateRouteTableRequest\0" "DisassociateVpcCidrBlock\0"
+"DisassociateVpcCidrBlockRequest\0" "DisassociateVpcCidrBlockResult\0" "ModifyInstanceAttribute\0"
+"ModifyInstanceAttributeRequest\0" "EnclaveOptionsRequest\0"
+"InstanceBlockDeviceMappingSpecification\0" "EbsInstanceBlockDeviceSpecification\0" "Kernel\0"
+"Ramdisk\0" "SecureBlobAttributeValue\0" "ModifyInstanceCreditSpecification\0"
+"ModifyInstanceCreditSpecificationRequest\0" "InstanceCreditSpecificationRequest\0"
+"ModifyInstanceCreditSpecificationResult\0" "SuccessfulInstanceCreditSpecifications\0"
+"successfulInstanceCreditSpecificationSet\0" "SuccessfulInstanceCreditSpecificationItem\0"
+"UnsuccessfulInstanceCreditSpecifications\0" "unsuccessfulInstanceCreditSpecificationSet\0"
+"UnsuccessfulInstanceCreditSpecificationItem\0" "UnsuccessfulInstanceCreditSpecificationItemError\0"
+"ModifyInstanceMaintenanceOptions\0" "ModifyInstanceMaintenanceOptionsRequest\0"
+"ModifyInstanceMaintenanceOptionsResult\0" "ModifyInstanceMetadataOptions\0"
+"ModifyInstanceMetadataOptionsRequest\0" "ModifyInstanceMetadataOptionsResult\0"
+"InstanceMetadataOptions\0" "instanceMetadataOptions\0" "ModifyLaunchTemplate\0"
+"ModifyLaunchTemplateRequest\0" "SetDefaultVersion\0" "ModifyLaunchTemplateResult\0"
+"ModifySubnetAttribute\0" "ModifySubnetAttributeRequest\0" "PrivateDnsHostnameTypeOnLaunch\0"
+"EnableResourceNameDnsARecordOnLaunch\0" "EnableResourceNameDnsAAAARecordOnLaunch\0"
+"DisableLniAtDeviceIndex\0" "ModifyVpcAttribute\0" "ModifyVpcAttributeRequest\0"
+"ModifyVpcEndpoint\0" "ModifyVpcEndpointRequest\0" "ResetPolicy\0" "AddRouteTableIds\0"
+"AddRouteTableId\0" "RemoveRouteTableIds\0" "RemoveRouteTableId\0" "AddSubnetIds\0" "AddSubnetId\0"
+"RemoveSubnetIds\0" "RemoveSubnetId\0" "AddSecurityGroupIds\0" "AddSecurityGroupId\0"
+"RemoveSecurityGroupIds\0" "RemoveSecurityGroupId\0" "ModifyVpcEndpointResult\0"
+"MonitorInstances\0" "MonitorInstancesRequest\0" "MonitorInstancesResult\0" "InstanceMonitorings\0"
+"InstanceMonitoring\0" "ReleaseAddress\0" "ReleaseAddressRequest\0"
+"ReplaceIamInstanceProfileAssociation\0" "ReplaceIamInstanceProfileAssociationRequest\0"
+"ReplaceIamInstanceProfileAssociationResult\0" "ReplaceRoute\0" "ReplaceRouteRequest\0"
+"LocalTarget\0" "ReplaceRouteTableAssociation\0" "ReplaceRouteTableAssociationRequest\0"
+"ReplaceRouteTableAssociationResult\0" "NewAssociationId\0" "newAssociationId\0"
+"RevokeSecurityGroupEgress\0" "RevokeSecurityGroupEgressRequest\0"
 "RevokeSecurityGroupEgressResult\0" "UnknownIpPermissions\0" "unknownIpPermissionSet\0"
 "RevokedSecurityGroupRules\0" "revokedSecurityGroupRuleSet\0" "RevokedSecurityGroupRule\0"
 "ReferencedGroupId\0" "referencedGroupId\0" "RevokeSecurityGroupIngress\0"
@@ -339,610 +360,660 @@ static const char texts[] =
 "PrivateDnsNameOptionsRequest\0" "InstanceMaintenanceOptionsRequest\0" "EnablePrimaryIpv6\0"
 "InstanceNetworkPerformanceOptionsRequest\0" "InstanceSecondaryInterfaceSpecificationRequest\0"
 "InstanceSecondaryInterfacePrivateIpAddressRequest\0"
-"InstanceSecondaryInterfaceIpv6AddressRequest\0" "AdditionalInfo\0"
-"IamInstanceProfileSpecification\0" "StartInstances\0" "StartInstancesRequest\0"
-"StartInstancesResult\0" "StartingInstances\0" "InstanceStateChange\0" "CurrentState\0"
-"currentState\0" "PreviousState\0" "previousState\0" "StopInstances\0" "StopInstancesRequest\0"
-"Hibernate\0" "SkipOsShutdown\0" "Force\0" "StopInstancesResult\0" "StoppingInstances\0"
-"TerminateInstances\0" "TerminateInstancesRequest\0" "TerminateInstancesResult\0"
-"TerminatingInstances\0";
+"InstanceSecondaryInterfaceIpv6AddressRequest\0" "AdditionalInfo\0" "StartInstances\0"
+"StartInstancesRequest\0" "StartInstancesResult\0" "StartingInstances\0" "InstanceStateChange\0"
+"CurrentState\0" "currentState\0" "PreviousState\0" "previousState\0" "StopInstances\0"
+"StopInstancesRequest\0" "Hibernate\0" "SkipOsShutdown\0" "Force\0" "StopInstancesResult\0"
+"StoppingInstances\0" "TerminateInstances\0" "TerminateInstancesRequest\0"
+"TerminateInstancesResult\0" "TerminatingInstances\0" "UnmonitorInstances\0"
+"UnmonitorInstancesRequest\0" "UnmonitorInstancesResult\0"
+"UpdateSecurityGroupRuleDescriptionsEgress\0" "UpdateSecurityGroupRuleDescriptionsEgressRequest\0"
+"SecurityGroupRuleDescriptions\0" "SecurityGroupRuleDescription\0"
+"UpdateSecurityGroupRuleDescriptionsEgressResult\0" "UpdateSecurityGroupRuleDescriptionsIngress\0"
+"UpdateSecurityGroupRuleDescriptionsIngressRequest\0"
+"UpdateSecurityGroupRuleDescriptionsIngressResult\0";
 
 static const struct aws_member members[] = {
 {47,47,1,0,0}, {54,54,1,0,0}, {62,62,1,0,0}, {77,77,1,0,0}, {96,96,1,0,0}, {118,136,2,0,0},
 {197,197,1,0,0}, {208,208,6,0,0}, {153,160,3,0,0}, {165,165,1,0,0}, {178,183,4,0,0},
 {153,160,5,0,0}, {187,187,1,0,0}, {191,191,1,0,0}, {237,250,1,0,0}, {62,263,1,0,0}, {77,278,1,0,0},
-{47,297,1,0,0}, {304,320,1,0,0}, {96,336,1,0,0}, {358,368,1,0,0}, {378,387,1,0,0}, {443,443,1,0,0},
-{62,62,1,0,0}, {208,208,6,0,0}, {453,453,1,0,0}, {462,462,1,0,AWS_REQUIRED}, {501,515,1,0,0},
-{529,546,10,0,0}, {590,596,1,0,0}, {602,616,1,0,0}, {681,681,1,0,0}, {691,691,1,0,0},
-{723,723,1,0,0}, {732,732,1,0,0}, {746,746,1,0,0}, {761,761,12,0,0}, {779,779,1,0,0},
-{794,794,12,0,0}, {812,812,1,0,AWS_REQUIRED}, {818,818,6,0,0}, {874,899,14,0,0}, {1091,1112,16,0,0},
-{812,1197,1,0,0}, {501,515,1,0,0}, {732,952,1,0,0}, {966,985,15,0,0}, {77,278,1,0,0},
-{723,1022,1,0,0}, {1031,1052,1,0,0}, {1073,1082,1,0,0}, {590,596,1,0,0}, {602,616,1,0,0},
-{501,515,1,0,0}, {681,1157,1,0,0}, {1167,1182,15,0,0}, {208,208,6,0,0},
-{1254,1254,1,0,AWS_REQUIRED}, {812,812,1,0,AWS_REQUIRED}, {118,136,2,0,0}, {208,208,6,0,0},
-{1337,1337,1,0,AWS_REQUIRED}, {1345,1345,1,0,0}, {1369,1369,1,0,0}, {1396,1396,1,0,0},
-{1407,1407,12,0,0}, {1416,1416,12,0,0}, {1423,1423,1,0,0}, {1430,1430,20,0,0}, {153,160,21,0,0},
-{1396,1396,1,0,0}, {1407,1407,12,0,0}, {1416,1416,12,0,0}, {1457,1474,22,0,0}, {1563,1563,24,0,0},
-{1580,1580,26,0,0}, {1610,1610,28,0,0}, {153,160,23,0,0}, {1497,1497,1,0,0}, {1509,1509,1,0,0},
-{1516,1516,1,0,0}, {1337,1337,1,0,0}, {812,812,1,0,0}, {1526,1526,1,0,0}, {1549,1549,1,0,0},
-{153,160,25,0,0}, {1497,1497,1,0,0}, {1423,1423,1,0,0}, {153,160,27,0,0}, {1497,1497,1,0,0},
-{1601,1601,1,0,0}, {153,160,29,0,0}, {1497,1497,1,0,0}, {1624,1624,1,0,0}, {1672,1679,6,0,0},
-{1686,1705,31,0,0}, {153,1726,32,0,0}, {1749,1769,1,0,0}, {1337,1789,1,0,0}, {1797,1810,1,0,0},
-{1823,1832,6,0,0}, {1396,1841,1,0,0}, {1407,1852,12,0,0}, {1416,1861,12,0,0}, {1868,1877,1,0,0},
-{1601,1886,1,0,0}, {1624,1895,1,0,0}, {1908,1928,33,0,0}, {1497,2016,1,0,0}, {178,2028,34,0,0},
-{2045,2066,1,0,0}, {1337,1789,1,0,0}, {1549,1972,1,0,0}, {1509,1986,1,0,0}, {812,1197,1,0,0},
-{1526,1993,1,0,0}, {153,1726,35,0,0}, {187,2035,1,0,0}, {191,2039,1,0,0}, {1423,1423,1,0,0},
-{1407,1407,12,0,0}, {1337,1337,1,0,0}, {1516,1516,1,0,0}, {1430,1430,20,0,0}, {1396,1396,1,0,0},
-{1345,1345,1,0,0}, {1369,1369,1,0,0}, {1416,1416,12,0,0}, {118,136,2,0,0}, {208,208,6,0,0},
-{1672,1679,6,0,0}, {1686,1705,31,0,0}, {118,136,2,0,0}, {208,208,6,0,0}, {2269,2285,40,0,0},
-{2301,2313,41,0,0}, {1254,2353,1,0,0}, {2371,2379,1,0,0}, {178,2028,34,0,0}, {153,1726,42,0,0},
-{590,596,1,0,0}, {812,1197,1,0,0}, {208,208,6,0,0}, {2436,2436,1,0,AWS_IDEMPOTENCY_TOKEN},
-{2448,2448,1,0,AWS_REQUIRED}, {2467,2467,1,0,0}, {2486,2486,44,0,AWS_REQUIRED}, {6894,6894,113,0,0},
-{118,136,2,0,0}, {2531,2531,1,0,0}, {2540,2540,6,0,0}, {2553,2553,45,0,0}, {2634,2654,46,0,0},
-{3134,3152,52,0,0}, {4010,4010,1,0,0}, {4018,4018,1,0,0}, {4031,4031,1,0,0}, {4039,4039,66,0,0},
-{4126,4126,68,0,0}, {4241,4241,1,0,0}, {4251,4251,6,0,0}, {4273,4273,1,0,0}, {4307,4307,1,0,0},
-{118,136,69,0,0}, {4354,4379,71,0,0}, {4408,4437,73,0,0}, {4513,3329,54,0,0}, {4530,4545,75,0,0},
-{4559,4559,76,0,0}, {4773,4773,79,0,0}, {4831,4831,80,0,0}, {4930,4930,81,0,0}, {5131,5153,83,0,0},
-{5240,5240,85,0,0}, {5310,5310,86,0,0}, {5457,5457,87,0,0}, {5508,5508,88,0,0}, {6660,6660,111,0,0},
-{6799,6799,112,0,0}, {6879,6879,6,0,0}, {6894,6894,113,0,0}, {6929,6929,114,0,0},
-{7021,7041,115,0,0}, {2625,2625,1,0,0}, {2629,2629,1,0,0}, {153,2654,47,0,0}, {2713,2713,1,0,0},
-{2724,2724,1,0,0}, {2736,2736,48,0,0}, {3125,3125,1,0,0}, {2776,2776,6,0,0}, {2786,2786,6,0,0},
-{2806,2806,12,0,0}, {2811,2811,1,0,0}, {2820,2820,1,0,0}, {2831,2831,12,0,0}, {2842,2842,1,0,0},
-{2853,2853,12,0,0}, {2864,2864,12,0,0}, {2889,2889,12,0,0}, {2902,2902,49,0,0}, {2985,2985,1,0,0},
-{3003,3028,50,0,0}, {153,3028,51,0,0}, {3089,3089,1,0,0}, {3106,3106,1,0,0}, {153,3169,53,0,0},
-{3266,3266,6,0,0}, {3292,3292,6,0,0}, {2786,2786,6,0,0}, {1497,1497,1,0,0}, {3317,3317,12,0,0},
-{1474,3329,54,0,0}, {3345,3345,1,0,0}, {3359,3359,12,0,0}, {3376,3376,55,0,0}, {3449,3449,1,0,0},
-{3468,3468,1,0,0}, {3485,3485,57,0,0}, {3542,3542,12,0,0}, {453,453,1,0,0}, {3573,3573,12,0,0},
-{3590,3603,59,0,0}, {3645,3645,12,0,0}, {3661,3674,61,0,0}, {3716,3716,12,0,0}, {3732,3732,6,0,0},
-{3744,3744,63,0,0}, {3875,3875,65,0,0}, {3996,3996,12,0,0}, {153,3329,1,0,0}, {153,3390,56,0,0},
-{3437,3437,1,0,0}, {153,160,58,0,0}, {3534,3534,6,0,0}, {3468,3468,1,0,0}, {153,160,60,0,0},
-{3603,3603,1,0,0}, {153,160,62,0,0}, {3674,3674,1,0,0}, {3791,3791,6,0,0}, {3805,3805,64,0,0},
-{3858,3858,6,0,0}, {3946,3946,12,0,0}, {3968,3968,12,0,0}, {3985,3985,12,0,0}, {4083,4083,6,0,0},
-{4091,4109,67,0,0}, {153,160,1,0,0}, {3089,3089,1,0,0}, {3106,3106,1,0,0}, {4167,4167,1,0,0},
-{1516,1516,1,0,0}, {4176,4176,1,0,0}, {4183,4183,1,0,0}, {4191,4191,1,0,0}, {4204,4204,1,0,0},
-{4225,4225,12,0,0}, {1337,1337,1,0,0}, {153,4316,70,0,0}, {165,165,1,0,0}, {178,183,4,0,0},
-{153,4379,72,0,0}, {4403,4403,1,0,AWS_REQUIRED}, {153,160,74,0,0}, {4403,4403,1,0,AWS_REQUIRED},
-{4507,4507,12,0,0}, {153,4545,1,0,0}, {4624,4624,1,0,0}, {4635,4635,77,0,0}, {4686,4686,1,0,0},
-{4695,4695,1,0,0}, {4712,4712,12,0,0}, {4733,4733,78,0,0}, {4744,4744,1,0,0},
-{4820,4820,1,0,AWS_REQUIRED}, {4874,4874,12,0,0}, {4884,4884,12,0,0}, {4899,4899,1,0,0},
-{4909,4909,1,0,0}, {5017,5017,1,0,0}, {5047,5047,82,0,0}, {5073,5073,1,0,0}, {5095,5095,1,0,0},
-{153,160,84,0,0}, {5216,5216,1,0,0}, {5299,5299,6,0,0}, {5371,5371,1,0,0}, {5382,5382,12,0,0},
-{5406,5406,1,0,0}, {5419,5419,1,0,0}, {5436,5436,1,0,0}, {4083,4083,6,0,0},
-{5557,5557,89,0,AWS_REQUIRED}, {5597,5597,90,0,AWS_REQUIRED}, {5624,5641,91,0,0},
-{5657,5657,92,0,0}, {5698,5720,94,0,0}, {5741,5761,95,0,0}, {5780,5780,12,0,0}, {5818,5818,12,0,0},
-{5860,5860,1,0,0}, {5870,5870,1,0,0}, {5891,5891,6,0,0}, {5915,5915,96,0,0}, {5966,5966,1,0,0},
-{5979,5997,97,0,0}, {6014,6014,98,0,0}, {6061,6061,99,0,0}, {6118,6135,100,0,0},
-{6151,6151,101,0,0}, {6192,6217,102,0,0}, {6241,6258,103,0,0}, {6274,6274,104,0,0},
-{6333,6333,105,0,0}, {6382,6403,106,0,0}, {6423,6423,12,0,0}, {6470,6470,107,0,0},
-{6633,6633,6,0,0}, {5589,5589,12,0,AWS_REQUIRED}, {5593,5593,12,0,0}, {5589,5589,12,0,AWS_REQUIRED},
-{5593,5593,12,0,0}, {153,160,1,0,0}, {5589,5589,93,0,0}, {5593,5593,93,0,0}, {153,160,1,0,0},
-{153,160,1,0,0}, {5589,5589,12,0,0}, {5593,5593,12,0,0}, {153,160,1,0,0}, {5589,5589,93,0,0},
-{5593,5593,93,0,0}, {5589,5589,12,0,0}, {5593,5593,12,0,0}, {153,160,1,0,0}, {5589,5589,12,0,0},
-{5593,5593,12,0,0}, {153,160,1,0,0}, {153,160,1,0,0}, {5589,5589,12,0,0}, {5593,5593,12,0,0},
-{5589,5589,93,0,0}, {5593,5593,93,0,0}, {153,160,1,0,0}, {6531,6531,108,0,0}, {6563,6574,109,0,0},
-{153,160,110,0,0}, {6618,6618,1,0,0}, {6725,6725,1,0,0}, {6738,6738,6,0,0}, {6767,6767,6,0,0},
-{6866,6866,1,0,0}, {6919,6919,1,0,0}, {7002,7002,1,0,0}, {153,7060,116,0,0}, {2786,2786,6,0,0},
-{3317,3317,12,0,0}, {3485,3468,117,0,0}, {7264,7264,12,0,0}, {7286,7286,1,0,0}, {3345,3345,1,0,0},
-{3573,3573,12,0,0}, {3376,3437,119,0,0}, {3359,3359,12,0,0}, {3996,3996,12,0,0}, {7355,7355,1,0,0},
-{153,7161,118,0,0}, {3468,3468,1,0,0}, {153,160,120,0,0}, {3437,3437,1,0,0}, {7391,7406,122,0,0},
-{7682,7690,124,0,0}, {7421,7438,1,0,0}, {2448,7455,1,0,0}, {7474,7485,78,0,0}, {7496,7506,1,0,0},
-{7516,7537,12,0,0}, {7558,7578,12,0,0}, {178,2028,34,0,0}, {6894,7598,123,0,0}, {7624,7632,6,0,0},
-{6919,7640,1,0,0}, {7650,7666,6,0,0}, {7716,7723,125,0,0}, {153,1726,126,0,0}, {7748,7753,1,0,0},
-{7758,7766,1,0,0}, {208,208,6,0,0}, {2436,2436,1,0,AWS_IDEMPOTENCY_TOKEN}, {7421,7421,1,0,0},
-{2448,2448,1,0,0}, {7837,7837,1,0,0}, {2467,2467,1,0,0}, {2486,2486,44,0,AWS_REQUIRED},
-{7851,7851,6,0,0}, {7898,7920,129,0,0}, {7682,7690,124,0,0}, {7421,7438,1,0,0}, {2448,7455,1,0,0},
-{7942,7956,12,0,0}, {2467,7970,1,0,0}, {7474,7485,78,0,0}, {7496,7506,1,0,0}, {7989,8004,6,0,0},
-{2486,8019,130,0,0}, {6894,7598,123,0,0}, {2531,8065,1,0,0}, {2540,8074,6,0,0}, {2553,8087,131,0,0},
-{2634,8161,132,0,0}, {3134,8594,138,0,0}, {4010,9348,1,0,0}, {4018,9356,1,0,0}, {4031,9369,1,0,0},
-{4039,9377,152,0,0}, {4126,9442,154,0,0}, {4241,9560,1,0,0}, {4251,9570,6,0,0}, {4273,9592,1,0,0},
-{4307,9626,1,0,0}, {118,9635,155,0,0}, {4354,9699,157,0,0}, {4408,9763,159,0,0},
-{4513,9850,161,0,0}, {4530,9869,161,0,0}, {4559,9886,162,0,0}, {4773,10086,164,0,0},
-{4831,10117,165,0,0}, {4930,10209,166,0,0}, {5131,10445,168,0,0}, {5240,10515,170,0,0},
-{5310,10578,171,0,0}, {5457,10718,172,0,0}, {5508,10762,173,0,0}, {6660,11476,195,0,0},
-{6799,11608,196,0,0}, {6879,11681,6,0,0}, {6894,7598,123,0,0}, {6929,11696,197,0,0},
-{7021,11781,198,0,0}, {2625,8152,1,0,0}, {2629,8156,1,0,0}, {153,1726,133,0,0}, {2713,8216,1,0,0},
-{2724,8227,1,0,0}, {2736,8239,134,0,0}, {3125,8585,1,0,0}, {2776,8272,6,0,0}, {2786,8282,6,0,0},
-{2806,8302,12,0,0}, {2811,8307,1,0,0}, {2820,8316,1,0,0}, {2831,8327,12,0,0}, {2842,8338,1,0,0},
-{2853,8349,12,0,0}, {2864,8360,12,0,0}, {2889,8385,12,0,0}, {2902,8398,135,0,0}, {2985,8474,1,0,0},
-{3003,8492,136,0,0}, {153,1726,137,0,0}, {3089,8549,1,0,0}, {3106,8566,1,0,0}, {153,1726,139,0,0},
-{3266,8666,6,0,0}, {3292,8692,6,0,0}, {2786,8282,6,0,0}, {1497,2016,1,0,0}, {3317,8717,12,0,0},
-{1474,8729,140,0,0}, {3345,8738,1,0,0}, {3359,8752,12,0,0}, {3376,8769,141,0,0}, {3449,8826,1,0,0},
-{3468,8845,1,0,0}, {3485,8862,143,0,0}, {3542,8892,12,0,0}, {453,8923,1,0,0}, {3573,8932,12,0,0},
-{3590,8949,145,0,0}, {3645,9006,12,0,0}, {3661,9022,147,0,0}, {3716,9079,12,0,0}, {3732,9095,6,0,0},
-{3744,9107,149,0,0}, {3875,9252,151,0,0}, {3996,9334,12,0,0}, {153,1789,1,0,0}, {153,1726,142,0,0},
-{3437,8786,1,0,0}, {8798,8812,6,0,0}, {153,1726,144,0,0}, {3534,8884,6,0,0}, {3468,8845,1,0,0},
-{153,1726,146,0,0}, {3603,8995,1,0,0}, {153,1726,148,0,0}, {3674,9068,1,0,0}, {3791,9161,6,0,0},
-{3805,9175,150,0,0}, {3858,9235,6,0,0}, {3946,9284,12,0,0}, {3985,9306,12,0,0}, {3968,9317,12,0,0},
-{4083,9414,6,0,0}, {4091,9422,153,0,0}, {153,1726,1,0,0}, {3089,8549,1,0,0}, {3106,8566,1,0,0},
-{4167,9476,1,0,0}, {1516,9485,1,0,0}, {4176,9495,1,0,0}, {4183,9502,1,0,0}, {4191,9510,1,0,0},
-{4204,9523,1,0,0}, {4225,9544,12,0,0}, {1337,1789,1,0,0}, {153,1726,156,0,0}, {165,9686,1,0,0},
-{178,2028,34,0,0}, {153,1726,158,0,0}, {4403,9758,1,0,0}, {153,1726,160,0,0}, {4403,9758,1,0,0},
-{4507,9844,12,0,0}, {153,1726,1,0,0}, {4624,9944,1,0,0}, {4635,9955,163,0,0}, {4686,9999,1,0,0},
-{4695,10008,1,0,0}, {4712,10025,12,0,0}, {4733,10046,78,0,0}, {4744,10057,1,0,0},
-{4820,10106,1,0,0}, {4874,10153,12,0,0}, {4884,10163,12,0,0}, {4899,10178,1,0,0},
-{4909,10188,1,0,0}, {5017,10297,1,0,0}, {5047,10327,167,0,0}, {5073,10387,1,0,0},
-{5095,10409,1,0,0}, {153,1726,169,0,0}, {5216,10491,1,0,0}, {5299,10567,6,0,0}, {590,596,1,0,0},
-{5371,10632,1,0,0}, {5382,10643,12,0,0}, {5406,10667,1,0,0}, {5419,10680,1,0,0}, {5436,10697,1,0,0},
-{4083,9414,6,0,0}, {5557,10783,174,0,0}, {5597,10816,175,0,0}, {5624,10826,176,0,0},
-{5657,10845,177,0,0}, {5698,10862,178,0,0}, {5741,10886,179,0,0}, {5780,10908,12,0,0},
-{5818,10946,12,0,0}, {5860,10988,1,0,0}, {5870,10998,1,0,0}, {5891,11019,6,0,0},
-{5915,11043,180,0,0}, {5966,11065,1,0,0}, {5979,11078,181,0,0}, {6014,11098,182,0,0},
-{6061,11118,183,0,0}, {6118,11143,184,0,0}, {6151,11162,185,0,0}, {6192,11179,186,0,0},
-{6241,11206,187,0,0}, {6274,11225,188,0,0}, {6333,11251,189,0,0}, {6382,11272,190,0,0},
-{6423,11295,12,0,0}, {6470,11342,191,0,0}, {6633,11449,6,0,0}, {5589,10808,12,0,0},
-{5593,10812,12,0,0}, {5589,10808,12,0,0}, {5593,10812,12,0,0}, {153,1726,1,0,0},
-{5589,10808,93,0,0}, {5593,10812,93,0,0}, {153,1726,1,0,0}, {153,1726,1,0,0}, {5589,10808,12,0,0},
-{5593,10812,12,0,0}, {153,1726,1,0,0}, {5589,10808,93,0,0}, {5593,10812,93,0,0},
-{5589,10808,12,0,0}, {5593,10812,12,0,0}, {153,1726,1,0,0}, {5589,10808,12,0,0},
-{5593,10812,12,0,0}, {153,1726,1,0,0}, {153,1726,1,0,0}, {5589,10808,12,0,0}, {5593,10812,12,0,0},
-{5589,10808,93,0,0}, {5593,10812,93,0,0}, {153,1726,1,0,0}, {6531,11369,192,0,0},
-{6563,11394,193,0,0}, {153,1726,194,0,0}, {6618,11434,1,0,0}, {6725,11534,1,0,0},
-{6738,11547,6,0,0}, {6767,11576,6,0,0}, {6866,11668,1,0,0}, {7002,11762,1,0,0}, {153,1726,199,0,0},
-{2786,8282,6,0,0}, {3317,8717,12,0,0}, {3485,8862,200,0,0}, {7264,11857,12,0,0}, {7286,11879,1,0,0},
-{3345,8738,1,0,0}, {3573,8932,12,0,0}, {3376,11897,202,0,0}, {3359,8752,12,0,0}, {3996,9334,12,0,0},
-{7355,11956,1,0,0}, {153,1726,201,0,0}, {3468,8845,1,0,0}, {153,1726,203,0,0}, {3437,8786,1,0,0},
-{12006,12006,1,0,0}, {237,237,1,0,0}, {2436,2436,1,0,AWS_IDEMPOTENCY_TOKEN}, {208,208,6,0,0},
-{453,453,1,0,0}, {812,812,1,0,0}, {12023,12049,205,0,0}, {118,136,2,0,0}, {12087,12087,1,0,0},
-{3468,3468,1,0,0}, {12104,12127,207,0,0}, {12149,12177,208,0,0}, {3542,3542,12,0,0},
-{153,12049,206,0,0}, {3089,3089,1,0,0}, {3106,3106,1,0,0}, {12073,237,207,0,0}, {153,237,1,0,0},
-{153,160,1,0,0}, {2436,12226,1,0,0}, {12238,12249,210,0,0}, {7474,7485,78,0,0},
-{12260,12271,78,0,0}, {12282,12294,1,0,0}, {12306,12321,1,0,0}, {12336,12356,211,0,0},
-{12449,12462,1,0,0}, {12475,12496,213,0,0}, {590,596,1,0,0}, {453,8923,1,0,0}, {812,1197,1,0,0},
-{178,2028,34,0,0}, {12087,12613,1,0,0}, {12006,12630,1,0,0}, {12647,12662,1,0,0},
-{12677,12696,1,0,0}, {12715,12734,214,0,0}, {462,12905,1,0,0}, {153,1726,212,0,0}, {237,250,1,0,0},
-{3449,8826,1,0,0}, {12395,12405,1,0,0}, {378,387,1,0,0}, {501,515,1,0,0}, {12415,12425,6,0,0},
-{12306,12321,1,0,0}, {12435,12442,1,0,0}, {3089,8549,1,0,0}, {3106,8566,1,0,0},
-{12517,12531,78,0,0}, {12545,12557,1,0,0}, {12569,12581,78,0,0}, {12593,12603,1,0,0},
-{12435,12442,1,0,0}, {153,1726,215,0,0}, {4403,9758,1,0,0}, {12783,12796,1,0,0},
-{12809,12823,1,0,0}, {12837,12853,1,0,0}, {12869,12887,1,0,0}, {12282,12294,1,0,0},
-{12306,12321,1,0,0}, {12949,12949,1,0,0}, {12809,12809,1,0,0}, {12973,12973,1,0,0},
-{12990,12990,1,0,0}, {13005,13005,1,0,0}, {13022,13022,1,0,0}, {13037,13037,1,0,0}, {208,208,6,0,0},
-{462,462,1,0,AWS_REQUIRED}, {13051,13051,1,0,0}, {443,443,1,0,0}, {13072,13072,1,0,0},
-{13097,13097,1,0,0}, {13125,13125,1,0,0}, {3449,3449,1,0,0}, {1526,1526,1,0,0}, {12449,12449,1,0,0},
-{1672,1679,6,0,0}, {118,136,2,0,0}, {2436,2436,1,0,AWS_IDEMPOTENCY_TOKEN}, {208,208,6,0,0},
-{812,812,1,0,AWS_REQUIRED}, {13218,13229,220,0,0}, {2436,12226,1,0,0}, {13240,13253,221,0,0},
-{13358,13374,223,0,0}, {462,12905,1,0,0}, {13407,13414,225,0,0}, {178,2028,34,0,0},
-{812,1197,1,0,0}, {2371,2379,1,0,0}, {153,1726,222,0,0}, {13290,13295,6,0,0}, {13300,13324,1,0,0},
-{462,12905,1,0,0}, {453,8923,1,0,0}, {443,13348,1,0,0}, {62,263,1,0,0}, {529,546,10,0,0},
-{153,1726,224,0,0}, {443,13348,1,0,0}, {153,1726,226,0,0}, {13051,13429,1,0,0}, {13072,13450,1,0,0},
-{12949,13475,1,0,0}, {13097,13499,1,0,0}, {443,13348,1,0,0}, {13125,13527,1,0,0},
-{13538,13554,1,0,0}, {12449,12462,1,0,0}, {12973,13570,1,0,0}, {12990,13587,1,0,0},
-{13005,13602,1,0,0}, {3449,8826,1,0,0}, {13619,13626,1,0,0}, {590,596,1,0,0}, {1526,1993,1,0,0},
-{13022,13633,1,0,0}, {13037,13648,1,0,0}, {13662,13672,1,0,0}, {13682,13694,227,0,0},
-{13706,13718,1,0,0}, {12435,12442,1,0,0}, {1497,13777,1,0,AWS_REQUIRED},
-{1516,1516,1,0,AWS_REQUIRED}, {812,812,1,0,0}, {118,136,2,0,0}, {13794,13794,12,0,0},
-{208,208,6,0,0}, {1337,1789,1,0,0}, {178,2028,34,0,0}, {13829,13846,1,0,0}, {13794,13863,12,0,0},
-{118,136,2,0,0}, {3089,3089,1,0,0}, {3106,3106,1,0,0}, {681,681,1,0,0}, {732,732,1,0,0},
-{13905,13905,1,0,0}, {812,812,1,0,AWS_REQUIRED}, {13916,13916,6,0,0}, {746,746,1,0,0},
-{761,761,12,0,0}, {779,779,1,0,0}, {794,794,12,0,0}, {208,208,6,0,0}, {13946,13953,232,0,0},
-{3106,8566,1,0,0}, {13960,13983,12,0,0}, {14006,14033,6,0,0}, {96,336,1,0,0}, {2371,2379,1,0,0},
-{14060,14088,6,0,0}, {14116,14144,233,0,0}, {178,2028,34,0,0}, {14224,14234,1,0,0},
-{13905,14244,1,0,0}, {14255,14267,6,0,0}, {13916,14279,6,0,0}, {14290,14320,236,0,0},
-{14350,14374,237,0,0}, {4403,9758,1,0,0}, {14448,14480,1,0,0}, {453,8923,1,0,0}, {590,596,1,0,0},
-{812,1197,1,0,0}, {681,1157,1,0,0}, {14512,14536,12,0,0}, {3089,8549,1,0,0}, {14560,14573,6,0,0},
-{14586,14606,6,0,0}, {153,1726,234,0,0}, {501,515,1,0,0}, {732,952,1,0,0}, {966,985,235,0,0},
-{1031,1052,1,0,0}, {1073,1082,1,0,0}, {590,596,1,0,0}, {602,616,1,0,0}, {6725,11534,1,0,0},
-{6738,11547,6,0,0}, {6767,11576,6,0,0}, {14398,14423,1,0,0}, {208,208,6,0,0},
-{14655,14665,239,0,AWS_REQUIRED}, {178,183,4,0,AWS_REQUIRED}, {153,14676,1,0,0}, {681,681,1,0,0},
-{723,723,1,0,0}, {732,732,1,0,0}, {746,746,1,0,0}, {761,761,12,0,0}, {779,779,1,0,0},
-{794,794,12,0,0}, {691,691,1,0,0}, {14710,14710,241,0,0}, {118,136,2,0,0}, {208,208,6,0,0},
-{15013,15013,1,0,0}, {818,818,6,0,0}, {14765,14765,1,0,AWS_REQUIRED}, {14770,14770,1,0,0},
-{14795,14795,1,0,0}, {14830,14830,1,0,0}, {14850,14850,1,0,0}, {14881,14881,1,0,0},
-{14901,14901,1,0,0}, {14917,14917,1,0,0}, {14937,14937,1,0,0}, {14964,14964,1,0,0},
-{14991,14991,1,0,0}, {15045,15049,243,0,0}, {2371,2379,1,0,0}, {15013,15053,1,0,0},
-{14116,14144,244,0,0}, {15069,15093,245,0,0}, {15117,15127,6,0,0}, {15137,15155,246,0,0},
-{178,2028,34,0,0}, {14350,14374,237,0,0}, {15601,15629,249,0,0}, {812,1197,1,0,0}, {590,596,1,0,0},
-{681,1157,1,0,0}, {15762,15776,1,0,0}, {153,1726,14,0,0}, {153,1726,16,0,0}, {812,1197,1,0,0},
-{15173,15196,1,0,0}, {14765,15219,1,0,0}, {590,596,1,0,0}, {15224,15237,1,0,0},
-{15250,15269,247,0,0}, {178,2028,34,0,0}, {2269,2285,248,0,0}, {15349,15375,248,0,0},
-{12238,12249,248,0,0}, {15401,15423,248,0,0}, {15445,15456,248,0,0}, {15467,15474,248,0,0},
-{15481,15492,248,0,0}, {15503,15521,248,0,0}, {15539,15557,248,0,0}, {15575,15588,248,0,0},
-{590,596,1,0,0}, {15224,15237,1,0,0}, {153,1726,250,0,0}, {13706,13718,1,0,0}, {15686,15711,1,0,0},
-{15736,15749,1,0,0}, {208,208,6,0,0}, {15833,15833,1,0,0}, {812,812,1,0,AWS_REQUIRED},
-{15849,15849,1,0,0}, {15861,15861,1,0,0}, {15876,462,252,0,0}, {15890,453,253,0,0},
-{4513,3329,254,0,0}, {15900,15900,1,0,0}, {15914,15914,255,0,0}, {2436,2436,1,0,0},
-{16080,16080,6,0,0}, {118,136,2,0,0}, {16098,16119,257,0,0}, {16149,16149,1,0,0},
-{16167,16167,1,0,0}, {16192,16192,1,0,0}, {153,160,1,0,0}, {153,160,1,0,0}, {153,160,1,0,0},
-{15949,15949,1,0,0}, {15965,15965,6,0,0}, {16006,16006,1,0,0}, {16027,16054,256,0,0},
-{153,160,1,0,0}, {153,160,258,0,0}, {453,453,1,0,0}, {16139,16139,1,0,0}, {16144,16144,1,0,0},
-{16230,16242,260,0,0}, {2436,12226,1,0,0}, {12809,12823,1,0,0}, {15833,16254,1,0,0},
-{812,1197,1,0,0}, {15849,16270,1,0,0}, {590,596,1,0,0}, {15861,16282,1,0,0}, {15876,16297,161,0,0},
-{15890,16313,161,0,0}, {1474,8729,261,0,0}, {15900,16349,1,0,0}, {15914,16363,263,0,0},
-{16080,16481,6,0,0}, {16499,16516,6,0,0}, {16533,16553,161,0,0}, {16575,16586,265,0,0},
-{16649,16667,78,0,0}, {178,2028,34,0,0}, {2371,2379,1,0,0}, {16685,16695,267,0,0},
-{3590,8949,268,0,0}, {3661,9022,268,0,0}, {16745,16759,1,0,0}, {16149,16773,1,0,0},
-{16167,16791,1,0,0}, {16192,16816,1,0,0}, {16830,16852,270,0,0}, {153,1726,262,0,0},
-{1337,1789,1,0,0}, {1516,9485,1,0,0}, {15949,16374,1,0,0}, {15965,16390,6,0,0}, {16006,16431,1,0,0},
-{16027,16452,264,0,0}, {153,1726,1,0,0}, {153,1726,266,0,0}, {16607,16615,1,0,0},
-{16623,16636,1,0,0}, {7758,7766,1,0,0}, {7748,7753,1,0,0}, {153,1726,269,0,0}, {453,8923,1,0,0},
-{16722,16733,161,0,0}, {153,1726,271,0,0}, {16900,16906,1,0,0}, {16912,16936,1,0,0},
-{208,208,6,0,0}, {1254,1254,1,0,AWS_REQUIRED}, {208,208,6,0,0}, {7421,7421,1,0,0},
-{2448,2448,1,0,0}, {7391,7406,122,0,0}, {208,208,6,0,0}, {12449,12449,1,0,AWS_REQUIRED},
-{12449,12462,1,0,0}, {12949,12949,1,0,0}, {208,208,6,0,0}, {462,462,1,0,AWS_REQUIRED},
-{13051,13051,1,0,0}, {13072,13072,1,0,0}, {208,208,6,0,0}, {462,462,1,0,AWS_REQUIRED},
-{1337,1337,1,0,0}, {1516,1516,1,0,0}, {208,208,6,0,0}, {1672,1679,6,0,0}, {1337,1789,1,0,0},
-{453,453,1,0,AWS_REQUIRED}, {208,208,6,0,0}, {208,208,6,0,0}, {14655,14665,239,0,AWS_REQUIRED},
-{178,183,4,0,0}, {812,812,1,0,AWS_REQUIRED}, {208,208,6,0,0}, {208,208,6,0,0},
-{17430,12809,285,0,AWS_REQUIRED}, {153,160,1,0,0}, {17470,17483,287,0,0}, {153,1726,288,0,0},
-{17513,17519,289,0,0}, {14665,17547,1,0,0}, {7748,7753,1,0,0}, {7758,7766,1,0,0},
-{17601,378,291,0,0}, {208,208,6,0,0}, {17611,17619,292,0,0}, {12073,237,207,0,0}, {153,378,1,0,0},
-{153,17619,293,0,0}, {2629,2629,1,0,0}, {17626,191,294,0,0}, {153,160,1,0,0}, {17657,17667,296,0,0},
-{153,1726,297,0,0}, {237,250,1,0,0}, {501,515,1,0,0}, {47,297,1,0,0}, {3449,8826,1,0,0},
-{17680,17704,1,0,0}, {3468,8845,1,0,0}, {178,2028,34,0,0}, {62,263,1,0,0}, {77,278,1,0,0},
-{304,320,1,0,0}, {96,336,1,0,0}, {358,368,1,0,0}, {453,8923,1,0,0}, {17728,17743,1,0,0},
-{13125,13527,1,0,0}, {378,387,1,0,0}, {208,208,6,0,0}, {13125,13125,1,0,AWS_REQUIRED},
-{17817,17817,1,0,AWS_REQUIRED}, {2634,17845,300,0,0}, {4251,9570,303,0,0}, {18062,18073,303,0,0},
-{5457,10718,304,0,0}, {2540,8074,303,0,0}, {13125,13527,1,0,0}, {4273,9592,305,0,0},
-{4018,9356,305,0,0}, {2531,18099,305,0,0}, {18106,18119,306,0,0}, {18186,18196,305,0,0},
-{18204,18219,305,0,0}, {18234,18250,303,0,0}, {18266,18282,305,0,0}, {4307,9626,305,0,0},
-{6879,11681,303,0,0}, {1474,8729,308,0,0}, {153,1726,301,0,0}, {2713,8216,1,0,0},
-{2736,8239,302,0,0}, {17914,17925,78,0,0}, {2786,8282,6,0,0}, {12435,12442,1,0,0},
-{17936,17945,1,0,0}, {17954,17973,1,0,0}, {17992,18006,1,0,0}, {6894,7598,123,0,0},
-{2889,8385,12,0,0}, {2902,8398,135,0,0}, {18020,18030,1,0,0}, {191,2039,6,0,0}, {4083,9414,6,0,0},
-{191,2039,1,0,0}, {153,1726,307,0,0}, {18144,18158,1,0,0}, {18170,9758,1,0,0}, {153,1726,309,0,0},
-{1337,1789,1,0,0}, {1516,9485,1,0,0}, {18357,13125,311,0,0}, {18369,18369,6,0,0}, {208,208,6,0,0},
-{17611,17619,292,0,0}, {18393,18393,1,0,0}, {18403,18403,12,0,0}, {153,13125,1,0,0},
-{18393,18438,1,0,0}, {18448,18461,313,0,0}, {153,1726,314,0,0}, {18488,18502,1,0,0},
-{2371,2379,1,0,0}, {18516,18528,1,0,0}, {1474,8729,308,0,0}, {18540,18550,315,0,0},
-{153,1726,316,0,0}, {18572,18585,1,0,0}, {2634,17845,300,0,0}, {2436,12226,1,0,0},
-{2540,8074,6,0,0}, {18062,18073,6,0,0}, {18598,18609,1,0,0}, {2553,8087,317,0,0},
-{18626,18644,1,0,0}, {18662,18685,318,0,0}, {18912,18952,320,0,0}, {3134,8594,322,0,0},
-{13905,14244,1,0,0}, {18204,18219,1,0,0}, {19865,19880,1,0,0}, {4530,8729,308,0,0},
-{18234,18250,6,0,0}, {19895,19917,1,0,0}, {18266,18282,1,0,0}, {19939,19951,335,0,0},
-{178,2028,34,0,0}, {19963,19982,1,0,0}, {4831,10117,336,0,0}, {20001,20017,1,0,0},
-{5073,10387,1,0,0}, {4930,10209,337,0,0}, {5240,10515,338,0,0}, {20074,10445,339,0,0},
-{5310,10578,341,0,0}, {5457,10718,304,0,0}, {20136,20145,1,0,0}, {20154,20170,1,0,0},
-{20186,20201,1,0,0}, {20216,20241,78,0,0}, {6660,11476,342,0,0}, {3437,8786,1,0,0},
-{20296,20307,1,0,0}, {6799,11608,343,0,0}, {20377,20401,1,0,0}, {6929,11696,344,0,0},
-{6894,7598,123,0,0}, {7021,11781,345,0,0}, {13125,13527,1,0,0}, {4010,9348,1,0,0},
-{590,20704,352,0,0}, {19668,19683,1,0,0}, {19456,16615,1,0,0}, {20732,20754,1,0,0},
-{4031,9369,1,0,0}, {20761,20776,12,0,0}, {18106,18119,306,0,0}, {4018,9356,1,0,0},
-{20791,20802,78,0,0}, {4126,9442,353,0,0}, {2531,8065,1,0,0}, {18186,20813,1,0,0},
-{20823,20832,1,0,0}, {4039,9377,354,0,0}, {453,8923,1,0,0}, {812,1197,1,0,0}, {3468,8845,1,0,0},
-{20841,13672,1,0,0}, {2625,8152,1,0,0}, {18620,18623,1,0,0}, {153,1726,319,0,0},
-{18732,18745,1,0,0}, {18758,18782,1,0,0}, {18806,18833,1,0,0}, {18860,18886,1,0,0},
-{153,1726,321,0,0}, {19033,19064,1,0,0}, {19095,19136,1,0,0}, {19177,19221,1,0,0},
-{19265,19308,78,0,0}, {153,1726,323,0,0}, {19376,19388,324,0,0}, {19484,19495,325,0,0},
-{1497,2016,1,0,0}, {1474,8729,308,0,0}, {3376,8769,141,0,0}, {19646,19657,1,0,0}, {3449,8826,1,0,0},
-{2371,2379,1,0,0}, {19668,19683,1,0,0}, {3468,8845,1,0,0}, {3485,8862,328,0,0}, {18234,18250,6,0,0},
-{12435,12442,1,0,0}, {453,8923,1,0,0}, {812,1197,1,0,0}, {3345,8738,1,0,0}, {3590,8949,330,0,0},
-{3661,9022,332,0,0}, {19761,19793,334,0,0}, {6894,7598,123,0,0}, {358,368,1,0,0}, {304,320,1,0,0},
-{19436,19446,1,0,0}, {19456,19470,1,0,0}, {378,387,1,0,0}, {17914,17925,78,0,0},
-{19541,19554,1,0,0}, {2786,8282,6,0,0}, {3317,8717,12,0,0}, {12435,12442,1,0,0}, {3573,8932,12,0,0},
-{3744,9107,326,0,0}, {3996,9334,12,0,0}, {3791,9161,6,0,0}, {3805,9175,327,0,0}, {3858,9235,6,0,0},
-{153,1726,329,0,0}, {19376,19388,324,0,0}, {3534,8884,6,0,0}, {19668,19683,1,0,0},
-{3468,8845,1,0,0}, {153,1726,331,0,0}, {3603,8995,1,0,0}, {153,1726,333,0,0}, {3674,9068,1,0,0},
-{3946,9284,12,0,0}, {3968,9317,12,0,0}, {3985,9306,12,0,0}, {7748,7753,1,0,0}, {7758,7766,1,0,0},
-{4874,10153,12,0,0}, {4884,10163,12,0,0}, {4899,10178,1,0,0}, {4909,10188,1,0,0},
-{5017,10297,1,0,0}, {5047,10327,167,0,0}, {5299,10567,6,0,0}, {153,1726,340,0,0},
-{5216,10491,1,0,0}, {590,596,1,0,0}, {5371,10632,1,0,0}, {5382,10643,12,0,0}, {5406,10667,1,0,0},
-{5419,10680,1,0,0}, {5436,10697,1,0,0}, {6725,11534,1,0,0}, {6738,11547,6,0,0}, {6767,11576,6,0,0},
-{6866,11668,1,0,0}, {20345,20361,1,0,0}, {7002,11762,1,0,0}, {153,1726,346,0,0},
-{19484,19495,347,0,0}, {19646,19657,1,0,0}, {20523,20544,1,0,0}, {2371,2379,1,0,0},
-{3485,20565,348,0,0}, {18234,18250,6,0,0}, {12435,12442,1,0,0}, {7286,11879,1,0,0},
-{20628,20647,1,0,0}, {3345,8738,1,0,0}, {3376,11897,350,0,0}, {7355,11956,1,0,0},
-{17914,17925,78,0,0}, {19541,19554,1,0,0}, {2786,8282,6,0,0}, {3317,8717,12,0,0},
-{12435,12442,1,0,0}, {3573,8932,12,0,0}, {3996,9334,12,0,0}, {153,1726,349,0,0}, {3468,8845,1,0,0},
-{153,1726,351,0,0}, {3437,8786,1,0,0}, {7748,7753,12,0,0}, {2629,8156,1,0,0}, {3106,8566,1,0,0},
-{4167,9476,1,0,0}, {1516,9485,1,0,0}, {4225,9544,12,0,0}, {4176,9495,1,0,0}, {4183,9502,1,0,0},
-{4191,9510,1,0,0}, {4204,9523,1,0,0}, {1337,1789,1,0,0}, {3089,8549,1,0,0}, {4091,9422,153,0,0},
-{590,596,1,0,0}, {18393,18393,1,0,0}, {18403,18403,12,0,0}, {208,208,6,0,0}, {20914,1254,356,0,0},
-{17611,17619,292,0,0}, {153,160,1,0,0}, {20964,20981,358,0,0}, {18393,18438,1,0,0},
-{153,1726,40,0,0}, {208,208,6,0,0}, {7421,7421,1,0,0}, {2448,2448,1,0,0}, {21069,7898,360,0,0},
-{21078,21078,1,0,0}, {21089,21089,1,0,0}, {18393,18393,1,0,0}, {18403,18403,12,0,0},
-{17611,17619,292,0,0}, {7851,7851,6,0,0}, {18369,18369,6,0,0}, {153,160,1,0,0},
-{21137,21160,362,0,0}, {18393,18438,1,0,0}, {153,1726,129,0,0}, {208,208,6,0,0},
-{21240,7421,364,0,0}, {21258,2448,365,0,0}, {17611,17619,292,0,0}, {18393,18393,1,0,0},
-{18403,18403,12,0,0}, {18369,18369,6,0,0}, {153,160,1,0,0}, {153,160,1,0,0}, {21308,21324,367,0,0},
-{18393,18438,1,0,0}, {153,1726,122,0,0}, {208,208,6,0,0}, {17619,17619,292,0,0},
-{18403,18403,12,0,0}, {21387,12449,369,0,0}, {18393,18393,1,0,0}, {153,160,1,0,0},
-{21427,21439,371,0,0}, {18393,18438,1,0,0}, {153,1726,210,0,0}, {18393,18393,1,0,0},
-{18403,18403,12,0,0}, {208,208,6,0,0}, {15876,462,373,0,0}, {17611,17619,292,0,0}, {153,160,1,0,0},
-{21526,21538,375,0,0}, {18393,18438,1,0,0}, {153,1726,220,0,0}, {17611,17619,292,0,0},
-{21613,1749,377,0,0}, {208,208,6,0,0}, {18393,18393,1,0,0}, {18403,18403,12,0,0}, {153,160,1,0,0},
-{1686,1705,31,0,0}, {18393,18438,1,0,0}, {21720,1337,380,0,0}, {21729,1516,381,0,0},
-{18393,18393,1,0,0}, {18403,18403,12,0,0}, {208,208,6,0,0}, {17611,17619,292,0,0}, {153,1337,1,0,0},
-{153,1516,1,0,0}, {18393,18438,1,0,0}, {4530,21769,383,0,0}, {153,1726,384,0,0}, {1337,1789,1,0,0},
-{21787,21807,385,0,0}, {178,2028,34,0,0}, {812,1197,1,0,0}, {13829,13846,1,0,0},
-{13794,13863,12,0,0}, {21875,21890,395,0,0}, {2371,2379,1,0,0}, {1516,9485,1,0,0},
-{1497,21905,1,0,0}, {1430,21922,385,0,0}, {153,1726,386,0,0}, {1396,1841,1,0,0}, {1407,1852,12,0,0},
-{1416,1861,12,0,0}, {1457,21827,387,0,0}, {1563,21834,389,0,0}, {1580,21850,391,0,0},
-{1610,21861,393,0,0}, {153,1726,388,0,0}, {1497,2016,1,0,0}, {1509,1986,1,0,0}, {1516,9485,1,0,0},
-{1337,1789,1,0,0}, {812,1197,1,0,0}, {1526,1993,1,0,0}, {1549,1972,1,0,0}, {153,1726,390,0,0},
-{1497,2016,1,0,0}, {1423,21843,1,0,0}, {153,1726,392,0,0}, {1497,2016,1,0,0}, {1601,1886,1,0,0},
-{153,1726,394,0,0}, {1497,2016,1,0,0}, {1624,1895,1,0,0}, {191,2039,12,0,0}, {12435,12442,1,0,0},
-{7758,7766,1,0,0}, {17611,17619,292,0,0}, {15890,453,397,0,0}, {18393,18393,1,0,0},
-{18403,18403,12,0,0}, {208,208,6,0,0}, {153,453,1,0,0}, {18393,18438,1,0,0}, {21997,22005,399,0,0},
-{153,1726,232,0,0}, {17817,17817,1,0,AWS_REQUIRED}, {812,812,1,0,AWS_REQUIRED}, {208,208,6,0,0},
-{22091,22110,303,0,0}, {22129,22146,303,0,0}, {22163,22196,303,0,0}, {812,1197,1,0,0},
-{208,208,6,0,0}, {17430,12809,285,0,0}, {17611,17619,292,0,0}, {18403,18403,12,0,0},
-{18393,18393,1,0,0}, {22305,22318,404,0,0}, {18393,18438,1,0,0}, {153,1726,260,0,0},
-{17611,17619,292,0,0}, {22366,812,406,0,0}, {18393,18393,1,0,0}, {18403,18403,12,0,0},
-{208,208,6,0,0}, {153,812,1,0,0}, {18393,18438,1,0,0}, {22392,22397,408,0,0}, {153,1726,243,0,0},
-{208,208,6,0,0}, {1254,1254,1,0,AWS_REQUIRED}, {812,812,1,0,AWS_REQUIRED}, {208,208,6,0,0},
-{501,501,1,0,AWS_REQUIRED}, {501,501,1,0,AWS_REQUIRED}, {874,899,14,0,0}, {1091,1112,16,0,0},
-{812,1197,1,0,0}, {18234,18234,414,0,0}, {5457,5457,415,0,0}, {6879,6879,414,0,0}, {208,208,6,0,0},
-{13125,13125,1,0,AWS_REQUIRED}, {17817,17817,1,0,0}, {191,191,1,0,0}, {2634,2654,416,0,0},
-{4251,4251,414,0,0}, {4018,4018,419,0,0}, {22749,22749,419,0,0}, {22756,22756,419,0,0},
-{4307,4307,420,0,0}, {4273,4273,419,0,0}, {1474,1337,380,0,0}, {2540,2540,414,0,0},
-{18266,18266,419,0,0}, {18062,18062,414,0,0}, {191,191,6,0,0}, {4083,4083,6,0,0}, {153,160,417,0,0},
-{2713,2713,1,0,0}, {2736,2736,418,0,0}, {2724,2724,1,0,0}, {3125,3125,1,0,0}, {17936,17936,1,0,0},
-{2786,2786,6,0,0}, {191,191,1,0,0}, {191,191,421,0,0}, {208,208,6,0,0},
-{2436,2436,1,0,AWS_IDEMPOTENCY_TOKEN}, {7421,7421,1,0,0}, {2448,2448,1,0,0}, {7989,22838,1,0,0},
-{7391,7406,122,0,0}, {14060,14060,414,0,0}, {14586,14586,414,0,0}, {453,453,1,0,AWS_REQUIRED},
-{14006,14006,414,0,0}, {96,96,1,0,0}, {14255,14255,414,0,0}, {22934,22934,1,0,0},
-{22965,22965,414,0,0}, {23002,23002,414,0,0}, {13960,13960,12,0,0}, {23042,23042,414,0,0},
-{22091,22091,414,0,0}, {22129,22129,414,0,0}, {812,812,1,0,AWS_REQUIRED}, {22163,22163,414,0,0},
-{208,208,6,0,0}, {12809,12809,1,0,AWS_REQUIRED}, {23154,23154,6,0,0}, {15861,15861,1,0,0},
-{23166,23183,252,0,0}, {23199,23219,252,0,0}, {23238,23251,253,0,0}, {23263,23279,253,0,0},
-{23294,23314,254,0,0}, {23333,23356,254,0,0}, {15900,15900,1,0,0}, {15914,15914,255,0,0},
-{16080,16080,6,0,0}, {16098,16119,257,0,0}, {1672,1679,6,0,0}, {237,237,1,0,0}, {378,378,1,0,0},
-{77,77,1,0,0}, {208,208,6,0,0}, {12949,12949,1,0,0}, {12809,12809,1,0,0}, {23472,23472,6,0,0},
-{12973,12973,1,0,0}, {12990,12990,1,0,0}, {13005,13005,1,0,0}, {13022,13022,1,0,0},
-{13037,13037,1,0,0}, {208,208,6,0,0}, {462,462,1,0,AWS_REQUIRED}, {13051,13051,1,0,0},
-{443,443,1,0,0}, {13072,13072,1,0,0}, {13097,13097,1,0,0}, {13125,13125,1,0,0}, {3449,3449,1,0,0},
-{1526,1526,1,0,0}, {12449,12449,1,0,0}, {208,208,6,0,0}, {501,501,1,0,AWS_REQUIRED},
-{462,462,1,0,AWS_REQUIRED}, {23584,23601,1,0,0}, {529,546,10,0,0}, {21613,1749,377,0,0},
-{208,208,6,0,0}, {1337,1337,1,0,AWS_REQUIRED}, {1345,1345,1,0,0}, {1369,1369,1,0,0},
-{1396,1396,1,0,0}, {1407,1407,12,0,0}, {1416,1416,12,0,0}, {1423,1423,1,0,0}, {1430,1430,20,0,0},
-{1672,1679,6,0,0}, {23709,23730,385,0,0}, {23753,23779,434,0,0}, {153,1726,435,0,0},
-{1749,1769,1,0,0}, {1337,1789,1,0,0}, {1823,1832,6,0,0}, {1396,1841,1,0,0}, {1407,1852,12,0,0},
-{1416,1861,12,0,0}, {1868,1877,1,0,0}, {1601,1886,1,0,0}, {1624,1895,1,0,0}, {23832,23850,1,0,0},
-{1497,2016,1,0,0}, {1423,1423,1,0,0}, {1407,1407,12,0,0}, {1337,1337,1,0,0}, {1516,1516,1,0,0},
-{1430,1430,20,0,0}, {1396,1396,1,0,0}, {1345,1345,1,0,0}, {1369,1369,1,0,0}, {1416,1416,12,0,0},
-{21613,1749,377,0,0}, {208,208,6,0,0}, {1672,1679,6,0,0}, {23709,23730,385,0,0},
-{23753,23779,434,0,0}, {2634,2654,439,0,0}, {4010,4010,1,0,0}, {4018,4018,1,0,0},
-{3359,3359,12,0,0}, {3376,3437,446,0,0}, {2531,2531,1,0,0}, {4031,4031,1,0,0},
-{24026,24026,12,0,AWS_REQUIRED}, {24035,24035,12,0,AWS_REQUIRED}, {4039,4039,448,0,0},
-{4126,4126,449,0,0}, {18186,18186,1,0,0}, {4513,3329,54,0,0}, {4530,4545,75,0,0}, {453,453,1,0,0},
-{4307,4307,1,0,0}, {4379,4379,450,0,0}, {4408,4437,451,0,0}, {118,136,2,0,0}, {7391,7391,453,0,0},
-{4559,4559,454,0,0}, {4773,4773,79,0,0}, {4831,4831,456,0,0}, {4930,4930,457,0,0},
-{5240,5240,458,0,0}, {5131,5153,459,0,0}, {5310,5310,461,0,0}, {5457,5457,415,0,0},
-{6660,6660,462,0,0}, {6799,6799,463,0,0}, {6879,6879,6,0,0}, {24323,24323,6,0,0},
-{6929,6929,464,0,0}, {6894,6894,113,0,0}, {7021,7041,465,0,0}, {208,208,6,0,0}, {4251,4251,6,0,0},
-{4273,4273,1,0,0}, {3468,3468,1,0,0}, {2436,2436,1,0,AWS_IDEMPOTENCY_TOKEN}, {24524,24524,1,0,0},
-{3134,3152,471,0,0}, {2553,2553,473,0,0}, {2540,2540,6,0,0}, {153,2654,440,0,0},
-{2736,2736,441,0,0}, {3125,3125,1,0,0}, {2713,2713,1,0,0}, {2724,2724,1,0,0}, {2786,2786,6,0,0},
-{2806,2806,12,0,0}, {2820,2820,1,0,0}, {2831,2831,12,0,0}, {2842,2842,1,0,0}, {2811,2811,1,0,0},
-{2853,2853,12,0,0}, {13905,13905,1,0,0}, {3089,3089,1,0,0}, {2902,2902,442,0,0}, {2776,2776,6,0,0},
-{2864,2864,12,0,0}, {3106,3106,1,0,0}, {2889,2889,12,0,0}, {24010,24010,445,0,0}, {2985,2985,1,0,0},
-{3003,3028,443,0,0}, {153,160,444,0,0}, {3089,3089,1,0,0}, {3106,3106,1,0,0}, {1337,1337,1,0,0},
-{4225,4225,12,0,0}, {153,160,447,0,0}, {3437,3437,1,0,0}, {8798,8798,6,0,0}, {4091,4109,67,0,0},
-{4083,4083,6,0,AWS_REQUIRED}, {3106,3106,1,0,0}, {4167,4167,1,0,0}, {1516,1516,1,0,0},
-{4225,4225,12,0,0}, {4176,4176,1,0,0}, {4183,4183,1,0,0}, {4191,4191,1,0,0}, {4204,4204,1,0,0},
-{1337,1337,1,0,0}, {3089,3089,1,0,0}, {153,160,72,0,0}, {153,160,452,0,0},
-{4403,4403,1,0,AWS_REQUIRED}, {4507,4507,12,0,0}, {7421,7421,1,0,0}, {2448,2448,1,0,0},
-{24102,24102,1,0,0}, {4624,4624,1,0,0}, {4635,4635,455,0,0}, {4686,4686,1,0,0}, {4695,4695,1,0,0},
-{4712,4712,12,0,0}, {4733,4733,78,0,0}, {4744,4744,1,0,0}, {4874,4874,12,0,0}, {4884,4884,12,0,0},
-{4899,4899,1,0,0}, {4909,4909,1,0,0}, {5017,5017,1,0,0}, {5047,5047,82,0,0}, {5299,5299,6,0,0},
-{153,160,460,0,0}, {5216,5216,1,0,0}, {5371,5371,1,0,0}, {5382,5382,12,0,0}, {5406,5406,1,0,0},
-{5419,5419,1,0,0}, {5436,5436,1,0,0}, {6725,6725,1,0,0}, {6738,6738,6,0,0}, {6767,6767,6,0,0},
-{6866,6866,1,0,0}, {7002,7002,1,0,0}, {153,160,466,0,0}, {2786,2786,6,0,0}, {3317,3317,12,0,0},
-{3485,3468,467,0,0}, {7264,7264,12,0,0}, {3376,3437,469,0,0}, {3359,3359,12,0,0}, {7286,7286,1,0,0},
-{3345,3345,1,0,0}, {3573,3573,12,0,0}, {3996,3996,12,0,0}, {7355,7355,1,0,0}, {153,160,468,0,0},
-{3468,3468,1,0,AWS_REQUIRED}, {153,160,470,0,0}, {3437,3437,1,0,0}, {153,160,472,0,0},
-{3292,3292,6,0,0}, {2786,2786,6,0,0}, {1497,1497,1,0,0}, {3317,3317,12,0,0}, {1474,3329,54,0,0},
-{3359,3359,12,0,0}, {3376,3376,446,0,0}, {3449,3449,1,0,0}, {3468,3468,1,0,0}, {3485,3485,57,0,0},
-{3542,3542,12,0,0}, {453,453,1,0,0}, {3266,3266,6,0,0}, {3345,3345,1,0,0}, {3573,3573,12,0,0},
-{3590,3603,59,0,0}, {3645,3645,12,0,0}, {3661,3674,61,0,0}, {3716,3716,12,0,0}, {3732,3732,6,0,0},
-{3744,3744,63,0,0}, {3875,3875,65,0,0}, {3996,3996,12,0,0}, {2625,2625,1,0,0}, {2629,2629,1,0,0},
-{18357,13125,311,0,AWS_REQUIRED}, {24524,24524,1,0,0}, {208,208,6,0,0}, {24629,18550,476,0,0},
-{153,1726,477,0,0}, {13125,13527,1,0,0}, {24667,24680,352,0,0}, {24693,24707,352,0,0},
-{18357,13125,311,0,AWS_REQUIRED}, {24756,24756,6,0,0}, {24766,24766,6,0,0}, {208,208,6,0,0},
-{24781,24781,6,0,0}, {24807,18550,476,0,0}, {18357,13125,311,0,AWS_REQUIRED}, {24781,24781,6,0,0},
-{24766,24766,6,0,0}, {208,208,6,0,0}, {24895,18550,476,0,0},
+{47,297,1,0,0}, {304,320,1,0,0}, {96,336,1,0,0}, {358,368,1,0,0}, {378,387,1,0,0},
+{459,459,9,0,AWS_REQUIRED}, {519,519,1,0,AWS_REQUIRED}, {510,510,1,0,0}, {514,514,1,0,0},
+{564,594,11,0,0}, {624,638,1,0,0}, {519,652,1,0,0}, {459,663,12,0,0}, {692,698,1,0,0},
+{704,714,13,0,0}, {510,682,1,0,0}, {686,689,1,0,0}, {771,771,1,0,0}, {62,62,1,0,0}, {208,208,6,0,0},
+{781,781,1,0,0}, {790,790,1,0,AWS_REQUIRED}, {624,638,1,0,0}, {829,846,16,0,0}, {692,698,1,0,0},
+{890,904,1,0,0}, {969,969,1,0,0}, {979,979,1,0,0}, {1011,1011,1,0,0}, {1020,1020,1,0,0},
+{1034,1034,1,0,0}, {1049,1049,18,0,0}, {1067,1067,1,0,0}, {1082,1082,18,0,0},
+{1100,1100,1,0,AWS_REQUIRED}, {1106,1106,6,0,0}, {1162,1187,20,0,0}, {1379,1400,22,0,0},
+{1100,1485,1,0,0}, {624,638,1,0,0}, {1020,1240,1,0,0}, {1254,1273,21,0,0}, {77,278,1,0,0},
+{1011,1310,1,0,0}, {1319,1340,1,0,0}, {1361,1370,1,0,0}, {692,698,1,0,0}, {890,904,1,0,0},
+{624,638,1,0,0}, {969,1445,1,0,0}, {1455,1470,21,0,0}, {208,208,6,0,0},
+{1542,1542,1,0,AWS_REQUIRED}, {1100,1100,1,0,AWS_REQUIRED}, {118,136,2,0,0}, {208,208,6,0,0},
+{1625,1625,1,0,AWS_REQUIRED}, {1633,1633,1,0,0}, {1657,1657,1,0,0}, {1684,1684,1,0,0},
+{1695,1695,18,0,0}, {1704,1704,18,0,0}, {1711,1711,1,0,0}, {1718,1718,26,0,0}, {153,160,27,0,0},
+{1684,1684,1,0,0}, {1695,1695,18,0,0}, {1704,1704,18,0,0}, {1745,1762,28,0,0}, {1851,1851,30,0,0},
+{1868,1868,32,0,0}, {1898,1898,34,0,0}, {153,160,29,0,0}, {1785,1785,1,0,0}, {1797,1797,1,0,0},
+{1804,1804,1,0,0}, {1625,1625,1,0,0}, {1100,1100,1,0,0}, {1814,1814,1,0,0}, {1837,1837,1,0,0},
+{153,160,31,0,0}, {1785,1785,1,0,0}, {1711,1711,1,0,0}, {153,160,33,0,0}, {1785,1785,1,0,0},
+{1889,1889,1,0,0}, {153,160,35,0,0}, {1785,1785,1,0,0}, {1912,1912,1,0,0}, {1960,1967,6,0,0},
+{1974,1993,37,0,0}, {153,2014,38,0,0}, {2037,2057,1,0,0}, {1625,2077,1,0,0}, {2085,2098,1,0,0},
+{2111,2120,6,0,0}, {1684,2129,1,0,0}, {1695,2140,18,0,0}, {1704,2149,18,0,0}, {2156,2165,1,0,0},
+{1889,2174,1,0,0}, {1912,2183,1,0,0}, {2196,2216,39,0,0}, {1785,2304,1,0,0}, {178,2316,40,0,0},
+{2333,2354,1,0,0}, {1625,2077,1,0,0}, {1837,2260,1,0,0}, {1797,2274,1,0,0}, {1100,1485,1,0,0},
+{1814,2281,1,0,0}, {153,2014,41,0,0}, {187,2323,1,0,0}, {191,2327,1,0,0}, {1711,1711,1,0,0},
+{1695,1695,18,0,0}, {1625,1625,1,0,0}, {1804,1804,1,0,0}, {1718,1718,26,0,0}, {1684,1684,1,0,0},
+{1633,1633,1,0,0}, {1657,1657,1,0,0}, {1704,1704,18,0,0}, {118,136,2,0,0}, {208,208,6,0,0},
+{1960,1967,6,0,0}, {1974,1993,37,0,0}, {118,136,2,0,0}, {208,208,6,0,0}, {2557,2573,46,0,0},
+{2589,2601,47,0,0}, {1542,2641,1,0,0}, {2659,2667,1,0,0}, {178,2316,40,0,0}, {153,2014,48,0,0},
+{692,698,1,0,0}, {1100,1485,1,0,0}, {208,208,6,0,0}, {2724,2724,1,0,AWS_IDEMPOTENCY_TOKEN},
+{2736,2736,1,0,AWS_REQUIRED}, {2755,2755,1,0,0}, {2774,2774,50,0,AWS_REQUIRED}, {7154,7154,118,0,0},
+{118,136,2,0,0}, {2819,2819,1,0,0}, {2828,2828,6,0,0}, {459,459,51,0,0}, {2894,2914,52,0,0},
+{3394,3412,58,0,0}, {4270,4270,1,0,0}, {4278,4278,1,0,0}, {4291,4291,1,0,0}, {4299,4299,72,0,0},
+{4386,4386,74,0,0}, {4501,4501,1,0,0}, {4511,4511,6,0,0}, {4533,4533,1,0,0}, {4567,4567,1,0,0},
+{118,136,75,0,0}, {4614,4639,77,0,0}, {4668,4697,79,0,0}, {4773,3589,60,0,0}, {4790,4805,81,0,0},
+{4819,4819,82,0,0}, {5033,5033,84,0,0}, {5091,5091,85,0,0}, {5190,5190,86,0,0}, {5391,5413,88,0,0},
+{5500,5500,90,0,0}, {5570,5570,91,0,0}, {5717,5717,92,0,0}, {5768,5768,93,0,0}, {6920,6920,116,0,0},
+{7059,7059,117,0,0}, {7139,7139,6,0,0}, {7154,7154,118,0,0}, {7189,7189,119,0,0},
+{7281,7301,120,0,0}, {510,510,1,0,0}, {514,514,1,0,0}, {153,2914,53,0,0}, {2973,2973,1,0,0},
+{2984,2984,1,0,0}, {2996,2996,54,0,0}, {3385,3385,1,0,0}, {3036,3036,6,0,0}, {3046,3046,6,0,0},
+{3066,3066,18,0,0}, {3071,3071,1,0,0}, {3080,3080,1,0,0}, {3091,3091,18,0,0}, {3102,3102,1,0,0},
+{3113,3113,18,0,0}, {3124,3124,18,0,0}, {3149,3149,18,0,0}, {3162,3162,55,0,0}, {3245,3245,1,0,0},
+{3263,3288,56,0,0}, {153,3288,57,0,0}, {3349,3349,1,0,0}, {3366,3366,1,0,0}, {153,3429,59,0,0},
+{3526,3526,6,0,0}, {3552,3552,6,0,0}, {3046,3046,6,0,0}, {1785,1785,1,0,0}, {3577,3577,18,0,0},
+{1762,3589,60,0,0}, {3605,3605,1,0,0}, {3619,3619,18,0,0}, {3636,3636,61,0,0}, {3709,3709,1,0,0},
+{3728,3728,1,0,0}, {3745,3745,63,0,0}, {3802,3802,18,0,0}, {781,781,1,0,0}, {3833,3833,18,0,0},
+{3850,3863,65,0,0}, {3905,3905,18,0,0}, {3921,3934,67,0,0}, {3976,3976,18,0,0}, {3992,3992,6,0,0},
+{4004,4004,69,0,0}, {4135,4135,71,0,0}, {4256,4256,18,0,0}, {153,3589,1,0,0}, {153,3650,62,0,0},
+{3697,3697,1,0,0}, {153,160,64,0,0}, {3794,3794,6,0,0}, {3728,3728,1,0,0}, {153,160,66,0,0},
+{3863,3863,1,0,0}, {153,160,68,0,0}, {3934,3934,1,0,0}, {4051,4051,6,0,0}, {4065,4065,70,0,0},
+{4118,4118,6,0,0}, {4206,4206,18,0,0}, {4228,4228,18,0,0}, {4245,4245,18,0,0}, {4343,4343,6,0,0},
+{4351,4369,73,0,0}, {153,160,1,0,0}, {3349,3349,1,0,0}, {3366,3366,1,0,0}, {4427,4427,1,0,0},
+{1804,1804,1,0,0}, {4436,4436,1,0,0}, {4443,4443,1,0,0}, {4451,4451,1,0,0}, {4464,4464,1,0,0},
+{4485,4485,18,0,0}, {1625,1625,1,0,0}, {153,4576,76,0,0}, {165,165,1,0,0}, {178,183,4,0,0},
+{153,4639,78,0,0}, {4663,4663,1,0,AWS_REQUIRED}, {153,160,80,0,0}, {4663,4663,1,0,AWS_REQUIRED},
+{4767,4767,18,0,0}, {153,4805,1,0,0}, {4884,4884,1,0,0}, {4895,4895,83,0,0}, {4946,4946,1,0,0},
+{4955,4955,1,0,0}, {4972,4972,18,0,0}, {4993,4993,13,0,0}, {5004,5004,1,0,0},
+{5080,5080,1,0,AWS_REQUIRED}, {5134,5134,18,0,0}, {5144,5144,18,0,0}, {5159,5159,1,0,0},
+{5169,5169,1,0,0}, {5277,5277,1,0,0}, {5307,5307,87,0,0}, {5333,5333,1,0,0}, {5355,5355,1,0,0},
+{153,160,89,0,0}, {5476,5476,1,0,0}, {5559,5559,6,0,0}, {5631,5631,1,0,0}, {5642,5642,18,0,0},
+{5666,5666,1,0,0}, {5679,5679,1,0,0}, {5696,5696,1,0,0}, {4343,4343,6,0,0},
+{5817,5817,94,0,AWS_REQUIRED}, {5857,5857,95,0,AWS_REQUIRED}, {5884,5901,96,0,0},
+{5917,5917,97,0,0}, {5958,5980,99,0,0}, {6001,6021,100,0,0}, {6040,6040,18,0,0}, {6078,6078,18,0,0},
+{6120,6120,1,0,0}, {6130,6130,1,0,0}, {6151,6151,6,0,0}, {6175,6175,101,0,0}, {6226,6226,1,0,0},
+{6239,6257,102,0,0}, {6274,6274,103,0,0}, {6321,6321,104,0,0}, {6378,6395,105,0,0},
+{6411,6411,106,0,0}, {6452,6477,107,0,0}, {6501,6518,108,0,0}, {6534,6534,109,0,0},
+{6593,6593,110,0,0}, {6642,6663,111,0,0}, {6683,6683,18,0,0}, {6730,6730,112,0,0},
+{6893,6893,6,0,0}, {5849,5849,18,0,AWS_REQUIRED}, {5853,5853,18,0,0}, {5849,5849,18,0,AWS_REQUIRED},
+{5853,5853,18,0,0}, {153,160,1,0,0}, {5849,5849,98,0,0}, {5853,5853,98,0,0}, {153,160,1,0,0},
+{153,160,1,0,0}, {5849,5849,18,0,0}, {5853,5853,18,0,0}, {153,160,1,0,0}, {5849,5849,98,0,0},
+{5853,5853,98,0,0}, {5849,5849,18,0,0}, {5853,5853,18,0,0}, {153,160,1,0,0}, {5849,5849,18,0,0},
+{5853,5853,18,0,0}, {153,160,1,0,0}, {153,160,1,0,0}, {5849,5849,18,0,0}, {5853,5853,18,0,0},
+{5849,5849,98,0,0}, {5853,5853,98,0,0}, {153,160,1,0,0}, {6791,6791,113,0,0}, {6823,6834,114,0,0},
+{153,160,115,0,0}, {6878,6878,1,0,0}, {6985,6985,1,0,0}, {6998,6998,6,0,0}, {7027,7027,6,0,0},
+{7126,7126,1,0,0}, {7179,7179,1,0,0}, {7262,7262,1,0,0}, {153,7320,121,0,0}, {3046,3046,6,0,0},
+{3577,3577,18,0,0}, {3745,3728,122,0,0}, {7524,7524,18,0,0}, {7546,7546,1,0,0}, {3605,3605,1,0,0},
+{3833,3833,18,0,0}, {3636,3697,124,0,0}, {3619,3619,18,0,0}, {4256,4256,18,0,0}, {7615,7615,1,0,0},
+{153,7421,123,0,0}, {3728,3728,1,0,0}, {153,160,125,0,0}, {3697,3697,1,0,0}, {7651,7666,127,0,0},
+{7942,7950,129,0,0}, {7681,7698,1,0,0}, {2736,7715,1,0,0}, {7734,7745,13,0,0}, {7756,7766,1,0,0},
+{7776,7797,18,0,0}, {7818,7838,18,0,0}, {178,2316,40,0,0}, {7154,7858,128,0,0}, {7884,7892,6,0,0},
+{7179,7900,1,0,0}, {7910,7926,6,0,0}, {7976,7983,130,0,0}, {153,2014,131,0,0}, {8008,8013,1,0,0},
+{8018,8026,1,0,0}, {208,208,6,0,0}, {2724,2724,1,0,AWS_IDEMPOTENCY_TOKEN}, {7681,7681,1,0,0},
+{2736,2736,1,0,0}, {8097,8097,1,0,0}, {2755,2755,1,0,0}, {2774,2774,50,0,AWS_REQUIRED},
+{8111,8111,6,0,0}, {8158,8180,134,0,0}, {7942,7950,129,0,0}, {7681,7698,1,0,0}, {2736,7715,1,0,0},
+{8202,8216,18,0,0}, {2755,8230,1,0,0}, {7734,7745,13,0,0}, {7756,7766,1,0,0}, {8249,8264,6,0,0},
+{2774,8279,135,0,0}, {7154,7858,128,0,0}, {2819,8325,1,0,0}, {2828,8334,6,0,0}, {459,663,136,0,0},
+{2894,8398,137,0,0}, {3394,8831,143,0,0}, {4270,9585,1,0,0}, {4278,9593,1,0,0}, {4291,9606,1,0,0},
+{4299,9614,157,0,0}, {4386,9679,159,0,0}, {4501,9797,1,0,0}, {4511,9807,6,0,0}, {4533,9829,1,0,0},
+{4567,9863,1,0,0}, {118,9872,160,0,0}, {4614,9936,162,0,0}, {4668,10000,164,0,0},
+{4773,10087,166,0,0}, {4790,10106,166,0,0}, {4819,10123,167,0,0}, {5033,10323,169,0,0},
+{5091,10354,170,0,0}, {5190,10446,171,0,0}, {5391,10682,173,0,0}, {5500,10752,175,0,0},
+{5570,10815,176,0,0}, {5717,10955,177,0,0}, {5768,10999,178,0,0}, {6920,11713,200,0,0},
+{7059,11845,201,0,0}, {7139,11918,6,0,0}, {7154,7858,128,0,0}, {7189,11933,202,0,0},
+{7281,12018,203,0,0}, {510,682,1,0,0}, {514,8393,1,0,0}, {153,2014,138,0,0}, {2973,8453,1,0,0},
+{2984,8464,1,0,0}, {2996,8476,139,0,0}, {3385,8822,1,0,0}, {3036,8509,6,0,0}, {3046,8519,6,0,0},
+{3066,8539,18,0,0}, {3071,8544,1,0,0}, {3080,8553,1,0,0}, {3091,8564,18,0,0}, {3102,8575,1,0,0},
+{3113,8586,18,0,0}, {3124,8597,18,0,0}, {3149,8622,18,0,0}, {3162,8635,140,0,0}, {3245,8711,1,0,0},
+{3263,8729,141,0,0}, {153,2014,142,0,0}, {3349,8786,1,0,0}, {3366,8803,1,0,0}, {153,2014,144,0,0},
+{3526,8903,6,0,0}, {3552,8929,6,0,0}, {3046,8519,6,0,0}, {1785,2304,1,0,0}, {3577,8954,18,0,0},
+{1762,8966,145,0,0}, {3605,8975,1,0,0}, {3619,8989,18,0,0}, {3636,9006,146,0,0}, {3709,9063,1,0,0},
+{3728,9082,1,0,0}, {3745,9099,148,0,0}, {3802,9129,18,0,0}, {781,9160,1,0,0}, {3833,9169,18,0,0},
+{3850,9186,150,0,0}, {3905,9243,18,0,0}, {3921,9259,152,0,0}, {3976,9316,18,0,0}, {3992,9332,6,0,0},
+{4004,9344,154,0,0}, {4135,9489,156,0,0}, {4256,9571,18,0,0}, {153,2077,1,0,0}, {153,2014,147,0,0},
+{3697,9023,1,0,0}, {9035,9049,6,0,0}, {153,2014,149,0,0}, {3794,9121,6,0,0}, {3728,9082,1,0,0},
+{153,2014,151,0,0}, {3863,9232,1,0,0}, {153,2014,153,0,0}, {3934,9305,1,0,0}, {4051,9398,6,0,0},
+{4065,9412,155,0,0}, {4118,9472,6,0,0}, {4206,9521,18,0,0}, {4245,9543,18,0,0}, {4228,9554,18,0,0},
+{4343,9651,6,0,0}, {4351,9659,158,0,0}, {153,2014,1,0,0}, {3349,8786,1,0,0}, {3366,8803,1,0,0},
+{4427,9713,1,0,0}, {1804,9722,1,0,0}, {4436,9732,1,0,0}, {4443,9739,1,0,0}, {4451,9747,1,0,0},
+{4464,9760,1,0,0}, {4485,9781,18,0,0}, {1625,2077,1,0,0}, {153,2014,161,0,0}, {165,9923,1,0,0},
+{178,2316,40,0,0}, {153,2014,163,0,0}, {4663,9995,1,0,0}, {153,2014,165,0,0}, {4663,9995,1,0,0},
+{4767,10081,18,0,0}, {153,2014,1,0,0}, {4884,10181,1,0,0}, {4895,10192,168,0,0}, {4946,10236,1,0,0},
+{4955,10245,1,0,0}, {4972,10262,18,0,0}, {4993,10283,13,0,0}, {5004,10294,1,0,0},
+{5080,10343,1,0,0}, {5134,10390,18,0,0}, {5144,10400,18,0,0}, {5159,10415,1,0,0},
+{5169,10425,1,0,0}, {5277,10534,1,0,0}, {5307,10564,172,0,0}, {5333,10624,1,0,0},
+{5355,10646,1,0,0}, {153,2014,174,0,0}, {5476,10728,1,0,0}, {5559,10804,6,0,0}, {692,698,1,0,0},
+{5631,10869,1,0,0}, {5642,10880,18,0,0}, {5666,10904,1,0,0}, {5679,10917,1,0,0}, {5696,10934,1,0,0},
+{4343,9651,6,0,0}, {5817,11020,179,0,0}, {5857,11053,180,0,0}, {5884,11063,181,0,0},
+{5917,11082,182,0,0}, {5958,11099,183,0,0}, {6001,11123,184,0,0}, {6040,11145,18,0,0},
+{6078,11183,18,0,0}, {6120,11225,1,0,0}, {6130,11235,1,0,0}, {6151,11256,6,0,0},
+{6175,11280,185,0,0}, {6226,11302,1,0,0}, {6239,11315,186,0,0}, {6274,11335,187,0,0},
+{6321,11355,188,0,0}, {6378,11380,189,0,0}, {6411,11399,190,0,0}, {6452,11416,191,0,0},
+{6501,11443,192,0,0}, {6534,11462,193,0,0}, {6593,11488,194,0,0}, {6642,11509,195,0,0},
+{6683,11532,18,0,0}, {6730,11579,196,0,0}, {6893,11686,6,0,0}, {5849,11045,18,0,0},
+{5853,11049,18,0,0}, {5849,11045,18,0,0}, {5853,11049,18,0,0}, {153,2014,1,0,0},
+{5849,11045,98,0,0}, {5853,11049,98,0,0}, {153,2014,1,0,0}, {153,2014,1,0,0}, {5849,11045,18,0,0},
+{5853,11049,18,0,0}, {153,2014,1,0,0}, {5849,11045,98,0,0}, {5853,11049,98,0,0},
+{5849,11045,18,0,0}, {5853,11049,18,0,0}, {153,2014,1,0,0}, {5849,11045,18,0,0},
+{5853,11049,18,0,0}, {153,2014,1,0,0}, {153,2014,1,0,0}, {5849,11045,18,0,0}, {5853,11049,18,0,0},
+{5849,11045,98,0,0}, {5853,11049,98,0,0}, {153,2014,1,0,0}, {6791,11606,197,0,0},
+{6823,11631,198,0,0}, {153,2014,199,0,0}, {6878,11671,1,0,0}, {6985,11771,1,0,0},
+{6998,11784,6,0,0}, {7027,11813,6,0,0}, {7126,11905,1,0,0}, {7262,11999,1,0,0}, {153,2014,204,0,0},
+{3046,8519,6,0,0}, {3577,8954,18,0,0}, {3745,9099,205,0,0}, {7524,12094,18,0,0}, {7546,12116,1,0,0},
+{3605,8975,1,0,0}, {3833,9169,18,0,0}, {3636,12134,207,0,0}, {3619,8989,18,0,0}, {4256,9571,18,0,0},
+{7615,12193,1,0,0}, {153,2014,206,0,0}, {3728,9082,1,0,0}, {153,2014,208,0,0}, {3697,9023,1,0,0},
+{12243,12243,1,0,0}, {237,237,1,0,0}, {2724,2724,1,0,AWS_IDEMPOTENCY_TOKEN}, {208,208,6,0,0},
+{781,781,1,0,0}, {1100,1100,1,0,0}, {12260,12286,210,0,0}, {118,136,2,0,0}, {12324,12324,1,0,0},
+{3728,3728,1,0,0}, {12341,12364,212,0,0}, {12386,12414,213,0,0}, {3802,3802,18,0,0},
+{153,12286,211,0,0}, {3349,3349,1,0,0}, {3366,3366,1,0,0}, {12310,237,212,0,0}, {153,237,1,0,0},
+{153,160,1,0,0}, {2724,12463,1,0,0}, {12475,12486,215,0,0}, {7734,7745,13,0,0},
+{12497,12508,13,0,0}, {12519,12531,1,0,0}, {12543,12558,1,0,0}, {12573,12593,216,0,0},
+{12686,12699,1,0,0}, {12712,12733,218,0,0}, {692,698,1,0,0}, {781,9160,1,0,0}, {1100,1485,1,0,0},
+{178,2316,40,0,0}, {12324,12850,1,0,0}, {12243,12867,1,0,0}, {12884,12899,1,0,0},
+{12914,12933,1,0,0}, {12952,12971,219,0,0}, {790,13142,1,0,0}, {153,2014,217,0,0}, {237,250,1,0,0},
+{3709,9063,1,0,0}, {12632,12642,1,0,0}, {378,387,1,0,0}, {624,638,1,0,0}, {12652,12662,6,0,0},
+{12543,12558,1,0,0}, {12672,12679,1,0,0}, {3349,8786,1,0,0}, {3366,8803,1,0,0},
+{12754,12768,13,0,0}, {12782,12794,1,0,0}, {12806,12818,13,0,0}, {12830,12840,1,0,0},
+{12672,12679,1,0,0}, {153,2014,220,0,0}, {4663,9995,1,0,0}, {13020,13033,1,0,0},
+{13046,13060,1,0,0}, {13074,13090,1,0,0}, {13106,13124,1,0,0}, {12519,12531,1,0,0},
+{12543,12558,1,0,0}, {13186,13186,1,0,0}, {13046,13046,1,0,0}, {13210,13210,1,0,0},
+{13227,13227,1,0,0}, {13242,13242,1,0,0}, {13259,13259,1,0,0}, {13274,13274,1,0,0}, {208,208,6,0,0},
+{790,790,1,0,AWS_REQUIRED}, {13288,13288,1,0,0}, {771,771,1,0,0}, {13309,13309,1,0,0},
+{13334,13334,1,0,0}, {519,519,1,0,0}, {3709,3709,1,0,0}, {1814,1814,1,0,0}, {12686,12686,1,0,0},
+{1960,1967,6,0,0}, {118,136,2,0,0}, {2724,2724,1,0,AWS_IDEMPOTENCY_TOKEN}, {208,208,6,0,0},
+{1100,1100,1,0,AWS_REQUIRED}, {13444,13455,225,0,0}, {2724,12463,1,0,0}, {13466,13479,226,0,0},
+{13584,13600,228,0,0}, {790,13142,1,0,0}, {13633,13640,230,0,0}, {178,2316,40,0,0},
+{1100,1485,1,0,0}, {2659,2667,1,0,0}, {153,2014,227,0,0}, {13516,13521,6,0,0}, {13526,13550,1,0,0},
+{790,13142,1,0,0}, {781,9160,1,0,0}, {771,13574,1,0,0}, {62,263,1,0,0}, {829,846,16,0,0},
+{153,2014,229,0,0}, {771,13574,1,0,0}, {153,2014,231,0,0}, {13288,13655,1,0,0}, {13309,13676,1,0,0},
+{13186,13701,1,0,0}, {13334,13725,1,0,0}, {771,13574,1,0,0}, {519,652,1,0,0}, {13753,13769,1,0,0},
+{12686,12699,1,0,0}, {13210,13785,1,0,0}, {13227,13802,1,0,0}, {13242,13817,1,0,0},
+{3709,9063,1,0,0}, {13834,13841,1,0,0}, {692,698,1,0,0}, {1814,2281,1,0,0}, {13259,13848,1,0,0},
+{13274,13863,1,0,0}, {13877,13887,1,0,0}, {13897,13909,232,0,0}, {13921,13933,1,0,0},
+{12672,12679,1,0,0}, {1785,13992,1,0,AWS_REQUIRED}, {1804,1804,1,0,AWS_REQUIRED}, {1100,1100,1,0,0},
+{118,136,2,0,0}, {14009,14009,18,0,0}, {208,208,6,0,0}, {1625,2077,1,0,0}, {178,2316,40,0,0},
+{14044,14061,1,0,0}, {14009,14078,18,0,0}, {118,136,2,0,0}, {3349,3349,1,0,0}, {3366,3366,1,0,0},
+{969,969,1,0,0}, {1020,1020,1,0,0}, {14120,14120,1,0,0}, {1100,1100,1,0,AWS_REQUIRED},
+{14131,14131,6,0,0}, {1034,1034,1,0,0}, {1049,1049,18,0,0}, {1067,1067,1,0,0}, {1082,1082,18,0,0},
+{208,208,6,0,0}, {14161,14168,237,0,0}, {3366,8803,1,0,0}, {14175,14198,18,0,0},
+{14221,14248,6,0,0}, {96,336,1,0,0}, {2659,2667,1,0,0}, {14275,14303,6,0,0}, {14331,14359,238,0,0},
+{178,2316,40,0,0}, {14439,14449,1,0,0}, {14120,14459,1,0,0}, {14470,14482,6,0,0},
+{14131,14494,6,0,0}, {14505,14535,241,0,0}, {14565,14589,242,0,0}, {4663,9995,1,0,0},
+{14663,14695,1,0,0}, {781,9160,1,0,0}, {692,698,1,0,0}, {1100,1485,1,0,0}, {969,1445,1,0,0},
+{14727,14751,18,0,0}, {3349,8786,1,0,0}, {14775,14788,6,0,0}, {14801,14821,6,0,0},
+{153,2014,239,0,0}, {624,638,1,0,0}, {1020,1240,1,0,0}, {1254,1273,240,0,0}, {1319,1340,1,0,0},
+{1361,1370,1,0,0}, {692,698,1,0,0}, {890,904,1,0,0}, {6985,11771,1,0,0}, {6998,11784,6,0,0},
+{7027,11813,6,0,0}, {14613,14638,1,0,0}, {208,208,6,0,0}, {14870,14880,244,0,AWS_REQUIRED},
+{178,183,4,0,AWS_REQUIRED}, {153,14891,1,0,0}, {969,969,1,0,0}, {1011,1011,1,0,0},
+{1020,1020,1,0,0}, {1034,1034,1,0,0}, {1049,1049,18,0,0}, {1067,1067,1,0,0}, {1082,1082,18,0,0},
+{979,979,1,0,0}, {14925,14925,246,0,0}, {118,136,2,0,0}, {208,208,6,0,0}, {15228,15228,1,0,0},
+{1106,1106,6,0,0}, {14980,14980,1,0,AWS_REQUIRED}, {14985,14985,1,0,0}, {15010,15010,1,0,0},
+{15045,15045,1,0,0}, {15065,15065,1,0,0}, {15096,15096,1,0,0}, {15116,15116,1,0,0},
+{15132,15132,1,0,0}, {15152,15152,1,0,0}, {15179,15179,1,0,0}, {15206,15206,1,0,0},
+{15260,15264,248,0,0}, {2659,2667,1,0,0}, {15228,15268,1,0,0}, {14331,14359,249,0,0},
+{15284,15308,250,0,0}, {15332,15342,6,0,0}, {15352,15370,251,0,0}, {178,2316,40,0,0},
+{14565,14589,242,0,0}, {15816,15844,254,0,0}, {1100,1485,1,0,0}, {692,698,1,0,0}, {969,1445,1,0,0},
+{15977,15991,1,0,0}, {153,2014,20,0,0}, {153,2014,22,0,0}, {1100,1485,1,0,0}, {15388,15411,1,0,0},
+{14980,15434,1,0,0}, {692,698,1,0,0}, {15439,15452,1,0,0}, {15465,15484,252,0,0}, {178,2316,40,0,0},
+{2557,2573,253,0,0}, {15564,15590,253,0,0}, {12475,12486,253,0,0}, {15616,15638,253,0,0},
+{15660,15671,253,0,0}, {15682,15689,253,0,0}, {15696,15707,253,0,0}, {15718,15736,253,0,0},
+{15754,15772,253,0,0}, {15790,15803,253,0,0}, {692,698,1,0,0}, {15439,15452,1,0,0},
+{153,2014,255,0,0}, {13921,13933,1,0,0}, {15901,15926,1,0,0}, {15951,15964,1,0,0}, {208,208,6,0,0},
+{16048,16048,1,0,0}, {1100,1100,1,0,AWS_REQUIRED}, {16064,16064,1,0,0}, {16076,16076,1,0,0},
+{16091,790,257,0,0}, {16105,781,258,0,0}, {4773,3589,259,0,0}, {16115,16115,1,0,0},
+{16129,16129,260,0,0}, {2724,2724,1,0,0}, {16295,16295,6,0,0}, {118,136,2,0,0},
+{16313,16334,262,0,0}, {16364,16364,1,0,0}, {16382,16382,1,0,0}, {16407,16407,1,0,0},
+{153,160,1,0,0}, {153,160,1,0,0}, {153,160,1,0,0}, {16164,16164,1,0,0}, {16180,16180,6,0,0},
+{16221,16221,1,0,0}, {16242,16269,261,0,0}, {153,160,1,0,0}, {153,160,263,0,0}, {781,781,1,0,0},
+{16354,16354,1,0,0}, {16359,16359,1,0,0}, {16445,16457,265,0,0}, {2724,12463,1,0,0},
+{13046,13060,1,0,0}, {16048,16469,1,0,0}, {1100,1485,1,0,0}, {16064,16485,1,0,0}, {692,698,1,0,0},
+{16076,16497,1,0,0}, {16091,16512,166,0,0}, {16105,16528,166,0,0}, {1762,8966,266,0,0},
+{16115,16564,1,0,0}, {16129,16578,268,0,0}, {16295,16696,6,0,0}, {16714,16731,6,0,0},
+{16748,16768,166,0,0}, {16790,16801,270,0,0}, {16864,16882,13,0,0}, {178,2316,40,0,0},
+{2659,2667,1,0,0}, {16900,16910,272,0,0}, {3850,9186,273,0,0}, {3921,9259,273,0,0},
+{16960,16974,1,0,0}, {16364,16988,1,0,0}, {16382,17006,1,0,0}, {16407,17031,1,0,0},
+{17045,17067,275,0,0}, {153,2014,267,0,0}, {1625,2077,1,0,0}, {1804,9722,1,0,0},
+{16164,16589,1,0,0}, {16180,16605,6,0,0}, {16221,16646,1,0,0}, {16242,16667,269,0,0},
+{153,2014,1,0,0}, {153,2014,271,0,0}, {16822,16830,1,0,0}, {16838,16851,1,0,0}, {8018,8026,1,0,0},
+{8008,8013,1,0,0}, {153,2014,274,0,0}, {781,9160,1,0,0}, {16937,16948,166,0,0}, {153,2014,276,0,0},
+{17115,17121,1,0,0}, {17127,17151,1,0,0}, {208,208,6,0,0}, {1542,1542,1,0,AWS_REQUIRED},
+{208,208,6,0,0}, {7681,7681,1,0,0}, {2736,2736,1,0,0}, {7651,7666,127,0,0}, {208,208,6,0,0},
+{12686,12686,1,0,AWS_REQUIRED}, {12686,12699,1,0,0}, {13186,13186,1,0,0}, {208,208,6,0,0},
+{790,790,1,0,AWS_REQUIRED}, {13288,13288,1,0,0}, {13309,13309,1,0,0}, {208,208,6,0,0},
+{790,790,1,0,AWS_REQUIRED}, {1625,1625,1,0,0}, {1804,1804,1,0,0}, {208,208,6,0,0},
+{1960,1967,6,0,0}, {1625,2077,1,0,0}, {781,781,1,0,AWS_REQUIRED}, {208,208,6,0,0}, {208,208,6,0,0},
+{14870,14880,244,0,AWS_REQUIRED}, {178,183,4,0,0}, {1100,1100,1,0,AWS_REQUIRED}, {208,208,6,0,0},
+{208,208,6,0,0}, {17645,13046,290,0,AWS_REQUIRED}, {153,160,1,0,0}, {17685,17698,292,0,0},
+{153,2014,293,0,0}, {17728,17734,294,0,0}, {14880,17762,1,0,0}, {8008,8013,1,0,0},
+{8018,8026,1,0,0}, {17816,378,296,0,0}, {208,208,6,0,0}, {17826,17834,297,0,0}, {12310,237,212,0,0},
+{153,378,1,0,0}, {153,17834,298,0,0}, {514,514,1,0,0}, {17841,191,299,0,0}, {153,160,1,0,0},
+{17872,17882,301,0,0}, {153,2014,302,0,0}, {237,250,1,0,0}, {624,638,1,0,0}, {47,297,1,0,0},
+{3709,9063,1,0,0}, {17895,17919,1,0,0}, {3728,9082,1,0,0}, {178,2316,40,0,0}, {62,263,1,0,0},
+{77,278,1,0,0}, {304,320,1,0,0}, {96,336,1,0,0}, {358,368,1,0,0}, {781,9160,1,0,0},
+{17943,17958,1,0,0}, {519,652,1,0,0}, {378,387,1,0,0}, {18058,624,304,0,0}, {17826,17834,297,0,0},
+{18073,18073,18,0,0}, {18084,18084,1,0,0}, {153,624,1,0,0}, {18139,18170,306,0,0},
+{18084,18203,1,0,0}, {153,2014,11,0,0}, {208,208,6,0,0}, {519,519,1,0,AWS_REQUIRED},
+{18272,18272,1,0,AWS_REQUIRED}, {2894,18300,309,0,0}, {4511,9807,312,0,0}, {18517,18528,312,0,0},
+{5717,10955,313,0,0}, {2828,8334,312,0,0}, {519,652,1,0,0}, {4533,9829,314,0,0},
+{4278,9593,314,0,0}, {2819,18554,314,0,0}, {18561,18574,315,0,0}, {18641,18651,314,0,0},
+{18659,18674,314,0,0}, {18689,18705,312,0,0}, {18721,18737,314,0,0}, {4567,9863,314,0,0},
+{7139,11918,312,0,0}, {1762,8966,317,0,0}, {153,2014,310,0,0}, {2973,8453,1,0,0},
+{2996,8476,311,0,0}, {18369,18380,13,0,0}, {3046,8519,6,0,0}, {12672,12679,1,0,0},
+{18391,18400,1,0,0}, {18409,18428,1,0,0}, {18447,18461,1,0,0}, {7154,7858,128,0,0},
+{3149,8622,18,0,0}, {3162,8635,140,0,0}, {18475,18485,1,0,0}, {191,2327,6,0,0}, {4343,9651,6,0,0},
+{191,2327,1,0,0}, {153,2014,316,0,0}, {18599,18613,1,0,0}, {18625,9995,1,0,0}, {153,2014,318,0,0},
+{1625,2077,1,0,0}, {1804,9722,1,0,0}, {208,208,6,0,0}, {17826,17834,297,0,0}, {18850,519,320,0,0},
+{18073,18073,18,0,0}, {18084,18084,1,0,0}, {153,519,1,0,0}, {18905,18934,322,0,0},
+{18084,18203,1,0,0}, {153,2014,323,0,0}, {519,652,1,0,0}, {5080,10343,1,0,0}, {18850,519,320,0,0},
+{19036,19036,6,0,0}, {208,208,6,0,0}, {17826,17834,297,0,0}, {18084,18084,1,0,0},
+{18073,18073,18,0,0}, {18084,18203,1,0,0}, {19084,19097,326,0,0}, {153,2014,327,0,0},
+{19124,19138,1,0,0}, {2659,2667,1,0,0}, {19152,19164,1,0,0}, {1762,8966,317,0,0},
+{19176,19186,328,0,0}, {153,2014,329,0,0}, {19208,19221,1,0,0}, {2894,18300,309,0,0},
+{2724,12463,1,0,0}, {2828,8334,6,0,0}, {18517,18528,6,0,0}, {19234,19245,1,0,0}, {459,663,12,0,0},
+{19256,19274,1,0,0}, {19292,19315,330,0,0}, {19542,19582,332,0,0}, {3394,8831,334,0,0},
+{14120,14459,1,0,0}, {18659,18674,1,0,0}, {20495,20510,1,0,0}, {4790,8966,317,0,0},
+{18689,18705,6,0,0}, {20525,20547,1,0,0}, {18721,18737,1,0,0}, {20569,20581,347,0,0},
+{178,2316,40,0,0}, {20593,20612,1,0,0}, {5091,10354,348,0,0}, {20631,20647,1,0,0},
+{5333,10624,1,0,0}, {5190,10446,349,0,0}, {5500,10752,350,0,0}, {20704,10682,351,0,0},
+{5570,10815,353,0,0}, {5717,10955,313,0,0}, {20766,20775,1,0,0}, {20784,20800,1,0,0},
+{20816,20831,1,0,0}, {20846,20871,13,0,0}, {6920,11713,354,0,0}, {3697,9023,1,0,0},
+{20926,20937,1,0,0}, {7059,11845,355,0,0}, {21007,21031,1,0,0}, {7189,11933,356,0,0},
+{7154,7858,128,0,0}, {7281,12018,357,0,0}, {519,652,1,0,0}, {4270,9585,1,0,0}, {692,21334,364,0,0},
+{20298,20313,1,0,0}, {20086,16830,1,0,0}, {21362,21384,1,0,0}, {4291,9606,1,0,0},
+{21391,21406,18,0,0}, {18561,18574,315,0,0}, {4278,9593,1,0,0}, {21421,21432,13,0,0},
+{4386,9679,365,0,0}, {2819,8325,1,0,0}, {18641,21443,1,0,0}, {21453,21462,1,0,0},
+{4299,9614,366,0,0}, {781,9160,1,0,0}, {1100,1485,1,0,0}, {3728,9082,1,0,0}, {21471,13887,1,0,0},
+{153,2014,331,0,0}, {19362,19375,1,0,0}, {19388,19412,1,0,0}, {19436,19463,1,0,0},
+{19490,19516,1,0,0}, {153,2014,333,0,0}, {19663,19694,1,0,0}, {19725,19766,1,0,0},
+{19807,19851,1,0,0}, {19895,19938,13,0,0}, {153,2014,335,0,0}, {20006,20018,336,0,0},
+{20114,20125,337,0,0}, {1785,2304,1,0,0}, {1762,8966,317,0,0}, {3636,9006,146,0,0},
+{20276,20287,1,0,0}, {3709,9063,1,0,0}, {2659,2667,1,0,0}, {20298,20313,1,0,0}, {3728,9082,1,0,0},
+{3745,9099,340,0,0}, {18689,18705,6,0,0}, {12672,12679,1,0,0}, {781,9160,1,0,0}, {1100,1485,1,0,0},
+{3605,8975,1,0,0}, {3850,9186,342,0,0}, {3921,9259,344,0,0}, {20391,20423,346,0,0},
+{7154,7858,128,0,0}, {358,368,1,0,0}, {304,320,1,0,0}, {20066,20076,1,0,0}, {20086,20100,1,0,0},
+{378,387,1,0,0}, {18369,18380,13,0,0}, {20171,20184,1,0,0}, {3046,8519,6,0,0}, {3577,8954,18,0,0},
+{12672,12679,1,0,0}, {3833,9169,18,0,0}, {4004,9344,338,0,0}, {4256,9571,18,0,0}, {4051,9398,6,0,0},
+{4065,9412,339,0,0}, {4118,9472,6,0,0}, {153,2014,341,0,0}, {20006,20018,336,0,0},
+{3794,9121,6,0,0}, {20298,20313,1,0,0}, {3728,9082,1,0,0}, {153,2014,343,0,0}, {3863,9232,1,0,0},
+{153,2014,345,0,0}, {3934,9305,1,0,0}, {4206,9521,18,0,0}, {4228,9554,18,0,0}, {4245,9543,18,0,0},
+{8008,8013,1,0,0}, {8018,8026,1,0,0}, {5134,10390,18,0,0}, {5144,10400,18,0,0}, {5159,10415,1,0,0},
+{5169,10425,1,0,0}, {5277,10534,1,0,0}, {5307,10564,172,0,0}, {5559,10804,6,0,0},
+{153,2014,352,0,0}, {5476,10728,1,0,0}, {692,698,1,0,0}, {5631,10869,1,0,0}, {5642,10880,18,0,0},
+{5666,10904,1,0,0}, {5679,10917,1,0,0}, {5696,10934,1,0,0}, {6985,11771,1,0,0}, {6998,11784,6,0,0},
+{7027,11813,6,0,0}, {7126,11905,1,0,0}, {20975,20991,1,0,0}, {7262,11999,1,0,0}, {153,2014,358,0,0},
+{20114,20125,359,0,0}, {20276,20287,1,0,0}, {21153,21174,1,0,0}, {2659,2667,1,0,0},
+{3745,21195,360,0,0}, {18689,18705,6,0,0}, {12672,12679,1,0,0}, {7546,12116,1,0,0},
+{21258,21277,1,0,0}, {3605,8975,1,0,0}, {3636,12134,362,0,0}, {7615,12193,1,0,0},
+{18369,18380,13,0,0}, {20171,20184,1,0,0}, {3046,8519,6,0,0}, {3577,8954,18,0,0},
+{12672,12679,1,0,0}, {3833,9169,18,0,0}, {4256,9571,18,0,0}, {153,2014,361,0,0}, {3728,9082,1,0,0},
+{153,2014,363,0,0}, {3697,9023,1,0,0}, {8008,8013,18,0,0}, {514,8393,1,0,0}, {3366,8803,1,0,0},
+{4427,9713,1,0,0}, {1804,9722,1,0,0}, {4485,9781,18,0,0}, {4436,9732,1,0,0}, {4443,9739,1,0,0},
+{4451,9747,1,0,0}, {4464,9760,1,0,0}, {1625,2077,1,0,0}, {3349,8786,1,0,0}, {4351,9659,158,0,0},
+{692,698,1,0,0}, {18084,18084,1,0,0}, {18073,18073,18,0,0}, {208,208,6,0,0}, {21544,1542,368,0,0},
+{17826,17834,297,0,0}, {153,160,1,0,0}, {21594,21611,370,0,0}, {18084,18203,1,0,0},
+{153,2014,46,0,0}, {208,208,6,0,0}, {7681,7681,1,0,0}, {2736,2736,1,0,0}, {21699,8158,372,0,0},
+{21708,21708,1,0,0}, {21719,21719,1,0,0}, {18084,18084,1,0,0}, {18073,18073,18,0,0},
+{17826,17834,297,0,0}, {8111,8111,6,0,0}, {19036,19036,6,0,0}, {153,160,1,0,0},
+{21767,21790,374,0,0}, {18084,18203,1,0,0}, {153,2014,134,0,0}, {208,208,6,0,0},
+{21870,7681,376,0,0}, {21888,2736,377,0,0}, {17826,17834,297,0,0}, {18084,18084,1,0,0},
+{18073,18073,18,0,0}, {19036,19036,6,0,0}, {153,160,1,0,0}, {153,160,1,0,0}, {21938,21954,379,0,0},
+{18084,18203,1,0,0}, {153,2014,127,0,0}, {208,208,6,0,0}, {17834,17834,297,0,0},
+{18073,18073,18,0,0}, {22017,12686,381,0,0}, {18084,18084,1,0,0}, {153,160,1,0,0},
+{22057,22069,383,0,0}, {18084,18203,1,0,0}, {153,2014,215,0,0}, {18084,18084,1,0,0},
+{18073,18073,18,0,0}, {208,208,6,0,0}, {16091,790,385,0,0}, {17826,17834,297,0,0}, {153,160,1,0,0},
+{22156,22168,387,0,0}, {18084,18203,1,0,0}, {153,2014,225,0,0}, {17826,17834,297,0,0},
+{22243,2037,389,0,0}, {208,208,6,0,0}, {18084,18084,1,0,0}, {18073,18073,18,0,0}, {153,160,1,0,0},
+{1974,1993,37,0,0}, {18084,18203,1,0,0}, {22350,1625,392,0,0}, {22359,1804,393,0,0},
+{18084,18084,1,0,0}, {18073,18073,18,0,0}, {208,208,6,0,0}, {17826,17834,297,0,0}, {153,1625,1,0,0},
+{153,1804,1,0,0}, {18084,18203,1,0,0}, {4790,22399,395,0,0}, {153,2014,396,0,0}, {1625,2077,1,0,0},
+{22417,22437,397,0,0}, {178,2316,40,0,0}, {1100,1485,1,0,0}, {14044,14061,1,0,0},
+{14009,14078,18,0,0}, {22505,22520,407,0,0}, {2659,2667,1,0,0}, {1804,9722,1,0,0},
+{1785,22535,1,0,0}, {1718,22552,397,0,0}, {153,2014,398,0,0}, {1684,2129,1,0,0}, {1695,2140,18,0,0},
+{1704,2149,18,0,0}, {1745,22457,399,0,0}, {1851,22464,401,0,0}, {1868,22480,403,0,0},
+{1898,22491,405,0,0}, {153,2014,400,0,0}, {1785,2304,1,0,0}, {1797,2274,1,0,0}, {1804,9722,1,0,0},
+{1625,2077,1,0,0}, {1100,1485,1,0,0}, {1814,2281,1,0,0}, {1837,2260,1,0,0}, {153,2014,402,0,0},
+{1785,2304,1,0,0}, {1711,22473,1,0,0}, {153,2014,404,0,0}, {1785,2304,1,0,0}, {1889,2174,1,0,0},
+{153,2014,406,0,0}, {1785,2304,1,0,0}, {1912,2183,1,0,0}, {191,2327,18,0,0}, {12672,12679,1,0,0},
+{8018,8026,1,0,0}, {17826,17834,297,0,0}, {16105,781,409,0,0}, {18084,18084,1,0,0},
+{18073,18073,18,0,0}, {208,208,6,0,0}, {153,781,1,0,0}, {18084,18203,1,0,0}, {22627,22635,411,0,0},
+{153,2014,237,0,0}, {18272,18272,1,0,AWS_REQUIRED}, {1100,1100,1,0,AWS_REQUIRED}, {208,208,6,0,0},
+{22721,22740,312,0,0}, {22759,22776,312,0,0}, {22793,22826,312,0,0}, {1100,1485,1,0,0},
+{208,208,6,0,0}, {17645,13046,290,0,0}, {17826,17834,297,0,0}, {18073,18073,18,0,0},
+{18084,18084,1,0,0}, {22935,22948,416,0,0}, {18084,18203,1,0,0}, {153,2014,265,0,0},
+{17826,17834,297,0,0}, {22996,1100,418,0,0}, {18084,18084,1,0,0}, {18073,18073,18,0,0},
+{208,208,6,0,0}, {153,1100,1,0,0}, {18084,18203,1,0,0}, {23022,23027,420,0,0}, {153,2014,248,0,0},
+{208,208,6,0,0}, {1542,1542,1,0,AWS_REQUIRED}, {1100,1100,1,0,AWS_REQUIRED},
+{624,624,1,0,AWS_REQUIRED}, {564,594,11,0,0}, {208,208,6,0,0}, {624,624,1,0,AWS_REQUIRED},
+{624,624,1,0,AWS_REQUIRED}, {1162,1187,20,0,0}, {1379,1400,22,0,0}, {1100,1485,1,0,0},
+{18689,18689,428,0,0}, {5717,5717,429,0,0}, {7139,7139,428,0,0}, {208,208,6,0,0},
+{519,519,1,0,AWS_REQUIRED}, {18272,18272,1,0,0}, {191,191,1,0,0}, {2894,2914,430,0,0},
+{4511,4511,428,0,0}, {4278,4278,433,0,0}, {23485,23485,433,0,0}, {23492,23492,433,0,0},
+{4567,4567,434,0,0}, {4533,4533,433,0,0}, {1762,1625,392,0,0}, {2828,2828,428,0,0},
+{18721,18721,433,0,0}, {18517,18517,428,0,0}, {191,191,6,0,0}, {4343,4343,6,0,0}, {153,160,431,0,0},
+{2973,2973,1,0,0}, {2996,2996,432,0,0}, {2984,2984,1,0,0}, {3385,3385,1,0,0}, {18391,18391,1,0,0},
+{3046,3046,6,0,0}, {191,191,1,0,0}, {191,191,435,0,0}, {208,208,6,0,0}, {2724,2724,1,0,0},
+{18905,18965,437,0,AWS_REQUIRED}, {153,160,438,0,0}, {519,519,1,0,AWS_REQUIRED}, {5080,5080,1,0,0},
+{23675,23714,440,0,0}, {23797,23838,442,0,0}, {153,2014,441,0,0}, {519,652,1,0,0},
+{153,2014,443,0,0}, {519,652,1,0,0}, {17728,17734,444,0,0}, {8008,8013,1,0,0}, {8018,8026,1,0,0},
+{519,519,1,0,AWS_REQUIRED}, {7126,7126,1,0,0}, {20975,20975,1,0,0}, {208,208,6,0,0},
+{519,652,1,0,0}, {7126,11905,1,0,0}, {20975,20991,1,0,0}, {519,519,1,0,AWS_REQUIRED},
+{5631,5631,1,0,0}, {5642,5642,18,0,0}, {5666,5666,1,0,0}, {208,208,6,0,0}, {5679,5679,1,0,0},
+{5696,5696,1,0,0}, {519,652,1,0,0}, {24189,24213,353,0,0}, {208,208,6,0,0},
+{2724,2724,1,0,AWS_IDEMPOTENCY_TOKEN}, {7681,7681,1,0,0}, {2736,2736,1,0,0}, {8249,24286,1,0,0},
+{7651,7666,127,0,0}, {14275,14275,428,0,0}, {14801,14801,428,0,0}, {781,781,1,0,AWS_REQUIRED},
+{14221,14221,428,0,0}, {96,96,1,0,0}, {14470,14470,428,0,0}, {24382,24382,1,0,0},
+{24413,24413,428,0,0}, {24450,24450,428,0,0}, {14175,14175,18,0,0}, {24490,24490,428,0,0},
+{22721,22721,428,0,0}, {22759,22759,428,0,0}, {1100,1100,1,0,AWS_REQUIRED}, {22793,22793,428,0,0},
+{208,208,6,0,0}, {13046,13046,1,0,AWS_REQUIRED}, {24602,24602,6,0,0}, {16076,16076,1,0,0},
+{24614,24631,257,0,0}, {24647,24667,257,0,0}, {24686,24699,258,0,0}, {24711,24727,258,0,0},
+{24742,24762,259,0,0}, {24781,24804,259,0,0}, {16115,16115,1,0,0}, {16129,16129,260,0,0},
+{16295,16295,6,0,0}, {16313,16334,262,0,0}, {1960,1967,6,0,0}, {18850,519,320,0,AWS_REQUIRED},
+{4351,4369,73,0,0}, {208,208,6,0,0}, {24914,19186,457,0,0}, {153,2014,458,0,0}, {519,652,1,0,0},
+{4299,9614,366,0,0}, {237,237,1,0,0}, {378,378,1,0,0}, {77,77,1,0,0}, {208,208,6,0,0},
+{459,459,9,0,AWS_REQUIRED}, {624,624,1,0,AWS_REQUIRED}, {564,594,11,0,0}, {13186,13186,1,0,0},
+{13046,13046,1,0,0}, {25147,25147,6,0,0}, {13210,13210,1,0,0}, {13227,13227,1,0,0},
+{13242,13242,1,0,0}, {13259,13259,1,0,0}, {13274,13274,1,0,0}, {208,208,6,0,0},
+{790,790,1,0,AWS_REQUIRED}, {13288,13288,1,0,0}, {771,771,1,0,0}, {13309,13309,1,0,0},
+{13334,13334,1,0,0}, {519,519,1,0,0}, {3709,3709,1,0,0}, {1814,1814,1,0,0}, {12686,12686,1,0,0},
+{208,208,6,0,0}, {624,624,1,0,AWS_REQUIRED}, {790,790,1,0,AWS_REQUIRED}, {25259,25276,1,0,0},
+{829,846,16,0,0}, {22243,2037,389,0,0}, {208,208,6,0,0}, {1625,1625,1,0,AWS_REQUIRED},
+{1633,1633,1,0,0}, {1657,1657,1,0,0}, {1684,1684,1,0,0}, {1695,1695,18,0,0}, {1704,1704,18,0,0},
+{1711,1711,1,0,0}, {1718,1718,26,0,0}, {1960,1967,6,0,0}, {25384,25405,397,0,0},
+{25428,25454,467,0,0}, {153,2014,468,0,0}, {2037,2057,1,0,0}, {1625,2077,1,0,0}, {2111,2120,6,0,0},
+{1684,2129,1,0,0}, {1695,2140,18,0,0}, {1704,2149,18,0,0}, {2156,2165,1,0,0}, {1889,2174,1,0,0},
+{1912,2183,1,0,0}, {25507,25525,1,0,0}, {1785,2304,1,0,0}, {1711,1711,1,0,0}, {1695,1695,18,0,0},
+{1625,1625,1,0,0}, {1804,1804,1,0,0}, {1718,1718,26,0,0}, {1684,1684,1,0,0}, {1633,1633,1,0,0},
+{1657,1657,1,0,0}, {1704,1704,18,0,0}, {22243,2037,389,0,0}, {208,208,6,0,0}, {1960,1967,6,0,0},
+{25384,25405,397,0,0}, {25428,25454,467,0,0}, {2894,2914,472,0,0}, {4270,4270,1,0,0},
+{4278,4278,1,0,0}, {3619,3619,18,0,0}, {3636,3697,479,0,0}, {2819,2819,1,0,0}, {4291,4291,1,0,0},
+{25701,25701,18,0,AWS_REQUIRED}, {25710,25710,18,0,AWS_REQUIRED}, {4299,4299,481,0,0},
+{4386,4386,482,0,0}, {18641,18641,1,0,0}, {4773,3589,60,0,0}, {4790,4805,81,0,0}, {781,781,1,0,0},
+{4567,4567,1,0,0}, {4639,4639,483,0,0}, {4668,4697,484,0,0}, {118,136,2,0,0}, {7651,7651,486,0,0},
+{4819,4819,487,0,0}, {5033,5033,84,0,0}, {5091,5091,489,0,0}, {5190,5190,490,0,0},
+{5500,5500,491,0,0}, {5391,5413,492,0,0}, {5570,5570,494,0,0}, {5717,5717,429,0,0},
+{6920,6920,495,0,0}, {7059,7059,496,0,0}, {7139,7139,6,0,0}, {25998,25998,6,0,0},
+{7189,7189,497,0,0}, {7154,7154,118,0,0}, {7281,7301,498,0,0}, {208,208,6,0,0}, {4511,4511,6,0,0},
+{4533,4533,1,0,0}, {3728,3728,1,0,0}, {2724,2724,1,0,AWS_IDEMPOTENCY_TOKEN}, {26199,26199,1,0,0},
+{3394,3412,504,0,0}, {459,459,9,0,0}, {2828,2828,6,0,0}, {153,2914,473,0,0}, {2996,2996,474,0,0},
+{3385,3385,1,0,0}, {2973,2973,1,0,0}, {2984,2984,1,0,0}, {3046,3046,6,0,0}, {3066,3066,18,0,0},
+{3080,3080,1,0,0}, {3091,3091,18,0,0}, {3102,3102,1,0,0}, {3071,3071,1,0,0}, {3113,3113,18,0,0},
+{14120,14120,1,0,0}, {3349,3349,1,0,0}, {3162,3162,475,0,0}, {3036,3036,6,0,0}, {3124,3124,18,0,0},
+{3366,3366,1,0,0}, {3149,3149,18,0,0}, {25685,25685,478,0,0}, {3245,3245,1,0,0},
+{3263,3288,476,0,0}, {153,160,477,0,0}, {3349,3349,1,0,0}, {3366,3366,1,0,0}, {1625,1625,1,0,0},
+{4485,4485,18,0,0}, {153,160,480,0,0}, {3697,3697,1,0,0}, {9035,9035,6,0,0}, {4351,4369,73,0,0},
+{4343,4343,6,0,AWS_REQUIRED}, {3366,3366,1,0,0}, {4427,4427,1,0,0}, {1804,1804,1,0,0},
+{4485,4485,18,0,0}, {4436,4436,1,0,0}, {4443,4443,1,0,0}, {4451,4451,1,0,0}, {4464,4464,1,0,0},
+{1625,1625,1,0,0}, {3349,3349,1,0,0}, {153,160,78,0,0}, {153,160,485,0,0},
+{4663,4663,1,0,AWS_REQUIRED}, {4767,4767,18,0,0}, {7681,7681,1,0,0}, {2736,2736,1,0,0},
+{25777,25777,1,0,0}, {4884,4884,1,0,0}, {4895,4895,488,0,0}, {4946,4946,1,0,0}, {4955,4955,1,0,0},
+{4972,4972,18,0,0}, {4993,4993,13,0,0}, {5004,5004,1,0,0}, {5134,5134,18,0,0}, {5144,5144,18,0,0},
+{5159,5159,1,0,0}, {5169,5169,1,0,0}, {5277,5277,1,0,0}, {5307,5307,87,0,0}, {5559,5559,6,0,0},
+{153,160,493,0,0}, {5476,5476,1,0,0}, {5631,5631,1,0,0}, {5642,5642,18,0,0}, {5666,5666,1,0,0},
+{5679,5679,1,0,0}, {5696,5696,1,0,0}, {6985,6985,1,0,0}, {6998,6998,6,0,0}, {7027,7027,6,0,0},
+{7126,7126,1,0,0}, {7262,7262,1,0,0}, {153,160,499,0,0}, {3046,3046,6,0,0}, {3577,3577,18,0,0},
+{3745,3728,500,0,0}, {7524,7524,18,0,0}, {3636,3697,502,0,0}, {3619,3619,18,0,0}, {7546,7546,1,0,0},
+{3605,3605,1,0,0}, {3833,3833,18,0,0}, {4256,4256,18,0,0}, {7615,7615,1,0,0}, {153,160,501,0,0},
+{3728,3728,1,0,AWS_REQUIRED}, {153,160,503,0,0}, {3697,3697,1,0,0}, {153,160,505,0,0},
+{3552,3552,6,0,0}, {3046,3046,6,0,0}, {1785,1785,1,0,0}, {3577,3577,18,0,0}, {1762,3589,60,0,0},
+{3619,3619,18,0,0}, {3636,3636,479,0,0}, {3709,3709,1,0,0}, {3728,3728,1,0,0}, {3745,3745,63,0,0},
+{3802,3802,18,0,0}, {781,781,1,0,0}, {3526,3526,6,0,0}, {3605,3605,1,0,0}, {3833,3833,18,0,0},
+{3850,3863,65,0,0}, {3905,3905,18,0,0}, {3921,3934,67,0,0}, {3976,3976,18,0,0}, {3992,3992,6,0,0},
+{4004,4004,69,0,0}, {4135,4135,71,0,0}, {4256,4256,18,0,0}, {18850,519,320,0,AWS_REQUIRED},
+{26199,26199,1,0,0}, {208,208,6,0,0}, {26272,19186,508,0,0}, {153,2014,509,0,0}, {519,652,1,0,0},
+{26310,26323,364,0,0}, {26336,26350,364,0,0}, {18850,519,320,0,AWS_REQUIRED}, {26399,26399,6,0,0},
+{26409,26409,6,0,0}, {208,208,6,0,0}, {26424,26424,6,0,0}, {26450,19186,508,0,0},
+{18850,519,320,0,AWS_REQUIRED}, {26424,26424,6,0,0}, {26409,26409,6,0,0}, {208,208,6,0,0},
+{26538,19186,508,0,0}, {18850,519,320,0,AWS_REQUIRED}, {4351,4369,73,0,0}, {208,208,6,0,0},
+{24914,19186,457,0,0}, {208,208,6,0,0}, {1625,1625,1,0,0}, {1804,1804,1,0,0}, {1718,1718,26,0,0},
+{26720,26750,517,0,0}, {153,160,518,0,0}, {2037,2037,1,0,0}, {1785,1785,1,0,0}, {1960,1967,6,0,0},
+{208,208,6,0,0}, {1625,1625,1,0,0}, {1804,1804,1,0,0}, {1718,1718,26,0,0}, {26720,26750,517,0,0},
+{1960,1967,6,0,0},
 };
 
 static const struct aws_shape shapes[] = {
 {24,0,8,AWS_STRUCTURE}, {0,8,0,AWS_STRING}, {0,8,1,AWS_LIST}, {136,9,2,AWS_STRUCTURE},
 {0,11,1,AWS_LIST}, {183,12,2,AWS_STRUCTURE}, {0,14,0,AWS_BOOLEAN}, {215,14,8,AWS_STRUCTURE},
-{416,22,5,AWS_STRUCTURE}, {475,27,2,AWS_STRUCTURE}, {563,29,2,AWS_STRUCTURE},
-{652,31,10,AWS_STRUCTURE}, {0,41,0,AWS_INTEGER}, {846,41,3,AWS_STRUCTURE}, {924,44,7,AWS_STRUCTURE},
-{1004,51,2,AWS_STRUCTURE}, {1133,53,3,AWS_STRUCTURE}, {1225,56,3,AWS_STRUCTURE},
-{0,59,0,AWS_STRUCTURE}, {1301,59,10,AWS_STRUCTURE}, {0,69,1,AWS_LIST}, {1444,70,7,AWS_STRUCTURE},
-{0,77,1,AWS_LIST}, {1481,78,7,AWS_STRUCTURE}, {0,85,1,AWS_LIST}, {1572,86,2,AWS_STRUCTURE},
-{0,88,1,AWS_LIST}, {1591,89,2,AWS_STRUCTURE}, {0,91,1,AWS_LIST}, {1624,92,2,AWS_STRUCTURE},
-{1637,94,2,AWS_STRUCTURE}, {0,96,1,AWS_LIST}, {1731,97,14,AWS_STRUCTURE},
-{1948,111,5,AWS_STRUCTURE}, {0,116,1,AWS_LIST}, {183,117,2,AWS_STRUCTURE},
-{2117,119,11,AWS_STRUCTURE}, {2154,130,2,AWS_STRUCTURE}, {2212,132,2,AWS_STRUCTURE},
-{2241,134,1,AWS_STRUCTURE}, {2269,135,4,AWS_STRUCTURE}, {0,139,1,AWS_LIST},
-{2327,140,2,AWS_STRUCTURE}, {2408,142,7,AWS_STRUCTURE}, {2505,149,34,AWS_STRUCTURE},
-{2572,183,2,AWS_STRUCTURE}, {0,185,1,AWS_LIST}, {2673,186,4,AWS_STRUCTURE},
-{2740,190,11,AWS_STRUCTURE}, {2937,201,2,AWS_STRUCTURE}, {0,203,1,AWS_LIST},
-{3052,204,2,AWS_STRUCTURE}, {0,206,1,AWS_LIST}, {3207,207,23,AWS_STRUCTURE}, {0,230,1,AWS_LIST},
-{0,231,1,AWS_LIST}, {3410,232,1,AWS_STRUCTURE}, {0,233,1,AWS_LIST}, {3504,234,2,AWS_STRUCTURE},
-{0,236,1,AWS_LIST}, {3614,237,1,AWS_STRUCTURE}, {0,238,1,AWS_LIST}, {3685,239,1,AWS_STRUCTURE},
-{3764,240,2,AWS_STRUCTURE}, {3828,242,1,AWS_STRUCTURE}, {3907,243,3,AWS_STRUCTURE},
-{4050,246,2,AWS_STRUCTURE}, {0,248,1,AWS_LIST}, {4136,249,10,AWS_STRUCTURE}, {0,259,1,AWS_LIST},
-{4316,260,2,AWS_STRUCTURE}, {0,262,1,AWS_LIST}, {4379,263,1,AWS_STRUCTURE}, {0,264,1,AWS_LIST},
-{4465,265,2,AWS_STRUCTURE}, {0,267,1,AWS_LIST}, {4581,268,2,AWS_STRUCTURE},
-{4647,270,5,AWS_STRUCTURE}, {0,275,0,AWS_TIMESTAMP}, {4793,275,1,AWS_STRUCTURE},
-{4842,276,4,AWS_STRUCTURE}, {4963,280,2,AWS_STRUCTURE}, {5047,282,2,AWS_STRUCTURE},
-{0,284,1,AWS_LIST}, {5174,285,1,AWS_STRUCTURE}, {5259,286,1,AWS_STRUCTURE},
-{5326,287,5,AWS_STRUCTURE}, {5472,292,1,AWS_STRUCTURE}, {5529,293,26,AWS_STRUCTURE},
-{5567,319,2,AWS_STRUCTURE}, {5607,321,2,AWS_STRUCTURE}, {0,323,1,AWS_LIST},
-{5674,324,2,AWS_STRUCTURE}, {0,326,0,AWS_DOUBLE}, {0,326,1,AWS_LIST}, {0,327,1,AWS_LIST},
-{5937,328,2,AWS_STRUCTURE}, {0,330,1,AWS_LIST}, {6034,331,2,AWS_STRUCTURE},
-{6086,333,2,AWS_STRUCTURE}, {0,335,1,AWS_LIST}, {6168,336,2,AWS_STRUCTURE}, {0,338,1,AWS_LIST},
-{0,339,1,AWS_LIST}, {6300,340,2,AWS_STRUCTURE}, {6354,342,2,AWS_STRUCTURE}, {0,344,1,AWS_LIST},
-{6497,345,1,AWS_STRUCTURE}, {6535,346,1,AWS_STRUCTURE}, {0,347,1,AWS_LIST},
-{6584,348,1,AWS_STRUCTURE}, {6682,349,3,AWS_STRUCTURE}, {6818,352,1,AWS_STRUCTURE},
-{6903,353,1,AWS_STRUCTURE}, {6955,354,1,AWS_STRUCTURE}, {0,355,1,AWS_LIST},
-{7100,356,11,AWS_STRUCTURE}, {0,367,1,AWS_LIST}, {7209,368,1,AWS_STRUCTURE}, {0,369,1,AWS_LIST},
-{7304,370,1,AWS_STRUCTURE}, {7364,371,2,AWS_STRUCTURE}, {7391,373,8,AWS_STRUCTURE},
-{7607,381,3,AWS_STRUCTURE}, {7698,384,1,AWS_STRUCTURE}, {0,385,1,AWS_LIST},
-{7732,386,2,AWS_STRUCTURE}, {7802,388,8,AWS_STRUCTURE}, {7864,396,2,AWS_STRUCTURE},
-{7898,398,9,AWS_STRUCTURE}, {8038,407,34,AWS_STRUCTURE}, {8106,441,2,AWS_STRUCTURE},
-{0,443,1,AWS_LIST}, {8183,444,4,AWS_STRUCTURE}, {8243,448,11,AWS_STRUCTURE},
-{8433,459,2,AWS_STRUCTURE}, {0,461,1,AWS_LIST}, {8519,462,2,AWS_STRUCTURE}, {0,464,1,AWS_LIST},
-{8614,465,23,AWS_STRUCTURE}, {0,488,1,AWS_LIST}, {0,489,1,AWS_LIST}, {3390,490,2,AWS_STRUCTURE},
-{0,492,1,AWS_LIST}, {3504,493,2,AWS_STRUCTURE}, {0,495,1,AWS_LIST}, {8963,496,1,AWS_STRUCTURE},
-{0,497,1,AWS_LIST}, {9036,498,1,AWS_STRUCTURE}, {9127,499,2,AWS_STRUCTURE},
-{9198,501,1,AWS_STRUCTURE}, {3875,502,3,AWS_STRUCTURE}, {9388,505,2,AWS_STRUCTURE},
-{0,507,1,AWS_LIST}, {9452,508,10,AWS_STRUCTURE}, {0,518,1,AWS_LIST}, {9655,519,2,AWS_STRUCTURE},
-{0,521,1,AWS_LIST}, {9726,522,1,AWS_STRUCTURE}, {0,523,1,AWS_LIST}, {9794,524,2,AWS_STRUCTURE},
-{0,526,1,AWS_LIST}, {9908,527,2,AWS_STRUCTURE}, {9967,529,5,AWS_STRUCTURE},
-{4773,534,1,AWS_STRUCTURE}, {10128,535,4,AWS_STRUCTURE}, {10242,539,2,AWS_STRUCTURE},
-{10353,541,2,AWS_STRUCTURE}, {0,543,1,AWS_LIST}, {10456,544,1,AWS_STRUCTURE},
-{10534,545,1,AWS_STRUCTURE}, {10594,546,6,AWS_STRUCTURE}, {10733,552,1,AWS_STRUCTURE},
-{5508,553,26,AWS_STRUCTURE}, {10793,579,2,AWS_STRUCTURE}, {5597,581,2,AWS_STRUCTURE},
-{0,583,1,AWS_LIST}, {5657,584,2,AWS_STRUCTURE}, {0,586,1,AWS_LIST}, {0,587,1,AWS_LIST},
-{5915,588,2,AWS_STRUCTURE}, {0,590,1,AWS_LIST}, {6014,591,2,AWS_STRUCTURE},
-{6061,593,2,AWS_STRUCTURE}, {0,595,1,AWS_LIST}, {6151,596,2,AWS_STRUCTURE}, {0,598,1,AWS_LIST},
-{0,599,1,AWS_LIST}, {6274,600,2,AWS_STRUCTURE}, {6333,602,2,AWS_STRUCTURE}, {0,604,1,AWS_LIST},
-{6470,605,1,AWS_STRUCTURE}, {11373,606,1,AWS_STRUCTURE}, {0,607,1,AWS_LIST},
-{11407,608,1,AWS_STRUCTURE}, {11498,609,3,AWS_STRUCTURE}, {11627,612,1,AWS_STRUCTURE},
-{11722,613,1,AWS_STRUCTURE}, {0,614,1,AWS_LIST}, {11803,615,11,AWS_STRUCTURE}, {0,626,1,AWS_LIST},
-{7161,627,1,AWS_STRUCTURE}, {0,628,1,AWS_LIST}, {11912,629,1,AWS_STRUCTURE},
-{11982,630,13,AWS_STRUCTURE}, {0,643,1,AWS_LIST}, {12049,644,3,AWS_STRUCTURE}, {0,647,1,AWS_LIST},
-{0,648,1,AWS_LIST}, {12203,649,2,AWS_STRUCTURE}, {12238,651,17,AWS_STRUCTURE}, {0,668,1,AWS_LIST},
-{12377,669,10,AWS_STRUCTURE}, {12475,679,5,AWS_STRUCTURE}, {0,684,1,AWS_LIST},
-{12755,685,7,AWS_STRUCTURE}, {12930,692,17,AWS_STRUCTURE}, {13136,709,1,AWS_STRUCTURE},
-{13171,710,4,AWS_STRUCTURE}, {13195,714,2,AWS_STRUCTURE}, {13218,716,7,AWS_STRUCTURE},
-{0,723,1,AWS_LIST}, {13268,724,7,AWS_STRUCTURE}, {0,731,1,AWS_LIST}, {13392,732,1,AWS_STRUCTURE},
-{0,733,1,AWS_LIST}, {13423,734,19,AWS_STRUCTURE}, {13682,753,2,AWS_STRUCTURE},
-{13750,755,6,AWS_STRUCTURE}, {13803,761,4,AWS_STRUCTURE}, {13885,765,13,AWS_STRUCTURE},
-{13927,778,1,AWS_STRUCTURE}, {13946,779,24,AWS_STRUCTURE}, {0,803,1,AWS_LIST},
-{14172,804,5,AWS_STRUCTURE}, {14203,809,2,AWS_STRUCTURE}, {14290,811,3,AWS_STRUCTURE},
-{14350,814,1,AWS_STRUCTURE}, {14637,815,3,AWS_STRUCTURE}, {0,818,1,AWS_LIST},
-{14693,819,13,AWS_STRUCTURE}, {14731,832,11,AWS_STRUCTURE}, {15029,843,1,AWS_STRUCTURE},
-{15045,844,13,AWS_STRUCTURE}, {0,857,1,AWS_LIST}, {0,858,1,AWS_LIST}, {14710,859,7,AWS_STRUCTURE},
-{15288,866,10,AWS_STRUCTURE}, {15319,876,2,AWS_STRUCTURE}, {0,878,1,AWS_LIST},
-{15659,879,3,AWS_STRUCTURE}, {15808,882,17,AWS_STRUCTURE}, {0,899,1,AWS_LIST}, {0,900,1,AWS_LIST},
-{0,901,1,AWS_LIST}, {15925,902,4,AWS_STRUCTURE}, {0,906,1,AWS_LIST}, {0,907,1,AWS_LIST},
-{16119,908,3,AWS_STRUCTURE}, {16206,911,2,AWS_STRUCTURE}, {16230,913,26,AWS_STRUCTURE},
-{0,939,1,AWS_LIST}, {16325,940,2,AWS_STRUCTURE}, {15914,942,4,AWS_STRUCTURE}, {0,946,1,AWS_LIST},
-{0,947,1,AWS_LIST}, {16598,948,2,AWS_STRUCTURE}, {16685,950,2,AWS_STRUCTURE}, {0,952,1,AWS_LIST},
-{16705,953,2,AWS_STRUCTURE}, {0,955,1,AWS_LIST}, {16875,956,2,AWS_STRUCTURE},
-{16982,958,2,AWS_STRUCTURE}, {17032,960,3,AWS_STRUCTURE}, {17060,963,1,AWS_STRUCTURE},
-{17104,964,2,AWS_STRUCTURE}, {17128,966,1,AWS_STRUCTURE}, {17163,967,5,AWS_STRUCTURE},
-{17199,972,2,AWS_STRUCTURE}, {17243,974,3,AWS_STRUCTURE}, {17270,977,2,AWS_STRUCTURE},
-{17309,979,2,AWS_STRUCTURE}, {17340,981,3,AWS_STRUCTURE}, {17368,984,2,AWS_STRUCTURE},
-{17404,986,2,AWS_STRUCTURE}, {0,988,1,AWS_LIST}, {17445,989,1,AWS_STRUCTURE}, {0,990,1,AWS_LIST},
-{17496,991,2,AWS_STRUCTURE}, {17525,993,2,AWS_STRUCTURE}, {17576,995,4,AWS_STRUCTURE},
-{0,999,1,AWS_LIST}, {0,1000,1,AWS_LIST}, {17619,1001,2,AWS_STRUCTURE}, {0,1003,1,AWS_LIST},
-{17633,1004,1,AWS_STRUCTURE}, {0,1005,1,AWS_LIST}, {54,1006,16,AWS_STRUCTURE},
-{17784,1022,3,AWS_STRUCTURE}, {17827,1025,17,AWS_STRUCTURE}, {0,1042,1,AWS_LIST},
-{17864,1043,2,AWS_STRUCTURE}, {17891,1045,10,AWS_STRUCTURE}, {18040,1055,1,AWS_STRUCTURE},
-{5457,1056,1,AWS_STRUCTURE}, {18084,1057,1,AWS_STRUCTURE}, {0,1058,1,AWS_LIST},
-{18132,1059,2,AWS_STRUCTURE}, {0,1061,1,AWS_LIST}, {18298,1062,2,AWS_STRUCTURE},
-{18332,1064,6,AWS_STRUCTURE}, {0,1070,1,AWS_LIST}, {18414,1071,2,AWS_STRUCTURE},
-{0,1073,1,AWS_LIST}, {18476,1074,5,AWS_STRUCTURE}, {0,1079,1,AWS_LIST},
-{18563,1080,61,AWS_STRUCTURE}, {2553,1141,2,AWS_STRUCTURE}, {0,1143,1,AWS_LIST},
-{18710,1144,4,AWS_STRUCTURE}, {0,1148,1,AWS_LIST}, {18994,1149,4,AWS_STRUCTURE},
-{0,1153,1,AWS_LIST}, {19351,1154,20,AWS_STRUCTURE}, {19400,1174,5,AWS_STRUCTURE},
-{19506,1179,8,AWS_STRUCTURE}, {19567,1187,2,AWS_STRUCTURE}, {19605,1189,1,AWS_STRUCTURE},
-{0,1190,1,AWS_LIST}, {19698,1191,4,AWS_STRUCTURE}, {0,1195,1,AWS_LIST},
-{19723,1196,1,AWS_STRUCTURE}, {0,1197,1,AWS_LIST}, {19742,1198,1,AWS_STRUCTURE},
-{19825,1199,3,AWS_STRUCTURE}, {19939,1202,2,AWS_STRUCTURE}, {4831,1204,4,AWS_STRUCTURE},
-{20033,1208,2,AWS_STRUCTURE}, {5240,1210,1,AWS_STRUCTURE}, {0,1211,1,AWS_LIST},
-{20083,1212,1,AWS_STRUCTURE}, {20104,1213,6,AWS_STRUCTURE}, {20266,1219,3,AWS_STRUCTURE},
-{20318,1222,2,AWS_STRUCTURE}, {20425,1224,1,AWS_STRUCTURE}, {0,1225,1,AWS_LIST},
-{20459,1226,12,AWS_STRUCTURE}, {20486,1238,7,AWS_STRUCTURE}, {0,1245,1,AWS_LIST},
-{20585,1246,1,AWS_STRUCTURE}, {0,1247,1,AWS_LIST}, {20666,1248,1,AWS_STRUCTURE},
-{20718,1249,2,AWS_STRUCTURE}, {4126,1251,10,AWS_STRUCTURE}, {4039,1261,2,AWS_STRUCTURE},
-{20882,1263,5,AWS_STRUCTURE}, {0,1268,1,AWS_LIST}, {20933,1269,2,AWS_STRUCTURE},
-{0,1271,1,AWS_LIST}, {21031,1272,11,AWS_STRUCTURE}, {0,1283,1,AWS_LIST},
-{21100,1284,2,AWS_STRUCTURE}, {0,1286,1,AWS_LIST}, {21209,1287,7,AWS_STRUCTURE},
-{0,1294,1,AWS_LIST}, {0,1295,1,AWS_LIST}, {21278,1296,2,AWS_STRUCTURE}, {0,1298,1,AWS_LIST},
-{21360,1299,5,AWS_STRUCTURE}, {0,1304,1,AWS_LIST}, {21401,1305,2,AWS_STRUCTURE},
-{0,1307,1,AWS_LIST}, {21473,1308,5,AWS_STRUCTURE}, {0,1313,1,AWS_LIST},
-{21500,1314,2,AWS_STRUCTURE}, {0,1316,1,AWS_LIST}, {21579,1317,5,AWS_STRUCTURE},
-{0,1322,1,AWS_LIST}, {21634,1323,2,AWS_STRUCTURE}, {21690,1325,6,AWS_STRUCTURE},
-{0,1331,1,AWS_LIST}, {0,1332,1,AWS_LIST}, {21740,1333,2,AWS_STRUCTURE}, {0,1335,1,AWS_LIST},
-{4545,1336,11,AWS_STRUCTURE}, {0,1347,1,AWS_LIST}, {1444,1348,7,AWS_STRUCTURE}, {0,1355,1,AWS_LIST},
-{1481,1356,7,AWS_STRUCTURE}, {0,1363,1,AWS_LIST}, {1572,1364,2,AWS_STRUCTURE}, {0,1366,1,AWS_LIST},
-{1591,1367,2,AWS_STRUCTURE}, {0,1369,1,AWS_LIST}, {1624,1370,2,AWS_STRUCTURE},
-{21875,1372,3,AWS_STRUCTURE}, {21952,1375,5,AWS_STRUCTURE}, {0,1380,1,AWS_LIST},
-{21975,1381,2,AWS_STRUCTURE}, {0,1383,1,AWS_LIST}, {22036,1384,3,AWS_STRUCTURE},
-{22064,1387,4,AWS_STRUCTURE}, {22250,1391,5,AWS_STRUCTURE}, {22278,1396,2,AWS_STRUCTURE},
-{0,1398,1,AWS_LIST}, {22346,1399,5,AWS_STRUCTURE}, {0,1404,1,AWS_LIST},
-{22373,1405,2,AWS_STRUCTURE}, {0,1407,1,AWS_LIST}, {22426,1408,3,AWS_STRUCTURE},
-{22478,1411,2,AWS_STRUCTURE}, {22533,1413,1,AWS_STRUCTURE}, {22565,1414,3,AWS_STRUCTURE},
-{22620,1417,18,AWS_STRUCTURE}, {18040,1435,1,AWS_STRUCTURE}, {22651,1436,1,AWS_STRUCTURE},
-{0,1437,1,AWS_LIST}, {22673,1438,4,AWS_STRUCTURE}, {22713,1442,2,AWS_STRUCTURE},
-{18084,1444,1,AWS_STRUCTURE}, {22764,1445,1,AWS_STRUCTURE}, {0,1446,0,AWS_BLOB},
-{22810,1446,5,AWS_STRUCTURE}, {22856,1451,1,AWS_STRUCTURE}, {22905,1452,11,AWS_STRUCTURE},
-{23085,1463,4,AWS_STRUCTURE}, {23129,1467,14,AWS_STRUCTURE}, {23378,1481,1,AWS_STRUCTURE},
-{23417,1482,4,AWS_STRUCTURE}, {23452,1486,18,AWS_STRUCTURE}, {23513,1504,3,AWS_STRUCTURE},
-{23549,1507,2,AWS_STRUCTURE}, {23644,1509,10,AWS_STRUCTURE}, {23677,1519,3,AWS_STRUCTURE},
-{0,1522,1,AWS_LIST}, {23807,1523,11,AWS_STRUCTURE}, {23895,1534,11,AWS_STRUCTURE},
-{23929,1545,3,AWS_STRUCTURE}, {23975,1548,44,AWS_STRUCTURE}, {0,1592,1,AWS_LIST},
-{2654,1593,4,AWS_STRUCTURE}, {23995,1597,15,AWS_STRUCTURE}, {8433,1612,2,AWS_STRUCTURE},
-{0,1614,1,AWS_LIST}, {8519,1615,2,AWS_STRUCTURE}, {24010,1617,2,AWS_STRUCTURE}, {0,1619,1,AWS_LIST},
-{3390,1620,2,AWS_STRUCTURE}, {24044,1622,2,AWS_STRUCTURE}, {4126,1624,10,AWS_STRUCTURE},
-{0,1634,1,AWS_LIST}, {0,1635,1,AWS_LIST}, {4437,1636,2,AWS_STRUCTURE}, {24074,1638,3,AWS_STRUCTURE},
-{24110,1641,2,AWS_STRUCTURE}, {24139,1643,5,AWS_STRUCTURE}, {24157,1648,4,AWS_STRUCTURE},
-{4930,1652,2,AWS_STRUCTURE}, {24175,1654,1,AWS_STRUCTURE}, {0,1655,1,AWS_LIST},
-{24201,1656,1,AWS_STRUCTURE}, {24229,1657,5,AWS_STRUCTURE}, {24260,1662,3,AWS_STRUCTURE},
-{24289,1665,1,AWS_STRUCTURE}, {24341,1666,1,AWS_STRUCTURE}, {0,1667,1,AWS_LIST},
-{24382,1668,11,AWS_STRUCTURE}, {0,1679,1,AWS_LIST}, {24429,1680,1,AWS_STRUCTURE},
-{0,1681,1,AWS_LIST}, {24479,1682,1,AWS_STRUCTURE}, {0,1683,1,AWS_LIST},
-{3169,1684,23,AWS_STRUCTURE}, {24539,1707,2,AWS_STRUCTURE}, {24586,1709,3,AWS_STRUCTURE},
-{24608,1712,1,AWS_STRUCTURE}, {0,1713,1,AWS_LIST}, {24647,1714,3,AWS_STRUCTURE},
-{24735,1717,5,AWS_STRUCTURE}, {24787,1722,1,AWS_STRUCTURE}, {24844,1723,4,AWS_STRUCTURE},
-{24870,1727,1,AWS_STRUCTURE},
+{424,22,2,AWS_STRUCTURE}, {478,24,2,AWS_STRUCTURE}, {530,26,1,AWS_STRUCTURE},
+{564,27,5,AWS_STRUCTURE}, {459,32,2,AWS_STRUCTURE}, {0,34,0,AWS_TIMESTAMP},
+{744,34,5,AWS_STRUCTURE}, {803,39,2,AWS_STRUCTURE}, {863,41,2,AWS_STRUCTURE},
+{940,43,10,AWS_STRUCTURE}, {0,53,0,AWS_INTEGER}, {1134,53,3,AWS_STRUCTURE},
+{1212,56,7,AWS_STRUCTURE}, {1292,63,2,AWS_STRUCTURE}, {1421,65,3,AWS_STRUCTURE},
+{1513,68,3,AWS_STRUCTURE}, {0,71,0,AWS_STRUCTURE}, {1589,71,10,AWS_STRUCTURE}, {0,81,1,AWS_LIST},
+{1732,82,7,AWS_STRUCTURE}, {0,89,1,AWS_LIST}, {1769,90,7,AWS_STRUCTURE}, {0,97,1,AWS_LIST},
+{1860,98,2,AWS_STRUCTURE}, {0,100,1,AWS_LIST}, {1879,101,2,AWS_STRUCTURE}, {0,103,1,AWS_LIST},
+{1912,104,2,AWS_STRUCTURE}, {1925,106,2,AWS_STRUCTURE}, {0,108,1,AWS_LIST},
+{2019,109,14,AWS_STRUCTURE}, {2236,123,5,AWS_STRUCTURE}, {0,128,1,AWS_LIST},
+{183,129,2,AWS_STRUCTURE}, {2405,131,11,AWS_STRUCTURE}, {2442,142,2,AWS_STRUCTURE},
+{2500,144,2,AWS_STRUCTURE}, {2529,146,1,AWS_STRUCTURE}, {2557,147,4,AWS_STRUCTURE},
+{0,151,1,AWS_LIST}, {2615,152,2,AWS_STRUCTURE}, {2696,154,7,AWS_STRUCTURE},
+{2793,161,34,AWS_STRUCTURE}, {2841,195,2,AWS_STRUCTURE}, {0,197,1,AWS_LIST},
+{2933,198,4,AWS_STRUCTURE}, {3000,202,11,AWS_STRUCTURE}, {3197,213,2,AWS_STRUCTURE},
+{0,215,1,AWS_LIST}, {3312,216,2,AWS_STRUCTURE}, {0,218,1,AWS_LIST}, {3467,219,23,AWS_STRUCTURE},
+{0,242,1,AWS_LIST}, {0,243,1,AWS_LIST}, {3670,244,1,AWS_STRUCTURE}, {0,245,1,AWS_LIST},
+{3764,246,2,AWS_STRUCTURE}, {0,248,1,AWS_LIST}, {3874,249,1,AWS_STRUCTURE}, {0,250,1,AWS_LIST},
+{3945,251,1,AWS_STRUCTURE}, {4024,252,2,AWS_STRUCTURE}, {4088,254,1,AWS_STRUCTURE},
+{4167,255,3,AWS_STRUCTURE}, {4310,258,2,AWS_STRUCTURE}, {0,260,1,AWS_LIST},
+{4396,261,10,AWS_STRUCTURE}, {0,271,1,AWS_LIST}, {4576,272,2,AWS_STRUCTURE}, {0,274,1,AWS_LIST},
+{4639,275,1,AWS_STRUCTURE}, {0,276,1,AWS_LIST}, {4725,277,2,AWS_STRUCTURE}, {0,279,1,AWS_LIST},
+{4841,280,2,AWS_STRUCTURE}, {4907,282,5,AWS_STRUCTURE}, {5053,287,1,AWS_STRUCTURE},
+{5102,288,4,AWS_STRUCTURE}, {5223,292,2,AWS_STRUCTURE}, {5307,294,2,AWS_STRUCTURE},
+{0,296,1,AWS_LIST}, {5434,297,1,AWS_STRUCTURE}, {5519,298,1,AWS_STRUCTURE},
+{5586,299,5,AWS_STRUCTURE}, {5732,304,1,AWS_STRUCTURE}, {5789,305,26,AWS_STRUCTURE},
+{5827,331,2,AWS_STRUCTURE}, {5867,333,2,AWS_STRUCTURE}, {0,335,1,AWS_LIST},
+{5934,336,2,AWS_STRUCTURE}, {0,338,0,AWS_DOUBLE}, {0,338,1,AWS_LIST}, {0,339,1,AWS_LIST},
+{6197,340,2,AWS_STRUCTURE}, {0,342,1,AWS_LIST}, {6294,343,2,AWS_STRUCTURE},
+{6346,345,2,AWS_STRUCTURE}, {0,347,1,AWS_LIST}, {6428,348,2,AWS_STRUCTURE}, {0,350,1,AWS_LIST},
+{0,351,1,AWS_LIST}, {6560,352,2,AWS_STRUCTURE}, {6614,354,2,AWS_STRUCTURE}, {0,356,1,AWS_LIST},
+{6757,357,1,AWS_STRUCTURE}, {6795,358,1,AWS_STRUCTURE}, {0,359,1,AWS_LIST},
+{6844,360,1,AWS_STRUCTURE}, {6942,361,3,AWS_STRUCTURE}, {7078,364,1,AWS_STRUCTURE},
+{7163,365,1,AWS_STRUCTURE}, {7215,366,1,AWS_STRUCTURE}, {0,367,1,AWS_LIST},
+{7360,368,11,AWS_STRUCTURE}, {0,379,1,AWS_LIST}, {7469,380,1,AWS_STRUCTURE}, {0,381,1,AWS_LIST},
+{7564,382,1,AWS_STRUCTURE}, {7624,383,2,AWS_STRUCTURE}, {7651,385,8,AWS_STRUCTURE},
+{7867,393,3,AWS_STRUCTURE}, {7958,396,1,AWS_STRUCTURE}, {0,397,1,AWS_LIST},
+{7992,398,2,AWS_STRUCTURE}, {8062,400,8,AWS_STRUCTURE}, {8124,408,2,AWS_STRUCTURE},
+{8158,410,9,AWS_STRUCTURE}, {8298,419,34,AWS_STRUCTURE}, {8347,453,2,AWS_STRUCTURE},
+{0,455,1,AWS_LIST}, {8420,456,4,AWS_STRUCTURE}, {8480,460,11,AWS_STRUCTURE},
+{8670,471,2,AWS_STRUCTURE}, {0,473,1,AWS_LIST}, {8756,474,2,AWS_STRUCTURE}, {0,476,1,AWS_LIST},
+{8851,477,23,AWS_STRUCTURE}, {0,500,1,AWS_LIST}, {0,501,1,AWS_LIST}, {3650,502,2,AWS_STRUCTURE},
+{0,504,1,AWS_LIST}, {3764,505,2,AWS_STRUCTURE}, {0,507,1,AWS_LIST}, {9200,508,1,AWS_STRUCTURE},
+{0,509,1,AWS_LIST}, {9273,510,1,AWS_STRUCTURE}, {9364,511,2,AWS_STRUCTURE},
+{9435,513,1,AWS_STRUCTURE}, {4135,514,3,AWS_STRUCTURE}, {9625,517,2,AWS_STRUCTURE},
+{0,519,1,AWS_LIST}, {9689,520,10,AWS_STRUCTURE}, {0,530,1,AWS_LIST}, {9892,531,2,AWS_STRUCTURE},
+{0,533,1,AWS_LIST}, {9963,534,1,AWS_STRUCTURE}, {0,535,1,AWS_LIST}, {10031,536,2,AWS_STRUCTURE},
+{0,538,1,AWS_LIST}, {10145,539,2,AWS_STRUCTURE}, {10204,541,5,AWS_STRUCTURE},
+{5033,546,1,AWS_STRUCTURE}, {10365,547,4,AWS_STRUCTURE}, {10479,551,2,AWS_STRUCTURE},
+{10590,553,2,AWS_STRUCTURE}, {0,555,1,AWS_LIST}, {10693,556,1,AWS_STRUCTURE},
+{10771,557,1,AWS_STRUCTURE}, {10831,558,6,AWS_STRUCTURE}, {10970,564,1,AWS_STRUCTURE},
+{5768,565,26,AWS_STRUCTURE}, {11030,591,2,AWS_STRUCTURE}, {5857,593,2,AWS_STRUCTURE},
+{0,595,1,AWS_LIST}, {5917,596,2,AWS_STRUCTURE}, {0,598,1,AWS_LIST}, {0,599,1,AWS_LIST},
+{6175,600,2,AWS_STRUCTURE}, {0,602,1,AWS_LIST}, {6274,603,2,AWS_STRUCTURE},
+{6321,605,2,AWS_STRUCTURE}, {0,607,1,AWS_LIST}, {6411,608,2,AWS_STRUCTURE}, {0,610,1,AWS_LIST},
+{0,611,1,AWS_LIST}, {6534,612,2,AWS_STRUCTURE}, {6593,614,2,AWS_STRUCTURE}, {0,616,1,AWS_LIST},
+{6730,617,1,AWS_STRUCTURE}, {11610,618,1,AWS_STRUCTURE}, {0,619,1,AWS_LIST},
+{11644,620,1,AWS_STRUCTURE}, {11735,621,3,AWS_STRUCTURE}, {11864,624,1,AWS_STRUCTURE},
+{11959,625,1,AWS_STRUCTURE}, {0,626,1,AWS_LIST}, {12040,627,11,AWS_STRUCTURE}, {0,638,1,AWS_LIST},
+{7421,639,1,AWS_STRUCTURE}, {0,640,1,AWS_LIST}, {12149,641,1,AWS_STRUCTURE},
+{12219,642,13,AWS_STRUCTURE}, {0,655,1,AWS_LIST}, {12286,656,3,AWS_STRUCTURE}, {0,659,1,AWS_LIST},
+{0,660,1,AWS_LIST}, {12440,661,2,AWS_STRUCTURE}, {12475,663,17,AWS_STRUCTURE}, {0,680,1,AWS_LIST},
+{12614,681,10,AWS_STRUCTURE}, {12712,691,5,AWS_STRUCTURE}, {0,696,1,AWS_LIST},
+{12992,697,7,AWS_STRUCTURE}, {13167,704,17,AWS_STRUCTURE}, {13362,721,1,AWS_STRUCTURE},
+{13397,722,4,AWS_STRUCTURE}, {13421,726,2,AWS_STRUCTURE}, {13444,728,7,AWS_STRUCTURE},
+{0,735,1,AWS_LIST}, {13494,736,7,AWS_STRUCTURE}, {0,743,1,AWS_LIST}, {13618,744,1,AWS_STRUCTURE},
+{0,745,1,AWS_LIST}, {13649,746,19,AWS_STRUCTURE}, {13897,765,2,AWS_STRUCTURE},
+{13965,767,6,AWS_STRUCTURE}, {14018,773,4,AWS_STRUCTURE}, {14100,777,13,AWS_STRUCTURE},
+{14142,790,1,AWS_STRUCTURE}, {14161,791,24,AWS_STRUCTURE}, {0,815,1,AWS_LIST},
+{14387,816,5,AWS_STRUCTURE}, {14418,821,2,AWS_STRUCTURE}, {14505,823,3,AWS_STRUCTURE},
+{14565,826,1,AWS_STRUCTURE}, {14852,827,3,AWS_STRUCTURE}, {0,830,1,AWS_LIST},
+{14908,831,13,AWS_STRUCTURE}, {14946,844,11,AWS_STRUCTURE}, {15244,855,1,AWS_STRUCTURE},
+{15260,856,13,AWS_STRUCTURE}, {0,869,1,AWS_LIST}, {0,870,1,AWS_LIST}, {14925,871,7,AWS_STRUCTURE},
+{15503,878,10,AWS_STRUCTURE}, {15534,888,2,AWS_STRUCTURE}, {0,890,1,AWS_LIST},
+{15874,891,3,AWS_STRUCTURE}, {16023,894,17,AWS_STRUCTURE}, {0,911,1,AWS_LIST}, {0,912,1,AWS_LIST},
+{0,913,1,AWS_LIST}, {16140,914,4,AWS_STRUCTURE}, {0,918,1,AWS_LIST}, {0,919,1,AWS_LIST},
+{16334,920,3,AWS_STRUCTURE}, {16421,923,2,AWS_STRUCTURE}, {16445,925,26,AWS_STRUCTURE},
+{0,951,1,AWS_LIST}, {16540,952,2,AWS_STRUCTURE}, {16129,954,4,AWS_STRUCTURE}, {0,958,1,AWS_LIST},
+{0,959,1,AWS_LIST}, {16813,960,2,AWS_STRUCTURE}, {16900,962,2,AWS_STRUCTURE}, {0,964,1,AWS_LIST},
+{16920,965,2,AWS_STRUCTURE}, {0,967,1,AWS_LIST}, {17090,968,2,AWS_STRUCTURE},
+{17197,970,2,AWS_STRUCTURE}, {17247,972,3,AWS_STRUCTURE}, {17275,975,1,AWS_STRUCTURE},
+{17319,976,2,AWS_STRUCTURE}, {17343,978,1,AWS_STRUCTURE}, {17378,979,5,AWS_STRUCTURE},
+{17414,984,2,AWS_STRUCTURE}, {17458,986,3,AWS_STRUCTURE}, {17485,989,2,AWS_STRUCTURE},
+{17524,991,2,AWS_STRUCTURE}, {17555,993,3,AWS_STRUCTURE}, {17583,996,2,AWS_STRUCTURE},
+{17619,998,2,AWS_STRUCTURE}, {0,1000,1,AWS_LIST}, {17660,1001,1,AWS_STRUCTURE}, {0,1002,1,AWS_LIST},
+{17711,1003,2,AWS_STRUCTURE}, {17740,1005,2,AWS_STRUCTURE}, {17791,1007,4,AWS_STRUCTURE},
+{0,1011,1,AWS_LIST}, {0,1012,1,AWS_LIST}, {17834,1013,2,AWS_STRUCTURE}, {0,1015,1,AWS_LIST},
+{17848,1016,1,AWS_STRUCTURE}, {0,1017,1,AWS_LIST}, {54,1018,16,AWS_STRUCTURE},
+{18012,1034,4,AWS_STRUCTURE}, {0,1038,1,AWS_LIST}, {18094,1039,2,AWS_STRUCTURE},
+{0,1041,1,AWS_LIST}, {18239,1042,3,AWS_STRUCTURE}, {18282,1045,17,AWS_STRUCTURE},
+{0,1062,1,AWS_LIST}, {18319,1063,2,AWS_STRUCTURE}, {18346,1065,10,AWS_STRUCTURE},
+{18495,1075,1,AWS_STRUCTURE}, {5717,1076,1,AWS_STRUCTURE}, {18539,1077,1,AWS_STRUCTURE},
+{0,1078,1,AWS_LIST}, {18587,1079,2,AWS_STRUCTURE}, {0,1081,1,AWS_LIST},
+{18753,1082,2,AWS_STRUCTURE}, {18806,1084,5,AWS_STRUCTURE}, {0,1089,1,AWS_LIST},
+{18862,1090,2,AWS_STRUCTURE}, {0,1092,1,AWS_LIST}, {18965,1093,2,AWS_STRUCTURE},
+{19011,1095,6,AWS_STRUCTURE}, {19060,1101,2,AWS_STRUCTURE}, {0,1103,1,AWS_LIST},
+{19112,1104,5,AWS_STRUCTURE}, {0,1109,1,AWS_LIST}, {19199,1110,61,AWS_STRUCTURE},
+{0,1171,1,AWS_LIST}, {19340,1172,4,AWS_STRUCTURE}, {0,1176,1,AWS_LIST},
+{19624,1177,4,AWS_STRUCTURE}, {0,1181,1,AWS_LIST}, {19981,1182,20,AWS_STRUCTURE},
+{20030,1202,5,AWS_STRUCTURE}, {20136,1207,8,AWS_STRUCTURE}, {20197,1215,2,AWS_STRUCTURE},
+{20235,1217,1,AWS_STRUCTURE}, {0,1218,1,AWS_LIST}, {20328,1219,4,AWS_STRUCTURE},
+{0,1223,1,AWS_LIST}, {20353,1224,1,AWS_STRUCTURE}, {0,1225,1,AWS_LIST},
+{20372,1226,1,AWS_STRUCTURE}, {20455,1227,3,AWS_STRUCTURE}, {20569,1230,2,AWS_STRUCTURE},
+{5091,1232,4,AWS_STRUCTURE}, {20663,1236,2,AWS_STRUCTURE}, {5500,1238,1,AWS_STRUCTURE},
+{0,1239,1,AWS_LIST}, {20713,1240,1,AWS_STRUCTURE}, {20734,1241,6,AWS_STRUCTURE},
+{20896,1247,3,AWS_STRUCTURE}, {20948,1250,2,AWS_STRUCTURE}, {21055,1252,1,AWS_STRUCTURE},
+{0,1253,1,AWS_LIST}, {21089,1254,12,AWS_STRUCTURE}, {21116,1266,7,AWS_STRUCTURE},
+{0,1273,1,AWS_LIST}, {21215,1274,1,AWS_STRUCTURE}, {0,1275,1,AWS_LIST},
+{21296,1276,1,AWS_STRUCTURE}, {21348,1277,2,AWS_STRUCTURE}, {4386,1279,10,AWS_STRUCTURE},
+{4299,1289,2,AWS_STRUCTURE}, {21512,1291,5,AWS_STRUCTURE}, {0,1296,1,AWS_LIST},
+{21563,1297,2,AWS_STRUCTURE}, {0,1299,1,AWS_LIST}, {21661,1300,11,AWS_STRUCTURE},
+{0,1311,1,AWS_LIST}, {21730,1312,2,AWS_STRUCTURE}, {0,1314,1,AWS_LIST},
+{21839,1315,7,AWS_STRUCTURE}, {0,1322,1,AWS_LIST}, {0,1323,1,AWS_LIST},
+{21908,1324,2,AWS_STRUCTURE}, {0,1326,1,AWS_LIST}, {21990,1327,5,AWS_STRUCTURE},
+{0,1332,1,AWS_LIST}, {22031,1333,2,AWS_STRUCTURE}, {0,1335,1,AWS_LIST},
+{22103,1336,5,AWS_STRUCTURE}, {0,1341,1,AWS_LIST}, {22130,1342,2,AWS_STRUCTURE},
+{0,1344,1,AWS_LIST}, {22209,1345,5,AWS_STRUCTURE}, {0,1350,1,AWS_LIST},
+{22264,1351,2,AWS_STRUCTURE}, {22320,1353,6,AWS_STRUCTURE}, {0,1359,1,AWS_LIST},
+{0,1360,1,AWS_LIST}, {22370,1361,2,AWS_STRUCTURE}, {0,1363,1,AWS_LIST},
+{4805,1364,11,AWS_STRUCTURE}, {0,1375,1,AWS_LIST}, {1732,1376,7,AWS_STRUCTURE}, {0,1383,1,AWS_LIST},
+{1769,1384,7,AWS_STRUCTURE}, {0,1391,1,AWS_LIST}, {1860,1392,2,AWS_STRUCTURE}, {0,1394,1,AWS_LIST},
+{1879,1395,2,AWS_STRUCTURE}, {0,1397,1,AWS_LIST}, {1912,1398,2,AWS_STRUCTURE},
+{22505,1400,3,AWS_STRUCTURE}, {22582,1403,5,AWS_STRUCTURE}, {0,1408,1,AWS_LIST},
+{22605,1409,2,AWS_STRUCTURE}, {0,1411,1,AWS_LIST}, {22666,1412,3,AWS_STRUCTURE},
+{22694,1415,4,AWS_STRUCTURE}, {22880,1419,5,AWS_STRUCTURE}, {22908,1424,2,AWS_STRUCTURE},
+{0,1426,1,AWS_LIST}, {22976,1427,5,AWS_STRUCTURE}, {0,1432,1,AWS_LIST},
+{23003,1433,2,AWS_STRUCTURE}, {0,1435,1,AWS_LIST}, {23056,1436,3,AWS_STRUCTURE},
+{23116,1439,1,AWS_STRUCTURE}, {23154,1440,1,AWS_STRUCTURE}, {23214,1441,2,AWS_STRUCTURE},
+{23269,1443,1,AWS_STRUCTURE}, {23301,1444,3,AWS_STRUCTURE}, {23356,1447,18,AWS_STRUCTURE},
+{18495,1465,1,AWS_STRUCTURE}, {23387,1466,1,AWS_STRUCTURE}, {0,1467,1,AWS_LIST},
+{23409,1468,4,AWS_STRUCTURE}, {23449,1472,2,AWS_STRUCTURE}, {18539,1474,1,AWS_STRUCTURE},
+{23500,1475,1,AWS_STRUCTURE}, {0,1476,0,AWS_BLOB}, {23559,1476,3,AWS_STRUCTURE},
+{0,1479,1,AWS_LIST}, {23600,1480,2,AWS_STRUCTURE}, {23635,1482,2,AWS_STRUCTURE},
+{0,1484,1,AWS_LIST}, {23755,1485,1,AWS_STRUCTURE}, {0,1486,1,AWS_LIST},
+{23881,1487,2,AWS_STRUCTURE}, {23925,1489,2,AWS_STRUCTURE}, {24007,1491,4,AWS_STRUCTURE},
+{24047,1495,3,AWS_STRUCTURE}, {24116,1498,7,AWS_STRUCTURE}, {24153,1505,2,AWS_STRUCTURE},
+{24258,1507,5,AWS_STRUCTURE}, {24304,1512,1,AWS_STRUCTURE}, {24353,1513,11,AWS_STRUCTURE},
+{24533,1524,4,AWS_STRUCTURE}, {24577,1528,14,AWS_STRUCTURE}, {24826,1542,1,AWS_STRUCTURE},
+{24867,1543,3,AWS_STRUCTURE}, {24891,1546,1,AWS_STRUCTURE}, {0,1547,1,AWS_LIST},
+{24934,1548,2,AWS_STRUCTURE}, {24968,1550,4,AWS_STRUCTURE}, {25027,1554,2,AWS_STRUCTURE},
+{25071,1556,1,AWS_STRUCTURE}, {25127,1557,18,AWS_STRUCTURE}, {25188,1575,3,AWS_STRUCTURE},
+{25224,1578,2,AWS_STRUCTURE}, {25319,1580,10,AWS_STRUCTURE}, {25352,1590,3,AWS_STRUCTURE},
+{0,1593,1,AWS_LIST}, {25482,1594,11,AWS_STRUCTURE}, {25570,1605,11,AWS_STRUCTURE},
+{25604,1616,3,AWS_STRUCTURE}, {25650,1619,44,AWS_STRUCTURE}, {0,1663,1,AWS_LIST},
+{2914,1664,4,AWS_STRUCTURE}, {25670,1668,15,AWS_STRUCTURE}, {8670,1683,2,AWS_STRUCTURE},
+{0,1685,1,AWS_LIST}, {8756,1686,2,AWS_STRUCTURE}, {25685,1688,2,AWS_STRUCTURE}, {0,1690,1,AWS_LIST},
+{3650,1691,2,AWS_STRUCTURE}, {25719,1693,2,AWS_STRUCTURE}, {4386,1695,10,AWS_STRUCTURE},
+{0,1705,1,AWS_LIST}, {0,1706,1,AWS_LIST}, {4697,1707,2,AWS_STRUCTURE}, {25749,1709,3,AWS_STRUCTURE},
+{25785,1712,2,AWS_STRUCTURE}, {25814,1714,5,AWS_STRUCTURE}, {25832,1719,4,AWS_STRUCTURE},
+{5190,1723,2,AWS_STRUCTURE}, {25850,1725,1,AWS_STRUCTURE}, {0,1726,1,AWS_LIST},
+{25876,1727,1,AWS_STRUCTURE}, {25904,1728,5,AWS_STRUCTURE}, {25935,1733,3,AWS_STRUCTURE},
+{25964,1736,1,AWS_STRUCTURE}, {26016,1737,1,AWS_STRUCTURE}, {0,1738,1,AWS_LIST},
+{26057,1739,11,AWS_STRUCTURE}, {0,1750,1,AWS_LIST}, {26104,1751,1,AWS_STRUCTURE},
+{0,1752,1,AWS_LIST}, {26154,1753,1,AWS_STRUCTURE}, {0,1754,1,AWS_LIST},
+{3429,1755,23,AWS_STRUCTURE}, {26229,1778,3,AWS_STRUCTURE}, {26251,1781,1,AWS_STRUCTURE},
+{0,1782,1,AWS_LIST}, {26290,1783,3,AWS_STRUCTURE}, {26378,1786,5,AWS_STRUCTURE},
+{26430,1791,1,AWS_STRUCTURE}, {26487,1792,4,AWS_STRUCTURE}, {26513,1796,1,AWS_STRUCTURE},
+{26578,1797,3,AWS_STRUCTURE}, {26604,1800,1,AWS_STRUCTURE}, {26671,1801,5,AWS_STRUCTURE},
+{0,1806,1,AWS_LIST}, {26750,1807,2,AWS_STRUCTURE}, {26779,1809,1,AWS_STRUCTURE},
+{26870,1810,5,AWS_STRUCTURE}, {26920,1815,1,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
 {1,17,22,0,0,0,7,0,0,0,0}, /* AllocateAddress */
-{396,17,22,0,0,8,9,0,0,0,0}, /* AssociateRouteTable */
-{630,17,22,0,0,11,13,0,0,0,0}, /* AssociateVpcCidrBlock */
-{1203,17,22,0,0,17,18,0,0,0,0}, /* AttachInternetGateway */
-{1272,17,22,0,0,19,30,0,0,0,0}, /* AuthorizeSecurityGroupEgress */
-{2087,17,22,0,0,36,37,0,0,0,0}, /* AuthorizeSecurityGroupIngress */
-{2190,17,22,0,0,38,39,0,0,0,0}, /* CreateInternetGateway */
-{2387,17,22,0,0,43,121,0,0,0,0}, /* CreateLaunchTemplate */
-{7774,17,22,0,0,127,128,0,0,0,0}, /* CreateLaunchTemplateVersion */
-{11965,17,22,0,0,204,209,0,0,0,0}, /* CreateNatGateway */
-{12918,17,22,0,0,216,217,0,0,0,0}, /* CreateRoute */
-{13154,17,22,0,0,218,219,0,0,0,0}, /* CreateRouteTable */
-{13730,17,22,0,0,228,229,0,0,0,0}, /* CreateSecurityGroup */
-{13872,17,22,0,0,230,231,0,0,0,0}, /* CreateSubnet */
-{14626,17,22,0,0,238,18,0,0,0,0}, /* CreateTags */
-{14683,17,22,0,0,240,242,0,0,0,0}, /* CreateVpc */
-{15790,17,22,0,0,251,259,0,0,0,0}, /* CreateVpcEndpoint */
-{16960,17,22,0,0,272,18,0,0,0,0}, /* DeleteInternetGateway */
-{17011,17,22,0,0,273,274,0,0,0,0}, /* DeleteLaunchTemplate */
-{17087,17,22,0,0,275,276,0,0,0,0}, /* DeleteNatGateway */
-{17151,17,22,0,0,277,18,0,0,0,0}, /* DeleteRoute */
-{17182,17,22,0,0,278,18,0,0,0,0}, /* DeleteRouteTable */
-{17223,17,22,0,0,279,280,0,0,0,0}, /* DeleteSecurityGroup */
-{17296,17,22,0,0,281,18,0,0,0,0}, /* DeleteSubnet */
-{17329,17,22,0,0,282,18,0,0,0,0}, /* DeleteTags */
-{17358,17,22,0,0,283,18,0,0,0,0}, /* DeleteVpc */
-{17385,17,22,0,0,284,286,0,0,0,0}, /* DeleteVpcEndpoints */
-{17558,17,22,0,0,290,295,0,0,0,0}, /* DescribeAddresses */
-{17758,17,22,0,0,298,299,0,0,0,0}, /* DescribeInstanceAttribute */
-{18314,17,22,0,0,310,312,18393,18393,0,0}, /* DescribeInstances */
-{20857,17,22,0,0,355,357,18393,18393,0,0}, /* DescribeInternetGateways */
-{21000,17,22,0,0,359,361,18393,18393,0,0}, /* DescribeLaunchTemplateVersions */
-{21185,17,22,0,0,363,366,18393,18393,0,0}, /* DescribeLaunchTemplates */
-{21340,17,22,0,0,368,370,18393,18393,0,0}, /* DescribeNatGateways */
-{21453,17,22,0,0,372,374,18393,18393,0,0}, /* DescribeRouteTables */
-{21552,17,22,0,0,376,378,18393,18393,0,0}, /* DescribeSecurityGroupRules */
-{21667,17,22,0,0,379,382,18393,18393,0,0}, /* DescribeSecurityGroups */
-{21936,17,22,0,0,396,398,18393,18393,0,0}, /* DescribeSubnets */
-{22015,17,22,0,0,400,401,0,0,0,0}, /* DescribeVpcAttribute */
-{22229,17,22,0,0,402,403,18393,18393,0,0}, /* DescribeVpcEndpoints */
-{22333,17,22,0,0,405,407,18393,18393,0,0}, /* DescribeVpcs */
-{22404,17,22,0,0,409,18,0,0,0,0}, /* DetachInternetGateway */
-{22455,17,22,0,0,410,18,0,0,0,0}, /* DisassociateRouteTable */
-{22508,17,22,0,0,411,412,0,0,0,0}, /* DisassociateVpcCidrBlock */
-{22596,17,22,0,0,413,18,0,0,0,0}, /* ModifyInstanceAttribute */
-{22789,17,22,0,0,422,423,0,0,0,0}, /* ModifyLaunchTemplate */
-{22883,17,22,0,0,424,18,0,0,0,0}, /* ModifySubnetAttribute */
-{23066,17,22,0,0,425,18,0,0,0,0}, /* ModifyVpcAttribute */
-{23111,17,22,0,0,426,427,0,0,0,0}, /* ModifyVpcEndpoint */
-{23402,17,22,0,0,428,18,0,0,0,0}, /* ReleaseAddress */
-{23439,17,22,0,0,429,18,0,0,0,0}, /* ReplaceRoute */
-{23484,17,22,0,0,430,431,0,0,0,0}, /* ReplaceRouteTableAssociation */
-{23618,17,22,0,0,432,433,0,0,0,0}, /* RevokeSecurityGroupEgress */
-{23868,17,22,0,0,436,437,0,0,0,0}, /* RevokeSecurityGroupIngress */
-{23962,17,22,0,0,438,314,0,0,0,0}, /* RunInstances */
-{24571,17,22,0,0,474,475,0,0,0,0}, /* StartInstances */
-{24721,17,22,0,0,478,479,0,0,0,0}, /* StopInstances */
-{24825,17,22,0,0,480,481,0,0,0,0}, /* TerminateInstances */
+{396,17,22,0,0,8,10,0,0,0,0}, /* AssociateIamInstanceProfile */
+{724,17,22,0,0,14,15,0,0,0,0}, /* AssociateRouteTable */
+{918,17,22,0,0,17,19,0,0,0,0}, /* AssociateVpcCidrBlock */
+{1491,17,22,0,0,23,24,0,0,0,0}, /* AttachInternetGateway */
+{1560,17,22,0,0,25,36,0,0,0,0}, /* AuthorizeSecurityGroupEgress */
+{2375,17,22,0,0,42,43,0,0,0,0}, /* AuthorizeSecurityGroupIngress */
+{2478,17,22,0,0,44,45,0,0,0,0}, /* CreateInternetGateway */
+{2675,17,22,0,0,49,126,0,0,0,0}, /* CreateLaunchTemplate */
+{8034,17,22,0,0,132,133,0,0,0,0}, /* CreateLaunchTemplateVersion */
+{12202,17,22,0,0,209,214,0,0,0,0}, /* CreateNatGateway */
+{13155,17,22,0,0,221,222,0,0,0,0}, /* CreateRoute */
+{13380,17,22,0,0,223,224,0,0,0,0}, /* CreateRouteTable */
+{13945,17,22,0,0,233,234,0,0,0,0}, /* CreateSecurityGroup */
+{14087,17,22,0,0,235,236,0,0,0,0}, /* CreateSubnet */
+{14841,17,22,0,0,243,24,0,0,0,0}, /* CreateTags */
+{14898,17,22,0,0,245,247,0,0,0,0}, /* CreateVpc */
+{16005,17,22,0,0,256,264,0,0,0,0}, /* CreateVpcEndpoint */
+{17175,17,22,0,0,277,24,0,0,0,0}, /* DeleteInternetGateway */
+{17226,17,22,0,0,278,279,0,0,0,0}, /* DeleteLaunchTemplate */
+{17302,17,22,0,0,280,281,0,0,0,0}, /* DeleteNatGateway */
+{17366,17,22,0,0,282,24,0,0,0,0}, /* DeleteRoute */
+{17397,17,22,0,0,283,24,0,0,0,0}, /* DeleteRouteTable */
+{17438,17,22,0,0,284,285,0,0,0,0}, /* DeleteSecurityGroup */
+{17511,17,22,0,0,286,24,0,0,0,0}, /* DeleteSubnet */
+{17544,17,22,0,0,287,24,0,0,0,0}, /* DeleteTags */
+{17573,17,22,0,0,288,24,0,0,0,0}, /* DeleteVpc */
+{17600,17,22,0,0,289,291,0,0,0,0}, /* DeleteVpcEndpoints */
+{17773,17,22,0,0,295,300,0,0,0,0}, /* DescribeAddresses */
+{17973,17,22,0,0,303,305,18084,18084,0,0}, /* DescribeIamInstanceProfileAssociations */
+{18213,17,22,0,0,307,308,0,0,0,0}, /* DescribeInstanceAttribute */
+{18769,17,22,0,0,319,321,18084,18084,0,0}, /* DescribeInstanceCreditSpecifications */
+{18993,17,22,0,0,324,325,18084,18084,0,0}, /* DescribeInstances */
+{21487,17,22,0,0,367,369,18084,18084,0,0}, /* DescribeInternetGateways */
+{21630,17,22,0,0,371,373,18084,18084,0,0}, /* DescribeLaunchTemplateVersions */
+{21815,17,22,0,0,375,378,18084,18084,0,0}, /* DescribeLaunchTemplates */
+{21970,17,22,0,0,380,382,18084,18084,0,0}, /* DescribeNatGateways */
+{22083,17,22,0,0,384,386,18084,18084,0,0}, /* DescribeRouteTables */
+{22182,17,22,0,0,388,390,18084,18084,0,0}, /* DescribeSecurityGroupRules */
+{22297,17,22,0,0,391,394,18084,18084,0,0}, /* DescribeSecurityGroups */
+{22566,17,22,0,0,408,410,18084,18084,0,0}, /* DescribeSubnets */
+{22645,17,22,0,0,412,413,0,0,0,0}, /* DescribeVpcAttribute */
+{22859,17,22,0,0,414,415,18084,18084,0,0}, /* DescribeVpcEndpoints */
+{22963,17,22,0,0,417,419,18084,18084,0,0}, /* DescribeVpcs */
+{23034,17,22,0,0,421,24,0,0,0,0}, /* DetachInternetGateway */
+{23085,17,22,0,0,422,423,0,0,0,0}, /* DisassociateIamInstanceProfile */
+{23191,17,22,0,0,424,24,0,0,0,0}, /* DisassociateRouteTable */
+{23244,17,22,0,0,425,426,0,0,0,0}, /* DisassociateVpcCidrBlock */
+{23332,17,22,0,0,427,24,0,0,0,0}, /* ModifyInstanceAttribute */
+{23525,17,22,0,0,436,439,0,0,0,0}, /* ModifyInstanceCreditSpecification */
+{23974,17,22,0,0,445,446,0,0,0,0}, /* ModifyInstanceMaintenanceOptions */
+{24086,17,22,0,0,447,448,0,0,0,0}, /* ModifyInstanceMetadataOptions */
+{24237,17,22,0,0,449,450,0,0,0,0}, /* ModifyLaunchTemplate */
+{24331,17,22,0,0,451,24,0,0,0,0}, /* ModifySubnetAttribute */
+{24514,17,22,0,0,452,24,0,0,0,0}, /* ModifyVpcAttribute */
+{24559,17,22,0,0,453,454,0,0,0,0}, /* ModifyVpcEndpoint */
+{24850,17,22,0,0,455,456,0,0,0,0}, /* MonitorInstances */
+{24953,17,22,0,0,459,24,0,0,0,0}, /* ReleaseAddress */
+{24990,17,22,0,0,460,461,0,0,0,0}, /* ReplaceIamInstanceProfileAssociation */
+{25114,17,22,0,0,462,24,0,0,0,0}, /* ReplaceRoute */
+{25159,17,22,0,0,463,464,0,0,0,0}, /* ReplaceRouteTableAssociation */
+{25293,17,22,0,0,465,466,0,0,0,0}, /* RevokeSecurityGroupEgress */
+{25543,17,22,0,0,469,470,0,0,0,0}, /* RevokeSecurityGroupIngress */
+{25637,17,22,0,0,471,327,0,0,0,0}, /* RunInstances */
+{26214,17,22,0,0,506,507,0,0,0,0}, /* StartInstances */
+{26364,17,22,0,0,510,511,0,0,0,0}, /* StopInstances */
+{26468,17,22,0,0,512,513,0,0,0,0}, /* TerminateInstances */
+{26559,17,22,0,0,514,515,0,0,0,0}, /* UnmonitorInstances */
+{26629,17,22,0,0,516,519,0,0,0,0}, /* UpdateSecurityGroupRuleDescriptionsEgress */
+{26827,17,22,0,0,520,521,0,0,0,0}, /* UpdateSecurityGroupRuleDescriptionsIngress */
 };
 
 const struct aws_service aws_model_ec2 = {
@@ -958,5 +1029,5 @@ const struct aws_service aws_model_ec2 = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 58,
+    .operation_count = 70,
 };

@@ -8,25 +8,29 @@ static const char texts[] =
 "GetQueueAttributes\0" "GetQueueAttributesRequest\0" "AttributeNames\0" "member\0"
 "GetQueueAttributesResult\0" "GetQueueUrl\0" "GetQueueUrlRequest\0" "QueueOwnerAWSAccountId\0"
 "GetQueueUrlResult\0" "ListQueueTags\0" "ListQueueTagsRequest\0" "ListQueueTagsResult\0" "Tags\0"
-"SetQueueAttributes\0" "SetQueueAttributesRequest\0" "TagQueue\0" "TagQueueRequest\0" "UntagQueue\0"
-"UntagQueueRequest\0" "TagKeys\0";
+"ListQueues\0" "ListQueuesRequest\0" "QueueNamePrefix\0" "NextToken\0" "MaxResults\0"
+"ListQueuesResult\0" "QueueUrls\0" "SetQueueAttributes\0" "SetQueueAttributesRequest\0" "TagQueue\0"
+"TagQueueRequest\0" "UntagQueue\0" "UntagQueueRequest\0" "TagKeys\0";
 
 static const struct aws_member members[] = {
 {39,39,1,0,AWS_REQUIRED}, {49,49,2,0,AWS_FLATTENED}, {70,70,3,0,AWS_FLATTENED}, {60,60,1,0,0},
 {64,64,1,0,0}, {60,60,1,0,0}, {64,64,1,0,0}, {93,93,1,0,0}, {93,93,1,0,AWS_REQUIRED},
 {93,93,1,0,AWS_REQUIRED}, {178,178,8,0,AWS_FLATTENED}, {193,193,1,0,0}, {49,49,2,0,AWS_FLATTENED},
 {39,39,1,0,AWS_REQUIRED}, {256,256,1,0,0}, {93,93,1,0,0}, {93,93,1,0,AWS_REQUIRED},
-{352,352,3,0,AWS_FLATTENED}, {93,93,1,0,AWS_REQUIRED}, {49,49,2,0,AWS_REQUIRED|AWS_FLATTENED},
-{93,93,1,0,AWS_REQUIRED}, {352,352,3,0,AWS_REQUIRED|AWS_FLATTENED}, {93,93,1,0,AWS_REQUIRED},
-{456,456,17,0,AWS_REQUIRED|AWS_FLATTENED}, {193,193,1,0,0},
+{352,352,3,0,AWS_FLATTENED}, {386,386,1,0,0}, {402,402,1,0,0}, {412,412,15,0,0},
+{440,440,17,0,AWS_FLATTENED}, {402,402,1,0,0}, {193,193,1,0,0}, {93,93,1,0,AWS_REQUIRED},
+{49,49,2,0,AWS_REQUIRED|AWS_FLATTENED}, {93,93,1,0,AWS_REQUIRED},
+{352,352,3,0,AWS_REQUIRED|AWS_FLATTENED}, {93,93,1,0,AWS_REQUIRED},
+{549,549,21,0,AWS_REQUIRED|AWS_FLATTENED}, {193,193,1,0,0},
 };
 
 static const struct aws_shape shapes[] = {
 {20,0,3,AWS_STRUCTURE}, {0,3,0,AWS_STRING}, {0,3,2,AWS_MAP}, {0,5,2,AWS_MAP},
 {75,7,1,AWS_STRUCTURE}, {114,8,1,AWS_STRUCTURE}, {0,9,0,AWS_STRUCTURE}, {152,9,2,AWS_STRUCTURE},
 {0,11,1,AWS_LIST}, {200,12,1,AWS_STRUCTURE}, {237,13,2,AWS_STRUCTURE}, {279,15,1,AWS_STRUCTURE},
-{311,16,1,AWS_STRUCTURE}, {332,17,1,AWS_STRUCTURE}, {376,18,2,AWS_STRUCTURE},
-{411,20,2,AWS_STRUCTURE}, {438,22,2,AWS_STRUCTURE}, {0,24,1,AWS_LIST},
+{311,16,1,AWS_STRUCTURE}, {332,17,1,AWS_STRUCTURE}, {368,18,3,AWS_STRUCTURE}, {0,21,0,AWS_INTEGER},
+{423,21,2,AWS_STRUCTURE}, {0,23,1,AWS_LIST}, {469,24,2,AWS_STRUCTURE}, {504,26,2,AWS_STRUCTURE},
+{531,28,2,AWS_STRUCTURE}, {0,30,1,AWS_LIST},
 };
 
 static const struct aws_operation operations[] = {
@@ -35,9 +39,10 @@ static const struct aws_operation operations[] = {
 {133,13,18,0,0,7,9,0,0,0,0}, /* GetQueueAttributes */
 {225,13,18,0,0,10,11,0,0,0,0}, /* GetQueueUrl */
 {297,13,18,0,0,12,13,0,0,0,0}, /* ListQueueTags */
-{357,13,18,0,0,14,6,0,0,0,0}, /* SetQueueAttributes */
-{402,13,18,0,0,15,6,0,0,0,0}, /* TagQueue */
-{427,13,18,0,0,16,6,0,0,0,0}, /* UntagQueue */
+{357,13,18,0,0,14,16,402,402,0,0}, /* ListQueues */
+{450,13,18,0,0,18,6,0,0,0,0}, /* SetQueueAttributes */
+{495,13,18,0,0,19,6,0,0,0,0}, /* TagQueue */
+{520,13,18,0,0,20,6,0,0,0,0}, /* UntagQueue */
 };
 
 const struct aws_service aws_model_sqs = {
@@ -53,5 +58,5 @@ const struct aws_service aws_model_sqs = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 8,
+    .operation_count = 9,
 };
