@@ -162,7 +162,7 @@ class Tables:
 
     def shape(self, name: str, *, is_input: bool) -> int:
         """Adds a shape and all that it reaches. The empty name is an empty structure."""
-        shape = self.model["shapes"][name] if name else {"type": "structure"}
+        shape: Json = self.model["shapes"][name] if name else {"type": "structure"}
         kind = TYPE_ALIASES.get(shape["type"], shape["type"])
         kind = "document" if shape.get("document") else kind
         references = shape.get("members") or {

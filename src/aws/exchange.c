@@ -103,6 +103,16 @@ static bool is_signed(const struct exchange *exchange)
     return !(exchange->wire.operation->flags & AWS_UNSIGNED);
 }
 
+static bool get_credentials(const struct exchange *exchange, struct attempt *attempt,
+                            struct error *err)
+{
+    if (!is_signed(exchange) || aws_provider_get(exchange->provider, &attempt->credentials, err))
+        return true;
+    if (err->kind == ERROR_UNAVAILABLE && retry_may_have_acted(&exchange->retry))
+        err->kind = ERROR_UNCERTAIN;
+    return false;
+}
+
 static bool transmit(struct exchange *exchange, struct attempt *attempt, struct error *err)
 {
     struct aws_session *session = exchange->session;
@@ -196,7 +206,7 @@ static bool run(struct exchange *exchange, json_t **ret, struct error *err)
         CLEANUP(attempt_release) struct attempt attempt = {0};
         if (!compose(exchange, &attempt, err))
             return error_wrap(err, "%s", exchange->label);
-        if (is_signed(exchange) && !aws_provider_get(exchange->provider, &attempt.credentials, err))
+        if (!get_credentials(exchange, &attempt, err))
             return false;
 
         bool is_answered = transmit(exchange, &attempt, err);

@@ -68,6 +68,8 @@ static enum error_kind kind_of(int status, const char *code)
 enum setback aws_classify_refusal(int status, struct error *err)
 {
     err->kind = kind_of(status, err->code);
+    if (err->kind == ERROR_CREDENTIALS)
+        error_format_hint(err, "check that the credentials are current, and valid in this region");
     return err->kind == ERROR_UNAVAILABLE ? SETBACK_THROTTLED : setback_of(err);
 }
 

@@ -30,14 +30,17 @@ enum setback setback_of(const struct error *err)
     return err->kind == ERROR_UNCERTAIN ? SETBACK_UNCERTAIN : SETBACK_FINAL;
 }
 
+bool retry_may_have_acted(const struct retry *retry)
+{
+    return retry->tallies[SETBACK_UNCERTAIN].count > 0;
+}
+
 void retry_pace(struct retry *retry)
 {
     int64_t wait_ms;
     while (retry->pacer && (wait_ms = pacer_take_turn(retry->pacer, clock_steady_ms())) > 0)
         pause_for(wait_ms);
     retry->sent_ms = clock_steady_ms();
-    if (!retry->started_ms)
-        retry->started_ms = retry->sent_ms;
 }
 
 bool retry_again(struct retry *retry, enum setback setback, struct error *err)
@@ -47,15 +50,17 @@ bool retry_again(struct retry *retry, enum setback setback, struct error *err)
     int64_t now_ms = clock_steady_ms();
     if (setback == SETBACK_THROTTLED && retry->pacer)
         pacer_throttled(retry->pacer, retry->sent_ms, now_ms);
-    retry->may_have_acted |= setback == SETBACK_UNCERTAIN;
+    struct setback_tally *tally = &retry->tallies[setback];
+    if (tally->count++ == 0)
+        tally->since_ms = retry->sent_ms;
 
     const struct patience *patience = &patience_with[setback];
-    unsigned tries = setback == SETBACK_THROTTLED ? ++retry->throttles : ++retry->failures;
-    bool is_safe = retry->is_repeatable || !retry->may_have_acted;
-    if (is_safe && tries < patience->tries && now_ms - retry->started_ms < patience->duration_ms) {
-        pause_for(clock_backoff_ms(tries - 1, FIRST_WAIT_MS, LONGEST_WAIT_MS));
+    bool is_safe = retry->is_repeatable || !retry_may_have_acted(retry);
+    if (is_safe && tally->count < patience->tries &&
+        now_ms - tally->since_ms < patience->duration_ms) {
+        pause_for(clock_backoff_ms(tally->count - 1, FIRST_WAIT_MS, LONGEST_WAIT_MS));
         return true;
     }
-    err->kind = retry->may_have_acted ? ERROR_UNCERTAIN : ERROR_UNAVAILABLE;
+    err->kind = retry_may_have_acted(retry) ? ERROR_UNCERTAIN : ERROR_UNAVAILABLE;
     return false;
 }

@@ -24,15 +24,16 @@ struct retry {
     struct pacer *pacer; /* borrowed; may be NULL */
     bool is_repeatable;  /* acting on it twice does no harm */
 
-    int64_t started_ms;
     int64_t sent_ms;
-    unsigned failures;
-    unsigned throttles;
-    bool may_have_acted;
+    struct setback_tally {
+        unsigned count;
+        int64_t since_ms;
+    } tallies[SETBACK_UNCERTAIN + 1];
 };
 
 /* The setback that an error of http_send stands for. */
 enum setback setback_of(const struct error *err);
+bool retry_may_have_acted(const struct retry *retry);
 /* Waits for the request's turn. */
 void retry_pace(struct retry *retry);
 /* Backs off and says true if another try is safe and worth making. Otherwise, unless the setback is

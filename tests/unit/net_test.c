@@ -59,7 +59,7 @@ static void one_doubtful_try_makes_the_outcome_uncertain(void **state)
     struct error err = {.kind = ERROR_UNAVAILABLE};
     retry_pace(&retry);
     assert_true(retry_again(&retry, SETBACK_UNCERTAIN, &err));
-    retry.started_ms -= 3600 * 1000;
+    retry.sent_ms -= 3600 * 1000;
     assert_false(retry_again(&retry, SETBACK_THROTTLED, &err));
     assert_int_equal(err.kind, ERROR_UNCERTAIN);
 }

@@ -277,6 +277,13 @@ def test_credentials_that_aws_calls_expired_are_fetched_again_once(world, serve)
     assert len(agent.requests) == 3
 
 
+def test_losing_credentials_between_tries_keeps_the_doubt(world, serve):
+    agent = serve(served("brief", seconds=-1), reply("", 503))
+    world.service.script = [DroppedReplyError()]
+    world.start(AWS_CONTAINER_CREDENTIALS_FULL_URI=agent.url).fails("uncertain", **LIST_KEYS)
+    assert len(world.service.requests) == 1
+
+
 def test_the_instance_is_asked_by_imds_v2_and_never_through_a_proxy(world, serve):
     instance = serve(reply("session"), reply("web\n"), served("instance"))
     variables = {
