@@ -163,7 +163,7 @@ class Tables:
     def shape(self, name: str, *, is_input: bool) -> int:
         """Adds a shape and all that it reaches. The empty name is an empty structure."""
         shape: Json = self.model["shapes"][name] if name else {"type": "structure"}
-        kind = TYPE_ALIASES.get(shape["type"], shape["type"])
+        kind = str(TYPE_ALIASES.get(shape["type"], shape["type"]))
         kind = "document" if shape.get("document") else kind
         references = shape.get("members") or {
             part: shape[part] for part in ("member", "key", "value") if part in shape
