@@ -47,12 +47,16 @@ static struct cel_value look_up(struct cel_run *run, const struct cel_node *node
         is_there = index < cel_size(operand);
         if (is_there)
             found = cel_list_at(run, operand, index);
+    } else if (is_optional && operand.kind != KIND_LIST) {
+        return none_value();
     } else if (node->kind == NODE_INDEX) {
         return cel_fail(run, "%s cannot be indexed by %s", cel_kind_name(operand.kind),
                         cel_quote(run, key));
+    } else if (operand.kind != KIND_LIST) {
+        return missing(run, node, operand, key);
     } else {
-        struct cel_value error = missing(run, node, operand, key);
-        return node->is_optional ? none_value() : error;
+        return cel_fail(run, "%.*s is a list, which has no fields",
+                        SPAN_FORMAT(shown_operand(node)));
     }
 
     if (is_there)
@@ -73,8 +77,6 @@ static struct cel_value read_from(struct cel_run *run, const struct cel_node *no
     struct cel_value result;
     if (node->kind == NODE_HAS)
         result = operand.kind == KIND_MAP ? cel_map_has(run, operand, key) : bool_value(false);
-    else if (operand.kind == KIND_OPTIONAL && !operand.content)
-        result = operand;
     else
         result = look_up(run, node, operand, key, is_optional);
     return secret_if(operand.is_secret || key.is_secret, result);

@@ -133,7 +133,9 @@ bool cel_parse_duration(struct span text, int64_t *ret)
         return false;
 
     uint64_t total = 0;
-    while (text.length && !(total == 0 && span_is(text, "0")))
+    if (span_is(text, "0"))
+        text = span_of("0s");
+    while (text.length)
         if (!take_duration_term(&text, &total))
             return false;
     return !__builtin_mul_overflow(total, is_negative ? -1 : 1, ret);

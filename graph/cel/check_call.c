@@ -1,6 +1,7 @@
 /* Checks a call against its function's signatures. */
 #include "graph/cel/checker.h"
 #include "graph/cel/function.h"
+#include "graph/cel/limits.h"
 #include "graph/cel/macro.h"
 
 /* What the type parameters A to Z stand for in one call. */
@@ -70,15 +71,16 @@ static void try_literal(struct cel_checker *checker, const struct cel_node *node
                         const struct cel_overload *overload)
 {
     const struct cel_node *parsed = node->children[node->has_receiver];
-    if (parsed->kind != NODE_LITERAL)
+    if (parsed->kind != NODE_LITERAL || checker->steps > CEL_MAX_STEPS)
         return;
 
-    AUTO_RUN run = {0};
+    AUTO_RUN run = {.steps = checker->steps};
     struct cel_call call = {.run = &run, .variant = overload->variant};
     if (node->has_receiver)
         call.arguments[call.count++] = string_value(span_of(""));
     call.arguments[call.count++] = parsed->literal;
     struct cel_value result = overload->implementation(&call);
+    checker->steps = run.steps;
     if (result.kind == KIND_ERROR)
         cel_report(checker, parsed, NULL, "%s", result.error.message);
 }

@@ -8,6 +8,7 @@ struct cel_checker {
     const struct cel_scope *scope;
     struct cel_pool pool;
     json_t *errors;
+    size_t steps; /* spent on trying literals, which share one budget */
 };
 
 const struct cel_type *cel_check_node(struct cel_checker *checker, const struct cel_node *node,

@@ -1,6 +1,7 @@
 #include "graph/cel/compare.h"
 
 #include "graph/cel/collection.h"
+#include "graph/cel/keyed.h"
 #include "graph/cel/limits.h"
 #include "graph/cel/number.h"
 
@@ -59,6 +60,8 @@ static struct cel_value lists_equal(struct cel_run *run, struct cel_value left,
 {
     if (cel_size(left) != cel_size(right))
         return bool_value(false);
+    if (cel_list_is_keyed(left))
+        return cel_keyed_equal(run, left, right);
 
     struct cel_verdict all = {.decisive = false};
     for (size_t i = 0; i < cel_size(left); i++) {
@@ -96,7 +99,7 @@ static struct cel_value known_values_equal(struct cel_run *run, struct cel_value
     if (left.kind != right.kind || kind_is_ordered(left.kind))
         return bool_value(cel_compare(run, left, right) == ORDER_SAME);
     if (kind_is_opaque(left.kind))
-        return bool_value(left.opaque.compare(left.opaque.data, right.opaque.data) == 0);
+        return bool_value(left.opaque.compare(run, left.opaque.data, right.opaque.data) == 0);
 
     switch (left.kind) {
     case KIND_LIST:
@@ -123,6 +126,12 @@ struct cel_value cel_equal(struct cel_run *run, struct cel_value left, struct ce
     if (left.kind == KIND_OMIT)
         return cel_fail(run, "omit() cannot be compared");
     return secret_if(left.is_secret || right.is_secret, known_values_equal(run, left, right));
+}
+
+bool cel_are_equal(struct cel_run *run, struct cel_value left, struct cel_value right)
+{
+    struct cel_value same = cel_equal(run, left, right);
+    return same.kind == KIND_BOOL && same.truth;
 }
 
 bool cel_verdict_add(struct cel_run *run, struct cel_verdict *verdict, struct cel_value operand)

@@ -9,6 +9,9 @@ enum cel_order cel_compare(struct cel_run *run, struct cel_value left, struct ce
 /* A bool, secret if a secret was looked at; unknown if only unknown parts could differ. */
 struct cel_value cel_equal(struct cel_run *run, struct cel_value left, struct cel_value right);
 
+/* For values that are known throughout. */
+bool cel_are_equal(struct cel_run *run, struct cel_value left, struct cel_value right);
+
 /* Folds the operands of && (`decisive` is false) or || (true): the decisive bool wins over an
  * unknown, and that over an error. Start it with `decisive` alone. */
 struct cel_verdict {

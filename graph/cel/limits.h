@@ -3,6 +3,7 @@
 
 enum {
     CEL_MAX_TEXT_BYTES = 100 * 1000,
+    CEL_MAX_NAME_BYTES = 512,
     CEL_MAX_NESTING = 250, /* of the syntax tree, and of the values that it builds */
 
     /* Of one evaluation. A step is a part of the expression, an element that is visited, a move of

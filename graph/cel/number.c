@@ -16,8 +16,11 @@ struct decimal {
 static struct decimal shortest_decimal(double magnitude)
 {
     char text[32];
-    for (int precision = 0; precision < DBL_DECIMAL_DIG; precision++) {
-        (void)snprintf(text, sizeof text, "%.*e", precision, magnitude);
+    /* Up to DBL_DIG digits always read back, with zeros after them, unless the number is subnormal.
+     */
+    for (int precision = isnormal(magnitude) ? DBL_DIG - 1 : 0; precision < DBL_DECIMAL_DIG;
+         precision++) {
+        snprintf(text, sizeof text, "%.*e", precision, magnitude);
         if (strtod(text, NULL) == magnitude)
             break;
     }
@@ -26,6 +29,8 @@ static struct decimal shortest_decimal(double magnitude)
     for (; *at != 'e'; at++)
         if (isdigit((unsigned char)*at))
             decimal.digits[decimal.count++] = *at;
+    while (decimal.count > 1 && decimal.digits[decimal.count - 1] == '0')
+        decimal.digits[--decimal.count] = '\0';
     decimal.exponent = (int)strtol(at + 1, NULL, 10);
     return decimal;
 }

@@ -112,6 +112,12 @@ static struct cel_node *finish_call(struct parser *parser, const char *start, st
 static const char *take_name(struct parser *parser)
 {
     struct span word = parser->lexer.token.source;
+    if (word.length > CEL_MAX_NAME_BYTES) {
+        parser->lexer.error_place = word.data;
+        error_format(parser->lexer.err, ERROR_LIMIT, "the name is longer than %d bytes",
+                     CEL_MAX_NAME_BYTES);
+        return NULL;
+    }
     if (parser->lexer.token.kind == TOKEN_QUOTED_WORD)
         word = (struct span){word.data + 1, word.length - 2};
     return advance(parser) ? cel_pool_copy(parser->lexer.pool, word.data, word.length) : NULL;

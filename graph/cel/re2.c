@@ -87,34 +87,58 @@ static size_t measure_repeat(struct span text, bool *is_too_large)
     return span_skip(&text, "}") ? (size_t)(text.data - start) : 0;
 }
 
+/* Inside brackets. */
+static const char *translate_member(struct translation *translation)
+{
+    struct span rest = translation->rest;
+    bool is_named_class = span_starts_with(rest, span_of("[:")) && span_find(rest, span_of(":]"));
+    bool is_escape = rest.data[0] == '\\';
+    const char *refused = NULL;
+    if (is_named_class)
+        copy_through(translation, ":]");
+    else if (is_escape)
+        refused = translate_escape(translation);
+    else if (!substitute(translation, "[", "\\["))
+        copy(translation, 1);
+    translation->is_in_class = rest.data[0] != ']';
+
+    /* In [\w-.] the hyphen is a member, where PCRE2 would see a broken range. */
+    if (is_named_class || (is_escape && is_one_of(span_at(rest, 1), "dDsSwWpP")))
+        substitute(translation, "-", "\\-");
+    return refused;
+}
+
+static void open_class(struct translation *translation)
+{
+    copy(translation, span_at(translation->rest, 1) == '^' ? 2 : 1);
+    translation->is_in_class = true;
+    /* These are plain members when they come first. */
+    if (is_one_of(span_at(translation->rest, 0), "].:=")) {
+        buffer_add_char(translation->out, '\\');
+        copy(translation, 1);
+    }
+}
+
 static const char *translate_next(struct translation *translation)
 {
     bool is_too_large = false;
-    size_t repeat = translation->is_in_class ? 0 : measure_repeat(translation->rest, &is_too_large);
+    size_t repeat = measure_repeat(translation->rest, &is_too_large);
     if (repeat && (is_too_large || translation->follows_repeat))
         return is_too_large ? "too large a repeat" : "a repeat of a repeat";
     translation->follows_repeat = repeat > 0;
 
     char first = translation->rest.data[0];
-    if (repeat) {
-        copy(translation, repeat + (span_at(translation->rest, repeat) == '?'));
-    } else if (first == '\\') {
+    if (first == '\\')
         return translate_escape(translation);
-    } else if (translation->is_in_class && span_starts_with(translation->rest, span_of("[:"))) {
-        copy_through(translation, ":]");
-    } else if (translation->is_in_class) {
-        translation->is_in_class = first != ']';
-        copy(translation, 1);
-    } else if (first == '[') {
-        /* A bracket straight after the opening is a member. */
-        size_t opening = span_at(translation->rest, 1) == '^' ? 2 : 1;
-        copy(translation, opening + (span_at(translation->rest, opening) == ']'));
-        translation->is_in_class = true;
-    } else if (first == '(') {
+    if (first == '(')
         return translate_group(translation);
-    } else if (!substitute(translation, "{", "\\{")) {
+    if (repeat)
+        copy(translation, repeat + (span_at(translation->rest, repeat) == '?'));
+    else if (first == '[')
+        open_class(translation);
+    else if (!substitute(translation, "{", "\\{") && !substitute(translation, "^", "(?:^)") &&
+             !substitute(translation, "$", "(?:$)"))
         copy(translation, 1);
-    }
     return NULL;
 }
 
@@ -123,6 +147,6 @@ const char *cel_translate_re2(struct span pattern, struct buffer *out)
     struct translation translation = {.rest = pattern, .out = out};
     const char *refused = NULL;
     while (translation.rest.length && !refused)
-        refused = translate_next(&translation);
+        refused = (translation.is_in_class ? translate_member : translate_next)(&translation);
     return refused;
 }

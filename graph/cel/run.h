@@ -7,7 +7,7 @@
 #include "graph/cel/pool.h"
 #include "graph/cel/value.h"
 
-/* Start it with `scope` alone. */
+/* Start it zeroed, but for `scope`. */
 struct cel_run {
     const struct cel_scope *scope;
     struct cel_pool pool;

@@ -33,6 +33,10 @@ enum cel_kind {
     KIND_PARAMETER,
 };
 
+struct cel_run;
+
+typedef int cel_comparer(struct cel_run *run, const void *left, const void *right);
+
 struct cel_timestamp {
     int64_t seconds;
     int32_t nanoseconds;
@@ -68,7 +72,7 @@ struct cel_value {
         } view;
         struct {
             const void *data;
-            int (*compare)(const void *left, const void *right);
+            cel_comparer *compare;
         } opaque; /* a library's own kind */
         struct {
             const json_t *placeholder;   /* that it was read from, or else */
@@ -156,7 +160,7 @@ static inline struct cel_value type_value(enum cel_kind type)
 }
 
 static inline struct cel_value opaque_value(enum cel_kind kind, const void *data,
-                                            int (*compare)(const void *, const void *))
+                                            cel_comparer *compare)
 {
     return (struct cel_value){.kind = kind, .opaque = {data, compare}};
 }

@@ -137,6 +137,6 @@ bool cel_zone_offset(struct span name, int64_t seconds, int32_t *ret)
         return false;
     AUTO_FREE char *content = memory_resize(NULL, LARGEST_FILE, 1);
     size_t length = fread(content, 1, LARGEST_FILE, file);
-    (void)fclose(file);
+    fclose(file);
     return offset_in_file((struct span){content, length}, seconds, ret);
 }

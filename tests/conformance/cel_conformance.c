@@ -167,7 +167,7 @@ static bool run_file(const char *path, struct tally *all)
         tally.passed += is_readable && passes(test);
         tally.total++;
     }
-    (void)fclose(file);
+    fclose(file);
     printf("%-20s %4zu of %4zu\n", basename(path), tally.passed, tally.total);
     all->passed += tally.passed;
     all->total += tally.total;
@@ -179,7 +179,7 @@ int main(int count, char **paths)
     struct tally all = {0};
     for (int i = 1; i < count; i++) {
         if (!run_file(paths[i], &all)) {
-            (void)fprintf(stderr, "Cannot read the cases in %s\n", paths[i]);
+            fprintf(stderr, "Cannot read the cases in %s\n", paths[i]);
             return EXIT_FAILURE;
         }
     }

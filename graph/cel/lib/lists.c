@@ -1,6 +1,7 @@
 /* Building and searching lists: CEL's extension, Kubernetes' searches and kro's edits by index. */
 #include "graph/cel/collection.h"
 #include "graph/cel/compare.h"
+#include "graph/cel/keyed.h"
 #include "graph/cel/lib/libraries.h"
 
 enum { FORWARD, BACKWARD };
@@ -8,6 +9,9 @@ enum { REMOVES = 1, INSERTS = 2 };
 
 static struct cel_value concatenate(const struct cel_call *call)
 {
+    if (cel_list_is_keyed(call->arguments[0]))
+        return cel_keyed_merge(call->run, call->arguments[0], call->arguments[1]);
+
     AUTO_LIST both = {0};
     for (size_t i = 0; i < call->count; i++)
         cel_list_add_range(call->run, &both, call->arguments[i], 0, cel_size(call->arguments[i]));
@@ -93,12 +97,6 @@ static struct cel_value flatten(const struct cel_call *call)
                              : secret_if(shape.has_secret, cel_list_finish(call->run, &flat));
 }
 
-static bool are_equal(struct cel_run *run, struct cel_value left, struct cel_value right)
-{
-    struct cel_value same = cel_equal(run, left, right);
-    return same.kind == KIND_BOOL && same.truth;
-}
-
 static struct cel_value distinct(const struct cel_call *call)
 {
     struct cel_value list = call->arguments[0];
@@ -107,7 +105,7 @@ static struct cel_value distinct(const struct cel_call *call)
         struct cel_value item = cel_list_at(call->run, list, i);
         bool is_seen = false;
         for (size_t j = 0; j < kept.count && !is_seen; j++)
-            is_seen = are_equal(call->run, item, kept.items[j]);
+            is_seen = cel_are_equal(call->run, item, kept.items[j]);
         if (!is_seen)
             cel_list_add(call->run, &kept, item);
     }
@@ -119,7 +117,7 @@ static struct cel_value index_of(const struct cel_call *call)
     struct cel_value list = call->arguments[0];
     for (size_t i = 0; i < cel_size(list); i++) {
         size_t index = call->variant == FORWARD ? i : cel_size(list) - 1 - i;
-        if (are_equal(call->run, cel_list_at(call->run, list, index), call->arguments[1]))
+        if (cel_are_equal(call->run, cel_list_at(call->run, list, index), call->arguments[1]))
             return int_value((int64_t)index);
     }
     return int_value(-1);

@@ -2,6 +2,7 @@
 #include "graph/cel/lib/libraries.h"
 
 #include <arpa/inet.h>
+#include <stdio.h>
 
 /* Has no padding, so that it can be compared as bytes. */
 struct network {
@@ -12,7 +13,7 @@ struct network {
 
 enum address_class { UNSPECIFIED, LOOPBACK, LINK_MULTICAST, LINK_UNICAST, GLOBAL_UNICAST, OTHER };
 
-static int compare_networks(const void *left, const void *right)
+static int compare_networks(struct cel_run *run, const void *left, const void *right)
 {
     return memcmp(left, right, sizeof(struct network));
 }
@@ -37,7 +38,7 @@ static bool read_address(struct span text, struct network *ret)
     char terminated[INET6_ADDRSTRLEN] = {0};
     if (text.length >= sizeof terminated || !span_has_only(text, HEX_DIGITS ".:"))
         return false;
-    memcpy(terminated, text.data, text.length);
+    snprintf(terminated, sizeof terminated, "%.*s", SPAN_FORMAT(text));
 
     bool is_v6 = strchr(terminated, ':') != NULL;
     *ret = (struct network){.size = is_v6 ? 16 : 4, .prefix_length = is_v6 ? 128 : 32};
@@ -164,7 +165,7 @@ static struct cel_value contains(const struct cel_call *call)
         return bool_value(false);
     outer = mask(outer, outer.prefix_length);
     inner = mask(inner, outer.prefix_length);
-    return bool_value(compare_networks(&outer, &inner) == 0);
+    return bool_value(compare_networks(call->run, &outer, &inner) == 0);
 }
 
 static struct cel_value address_of(const struct cel_call *call)

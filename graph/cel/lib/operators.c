@@ -35,6 +35,8 @@ static struct cel_value compare(const struct cel_call *call)
     case ORDER_GREATER:
         return bool_value(call->variant & IF_GREATER);
     default:
+        if (kind_is_number(left.kind) && kind_is_number(right.kind))
+            return bool_value(false); /* one is NaN */
         return unordered(call->run, left, right);
     }
 }
@@ -42,7 +44,7 @@ static struct cel_value compare(const struct cel_call *call)
 struct cel_value cel_compare_opaque(const struct cel_call *call)
 {
     struct cel_value left = call->arguments[0];
-    int order = left.opaque.compare(left.opaque.data, call->arguments[1].opaque.data);
+    int order = left.opaque.compare(call->run, left.opaque.data, call->arguments[1].opaque.data);
     int sign = (order > 0) - (order < 0);
     return call->variant ? bool_value(sign == call->variant) : int_value(sign);
 }

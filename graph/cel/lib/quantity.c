@@ -26,7 +26,7 @@ static void free_number(void *number)
     BN_free(number);
 }
 
-static int compare_numbers(const void *left, const void *right)
+static int compare_numbers(struct cel_run *run, const void *left, const void *right)
 {
     return BN_cmp(left, right);
 }

@@ -26,7 +26,8 @@ static int compare_identifiers(struct span left, struct span right)
     return span_compare(left, right);
 }
 
-static int compare_versions(const void *left_version, const void *right_version)
+static int compare_versions(struct cel_run *run, const void *left_version,
+                            const void *right_version)
 {
     struct version left = *(const struct version *)left_version;
     struct version right = *(const struct version *)right_version;
@@ -36,6 +37,7 @@ static int compare_versions(const void *left_version, const void *right_version)
     if (!left.prerelease.length || !right.prerelease.length)
         return !left.prerelease.length - !right.prerelease.length;
 
+    cel_spend(run, left.prerelease.length + right.prerelease.length);
     while (left.prerelease.length && right.prerelease.length) {
         int order = compare_identifiers(take_identifier(&left.prerelease),
                                         take_identifier(&right.prerelease));

@@ -86,9 +86,9 @@ static struct cel_value index_of(const struct cel_call *call)
             return out_of_range(call, call->arguments[2]);
         from = locate(text, call->arguments[2].integer);
         /* The specification makes an offset beyond the end an error; kro finds nothing there. */
-        if (!from && part.length)
-            return int_value(-1);
         from = from ? from : span_end(text);
+        if (from == span_end(text) && part.length)
+            return int_value(-1);
     }
     const char *found = call->variant == FORWARD
                             ? span_find(span_between(from, span_end(text)), part)

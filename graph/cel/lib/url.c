@@ -14,10 +14,12 @@ struct url {
     struct span parts[PART_COUNT];
 };
 
-static int compare_urls(const void *left_url, const void *right_url)
+static int compare_urls(struct cel_run *run, const void *left_url, const void *right_url)
 {
     const struct url *left = left_url;
     const struct url *right = right_url;
+    cel_spend(run,
+              (left->parts[SCHEME].length + left->parts[AFTER_SCHEME].length) / CEL_BYTES_PER_STEP);
     int order = span_compare(left->parts[SCHEME], right->parts[SCHEME]);
     return order ? order : span_compare(left->parts[AFTER_SCHEME], right->parts[AFTER_SCHEME]);
 }
@@ -87,12 +89,19 @@ static bool read_url(struct cel_run *run, struct span text, struct url *url)
     url->parts[SCHEME] = take_scheme(run, &text);
     url->parts[AFTER_SCHEME] = text;
     struct span location = span_take_until(&text, "?#");
+    bool has_bare_fragment = span_at(text, 0) == '#';
     if (span_skip(&text, "?"))
         url->parts[QUERY] = span_take_until(&text, "#");
     if (span_at(location, 0) != '/')
         return url->parts[SCHEME].length > 0;
-    if (span_skip(&location, "//") && !read_authority(span_take_until(&location, "/"), url))
-        return false;
+
+    bool is_only_path = !url->parts[SCHEME].length && span_at(location, 2) == '/';
+    if (!is_only_path && span_skip(&location, "//")) {
+        /* Kubernetes takes a fragment straight after the host to be part of the host. */
+        if (!read_authority(span_take_until(&location, "/"), url) ||
+            (has_bare_fragment && !location.length))
+            return false;
+    }
     url->parts[PATH] = location;
     return unescape(location, false, NULL) && unescape(text, false, NULL);
 }
