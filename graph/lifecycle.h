@@ -3,6 +3,9 @@
 #include "graph/base/error.h"
 
 #define ANNOTATION_PREFIX "stackctl.dev/"
+#define ANNOTATION_CLUSTER ANNOTATION_PREFIX "cluster"
+#define ANNOTATION_DEPENDS_ON ANNOTATION_PREFIX "depends-on"
+#define ANNOTATION_MOVED_FROM ANNOTATION_PREFIX "moved-from"
 
 enum adoption_policy { ADOPTION_UNSET, ADOPTION_ADOPT, ADOPTION_ADOPT_OR_CREATE };
 enum replace_policy { REPLACE_AUTO, REPLACE_ALLOW, REPLACE_NEVER };
@@ -36,3 +39,16 @@ struct lifecycle {
  * that disagree are errors. */
 bool lifecycle_read(const json_t *manifest, struct lifecycle *ret, struct error *err) MUST_CHECK;
 void lifecycle_release(struct lifecycle *lifecycle);
+
+/* In these, `all` is a manifest's metadata.annotations and `key` an annotation's full name. */
+
+/* What lifecycle_read() would say of this one annotation. */
+bool lifecycle_check(const json_t *all, const char *key, struct error *err) MUST_CHECK;
+/* Whether it is a lifecycle annotation that `all` sets, in either spelling. */
+bool lifecycle_is_set(const json_t *all, const char *key);
+/* Whether on a stack it is the default for the stack's nodes. */
+bool lifecycle_is_inherited(const char *key);
+bool lifecycle_is_mark(const char *key);
+
+/* The parts of a comma-separated value, which may be NULL. The caller owns the array. */
+json_t *lifecycle_split(const char *list) NEVER_NULL;
