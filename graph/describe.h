@@ -14,3 +14,7 @@
  *          `late` is true for a reference in a cycle, which is set once both ends exist
  *   order  the ids, each after all that it rests on */
 json_t *stack_describe(const struct stack *stack) NEVER_NULL;
+
+/* [{id, dependencies: []}] for the definition's own nodes, each after those that its expressions
+ * read. The caller owns it. */
+json_t *definition_describe(const struct definition *definition) NEVER_NULL;

@@ -59,7 +59,7 @@ struct item *expansion_next(struct expansion *expansion);
 bool expansion_is_ready(struct expansion *expansion, const struct item *item, const json_t *view,
                         struct error *err) MUST_CHECK;
 
-/* The text of a status field that another node or an output reads without a fallback, and that
+/* The text of a status field that another node reads without a fallback, and that
  * `view` lacks; NULL if there is none. Lets the consumer wait for a field that is filled in late.
  */
 const char *expansion_missing_field(struct expansion *expansion, const struct item *item,

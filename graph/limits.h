@@ -13,8 +13,9 @@ enum {
     LIMIT_DIMENSIONS = 10,
     LIMIT_COLLECTION = 1000,
     LIMIT_STACK_DEPTH = 16,
-    LIMIT_ITEMS = 100000,          /* in one stack, with collections and nested stacks expanded */
-    LIMIT_DEPENDENCIES = 10000000, /* between those items */
+    LIMIT_ITEMS = 100000,            /* in one stack, with collections and nested stacks expanded */
+    LIMIT_DEPENDENCIES = 10000000,   /* between those items */
+    LIMIT_MANIFEST_BYTES = 16 << 20, /* of one rendered manifest */
     LIMIT_RENDERED_BYTES = 256 << 20, /* of all their manifests */
     LIMIT_ERRORS = 200,               /* reported by one run */
 };

@@ -112,6 +112,9 @@ bool project_restore_inputs(struct project *project, const json_t *inputs, json_
 /* "API_VERSION KIND" of each kind that had no schema to be checked against. Borrowed. */
 const json_t *project_unchecked_kinds(const struct project *project);
 
+/* A stack's name, which the caller frees. `scope` may be NULL; `namespace` is NULL for a
+ * cluster-scoped instance, and `kind` for anything but an instance. */
+char *stack_name(const char *scope, const char *namespace, const char *kind, const char *name);
 /* The name of the ResourceGraph `name` in `namespace`, under the same scope as `neighbour`, which
  * is another stack's name. The caller frees it. */
 char *stack_name_beside(const char *neighbour, const char *namespace, const char *name);

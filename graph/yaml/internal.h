@@ -15,6 +15,7 @@ struct yaml_member {
 
 struct yaml_place {
     struct yaml_mark mark;
+    int last_line;
     bool is_scalar;
     struct yaml_member *members;
     size_t member_count;

@@ -72,6 +72,17 @@ struct position yaml_locate(const struct yaml_file *file, const struct yaml_plac
     return (struct position){file->name, mark.line, mark.column};
 }
 
+bool yaml_covers_line(const struct yaml_place *place, const char *path, int line)
+{
+    while (place && *path) {
+        const struct yaml_member *member = follow(place, &path);
+        if (member && !*path && member->mark.line == line)
+            return true;
+        place = member ? member->place : NULL;
+    }
+    return place && place->mark.line <= line && line <= place->last_line;
+}
+
 const char *yaml_line(const struct yaml_file *file, int line)
 {
     const char *at = line > 0 ? file->text : NULL;

@@ -100,10 +100,17 @@ static bool advance(struct reader *reader)
     return report_syntax(reader, mark, first_line, &err);
 }
 
+/* What is written in block style ends at the start of the next line. */
+static int last_line_of(const yaml_event_t *event)
+{
+    return (int)event->end_mark.line + (event->end_mark.column > 0);
+}
+
 static struct yaml_place *place_new(struct reader *reader)
 {
     struct yaml_place *place = NEW(struct yaml_place);
     place->mark = mark_of(reader->event.start_mark);
+    place->last_line = last_line_of(&reader->event);
     *APPEND(reader->file->places, reader->file->place_count) = place;
     return place;
 }
@@ -185,6 +192,7 @@ static bool read_sequence(struct reader *reader, struct parsed *ret)
     struct yaml_place *place = place_new(reader);
     *ret = (struct parsed){json_array(), place, {.values = 1, .depth = 1}};
     while (advance(reader)) {
+        place->last_line = last_line_of(&reader->event);
         if (reader->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
         CLEANUP(parsed_release) struct parsed element = {0};
@@ -269,6 +277,7 @@ static bool read_mapping(struct reader *reader, struct parsed *ret)
     for (;;) {
         if (!advance(reader))
             return false;
+        place->last_line = last_line_of(&reader->event);
         if (reader->event.type == YAML_MAPPING_END_EVENT)
             break;
         CLEANUP(parsed_release) struct parsed key = {0}, member = {0};

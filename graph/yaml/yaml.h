@@ -47,6 +47,9 @@ struct position yaml_locate(const struct yaml_file *file, const struct yaml_plac
 struct position yaml_locate_within(const struct yaml_file *file, const struct yaml_place *place,
                                    const char *path, const char *value, size_t offset);
 
+/* Whether any of the value at `path`, or of its key, was written on this line. */
+bool yaml_covers_line(const struct yaml_place *place, const char *path, int line);
+
 /* The line at `where` and, beneath it, a caret under the column. Control characters are replaced.
  * The caller frees it; NULL if there is no such line. */
 char *yaml_excerpt(const struct yaml_file *file, struct position where);

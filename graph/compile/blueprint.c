@@ -1,0 +1,145 @@
+/* A blueprint's life, and the compiling of a ResourceGraph. */
+#include "graph/base/json.h"
+#include "graph/base/placeholder.h"
+#include "graph/compile/internal.h"
+#include "graph/schema/schema.h"
+
+#include <string.h>
+
+struct blueprint *blueprint_new(const struct project *project, const struct document *document)
+{
+    struct blueprint *blueprint = NEW(struct blueprint);
+    blueprint->project = project;
+    blueprint->node_indexes = json_object();
+    if (document) {
+        blueprint->document = *document;
+        json_incref(document->value);
+    }
+    return blueprint;
+}
+
+static void node_release(struct node *node)
+{
+    template_release(&node->body);
+    template_release(&node->include_when);
+    template_release(&node->ready_when);
+    template_release(&node->for_each);
+    json_decref(node->schema);
+    free(node->needs);
+    free(node->readers);
+    free(node->demands);
+    free(node->id);
+}
+
+void blueprint_free(struct blueprint *blueprint)
+{
+    stack_free(blueprint->sketch);
+    for (size_t i = 0; i < blueprint->node_count; i++)
+        node_release(&blueprint->nodes[i]);
+    free(blueprint->nodes);
+    free(blueprint->order);
+    template_release(&blueprint->outputs);
+    template_release(&blueprint->conditions);
+    json_decref(blueprint->node_indexes);
+    json_decref(blueprint->output_values);
+    json_decref(blueprint->instance_schema);
+    json_decref(blueprint->params_schema);
+    json_decref(blueprint->object_schema);
+    json_decref(blueprint->published_spec);
+    json_decref(blueprint->published_status);
+    json_decref(blueprint->document.value);
+    free(blueprint);
+}
+
+const struct node *blueprint_node(const struct blueprint *blueprint, const char *id)
+{
+    const json_t *index = json_object_get(blueprint->node_indexes, id);
+    return index ? &blueprint->nodes[json_integer_value(index)] : NULL;
+}
+
+bool blueprint_resolve(const struct blueprint *blueprint, const char *id, const struct node **ret,
+                       struct error *err)
+{
+    AUTO_FREE char *outer_id = text_copy_part(id, strcspn(id, "/["));
+    const struct node *node = blueprint_node(blueprint, id);
+    const struct node *outer = blueprint_node(blueprint, outer_id);
+    const char *rest = id + strlen(outer_id);
+
+    if (!node && outer && outer->nested && *rest == '/' &&
+        !blueprint_resolve(outer->nested, rest + 1, &node, err))
+        return error_wrap(err, "in %s", outer_id);
+    if (node || (outer && *rest == '[' && node_is_collection(outer))) {
+        *ret = outer ? outer : node;
+        return true;
+    }
+    struct suggestion suggestion = {.word = id};
+    for (size_t i = 0; i < blueprint->node_count; i++)
+        suggestion_offer(&suggestion, blueprint->nodes[i].id);
+    error_format(err, ERROR_INVALID, "unknown node \"%s\"", id);
+    return suggestion.best ? error_hint(err, "did you mean \"%s\"?", suggestion.best) : false;
+}
+
+void blueprint_conclude(struct blueprint *blueprint, const struct diagnostics *diagnostics,
+                        size_t known_errors)
+{
+    bool is_sound = diagnostics->count == known_errors && !blueprint->rests_on_faulty;
+    blueprint->state = is_sound ? BLUEPRINT_SOUND : BLUEPRINT_FAULTY;
+}
+
+const char *node_iterator(const struct node *node, size_t dimension)
+{
+    return json_object_iter_key(json_object_iter(json_array_get(node->for_each.value, dimension)));
+}
+
+bool node_is_collection(const struct node *node)
+{
+    return json_array_size(node->for_each.value) > 0;
+}
+
+/* A mapping may be meant as a record or as a map, so only evaluation checks what is inside it. */
+static json_t *schema_of_param(const json_t *value)
+{
+    value = secret_content(value) ? secret_content(value) : value;
+    if (json_is_array(value))
+        return json_pack("{s:s, s:{}}", "type", "array", "items");
+    const char *type = json_is_string(value)    ? "string"
+                       : json_is_integer(value) ? "integer"
+                       : json_is_real(value)    ? "number"
+                       : json_is_boolean(value) ? "boolean"
+                                                : NULL;
+    return json_pack("{s:s*}", "type", type);
+}
+
+static json_t *schema_of_params(const json_t *params)
+{
+    json_t *properties = json_object();
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)params, name, value)
+        json_object_set_new(properties, name, schema_of_param(value));
+    return json_pack("{s:s, s:o}", "type", "object", "properties", properties);
+}
+
+void blueprint_compile_graph(struct project *project, struct blueprint *blueprint,
+                             struct diagnostics *diagnostics)
+{
+    const json_t *document = blueprint->document.value;
+    struct reporter reporter = {diagnostics, blueprint->document.origin, NULL};
+    size_t known_errors = diagnostics->count;
+
+    json_auto_t *problems = json_array();
+    schema_check(schema_builtin("ResourceGraph"), document, SCHEMA_WHOLE, "", problems);
+    report_problems(reporter, problems);
+    if (json_is_blank(json_object_get(document, "spec")))
+        report_text(reporter, "", NULL, "a ResourceGraph needs spec.resources");
+
+    json_auto_t *no_fields = json_pack("{s:s, s:{}}", "type", "object", "properties");
+    blueprint->instance_schema = object_schema_new(no_fields);
+    blueprint->params_schema = schema_of_params(json_at(document, "spec.params"));
+    blueprint_read_resources(project, blueprint, diagnostics);
+    template_parse(&blueprint->outputs, json_at(document, "spec.outputs"), NULL,
+                   reporter_for_member(reporter_for_member(reporter, "spec"), "outputs"));
+    blueprint_connect(blueprint, diagnostics);
+    blueprint_check(blueprint, diagnostics);
+    blueprint_conclude(blueprint, diagnostics, known_errors);
+}

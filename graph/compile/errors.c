@@ -1,0 +1,95 @@
+/* Errors as they leave the compiler: in order, and with excerpts that show no secret. */
+#include "graph/base/json.h"
+#include "graph/compile/internal.h"
+#include "graph/limits.h"
+
+#include <string.h>
+
+static const struct yaml_file *file_named(const struct project *project, const char *name)
+{
+    for (size_t i = 0; i < project->file_count; i++)
+        if (text_equal(project->files[i]->name, name))
+            return project->files[i];
+    return NULL;
+}
+
+static bool has_secret_on(const struct project *project, const struct document *document, int line)
+{
+    json_auto_t *paths = document_secret_paths(project, document);
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        if (yaml_covers_line(document->origin.place, json_string_value(json_array_get(paths, i)),
+                             line))
+            return true;
+    return false;
+}
+
+static bool may_show_secret(const struct project *project, const struct yaml_file *file, int line)
+{
+    /* Where a document could not be read, only its words are left to go by. */
+    if (json_strings_have(project->unread_files, file->name) &&
+        (strstr(file->text, "Secret\n") || strstr(file->text, "Secret\"") ||
+         strstr(file->text, "Secret,") || strstr(file->text, "stringData") ||
+         strstr(file->text, "sensitive=")))
+        return true;
+    for (size_t i = 0; i < project->document_count; i++) {
+        const struct document *document = &project->documents[i];
+        if (document->origin.file == file && yaml_covers_line(document->origin.place, "", line) &&
+            has_secret_on(project, document, line))
+            return true;
+    }
+    return false;
+}
+
+char *project_excerpt(const struct project *project, struct position where)
+{
+    const struct yaml_file *file = file_named(project, where.file);
+    if (!file || !file->text || may_show_secret(project, file, where.line))
+        return NULL;
+    return yaml_excerpt(file, where);
+}
+
+struct placed_error {
+    json_t *error;
+    struct position where;
+    size_t index;
+};
+
+static int by_place(const void *left_entry, const void *right_entry)
+{
+    const struct placed_error *left = left_entry, *right = right_entry;
+    int order = strcmp(left->where.file ? left->where.file : "",
+                       right->where.file ? right->where.file : "");
+    if (!order)
+        order = left->where.line - right->where.line;
+    if (!order)
+        order = left->where.column - right->where.column;
+    return order ? order : (int)left->index - (int)right->index;
+}
+
+bool project_tell(const struct project *project, const struct diagnostics *diagnostics,
+                  json_t *errors)
+{
+    size_t count = json_array_size(diagnostics->errors);
+    AUTO_FREE struct placed_error *placed = memory_allocate(count + 1, sizeof *placed);
+    for (size_t i = 0; i < count; i++) {
+        json_t *error = json_array_get(diagnostics->errors, i);
+        struct position where = {json_text_at(error, "file"),
+                                 (int)json_integer_value(json_at(error, "line")),
+                                 (int)json_integer_value(json_at(error, "column"))};
+        placed[i] = (struct placed_error){error, where, i};
+    }
+    qsort(placed, count, sizeof *placed, by_place);
+
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *excerpt = project_excerpt(project, placed[i].where);
+        if (excerpt)
+            json_object_set_new(placed[i].error, "excerpt", json_string(excerpt));
+        json_array_append(errors, placed[i].error);
+    }
+    if (diagnostics->is_cut_short) {
+        struct error err;
+        error_format(&err, ERROR_LIMIT, "there are more errors than the %d shown", LIMIT_ERRORS);
+        json_array_append_new(errors, error_to_json(&err));
+    }
+    return !diagnostics->count;
+}

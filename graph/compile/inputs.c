@@ -1,0 +1,194 @@
+/* A project's documents without their secrets, to store; and the way back. */
+#include "graph/base/json.h"
+#include "graph/base/placeholder.h"
+#include "graph/compile/internal.h"
+#include "graph/manifest.h"
+#include "graph/schema/schema.h"
+
+#include <string.h>
+
+typedef bool secret_test(const json_t *value);
+
+static void collect(const json_t *value, secret_test *is_secret, struct buffer *path, json_t *paths)
+{
+    if (is_secret(value)) {
+        json_array_append_new(paths, json_string(buffer_text(path)));
+        return;
+    }
+    size_t length = path->length;
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        path_add_index(path, i);
+        collect(json_array_get(value, i), is_secret, path, paths);
+        buffer_truncate(path, length);
+    }
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)value, key, member) {
+        path_add_key(path, key);
+        collect(member, is_secret, path, paths);
+        buffer_truncate(path, length);
+    }
+}
+
+static void collect_at(const json_t *value, secret_test *is_secret, const char *root, json_t *paths)
+{
+    AUTO_BUFFER path = {0};
+    buffer_add_text(&path, root);
+    collect(value, is_secret, &path, paths);
+}
+
+static bool is_secret_value(const json_t *value)
+{
+    return secret_content(value) && !json_is_null(secret_content(value));
+}
+
+/* In a template, an expression alone only says where the secret comes from. */
+static bool is_secret_literal(const json_t *value)
+{
+    return is_secret_value(value) &&
+           !text_is_one_expression(json_string_value(secret_content(value)));
+}
+
+static bool is_secret_default(const json_t *field)
+{
+    const char *text = json_string_value(field);
+    return text && strstr(text, "sensitive=") && strstr(text, "default=") &&
+           !strstr(text, "sensitive=false") && !strstr(text, "default=\"\"");
+}
+
+static json_t *with_secrets_wrapped(const struct project *project, const json_t *manifest)
+{
+    const struct blueprint *definition = project_definition_of(project, manifest);
+    return definition ? schema_wrap_sensitive(definition->instance_schema, manifest)
+                      : manifest_wrap_secret_data(manifest);
+}
+
+json_t *document_secret_paths(const struct project *project, const struct document *document)
+{
+    json_t *paths = json_array();
+    json_auto_t *wrapped = with_secrets_wrapped(project, document->value);
+    collect_at(wrapped, is_secret_value, "", paths);
+    if (document->role != DOCUMENT_RESOURCE_GRAPH && document->role != DOCUMENT_DEFINITION)
+        return paths;
+
+    collect_at(json_at(document->value, "spec.schema"), is_secret_default, "spec.schema", paths);
+    const json_t *resources = json_at(document->value, "spec.resources");
+    for (size_t i = 0; i < json_array_size(resources); i++) {
+        AUTO_FREE char *root = text_format("spec.resources[%zu].template", i);
+        json_auto_t *template = with_secrets_wrapped(project, json_at(document->value, root));
+        collect_at(template, is_secret_literal, root, paths);
+    }
+    return paths;
+}
+
+/* The PATH of a setting that reaches `path` in the document; NULL if none can. */
+static const char *setting_for(const struct project *project, const struct document *document,
+                               const char *path)
+{
+    const char *root = document->role == DOCUMENT_RESOURCE_GRAPH         ? "spec.params."
+                       : project_definition_of(project, document->value) ? "spec."
+                                                                         : NULL;
+    return root && text_starts_with(path, root) ? path + strlen(root) : NULL;
+}
+
+json_t *project_inputs(const struct project *project)
+{
+    json_t *documents = json_array(), *secrets = json_array();
+    for (size_t i = 0; i < project->document_count; i++) {
+        const struct document *document = &project->documents[i];
+        json_auto_t *paths = document_secret_paths(project, document);
+        json_t *copy = json_deep_copy(document->value);
+        for (size_t p = 0; p < json_array_size(paths); p++) {
+            const char *path = json_string_value(json_array_get(paths, p));
+            json_put(copy, path, json_null());
+            json_array_append_new(secrets,
+                                  json_pack("{s:I, s:s, s:s*}", "document", (json_int_t)i, "path",
+                                            path, "setting", setting_for(project, document, path)));
+        }
+        json_array_append_new(documents, copy);
+    }
+    return json_pack("{s:o, s:o}", "documents", documents, "secrets", secrets);
+}
+
+static bool is_same_at(const json_t *left, const json_t *right, const char *path)
+{
+    return json_same(json_at(left, path), json_at(right, path));
+}
+
+static const json_t *lent_value(const struct project *project, const json_t *borrower,
+                                const char *path)
+{
+    /* A resource is known by its id, so a lender whose list has since changed must not be asked. */
+    const char *list_end = text_starts_with(path, "spec.resources[") ? strchr(path, ']') : NULL;
+    AUTO_FREE char *id_path =
+        list_end ? text_format("%.*s].id", (int)(list_end - path), path) : text_copy("kind");
+
+    for (size_t i = 0; i < project->document_count; i++) {
+        const json_t *lender = project->documents[i].value;
+        if (is_same_at(lender, borrower, "kind") && is_same_at(lender, borrower, "metadata.name") &&
+            is_same_at(lender, borrower, "metadata.namespace") &&
+            is_same_at(lender, borrower, id_path))
+            return json_at(lender, path);
+    }
+    return NULL;
+}
+
+bool project_restore_inputs(struct project *project, const json_t *inputs, json_t *errors)
+{
+    AUTO_DIAGNOSTICS diagnostics = {0};
+    json_auto_t *documents = json_deep_copy(json_object_get(inputs, "documents"));
+    const json_t *secrets = json_object_get(inputs, "secrets");
+    if (!json_is_array(documents))
+        report_text((struct reporter){.diagnostics = &diagnostics}, "", NULL,
+                    "the saved input has no documents");
+
+    for (size_t i = 0; i < json_array_size(secrets); i++) {
+        const json_t *secret = json_array_get(secrets, i);
+        json_t *document =
+            json_array_get(documents, (size_t)json_integer_value(json_at(secret, "document")));
+        const char *path = json_text_at(secret, "path");
+        if (!json_is_object(document) || !path)
+            continue;
+        /* A parameter's value in the file is only the default that --set-secret replaced. */
+        bool is_param = manifest_is(document, STACKCTL_GROUP, "ResourceGraph") &&
+                        path_is_within(path, "spec.params");
+        const json_t *value = is_param ? NULL : lent_value(project, document, path);
+        if (value)
+            json_put(document, path,
+                     json_object_get(secret, "setting") ? secret_new(value) : json_share(value));
+        json_array_append_new(project->restored_secrets, json_share(secret));
+    }
+    project_drop_documents(project);
+    if (documents)
+        project_take_value(documents, (struct origin){0}, &project->documents,
+                           &project->document_count, &diagnostics);
+    return project_tell(project, &diagnostics, errors);
+}
+
+static bool is_set_secretly(const struct project *project, const char *path)
+{
+    for (size_t i = 0; i < project->setting_count; i++)
+        if (project->settings[i].is_secret && path_is_within(path, project->settings[i].path))
+            return true;
+    return false;
+}
+
+void project_check_secrets(const struct project *project, struct diagnostics *diagnostics)
+{
+    for (size_t i = 0; i < json_array_size(project->restored_secrets); i++) {
+        const json_t *secret = json_array_get(project->restored_secrets, i);
+        size_t index = (size_t)json_integer_value(json_at(secret, "document"));
+        const json_t *document =
+            index < project->document_count ? project->documents[index].value : NULL;
+        const char *path = json_text_at(secret, "path"), *setting = json_text_at(secret, "setting");
+        if (!json_is_null(json_at(document, path)) ||
+            (setting && is_set_secretly(project, setting)))
+            continue;
+        const char *name = json_text_at(document, "metadata.name");
+        AUTO_FREE char *hint = setting ? text_format("give it with --set-secret %s=VALUE", setting)
+                                       : text_copy("give the file that holds it with -f");
+        report_text((struct reporter){.diagnostics = diagnostics}, "", hint,
+                    "%s %s: %s is a secret, so it was not stored", json_text_at(document, "kind"),
+                    name ? name : "", path);
+    }
+}

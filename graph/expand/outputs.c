@@ -1,0 +1,174 @@
+/* What a stack shows to the outside: outputs, conditions, and the value of a free expression. */
+#include "graph/base/json.h"
+#include "graph/base/placeholder.h"
+#include "graph/expand/frame.h"
+
+#include <string.h>
+
+struct soft_evaluation {
+    struct scope scope;
+    const struct template *template;
+    const char *label;
+    json_t *errors;
+};
+
+/* What cannot be told is left out, and so is never the failure of the whole. */
+static bool evaluate_softly(void *context, const struct field *field, json_t **ret,
+                            struct error *err)
+{
+    const struct soft_evaluation *evaluation = context;
+    enum cel_outcome outcome = scope_evaluate(&evaluation->scope, field, ret, err);
+    if (outcome == CEL_VALUE && json_is_null(*ret))
+        *ret = NULL;
+    if (outcome == CEL_ERROR && evaluation->errors &&
+        !scope_absent_node(&evaluation->scope, field)) {
+        field_place_error(evaluation->template, field, 0, err);
+        error_format_context(err, "%s%s", evaluation->label, field->path);
+        json_array_append_new(evaluation->errors, error_to_json(err));
+    }
+    return true;
+}
+
+static json_t *render_softly(struct soft_evaluation evaluation)
+{
+    json_t *rendered = NULL;
+    struct error err;
+    struct renderer renderer = {evaluate_softly, &evaluation, true};
+    return template_render(evaluation.template, &renderer, &rendered, &err) ? rendered : NULL;
+}
+
+json_t *frame_outputs(struct scope scope, json_t *errors)
+{
+    json_auto_t *outputs = render_softly(
+        (struct soft_evaluation){scope, &scope.frame->blueprint->outputs, "output ", errors});
+    return json_is_object(outputs) ? json_copy(outputs) : json_object();
+}
+
+static json_t *with_status(const json_t *instance, json_t *status)
+{
+    json_t *view = json_copy((json_t *)instance);
+    json_object_set_new(view, "status", status);
+    return view;
+}
+
+/* An expression gives one condition or a list of them. Two of one type are both dropped. */
+static json_t *flatten_conditions(const json_t *values, json_t *errors)
+{
+    json_auto_t *all = json_array(), *counts = json_object();
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        json_t *value = json_array_get(values, i);
+        if (json_array_extend(all, value) < 0)
+            json_array_append(all, value);
+    }
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        const char *type = json_text_at(json_array_get(all, i), "type");
+        if (type)
+            json_object_set_new(
+                counts, type, json_integer(json_integer_value(json_object_get(counts, type)) + 1));
+    }
+    json_t *conditions = json_array();
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        const json_t *condition = json_array_get(all, i);
+        const char *type = json_text_at(condition, "type");
+        struct error err;
+        if (unknown_within(condition) || secret_content(condition))
+            continue;
+        if (type && json_integer_value(json_object_get(counts, type)) == 1) {
+            json_array_append_new(conditions, placeholder_display(condition));
+            continue;
+        }
+        if (type)
+            error_format(&err, ERROR_INVALID, "conditions: the type %s is given twice", type);
+        else
+            error_format(&err, ERROR_INVALID, "conditions: each must be a runtime.newCondition()");
+        if (errors)
+            json_array_append_new(errors, error_to_json(&err));
+    }
+    return conditions;
+}
+
+static json_t *frame_conditions(struct scope scope, const json_t *builtin, json_t *errors)
+{
+    const struct template *template = &scope.frame->blueprint->conditions;
+    if (!template->field_count)
+        return NULL;
+    json_auto_t *instance =
+        with_status(scope.frame->instance, json_pack("{s:O*}", "conditions", builtin));
+    scope.instance = instance;
+    json_auto_t *values =
+        render_softly((struct soft_evaluation){scope, template, "conditions", errors});
+    return flatten_conditions(values, errors);
+}
+
+/* It is asked for only when all its objects are ready, or to learn what would hold then. */
+json_t *frame_view(struct scope scope, json_t *errors)
+{
+    static const char *const types[] = {"InstanceManaged", "GraphResolved", "ResourcesReady",
+                                        "Ready"};
+    json_auto_t *builtin = json_array();
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        json_array_append_new(builtin, json_pack("{s:s, s:s, s:s, s:s}", "type", types[i], "status",
+                                                 "True", "reason", types[i], "message", ""));
+
+    json_t *status = frame_outputs(scope, errors);
+    json_t *conditions = frame_conditions(scope, builtin, errors);
+    json_object_set_new(status, "conditions", conditions ? conditions : json_incref(builtin));
+    if (!json_object_get(status, "state"))
+        json_object_set_new(status, "state", json_string("ACTIVE"));
+    return with_status(scope.frame->instance, status);
+}
+
+static struct scope outermost_scope(struct expansion *expansion)
+{
+    expansion_run(expansion);
+    return (struct scope){.frame = expansion->frames[0], .hides_unfinished = true};
+}
+
+json_t *expansion_outputs(struct expansion *expansion, json_t *errors)
+{
+    return frame_outputs(outermost_scope(expansion), errors);
+}
+
+json_t *expansion_conditions(struct expansion *expansion, const json_t *builtin, json_t *errors)
+{
+    return frame_conditions(outermost_scope(expansion), builtin, errors);
+}
+
+static bool evaluate_free(struct expansion *expansion, const struct field *field, json_t **ret,
+                          struct error *err)
+{
+    struct scope scope = expansion ? outermost_scope(expansion) : (struct scope){0};
+    scope.hides_unfinished = false;
+    enum cel_outcome outcome = expansion ? scope_evaluate(&scope, field, ret, err)
+                                         : field_evaluate(field, &(struct cel_scope){0}, ret, err);
+    if (outcome == CEL_OMIT)
+        return error_set(err, ERROR_INVALID, "omit() has no value outside a template");
+    if (outcome == CEL_VALUE || outcome == CEL_UNKNOWN)
+        return true;
+    const struct slot *skipped = expansion ? scope_absent_node(&scope, field) : NULL;
+    return skipped ? error_set(err, ERROR_ABSENT, "the node %s is skipped", skipped->key) : false;
+}
+
+bool expansion_evaluate(struct expansion *expansion, const char *text, json_t **ret,
+                        struct error *err)
+{
+    CLEANUP(cel_program_free_at) struct cel_program *program = NULL;
+    size_t offset;
+    if (cel_parse(text, strlen(text), &program, &offset, err)) {
+        struct field bare = {.expressions = &(struct expression){.program = program},
+                             .expression_count = 1,
+                             .is_whole = true};
+        return evaluate_free(expansion, &bare, ret, err);
+    }
+    json_auto_t *source = json_string(text);
+    if (!source || !text_has_expression(text))
+        return error_wrap(err, "at character %zu", offset + 1);
+
+    AUTO_DIAGNOSTICS diagnostics = {0};
+    CLEANUP(template_release) struct template template = {0};
+    template_parse(&template, source, NULL, (struct reporter){.diagnostics = &diagnostics});
+    if (!diagnostics.count)
+        return evaluate_free(expansion, &template.fields[0], ret, err);
+    error_from_report(json_array_get(diagnostics.errors, 0), err);
+    return false;
+}

@@ -1,0 +1,521 @@
+/* Moves slots and members along as what they wait for arrives. Steps go through a queue, so a long
+ * chain takes no stack, and each edge is looked at a bounded number of times. */
+#include "graph/base/json.h"
+#include "graph/base/placeholder.h"
+#include "graph/expand/frame.h"
+#include "graph/lifecycle.h"
+#include "graph/limits.h"
+#include "graph/manifest.h"
+
+static void schedule(struct expansion *expansion, struct step step)
+{
+    *APPEND(expansion->steps, expansion->step_count) = step;
+}
+
+static void wake(struct expansion *expansion, struct members *waiters)
+{
+    for (size_t i = 0; i < waiters->count; i++)
+        schedule(expansion, (struct step){.member = waiters->items[i]});
+    free((void *)waiters->items);
+    *waiters = (struct members){0};
+}
+
+/* `why` is the problem of a broken item, and the reason of any other. */
+static void announce(const struct slot *slot, const char *key, enum item_type type,
+                     const struct error *why)
+{
+    struct expansion *expansion = slot->frame->expansion;
+    struct notice *notice = NEW(struct notice);
+    struct position where = origin_locate(slot->node->origin, "");
+    notice->problem = *why;
+    error_place(&notice->problem, where);
+    notice->item = (struct item){
+        .type = type,
+        .key = key,
+        .dependencies = slot->dependencies ? json_incref(slot->dependencies) : json_array(),
+        .late_links = json_array(),
+        .where = where,
+        .problem = type == ITEM_BROKEN ? &notice->problem : NULL,
+        .reason = type == ITEM_BROKEN ? NULL : notice->problem.message,
+    };
+    *APPEND(expansion->notices, expansion->notice_count) = &notice->item;
+    *APPEND(expansion->items, expansion->item_count) = &notice->item;
+}
+
+bool slot_is_assumed(const struct slot *slot)
+{
+    const struct member *owner = slot->frame->owner;
+    return slot->is_doubtful || slot->is_open_ended || (owner && slot_is_assumed(owner->slot));
+}
+
+/* A preview blames a node only for what it is sure of. */
+static void announce_failure(const struct slot *slot, const char *key, const struct error *err)
+{
+    bool is_sure = slot->frame->expansion->mode == EXPANSION_LIVE || err->kind == ERROR_LIMIT ||
+                   !slot_is_assumed(slot);
+    announce(slot, key, is_sure ? ITEM_BROKEN : ITEM_DEFERRED, err);
+}
+
+static void finish_slot(struct slot *slot, enum slot_state state)
+{
+    struct frame *frame = slot->frame;
+    slot->state = state;
+    /* With no item of its own, what its readers get still comes from what it read. */
+    if (!json_array_size(slot->keys) && state != SLOT_SKIPPED)
+        json_array_extend(slot->keys, slot->dependencies);
+
+    for (size_t i = 0; i < slot->node->reader_count; i++) {
+        struct slot *reader = &frame->slots[slot->node->readers[i]];
+        if (state == SLOT_SKIPPED && !reader->skipped_need)
+            reader->skipped_need = slot;
+        if (slot->is_doubtful)
+            reader->doubtful_need = slot;
+        if (!--reader->unmet_needs || reader->skipped_need == slot)
+            schedule(frame->expansion, (struct step){.slot = reader});
+    }
+    wake(frame->expansion, &slot->waiters);
+    if (!--frame->unfinished_count && frame->owner)
+        schedule(frame->expansion, (struct step){.member = frame->owner});
+}
+
+static void leave_out(struct slot *slot, enum slot_state state, const struct error *why)
+{
+    announce(slot, slot->key, state == SLOT_SKIPPED ? ITEM_SKIPPED : ITEM_DEFERRED, why);
+    finish_slot(slot, state);
+}
+
+static void break_slot(struct slot *slot, const struct error *err)
+{
+    announce_failure(slot, slot->key, err);
+    slot->state = SLOT_BROKEN;
+    if (slot->frame->expansion->mode == EXPANSION_LIVE)
+        return;
+    slot->is_doubtful = true;
+    finish_slot(slot, SLOT_DEFERRED);
+}
+
+static void complete_slot(struct slot *slot)
+{
+    json_auto_t *views = json_array();
+    for (size_t i = 0; i < slot->member_count; i++) {
+        const struct member *member = &slot->members[i];
+        json_array_append(views, member->view);
+        if (!slot->node->nested)
+            json_array_append_new(slot->keys, json_string(member->key));
+        else if (member->inner)
+            frame_collect_keys(member->inner, slot->keys);
+    }
+    if (!slot->is_open_ended)
+        slot->value =
+            json_incref(node_is_collection(slot->node) ? views : json_array_get(views, 0));
+    finish_slot(slot, SLOT_DONE);
+}
+
+void frame_collect_keys(const struct frame *frame, json_t *keys)
+{
+    for (size_t i = 0; i < frame->blueprint->node_count; i++) {
+        const struct slot *slot = &frame->slots[i];
+        for (size_t m = 0; slot->state == SLOT_DONE && m < slot->member_count; m++)
+            if (slot->members[m].inner)
+                frame_collect_keys(slot->members[m].inner, keys);
+            else if (!slot->node->nested)
+                json_array_append_new(keys, json_string(slot->members[m].key));
+    }
+}
+
+void member_settle(struct member *member, const json_t *view, bool is_provisional)
+{
+    struct slot *slot = member->slot;
+    member->state = MEMBER_SETTLED;
+    member->view = view ? json_share(view) : unknown_new(member->key);
+    slot->is_provisional |= is_provisional;
+    wake(slot->frame->expansion, &member->waiters);
+    if (!--slot->unsettled_count)
+        complete_slot(slot);
+}
+
+static void break_member(struct member *member, const struct error *err)
+{
+    announce_failure(member->slot, member->key, err);
+    if (member->slot->frame->expansion->mode != EXPANSION_LIVE)
+        member_settle(member, NULL, true);
+}
+
+static bool spend_dependencies(struct expansion *expansion, size_t count, struct error *err)
+{
+    expansion->spent_dependencies += count;
+    return expansion->spent_dependencies <= LIMIT_DEPENDENCIES ||
+           error_set(err, ERROR_LIMIT, "the stack goes beyond the limit of %d dependencies",
+                     LIMIT_DEPENDENCIES);
+}
+
+static void add_to_set(json_t *set, const json_t *keys)
+{
+    for (size_t i = 0; i < json_array_size(keys); i++)
+        json_object_set_nocheck(set, json_string_value(json_array_get(keys, i)),
+                                json_array_get(keys, i));
+}
+
+static json_t *set_to_array(const json_t *set)
+{
+    json_t *keys = json_array();
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)set, key, value)
+        json_array_append(keys, value);
+    return keys;
+}
+
+static bool gather_dependencies(struct slot *slot, struct error *err)
+{
+    const struct member *owner = slot->frame->owner;
+    json_auto_t *set = json_object();
+    add_to_set(set, owner ? owner->item.dependencies : NULL);
+    for (size_t i = 0; i < slot->node->need_count; i++)
+        add_to_set(set, slot->frame->slots[slot->node->needs[i].node].keys);
+    slot->dependencies = set_to_array(set);
+    return spend_dependencies(slot->frame->expansion, json_object_size(set), err);
+}
+
+static const struct member *twin_of(const struct member *member)
+{
+    const struct slot *slot = member->slot;
+    const struct slot *twin =
+        slot->frame->twin ? &slot->frame->twin->slots[slot->node->index] : NULL;
+    if (!twin || twin->state != SLOT_DONE)
+        return NULL;
+    if (twin->is_open_ended)
+        return &twin->members[0];
+    return twin->member_count == slot->member_count ? &twin->members[member->index] : NULL;
+}
+
+static void admit_members(struct slot *slot)
+{
+    struct expansion *expansion = slot->frame->expansion;
+    slot->state = SLOT_EXPANDED;
+    slot->unsettled_count = slot->member_count;
+    for (size_t i = 0; i < slot->member_count; i++) {
+        struct member *member = &slot->members[i];
+        member->serial = expansion->members.count;
+        member->twin = twin_of(member);
+        *APPEND(expansion->members.items, expansion->members.count) = member;
+        if (expansion->mode == EXPANSION_SURVEY || expansion->graph->has_open_links)
+            member_register(member);
+        schedule(expansion, (struct step){.member = member});
+    }
+    wake(expansion, &slot->waiters);
+    if (!slot->member_count)
+        complete_slot(slot);
+}
+
+/* Returns whether the slot goes on to be rendered. One that still waits can only be skipped. */
+static bool judge_inclusion(struct slot *slot)
+{
+    const struct template *conditions = &slot->node->include_when;
+    const struct field *culprit = NULL;
+    struct error err;
+    if (slot->skipped_need) {
+        error_format(&err, ERROR_NONE, "it reads %s, which is skipped", slot->skipped_need->key);
+        leave_out(slot, SLOT_SKIPPED, &err);
+        return false;
+    }
+    enum verdict verdict =
+        scope_judge(&(struct scope){.frame = slot->frame}, conditions, &culprit, &err);
+    if (verdict == VERDICT_FALSE) {
+        error_format(&err, ERROR_NONE, "includeWhen %s is false",
+                     json_string_value(culprit->source));
+        leave_out(slot, SLOT_SKIPPED, &err);
+        return false;
+    }
+    if (slot->unmet_needs)
+        return false;
+
+    slot->is_doubtful = verdict == VERDICT_UNKNOWN || slot->doubtful_need;
+    if (slot->is_doubtful && slot->frame->expansion->mode == EXPANSION_LIVE) {
+        if (slot->doubtful_need)
+            error_format(&err, ERROR_NONE, "it reads %s, which may be skipped",
+                         slot->doubtful_need->key);
+        else
+            error_format(&err, ERROR_NONE, "includeWhen %s is not known yet",
+                         json_string_value(culprit->source));
+        leave_out(slot, SLOT_DEFERRED, &err);
+        return false;
+    }
+    if (verdict == VERDICT_MISSING || verdict == VERDICT_ERROR) {
+        field_place_error(conditions, culprit, 0, &err);
+        error_format_context(&err, "includeWhen");
+        break_slot(slot, &err);
+        return false;
+    }
+    return true;
+}
+
+static void advance_slot(struct slot *slot)
+{
+    struct error err;
+    if (slot->state != SLOT_WAITING || !judge_inclusion(slot))
+        return;
+    enum rendering outcome =
+        gather_dependencies(slot, &err) ? slot_render(slot, &err) : RENDER_FAILED;
+    if (outcome == RENDERED && slot_claim_identities(slot, &err))
+        admit_members(slot);
+    else if (outcome == RENDER_DEFERRED)
+        leave_out(slot, SLOT_DEFERRED, &err);
+    else
+        break_slot(slot, &err);
+}
+
+/* Takes `instance`. */
+static struct frame *open_frame(struct expansion *expansion, const struct blueprint *blueprint,
+                                struct member *owner, json_t *instance)
+{
+    const struct expansion *survey = expansion->graph->survey;
+    const json_t *namespace = manifest_metadata(instance, "namespace");
+    struct frame *frame = NEW(struct frame);
+    *frame = (struct frame){
+        .expansion = expansion,
+        .blueprint = blueprint,
+        .owner = owner,
+        .twin = owner    ? (owner->twin ? owner->twin->inner : NULL)
+                : survey ? survey->frames[0]
+                         : NULL,
+        .prefix = owner ? text_format("%s/", owner->key) : text_copy(""),
+        .instance = instance,
+        .namespace = namespace ? json_share(namespace) : json_string(expansion->graph->namespace),
+        .slots = memory_allocate(blueprint->node_count + 1, sizeof *frame->slots),
+        .slot_count = blueprint->node_count,
+        .unfinished_count = blueprint->node_count,
+    };
+    *APPEND(expansion->frames, expansion->frame_count) = frame;
+
+    for (size_t i = 0; i < blueprint->node_count; i++) {
+        const struct node *node = &blueprint->nodes[i];
+        frame->slots[i] = (struct slot){
+            .frame = frame,
+            .node = node,
+            .key = text_format("%s%s", frame->prefix, node->id),
+            .serial = expansion->slot_count++,
+            .unmet_needs = node->need_count,
+            .keys = json_array(),
+        };
+        /* A condition may already be false, and then nothing need be waited for. */
+        if (!node->need_count || node->include_when.field_count)
+            schedule(expansion, (struct step){.slot = &frame->slots[i]});
+    }
+    return frame;
+}
+
+static void open_nested(struct member *member)
+{
+    struct expansion *expansion = member->slot->frame->expansion;
+    const struct blueprint *blueprint = member->slot->node->nested;
+    struct error err;
+    if (!expansion_spend_items(expansion, blueprint->node_count, &err)) {
+        break_member(member, &err);
+        return;
+    }
+    AUTO_FREE char *name = text_format("%s#%s", expansion->graph->name, member->key);
+    json_auto_t *uid = derived_uid(name);
+    json_t *instance = manifest_editable(member->item.manifest);
+    json_put(instance, "metadata.uid", json_incref(uid));
+    json_object_set_new(expansion->derived_uids, json_string_value(uid), json_true());
+
+    member->inner = open_frame(expansion, blueprint, member, instance);
+    member->inner->former_keys =
+        lifecycle_split(json_string_value(manifest_annotation(instance, ANNOTATION_MOVED_FROM)));
+    wake(expansion, &member->waiters);
+    if (!blueprint->node_count)
+        schedule(expansion, (struct step){.member = member});
+}
+
+static void close_nested(struct member *member)
+{
+    struct expansion *expansion = member->slot->frame->expansion;
+    json_auto_t *failures = json_array();
+    json_auto_t *view = frame_view((struct scope){.frame = member->inner}, failures);
+    struct error err;
+    if (json_array_size(failures)) {
+        error_from_report(json_array_get(failures, 0), &err);
+        break_member(member, &err);
+    } else if (!expansion_spend(expansion, view, &err) ||
+               (expansion->mode == EXPANSION_LIVE && !member_is_ready(member, view, &err))) {
+        break_member(member, &err);
+    } else {
+        member_settle(member, view, false);
+    }
+}
+
+/* Where a member of the survey has got to in this expansion. At most one is set; none, if it will
+ * never come. */
+struct whereabouts {
+    struct member *member;
+    struct slot *slot;       /* it stands for all of this slot */
+    struct members *not_yet; /* what has to happen before more can be said wakes these */
+};
+
+static struct whereabouts find_counterpart(const struct expansion *expansion,
+                                           const struct member *surveyed)
+{
+    const struct slot *twin = surveyed->slot;
+    struct frame *frame = expansion->frames[0];
+    if (twin->frame->owner) {
+        struct whereabouts outer = find_counterpart(expansion, twin->frame->owner);
+        if (!outer.member)
+            return outer;
+        if (!outer.member->inner)
+            return (struct whereabouts){
+                .not_yet = outer.member->state == MEMBER_SETTLED ? NULL : &outer.member->waiters};
+        frame = outer.member->inner;
+    }
+    struct slot *slot = &frame->slots[twin->node->index];
+    if (slot->state == SLOT_WAITING || slot->state == SLOT_BROKEN)
+        return (struct whereabouts){.not_yet = &slot->waiters};
+    if (slot->state == SLOT_SKIPPED || slot->state == SLOT_DEFERRED)
+        return (struct whereabouts){0};
+    if (twin->is_open_ended)
+        return (struct whereabouts){.slot = slot};
+    bool is_alike = slot->member_count == twin->member_count;
+    return (struct whereabouts){.member = is_alike ? &slot->members[surveyed->index] : NULL};
+}
+
+static bool is_inside(const struct member *member, const struct slot *slot)
+{
+    for (; member; member = member->slot->frame->owner)
+        if (member->slot == slot)
+            return true;
+    return false;
+}
+
+/* Returns whom to wait with, or NULL once the link holds the member back no longer. */
+static struct members *pass_link(struct member *member, const struct link *link, bool is_surveyed)
+{
+    struct whereabouts target = {link->member, link->slot, NULL};
+    if (is_surveyed && (!link->member || link->fate == LINK_DROPPED))
+        return NULL;
+    if (is_surveyed)
+        target = find_counterpart(member->slot->frame->expansion, link->member);
+    if (link->fate == LINK_LATE) {
+        if (target.member || target.not_yet)
+            json_strings_add(member->item.late_links,
+                             (target.member ? target.member : link->member)->key);
+        return NULL;
+    }
+    if (target.not_yet)
+        return target.not_yet;
+    if (target.member && target.member->state != MEMBER_SETTLED)
+        return &target.member->waiters;
+    if (is_surveyed && is_inside(member, target.slot))
+        return NULL;
+    if (target.slot && !slot_is_finished(target.slot))
+        return &target.slot->waiters;
+
+    json_auto_t *keys = target.member ? json_pack("[s]", target.member->key) : NULL;
+    if (!member->linked_keys)
+        member->linked_keys = json_object();
+    add_to_set(member->linked_keys, target.slot ? target.slot->keys : keys);
+    return NULL;
+}
+
+/* The survey's links come first, so that it is known which of the member's own are late. */
+static bool pass_links(struct member *member)
+{
+    size_t surveyed = member->twin ? member->twin->link_count : 0;
+    for (; member->links_passed < surveyed + member->link_count; member->links_passed++) {
+        bool is_surveyed = member->links_passed < surveyed;
+        const struct link *link = is_surveyed ? &member->twin->links[member->links_passed]
+                                              : &member->links[member->links_passed - surveyed];
+        if (!is_surveyed && link->member && member_was_surveyed_with(member, link))
+            continue;
+        struct members *waiters = pass_link(member, link, is_surveyed);
+        if (waiters) {
+            *APPEND(waiters->items, waiters->count) = member;
+            return false;
+        }
+    }
+    return true;
+}
+
+static void release(struct member *member)
+{
+    struct slot *slot = member->slot;
+    struct expansion *expansion = slot->frame->expansion;
+    struct error err;
+
+    member->state = MEMBER_RELEASED;
+    if (member->linked_keys)
+        add_to_set(member->linked_keys, slot->dependencies);
+    member->item.dependencies =
+        member->linked_keys ? set_to_array(member->linked_keys) : json_incref(slot->dependencies);
+    json_decref(TAKE(member->linked_keys));
+
+    if (!spend_dependencies(expansion, json_array_size(member->item.dependencies), &err)) {
+        break_member(member, &err);
+    } else if (slot->node->nested) {
+        open_nested(member);
+    } else {
+        *APPEND(expansion->items, expansion->item_count) = &member->item;
+        /* Nothing is known of an external but what it was asked by. */
+        if (expansion->mode != EXPANSION_LIVE)
+            member_settle(member, slot->node->has_selector ? NULL : member->item.manifest, true);
+    }
+}
+
+static void advance_member(struct member *member)
+{
+    const struct expansion *expansion = member->slot->frame->expansion;
+    bool is_survey = expansion->mode == EXPANSION_SURVEY;
+    if (member->state == MEMBER_RELEASED && member->inner) {
+        close_nested(member);
+        return;
+    }
+    if (!member->item.late_links) {
+        member->item.late_links = json_array();
+        if (!is_survey && expansion->graph->has_open_links)
+            member_find_links(member);
+    }
+    if (is_survey || pass_links(member))
+        release(member);
+}
+
+void expansion_run(struct expansion *expansion)
+{
+    while (expansion->steps_taken < expansion->step_count) {
+        struct step step = expansion->steps[expansion->steps_taken++];
+        if (step.slot)
+            advance_slot(step.slot);
+        else
+            advance_member(step.member);
+    }
+    free(TAKE(expansion->steps));
+    expansion->step_count = expansion->steps_taken = 0;
+}
+
+struct expansion *expansion_start(const struct graph *graph, enum expansion_mode mode,
+                                  const json_t *aws)
+{
+    struct expansion *expansion = NEW(struct expansion);
+    *expansion = (struct expansion){
+        .graph = graph,
+        .mode = mode,
+        .aws = json_share(aws),
+        .aliases = json_object(),
+        .identities = json_object(),
+        .derived_uids = json_object(),
+        .spent_items = graph->blueprint->node_count,
+    };
+    if (graph->has_derived_uid)
+        json_object_set_new(expansion->derived_uids, json_text_at(graph->document, "metadata.uid"),
+                            json_true());
+
+    struct frame *frame =
+        open_frame(expansion, graph->blueprint, NULL, json_share(graph->document));
+    const char *cluster =
+        json_string_value(manifest_annotation(graph->document, ANNOTATION_CLUSTER));
+    const struct node *node;
+    struct error err;
+    if (cluster && blueprint_resolve(graph->blueprint, cluster, &node, &err))
+        frame->cluster = &frame->slots[node->index];
+    if (mode != EXPANSION_LIVE)
+        expansion_run(expansion);
+    return expansion;
+}

@@ -1,0 +1,358 @@
+/* Sorts a project's documents by their roles, and makes its stacks. */
+#include "graph/base/json.h"
+#include "graph/base/words.h"
+#include "graph/compile/internal.h"
+#include "graph/dag.h"
+#include "graph/limits.h"
+#include "graph/manifest.h"
+
+#include <string.h>
+
+#define SERVER_FIELDS                                                                              \
+    "uid resourceVersion generation creationTimestamp selfLink deletionTimestamp "                 \
+    "deletionGracePeriodSeconds"
+
+/* The documents that make up the stack of plain manifests. It borrows their values. */
+struct manifests {
+    struct document *items;
+    size_t count;
+};
+
+static void add_settings(struct project *project, const json_t *texts, bool is_secret)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        const char *text = json_string_value(json_array_get(texts, i));
+        const char *equals = strchrnul(text, '=');
+        *APPEND(project->settings, project->setting_count) = (struct setting){
+            .path = text_copy_part(text, (size_t)(equals - text)),
+            .value = *equals ? text_copy(equals + 1) : NULL,
+            .is_secret = is_secret,
+        };
+    }
+}
+
+struct project *project_new(const struct project_options *options)
+{
+    struct project *project = NEW(struct project);
+    *project = (struct project){
+        .catalog = options->catalog,
+        .namespace = text_mend_utf8(options->namespace ? options->namespace : "default"),
+        .scope = options->scope ? text_copy(options->scope) : NULL,
+        .name = options->name ? text_copy(options->name) : NULL,
+        .keeps_nested_instances = options->keeps_nested_instances,
+        .fallbacks = options->fallbacks,
+        .fallback_count = options->fallback_count,
+        .unread_files = json_array(),
+        .seen_files = json_object(),
+        .restored_secrets = json_array(),
+        .open_definitions = json_array(),
+        .kinds = json_object(),
+        .unchecked_kinds = json_array(),
+        .local_inputs = json_array(),
+        .policies = json_array(),
+    };
+    add_settings(project, options->settings, false);
+    add_settings(project, options->secret_settings, true);
+    return project;
+}
+
+void project_drop_documents(struct project *project)
+{
+    while (project->document_count)
+        json_decref(project->documents[--project->document_count].value);
+    free(TAKE(project->documents));
+}
+
+static void free_blueprints(struct blueprint **blueprints, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (blueprints[i])
+            blueprint_free(blueprints[i]);
+    free((void *)blueprints);
+}
+
+void project_free(struct project *project)
+{
+    if (!project)
+        return;
+    for (size_t i = 0; i < project->stack_count; i++)
+        stack_free(project->stacks[i]);
+    free((void *)project->stacks);
+    free_blueprints(project->blueprints, project->blueprint_count);
+    free_blueprints(project->definitions, project->definition_count);
+    free_blueprints(project->spare_definitions, project->spare_count);
+    project_drop_documents(project);
+    for (size_t i = 0; i < project->file_count; i++)
+        yaml_file_free(project->files[i]);
+    free((void *)project->files);
+    for (size_t i = 0; i < project->setting_count; i++) {
+        free(project->settings[i].path);
+        free(project->settings[i].value);
+    }
+    free(project->settings);
+    json_decref(project->unread_files);
+    json_decref(project->seen_files);
+    json_decref(project->restored_secrets);
+    json_decref(project->open_definitions);
+    json_decref(project->kinds);
+    json_decref(project->unchecked_kinds);
+    json_decref(project->local_inputs);
+    json_decref(project->policies);
+    free(project->namespace);
+    free(project->scope);
+    free(project->name);
+    free(project);
+}
+
+static void add_local_input(struct project *project, const json_t *document)
+{
+    json_auto_t *wrapped = manifest_wrap_secret_data(document);
+    json_t *input = manifest_editable(wrapped);
+    if (json_is_blank(manifest_metadata(input, "namespace")))
+        json_put(input, "metadata.namespace", json_string(project->namespace));
+    json_array_append_new(project->local_inputs, input);
+}
+
+static void learn_document(struct project *project, const struct document *document,
+                           struct diagnostics *diagnostics)
+{
+    if (manifest_is(document->value, CRD_GROUP, "CustomResourceDefinition"))
+        project_learn_crd(project, document->value);
+    if (document->role == DOCUMENT_DEFINITION)
+        project_learn_definition(project, document, diagnostics);
+    else if (document->role == DOCUMENT_POLICY)
+        json_array_append(project->policies, document->value);
+    else if (document->role == DOCUMENT_LOCAL)
+        add_local_input(project, document->value);
+}
+
+static void add_stack(struct project *project, const struct blueprint *blueprint,
+                      const struct document *document, struct diagnostics *diagnostics)
+{
+    struct stack *stack = stack_new(blueprint, document, diagnostics);
+    if (stack)
+        *APPEND(project->stacks, project->stack_count) = stack;
+}
+
+static struct blueprint *add_blueprint(struct project *project, const struct document *document)
+{
+    return *APPEND(project->blueprints, project->blueprint_count) =
+               blueprint_new(project, document);
+}
+
+static void drop_server_fields(struct document *document)
+{
+    json_t *manifest = manifest_editable(document->value);
+    json_t *metadata = json_object_get(manifest, "metadata"), *member;
+    const char *key;
+    void *next;
+    json_object_foreach_safe (metadata, next, key, member)
+        if (text_is_one_of(key, SERVER_FIELDS))
+            json_object_del(metadata, key);
+    json_decref(document->value);
+    document->value = manifest;
+}
+
+static char *nearest_defined_kind(const struct project *project, const char *kind)
+{
+    AUTO_BUFFER kinds = {0};
+    buffer_add_text(&kinds, "ResourceGraph ResourceGraphDefinition StackPolicy");
+    for (size_t i = 0; i < project->definition_count; i++)
+        buffer_printf(&kinds, " %s", project->definitions[i]->definition.kind);
+    for (size_t i = 0; i < project->spare_count; i++)
+        if (project->spare_definitions[i])
+            buffer_printf(&kinds, " %s", project->spare_definitions[i]->definition.kind);
+    return words_nearest(kind, buffer_text(&kinds));
+}
+
+static void refuse_manifest(const struct project *project, const json_t *manifest,
+                            struct reporter reporter)
+{
+    const char *api_version = json_text_at(manifest, "apiVersion");
+    const char *kind = json_text_at(manifest, "kind");
+    AUTO_FREE char *nearest = nearest_defined_kind(project, kind);
+    struct error err;
+
+    error_format(&err, ERROR_INVALID, "no definition of the kind %s in %s was given", kind,
+                 api_version);
+    if (text_equal(nearest, kind)) {
+        error_format_hint(&err, "there is a %s in another group; check the apiVersion", kind);
+    } else if (nearest) {
+        error_format_hint(&err, "did you mean \"%s\"?", nearest);
+    } else if (api_is_in_group(api_version, KRO_GROUP) ||
+               api_is_in_group(api_version, STACKCTL_GROUP)) {
+        error_format_hint(&err, "add its ResourceGraphDefinition with -f");
+    } else {
+        error_format(&err, ERROR_INVALID, "this %s belongs to no stack", kind);
+        error_format_hint(&err, "give --name NAME to make a stack of the plain manifests, or add "
+                                "the kind's definition with -f");
+    }
+    error_place(&err, origin_locate(reporter.origin, "kind"));
+    report(reporter, "", &err);
+}
+
+static void place_document(struct project *project, struct document *document,
+                           struct manifests *manifests, struct diagnostics *diagnostics)
+{
+    struct reporter reporter = {diagnostics, document->origin, NULL};
+    const char *api_version = json_text_at(document->value, "apiVersion");
+    const struct blueprint *definition =
+        document->role == DOCUMENT_OTHER
+            ? project_find_definition(project, api_version, json_text_at(document->value, "kind"),
+                                      reporter)
+            : NULL;
+    size_t known_errors = diagnostics->count;
+
+    if (definition) {
+        project_apply_settings(project, document, diagnostics);
+        if (diagnostics->count == known_errors)
+            add_stack(project, definition, document, diagnostics);
+    } else if (document->role == DOCUMENT_RESOURCE_GRAPH) {
+        project_apply_settings(project, document, diagnostics);
+        struct blueprint *blueprint = add_blueprint(project, document);
+        blueprint_compile_graph(project, blueprint, diagnostics);
+        add_stack(project, blueprint, document, diagnostics);
+    } else if (document->role == DOCUMENT_OTHER &&
+               (!project->name || api_is_in_group(api_version, STACKCTL_GROUP))) {
+        refuse_manifest(project, document->value, reporter);
+    } else if (project->name &&
+               (document->role == DOCUMENT_OTHER || document->role == DOCUMENT_CRD)) {
+        drop_server_fields(document);
+        *APPEND(manifests->items, manifests->count) = *document;
+    }
+}
+
+static void make_stacks(struct project *project, struct diagnostics *diagnostics)
+{
+    struct manifests manifests = {0};
+    for (size_t i = 0; i < project->document_count; i++)
+        place_document(project, &project->documents[i], &manifests, diagnostics);
+    if (!manifests.count)
+        return;
+    struct blueprint *blueprint = add_blueprint(project, NULL);
+    blueprint_compile_manifests(project, blueprint, manifests.items, manifests.count, diagnostics);
+    add_stack(project, blueprint, NULL, diagnostics);
+    free(manifests.items);
+}
+
+static void report_stack(const struct stack *stack, struct error *err,
+                         struct diagnostics *diagnostics)
+{
+    error_place(err, stack->where);
+    diagnostics_add(diagnostics, error_to_json(err));
+}
+
+struct cycle_report {
+    const struct project *project;
+    struct diagnostics *diagnostics;
+};
+
+static void report_cycle(void *context, const size_t *vertices, size_t count)
+{
+    const struct cycle_report *cycle = context;
+    json_auto_t *names = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(names, json_string(cycle->project->stacks[vertices[i]]->name));
+    AUTO_FREE char *path = cycle_text(names);
+    struct error err;
+    error_format(&err, ERROR_INVALID, "stacks read each other's outputs in a cycle: %s", path);
+    report_stack(cycle->project->stacks[vertices[0]], &err, cycle->diagnostics);
+}
+
+/* name -> index */
+static json_t *index_stacks(const struct project *project, struct diagnostics *diagnostics)
+{
+    json_t *indexes = json_object();
+    for (size_t i = 0; i < project->stack_count; i++) {
+        const struct stack *stack = project->stacks[i];
+        struct error err;
+        if (json_object_get(indexes, stack->name)) {
+            error_format(&err, ERROR_INVALID, "the stack %s is given twice", stack->name);
+            report_stack(stack, &err, diagnostics);
+        }
+        json_object_set_new(indexes, stack->name, json_integer((json_int_t)i));
+    }
+    return indexes;
+}
+
+static void order_stacks(struct project *project, struct diagnostics *diagnostics)
+{
+    json_auto_t *indexes = index_stacks(project, diagnostics);
+    AUTO_DAG dag = {.vertex_count = project->stack_count};
+    for (size_t i = 0; i < project->stack_count; i++) {
+        const json_t *sources = project->stacks[i]->reads_stacks;
+        for (size_t s = 0; s < json_array_size(sources); s++) {
+            const json_t *index =
+                json_object_get(indexes, json_string_value(json_array_get(sources, s)));
+            if (index)
+                dag_add(&dag, i, (size_t)json_integer_value(index));
+        }
+    }
+    if (!dag.edge_count)
+        return;
+    AUTO_FREE size_t *order = dag_order(&dag);
+    if (!order) {
+        dag_find_cycles(&dag, LIMIT_ERRORS, report_cycle,
+                        &(struct cycle_report){project, diagnostics});
+        return;
+    }
+    struct stack **ordered = NULL;
+    for (size_t count = 0; count < project->stack_count;) {
+        struct stack *next = project->stacks[order[count]];
+        *APPEND(ordered, count) = next;
+    }
+    free((void *)project->stacks);
+    project->stacks = ordered;
+}
+
+bool project_compile(struct project *project, json_t *errors)
+{
+    AUTO_DIAGNOSTICS diagnostics = {0};
+    project_check_secrets(project, &diagnostics);
+    if (diagnostics.count)
+        return project_tell(project, &diagnostics, errors);
+
+    for (size_t i = 0; i < project->document_count; i++)
+        learn_document(project, &project->documents[i], &diagnostics);
+    for (size_t i = 0; i < project->definition_count; i++)
+        if (project->definitions[i]->state == BLUEPRINT_NEW)
+            blueprint_compile_definition(project, project->definitions[i], &diagnostics);
+    make_stacks(project, &diagnostics);
+    order_stacks(project, &diagnostics);
+
+    /* A file that could not be read has been reported, and may have held what a setting names. */
+    bool is_all_read = !json_array_size(project->unread_files);
+    if (is_all_read)
+        project_check_settings(project, &diagnostics);
+    return project_tell(project, &diagnostics, errors) && is_all_read;
+}
+
+size_t project_stack_count(const struct project *project)
+{
+    return project->stack_count;
+}
+
+const struct stack *project_stack(const struct project *project, size_t index)
+{
+    return project->stacks[index];
+}
+
+size_t project_definition_count(const struct project *project)
+{
+    return project->definition_count;
+}
+
+const struct definition *project_definition(const struct project *project, size_t index)
+{
+    return &project->definitions[index]->definition;
+}
+
+const json_t *project_policies(const struct project *project)
+{
+    return project->policies;
+}
+
+const json_t *project_unchecked_kinds(const struct project *project)
+{
+    return project->unchecked_kinds;
+}
