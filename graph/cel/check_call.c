@@ -1,6 +1,7 @@
 /* Checks a call against its function's signatures. */
 #include "graph/cel/checker.h"
 #include "graph/cel/function.h"
+#include "graph/cel/lib/libraries.h"
 #include "graph/cel/limits.h"
 #include "graph/cel/macro.h"
 
@@ -85,6 +86,24 @@ static void try_literal(struct cel_checker *checker, const struct cel_node *node
         cel_report(checker, parsed, NULL, "%s", result.error.message);
 }
 
+static void check_format(struct cel_checker *checker, const struct cel_node *call)
+{
+    const struct cel_node *text = call->children[0];
+    const struct cel_node *values = call->children[1];
+    if (text->kind != NODE_LITERAL || values->kind != NODE_LIST)
+        return;
+    for (size_t i = 0; i < values->child_count; i++)
+        if (values->children[i]->is_optional_entry)
+            return;
+
+    size_t wanted;
+    if (!cel_count_format_clauses(text->literal.text, &wanted))
+        cel_report(checker, text, "write %% for a percent sign", "the format is malformed");
+    else if (wanted != values->child_count)
+        cel_report(checker, values, NULL, "the format takes %zu values, not %zu", wanted,
+                   values->child_count);
+}
+
 static const struct cel_type *report_function(struct cel_checker *checker,
                                               const struct cel_node *call)
 {
@@ -147,5 +166,7 @@ const struct cel_type *cel_check_call(struct cel_checker *checker, const struct 
             try_literal(checker, node, signature->overload);
         result = !result || result == type ? type : cel_type_simple(KIND_DYN);
     }
+    if (result && text_equal(node->name, "format"))
+        check_format(checker, node);
     return result ? result : report_mismatch(checker, node, arguments);
 }

@@ -74,13 +74,19 @@ static void a_mistake_is_reported_once_with_a_way_on(void **state)
 
 static void every_mistake_is_reported_in_one_run(void **state)
 {
-    static const char *const messages[] = {"is not a duration",      "look-around",
-                                           "expected bool, not int", "cannot be indexed by string",
-                                           "needs a list or a map",  "'<' cannot",
-                                           "'sort' cannot"};
+    static const char *const messages[] = {"is not a duration",
+                                           "look-around",
+                                           "expected bool, not int",
+                                           "cannot be indexed by string",
+                                           "needs a list or a map",
+                                           "'<' cannot",
+                                           "'sort' cannot",
+                                           "takes 2 values, not 1",
+                                           "malformed"};
     json_auto_t *errors = json_array();
     json_decref(check("[duration('5 min'), vpc.name.matches('(?!a)'), [1].filter(x, x), "
-                      "vpc.subnets['a'], vpc.name.all(c, true), 1 < 2.0, vpc.subnets.sort()]",
+                      "vpc.subnets['a'], vpc.name.all(c, true), 1 < 2.0, vpc.subnets.sort(), "
+                      "'%s %% %d'.format([1]), '5%'.format([])]",
                       errors));
     assert_int_equal(json_array_size(errors), COUNT_OF(messages));
     for (size_t i = 0; i < COUNT_OF(messages); i++)

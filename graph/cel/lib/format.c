@@ -180,6 +180,20 @@ static bool take_clause(struct span *rest, struct clause *ret)
     return is_one_of(ret->verb, "sdfebxXo") && ret->precision <= CEL_MAX_FORMAT_PRECISION;
 }
 
+bool cel_count_format_clauses(struct span text, size_t *ret)
+{
+    struct clause clause;
+    *ret = 0;
+    for (span_take_until(&text, "%"); span_skip(&text, "%"); span_take_until(&text, "%")) {
+        if (span_skip(&text, "%"))
+            continue;
+        if (!take_clause(&text, &clause))
+            return false;
+        ++*ret;
+    }
+    return true;
+}
+
 static struct cel_value format(const struct cel_call *call)
 {
     struct cel_run *run = call->run;

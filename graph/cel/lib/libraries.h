@@ -27,6 +27,9 @@ extern const struct cel_overload cel_url_library[];
 struct cel_value cel_sort_by_keys(struct cel_run *run, struct cel_value list,
                                   struct cel_value keys);
 
+/* How many values a format() text takes; false if it is malformed. */
+bool cel_count_format_clauses(struct span text, size_t *ret) MUST_CHECK;
+
 /* Compares two values of one opaque kind: -1, 0 or 1; with a variant, whether it is that. */
 struct cel_value cel_compare_opaque(const struct cel_call *call);
 
