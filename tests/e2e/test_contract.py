@@ -1,0 +1,153 @@
+"""The life that every kind must lead, with boto3 as the witness. contract/ has the cases."""
+
+import importlib
+import json
+import pkgutil
+import shutil
+from copy import deepcopy
+
+import jmespath
+import pytest
+
+import contract
+from contract import Edit, Subject
+from support.manifests import MARK, graph, node
+
+CASES = [
+    case
+    for module in pkgutil.iter_modules(contract.__path__)
+    for case in importlib.import_module(f"contract.{module.name}").CASES
+]
+
+
+def put(tree, path, value):
+    *parents, last = path.split(".")
+    for name in parents:
+        tree = tree.setdefault(name, {})
+    if value is None:
+        del tree[last]
+    else:
+        tree[last] = deepcopy(value)
+
+
+def as_set(value):
+    return sorted(value, key=json.dumps) if isinstance(value, list) else value
+
+
+def tags_within(value):
+    """Every pair that could be a tag, in any of the APIs' forms."""
+    if isinstance(value, list):
+        return {key: text for item in value for key, text in tags_within(item).items()}
+    if not isinstance(value, dict):
+        return {}
+    for key, text in (("Key", "Value"), ("TagKey", "TagValue")):
+        if key in value and text in value:
+            return {value[key]: value[text]}
+    return value | tags_within(list(value.values()))
+
+
+class Life:
+    def __init__(self, case, stackctl, cloud):
+        self.case, self.stackctl, self.cloud = case, stackctl, cloud
+        self.spec, self.shows = {}, {}
+        self.subject = None
+
+    def edit(self, edit):
+        for path, value in edit.spec.items():
+            put(self.spec, path, value)
+        self.shows |= edit.shows
+
+    def apply(self, action, *flags):
+        """Applies, and checks the action taken and all that the edits so far should show."""
+        computed = {path: it for path, it in self.shows.items() if "${" in json.dumps(it)}
+        outputs = {f"shown{index}": it for index, it in enumerate(computed.values())}
+        subject = node("it", self.case.kind, self.spec, annotations=self.case.annotations)
+        stack = graph("life", *self.case.needs, subject, outputs=outputs | {"it": "${it.status}"})
+        result = self.stackctl.apply(stack, *self.case.documents, *flags)
+        change = result.change("it")
+        assert change["action"] == action, result
+        self.subject = Subject(change["id"], result.outputs["it"])
+
+        expected = self.shows | dict(zip(computed, map(result.outputs.get, outputs), strict=True))
+        seen = self.case.read(self.cloud, self.subject)
+        assert {path: as_set(jmespath.search(path, seen)) for path in expected} == {
+            path: as_set(value) for path, value in expected.items()
+        }, result
+        return result
+
+    def tags(self):
+        return tags_within(self.case.read(self.cloud, self.subject))
+
+    def is_created(self):
+        self.edit(self.case.create)
+        if self.case.tags:
+            self.edit(Edit(self.case.tags({"team": "red", "brief": "yes"}), {}))
+        self.apply("create")
+        synced = {"type": "ACK.ResourceSynced", "status": "True"}
+        assert synced in self.subject.status["conditions"]
+        if self.case.tags:
+            assert self.tags().items() >= {"team": "red", MARK + "node": "it"}.items()
+        self.rests()
+
+    def rests(self):
+        assert self.apply("none").writes == []
+
+    def is_updated(self):
+        identifier = self.subject.id
+        if self.case.tags:
+            self.edit(Edit(self.case.tags({"team": "blue"}), {}))
+        for edit in self.case.updates or [Edit({}, {})]:
+            self.edit(edit)
+            self.apply("update")
+            assert self.subject.id == identifier
+        if self.case.tags:
+            tags = self.tags()
+            assert (tags["team"], tags.get("brief"), tags[MARK + "node"]) == ("blue", None, "it")
+
+    def is_repaired(self):
+        self.case.drift(self.cloud, self.subject)
+        self.cloud.settle()
+        assert self.apply("update").change("it")["reason"] == "drift"
+        self.rests()
+
+    def is_found_without_state(self):
+        before, identifier = self.cloud.inventory(), self.subject.id
+        shutil.rmtree(self.stackctl.folder / ".stackctl")
+        self.apply("adopt", "--adopt")
+        assert (self.cloud.inventory(), self.subject.id) == (before, identifier)
+
+    def is_replaced(self):
+        before = self.cloud.census()
+        self.edit(self.case.fixed)
+        self.apply("replace", "--allow-replace", "it")
+        assert self.cloud.census() == before
+
+    def is_retained(self):
+        identifier = self.subject.id
+        self.stackctl.delete("life", "--retain", "it")
+        assert self.case.read(self.cloud, self.subject)
+        self.apply("adopt")
+        assert self.subject.id == identifier
+
+    def is_deleted(self):
+        self.stackctl.delete("life")
+        assert self.cloud.inventory() == {}
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.kind.replace("/", "-"))
+def test_whole_life(case, stackctl, cloud):
+    cloud.slow(case.kind.partition("/")[2], ready=1, gone=1)
+    life = Life(case, stackctl, cloud)
+    life.is_created()
+    life.is_updated()
+    life.is_repaired()
+    life.is_found_without_state()
+    if case.fixed:
+        life.is_replaced()
+    life.is_retained()
+    life.is_deleted()
+
+
+def test_every_kind_has_a_case(stackctl):
+    kinds = stackctl("kinds", "-o", "json").json["kinds"]
+    assert {f"{it['service']}/{it['kind']}" for it in kinds} == {case.kind for case in CASES}
