@@ -1,6 +1,6 @@
 #include "aws/driver/aws_driver.h"
 #include "cli/invocation.h"
-#include "cli/view/table.h"
+#include "cli/view/grid.h"
 #include "cli/view/values.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
@@ -78,16 +78,16 @@ static size_t depth_of(const char *path)
 /* People see a field with its members, or a kind with the members of its spec and status. */
 static void write_fields(struct page *page, const json_t *fields, const char *path)
 {
-    AUTO_TABLE table = {0};
-    table_add(&table, "FIELD", "TYPE", "NOTES");
+    AUTO_GRID grid = {0};
+    grid_add(&grid, "FIELD", "TYPE", "NOTES");
     size_t index;
     json_t *field;
     json_array_foreach (fields, index, field) {
         AUTO_FREE char *traits = describe_traits(field);
         if (depth_of(value_text(field, "path")) <= depth_of(path) + 1)
-            table_add(&table, value_text(field, "path"), value_text(field, "type"), traits);
+            grid_add(&grid, value_text(field, "path"), value_text(field, "type"), traits);
     }
-    table_write(&table, page);
+    grid_write(&grid, page);
 }
 
 static bool select_fields(struct invocation *invocation, const json_t *kind, const char *path)

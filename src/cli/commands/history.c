@@ -1,6 +1,6 @@
 #include "cli/revisions.h"
 #include "cli/stack_name.h"
-#include "cli/view/table.h"
+#include "cli/view/grid.h"
 #include "cli/view/values.h"
 
 static bool run(struct invocation *invocation)
@@ -17,14 +17,14 @@ static bool run(struct invocation *invocation)
     if (!revisions_list(session, &revisions, &err))
         return invocation_fail(invocation, &err);
 
-    AUTO_TABLE table = {0};
-    table_add(&table, "REVISION", "TIME", "BY", "RESULT", "CHANGES");
+    AUTO_GRID grid = {0};
+    grid_add(&grid, "REVISION", "TIME", "BY", "RESULT", "CHANGES");
     size_t index;
     json_t *revision;
     json_array_foreach (revisions, index, revision) {
         AUTO_FREE char *number = value_bare(json_object_get(revision, "revision"));
-        table_add(&table, number, value_text(revision, "time"), value_text(revision, "by"),
-                  value_text(revision, "result"), value_text(revision, "changes"));
+        grid_add(&grid, number, value_text(revision, "time"), value_text(revision, "by"),
+                 value_text(revision, "result"), value_text(revision, "changes"));
 
         json_t *entry = json_copy(revision);
         json_object_del(entry, "version");
@@ -32,7 +32,7 @@ static bool run(struct invocation *invocation)
         json_array_append_new(entries, entry);
     }
     if (json_array_size(revisions) > 0)
-        table_write(&table, &invocation->out);
+        grid_write(&grid, &invocation->out);
     else
         page_line(&invocation->out, STYLE_PLAIN, "No revisions; only the command line keeps them.");
     return true;

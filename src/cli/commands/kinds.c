@@ -1,6 +1,6 @@
 #include "aws/driver/aws_driver.h"
 #include "cli/invocation.h"
-#include "cli/view/table.h"
+#include "cli/view/grid.h"
 #include "cli/view/values.h"
 #include "graph/base/json.h"
 
@@ -9,16 +9,16 @@ static bool run(struct invocation *invocation)
     json_t *kinds = aws_list_kinds();
     json_object_set_new(invocation->result, "kinds", kinds);
 
-    AUTO_TABLE table = {0};
-    table_add(&table, "KIND", "API VERSION", "HOLDS DATA", "FOUND BY");
+    AUTO_GRID grid = {0};
+    grid_add(&grid, "KIND", "API VERSION", "HOLDS DATA", "FOUND BY");
     size_t index;
     json_t *kind;
     json_array_foreach (kinds, index, kind) {
         AUTO_FREE char *key = json_strings_join(json_object_get(kind, "key"), ", ");
-        table_add(&table, value_text(kind, "kind"), value_text(kind, "apiVersion"),
-                  value_is_true(kind, "holdsData") ? "yes" : "", *key ? key : "its marks");
+        grid_add(&grid, value_text(kind, "kind"), value_text(kind, "apiVersion"),
+                 value_is_true(kind, "holdsData") ? "yes" : "", *key ? key : "its marks");
     }
-    table_write(&table, &invocation->out);
+    grid_write(&grid, &invocation->out);
     page_end_line(&invocation->out);
     page_line(&invocation->out, STYLE_FAINT,
               "Any other kind goes to the Kubernetes cluster. stackctl explain KIND lists fields.");

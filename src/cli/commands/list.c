@@ -1,5 +1,5 @@
 #include "cli/stack_name.h"
-#include "cli/view/table.h"
+#include "cli/view/grid.h"
 #include "cli/view/values.h"
 #include "graph/base/json.h"
 
@@ -11,21 +11,21 @@ static bool run(struct invocation *invocation)
         return false;
     json_auto_t *summaries = stack_summaries_selected(&services);
 
-    AUTO_TABLE table = {0};
-    table_add(&table, "NAME", "STATE", "OBJECTS", "UPDATED");
+    AUTO_GRID grid = {0};
+    grid_add(&grid, "NAME", "STATE", "OBJECTS", "UPDATED");
     size_t index;
     json_t *summary;
     json_array_foreach (summaries, index, summary) {
         if (!value_is_true(summary, "exists"))
             continue;
         AUTO_FREE char *objects = value_bare(json_object_get(summary, "objects"));
-        table_add(&table, value_text(summary, "name"), value_text(summary, "state"), objects,
-                  value_text(summary, "updated"));
+        grid_add(&grid, value_text(summary, "name"), value_text(summary, "state"), objects,
+                 value_text(summary, "updated"));
         json_array_append(stacks, summary);
     }
 
     if (!json_is_blank(stacks))
-        table_write(&table, &invocation->out);
+        grid_write(&grid, &invocation->out);
     else if (json_is_blank(invocation->errors))
         page_line(&invocation->out, STYLE_PLAIN, "No stacks in %s.", services.store_address);
     return json_is_blank(invocation->errors);

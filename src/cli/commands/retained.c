@@ -1,9 +1,9 @@
 #include "cli/stack_name.h"
-#include "cli/view/table.h"
+#include "cli/view/grid.h"
 #include "cli/view/values.h"
 #include "graph/base/json.h"
 
-static void add_objects(json_t *objects, struct table *table, const json_t *summary)
+static void add_objects(json_t *objects, struct grid *grid, const json_t *summary)
 {
     size_t index;
     json_t *object;
@@ -11,9 +11,9 @@ static void add_objects(json_t *objects, struct table *table, const json_t *summ
         json_t *entry = json_pack("{s:s}", "stack", value_text(summary, "name"));
         json_object_update(entry, object);
         json_array_append_new(objects, entry);
-        table_add(table, value_text(summary, "name"), value_text(object, "node"),
-                  value_text(object, "kind"), value_text(object, "id"), value_text(object, "since"),
-                  value_text(object, "why"));
+        grid_add(grid, value_text(summary, "name"), value_text(object, "node"),
+                 value_text(object, "kind"), value_text(object, "id"), value_text(object, "since"),
+                 value_text(object, "why"));
     }
 }
 
@@ -25,13 +25,13 @@ static bool run(struct invocation *invocation)
         return false;
     json_auto_t *summaries = stack_summaries_selected(&services);
 
-    AUTO_TABLE table = {0};
-    table_add(&table, "STACK", "NODE", "KIND", "ID", "SINCE", "WHY");
+    AUTO_GRID grid = {0};
+    grid_add(&grid, "STACK", "NODE", "KIND", "ID", "SINCE", "WHY");
     for (size_t i = 0; i < json_array_size(summaries); i++)
-        add_objects(objects, &table, json_array_get(summaries, i));
+        add_objects(objects, &grid, json_array_get(summaries, i));
 
     if (!json_is_blank(objects))
-        table_write(&table, &invocation->out);
+        grid_write(&grid, &invocation->out);
     else if (json_is_blank(invocation->errors))
         page_line(&invocation->out, STYLE_PLAIN, "Nothing is retained.");
     return json_is_blank(invocation->errors);

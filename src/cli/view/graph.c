@@ -1,6 +1,6 @@
 #include "cli/view/graph.h"
 
-#include "cli/view/table.h"
+#include "cli/view/grid.h"
 #include "cli/view/values.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
@@ -55,7 +55,7 @@ static char *describe_kind(const json_t *node)
                        value_is(node, "type", "object") ? "conditional" : value_text(node, "type"));
 }
 
-static void write_table(struct page *page, const json_t *graph)
+static void write_grid(struct page *page, const json_t *graph)
 {
     json_auto_t *edges = distinct_edges(graph);
     json_auto_t *needs = json_object();
@@ -70,17 +70,17 @@ static void write_table(struct page *page, const json_t *graph)
                                            value_is_true(entry, "late") ? " (set later)" : ""));
     }
 
-    AUTO_TABLE table = {0};
-    table_add(&table, "NODE", "KIND", "NEEDS");
+    AUTO_GRID grid = {0};
+    grid_add(&grid, "NODE", "KIND", "NEEDS");
     json_auto_t *indexes = index_nodes(graph);
     json_array_foreach (json_object_get(graph, "order"), index, entry) {
         const char *id = json_string_value(entry);
         AUTO_FREE char *kind =
             describe_kind(json_array_get(json_object_get(graph, "nodes"), index_of(indexes, id)));
         AUTO_FREE char *needed = json_strings_join(json_object_get(needs, id), ", ");
-        table_add(&table, id, kind, needed);
+        grid_add(&grid, id, kind, needed);
     }
-    table_write(&table, page);
+    grid_write(&grid, page);
 }
 
 void graph_write_text(struct page *page, const json_t *graphs)
@@ -91,7 +91,7 @@ void graph_write_text(struct page *page, const json_t *graphs)
         if (index > 0)
             page_end_line(page);
         page_line(page, STYLE_CYAN, "%s", value_text(graph, "name"));
-        write_table(page, graph);
+        write_grid(page, graph);
     }
 }
 

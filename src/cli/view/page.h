@@ -54,6 +54,8 @@ void page_add_json(struct page *page, const json_t *value);
 /* One line on standard error, at once and from any thread. */
 void page_notice(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* As json_dumps(), with numbers no longer than they need be. */
+char *json_readable(const json_t *value, size_t style);
 /* The text as a page shows it. The caller frees it. */
 char *page_escape(const char *text) NEVER_NULL;
 /* How many columns a page counts for it. */

@@ -21,12 +21,10 @@ bool value_is_true(const json_t *object, const char *key)
 
 char *value_quoted(const json_t *value)
 {
-    /* Fifteen digits print 0.1 as it was written. */
-    const size_t style = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
     json_auto_t *shown = placeholder_display(value);
     if (text_equal(json_string_value(shown), SECRET_DISPLAY))
         return text_copy(SECRET_DISPLAY);
-    char *text = shown ? json_dumps(shown, style) : NULL;
+    char *text = shown ? json_readable(shown, 0) : NULL;
     return text ? text : text_copy("null");
 }
 
