@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs what is missing, and says so first.
 #
-#   setup.sh build|test|lint    the Debian packages for that job
-#   setup.sh python FOLDER      the pinned Python tools, into a virtual environment
+#   setup.sh build|test|lint|image    the Debian packages for that job
+#   setup.sh python FOLDER            the pinned Python tools, into a virtual environment
 set -euo pipefail
 
 BUILD_PACKAGES=(gcc g++ make pkg-config libyaml-dev libjansson-dev libcurl4-openssl-dev libssl-dev
@@ -50,9 +50,10 @@ case ${1-} in
 build) install_packages "${BUILD_PACKAGES[@]}" ;;
 test) install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" ;;
 lint) install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}" ;;
+image) install_packages "${BUILD_PACKAGES[@]}" umoci tzdata ;;
 python) install_python_tools "$2" ;;
 *)
-    echo "usage: $0 build | test | lint | python FOLDER" >&2
+    echo "usage: $0 build | test | lint | image | python FOLDER" >&2
     exit 1
     ;;
 esac

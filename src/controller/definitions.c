@@ -219,26 +219,30 @@ static bool check_unused(const struct visit *visit, struct error *err)
     return true;
 }
 
+static json_t *with_ids(const json_t *names)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < json_array_size(names); i++)
+        json_array_append_new(list, json_pack("{s:O}", "id", json_array_get(names, i)));
+    return list;
+}
+
 static void describe_graph(const struct definition *definition, json_t *status)
 {
-    json_auto_t *graph = stack_describe(definition->sketch);
+    json_auto_t *nodes = definition_describe(definition);
+    json_t *order = json_array();
     json_t *resources = json_array();
-    size_t index, edge_index;
-    json_t *id, *edge;
-    json_array_foreach (json_object_get(graph, "order"), index, id) {
-        json_auto_t *names = json_array();
-        json_array_foreach (json_object_get(graph, "edges"), edge_index, edge)
-            if (json_equal(json_object_get(edge, "from"), id))
-                json_strings_add(names, json_text_at(edge, "to"));
-        if (!json_array_size(names))
-            continue;
-        json_t *dependencies = json_array();
-        json_array_foreach (names, edge_index, edge)
-            json_array_append_new(dependencies, json_pack("{s:O}", "id", edge));
-        json_array_append_new(resources,
-                              json_pack("{s:O, s:o}", "id", id, "dependencies", dependencies));
+    size_t index;
+    json_t *node;
+    json_array_foreach (nodes, index, node) {
+        json_t *id = json_object_get(node, "id");
+        const json_t *dependencies = json_object_get(node, "dependencies");
+        json_array_append(order, id);
+        if (json_array_size(dependencies))
+            json_array_append_new(resources, json_pack("{s:O, s:o}", "id", id, "dependencies",
+                                                       with_ids(dependencies)));
     }
-    json_object_set(status, "topologicalOrder", json_object_get(graph, "order"));
+    json_object_set_new(status, "topologicalOrder", order);
     json_object_set_new(status, "resources", resources);
 }
 

@@ -7,8 +7,7 @@
  *
  * Returned values are the caller's. */
 #pragma once
-#include "graph/base/buffer.h"
-#include "graph/base/error.h"
+#include "state/entries.h"
 
 #include <stdint.h>
 
@@ -48,11 +47,5 @@ bool state_head_check(const json_t *head, const char *stack, struct error *err) 
 /* The number in an annotation; 0 if there is none. */
 int64_t state_number(const json_t *head, const char *annotation);
 
-void state_compress(const json_t *entries, struct buffer *out);
-bool state_decompress(const struct buffer *compressed, json_t **ret, struct error *err) MUST_CHECK;
-
 void state_set_content(json_t *secret, const char *bytes, size_t length);
 bool state_add_content(const json_t *secret, struct buffer *out, struct error *err) MUST_CHECK;
-
-/* Sets each of `changes` in `entries`, sharing it, or removes the entry if it is null. */
-void state_apply_changes(json_t *entries, const json_t *changes);

@@ -6,7 +6,7 @@
 #include "graph/base/lock.h"
 #include "graph/base/text.h"
 #include "graph/base/thread.h"
-#include "state/kube_format.h"
+#include "state/entries.h"
 
 #include <stdatomic.h>
 

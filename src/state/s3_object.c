@@ -5,7 +5,7 @@
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 #include "net/retry.h"
-#include "state/kube_format.h"
+#include "state/entries.h"
 
 #include <string.h>
 

@@ -1,0 +1,143 @@
+# `stackctl install` fills in the namespace, the image and the arguments.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: stackctl-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: stackctl
+  namespace: stackctl-system
+---
+# What the controller needs for itself.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stackctl
+rules:
+  - apiGroups: [stackctl.dev, kro.run]
+    resources: ["*"]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, watch, create, update]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [impersonate]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: [services.k8s.aws]
+    resources: [iamroleselectors]
+    verbs: [list]
+---
+# What it needs for the objects in stacks. A definition may hold any kind, so this is wide; it can
+# be cut down to the kinds in use.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stackctl-objects
+rules:
+  - apiGroups: ["*"]
+    resources: ["*"]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, clusterroles]
+    verbs: [bind, escalate]
+---
+# Whoever may edit a namespace may have stacks in it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stackctl-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [stackctl.dev]
+    resources: [resourcegraphs]
+    verbs: [get, list, watch, create, update, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: stackctl
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stackctl}
+subjects:
+  - {kind: ServiceAccount, name: stackctl, namespace: stackctl-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: stackctl-objects
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stackctl-objects}
+subjects:
+  - {kind: ServiceAccount, name: stackctl, namespace: stackctl-system}
+---
+# Its records and its Lease.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: stackctl
+  namespace: stackctl-system
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, create, update, delete, deletecollection]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: stackctl
+  namespace: stackctl-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stackctl}
+subjects:
+  - {kind: ServiceAccount, name: stackctl, namespace: stackctl-system}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: stackctl
+  namespace: stackctl-system
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: stackctl}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: stackctl}
+    spec:
+      serviceAccountName: stackctl
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 90
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: controller
+          image: stackctl
+          args: [controller, --leader-elect, "--listen=:8080"]
+          ports:
+            - {name: http, containerPort: 8080}
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+          resources:
+            requests: {cpu: 50m, memory: 64Mi}
+            limits: {memory: 512Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]

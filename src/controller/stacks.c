@@ -1,0 +1,178 @@
+/* A stack's finalizer, status and events, around a pass of the engine. */
+#include "controller/conditions.h"
+#include "controller/crd.h"
+#include "controller/metrics.h"
+#include "controller/pass.h"
+#include "controller/served.h"
+#include "graph/base/clock.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+#include "kube/client.h"
+
+#include <strings.h>
+
+/* What is watched needs a timer only as a safety net. */
+enum { WATCHED_RESYNC_FACTOR = 12 };
+static const struct pause WATCHED_WAIT = {20 * 1000, 10 * 60 * 1000};
+static const struct pause POLLED_WAIT = {250, 15 * 1000};
+
+static char *stack_name_of(const struct document *document)
+{
+    return stack_name(NULL, kube_namespace(document->object),
+                      document->definition ? document->resource->kind : NULL,
+                      kube_name(document->object));
+}
+
+static bool is_suspended(const json_t *object)
+{
+    const char *wish = kube_annotation(object, KRO_PREFIX "reconcile") ?: "";
+    return strcasecmp(wish, "suspended") == 0 || strcasecmp(wish, "disabled") == 0;
+}
+
+/* A stack's name has the kind but not its group, so two instances could share their records. */
+static bool check_name_is_free(const struct pass *pass, struct error *err)
+{
+    const json_t *object = pass->document->object;
+    if (json_strings_have(json_at(object, "metadata.finalizers"), FINALIZER))
+        return true;
+    AUTO_FREE const struct kube_resource **kinds =
+        documents_namesakes(pass->controller->documents, pass->document->resource);
+    for (const struct kube_resource **kind = kinds; *kind; kind++) {
+        json_auto_t *rival = NULL;
+        if (!tracker_read(pass->observer, *kind, kube_namespace(object), kube_name(object), &rival,
+                          err))
+            return false;
+        if (rival)
+            return error_set(err, ERROR_EXISTS, "a %s of %s has this name too; rename one of them",
+                             (*kind)->kind, (*kind)->api_version);
+    }
+    return true;
+}
+
+static bool take_charge(struct pass *pass, struct error *err)
+{
+    const char *definition = pass->document->definition;
+    json_auto_t *labels = definition ? json_pack("{s:s, s:s}", KRO_PREFIX "owned", "true",
+                                                 DEFINITION_NAME_LABEL, definition)
+                                     : NULL;
+    return (!definition || check_name_is_free(pass, err)) &&
+           hold_document(pass->controller, pass->document, labels, err);
+}
+
+/* False if the document has changed under us, and so is about to come up again. */
+static bool advance(struct pass *pass)
+{
+    struct error err;
+    if (is_being_deleted(pass->document->object)) {
+        pass_delete(pass);
+    } else if (!take_charge(pass, &err)) {
+        outcome_from_error(&pass->outcome, &err);
+        return err.kind != ERROR_CONFLICT;
+    } else if (is_suspended(pass->document->object)) {
+        pass->outcome.standing = STANDING_SUSPENDED;
+        buffer_add_text(&pass->outcome.message,
+                        "suspended by the annotation " KRO_PREFIX "reconcile");
+    } else {
+        pass_apply(pass);
+    }
+    return true;
+}
+
+static void announce_changes(const struct pass *pass)
+{
+    const struct controller *controller = pass->controller;
+    AUTO_BUFFER summary = {0};
+    size_t index;
+    json_t *change;
+    json_array_foreach (pass->done, index, change) {
+        const char *action = json_text_at(change, "action");
+        metrics_count_change(controller->metrics, action);
+        buffer_printf(&summary, "%s%s %s", index ? ", " : "", action, json_text_at(change, "node"));
+        if (text_equal(json_text_at(change, "reason"), "drift"))
+            buffer_add_text(&summary, " (drift)");
+        log_info(controller->log, "changed",
+                 json_pack("{s:s, s:s, s:O, s:O*, s:O*, s:O*}", "stack", pass->stack, "action",
+                           action, "node", json_at(change, "node"), "kind", json_at(change, "kind"),
+                           "id", json_at(change, "id"), "reason", json_at(change, "reason")));
+    }
+    if (summary.length && !is_being_deleted(pass->document->object))
+        record_event(controller, pass->document->object, "Normal", "Applied", summary.data);
+}
+
+static void announce_trouble(const struct pass *pass)
+{
+    const struct outcome *outcome = &pass->outcome;
+    const char *message = buffer_text(&outcome->message);
+    if (outcome->standing == STANDING_UNAPPROVED) {
+        record_event(pass->controller, pass->document->object, "Normal", outcome_reason(outcome),
+                     message);
+    } else if (outcome->standing == STANDING_FAILED || outcome->standing == STANDING_UNRESOLVED) {
+        record_event(pass->controller, pass->document->object, "Warning", outcome_reason(outcome),
+                     message);
+        log_error(pass->controller->log, "failed",
+                  json_pack("{s:s, s:s}", "stack", pass->stack, "reason", message));
+    }
+}
+
+static bool publish(struct pass *pass, struct error *err)
+{
+    struct document *document = pass->document;
+    if (is_being_deleted(document->object) && pass->outcome.standing == STANDING_READY)
+        return release_document(pass->controller, document, err);
+
+    json_auto_t *status = status_for(document, &pass->outcome);
+    if (pass->conditions)
+        status_use_conditions(status, document->object, pass->conditions);
+    bool is_news =
+        !json_same(json_at(status, "conditions"), json_at(document->object, "status.conditions"));
+    if (!documents_set_status(pass->controller->documents, document, status, err))
+        return false;
+    if (is_news)
+        announce_trouble(pass);
+    return true;
+}
+
+static struct pause pause_after(const struct pass *pass, bool sees_all)
+{
+    int64_t resync_ms =
+        pass->controller->options->resync_ms * (sees_all ? WATCHED_RESYNC_FACTOR : 1);
+    switch (pass->outcome.standing) {
+    case STANDING_READY:
+    case STANDING_UNAPPROVED:
+        return (struct pause){resync_ms, resync_ms};
+    case STANDING_WORKING:
+    case STANDING_WAITING:
+        return sees_all ? WATCHED_WAIT : POLLED_WAIT;
+    case STANDING_SUSPENDED:
+        return (struct pause){0};
+    case STANDING_UNRESOLVED:
+    case STANDING_FAILED:
+        break;
+    }
+    return RETRY_PAUSE;
+}
+
+struct pause reconcile_stack(struct controller *controller, const char *key,
+                             struct document *document)
+{
+    struct kube_observer *observer = tracker_begin(controller->tracker, key);
+    if (!document || (is_being_deleted(document->object) && !has_finalizer(document->object))) {
+        tracker_end(observer);
+        return (struct pause){0};
+    }
+    int64_t started_ms = clock_steady_ms();
+    AUTO_FREE char *stack = stack_name_of(document);
+    CLEANUP(pass_release)
+    struct pass pass = {controller, document, observer, stack, {0}, NULL, NULL};
+    bool is_current = advance(&pass) && !*controller->options->stop;
+    struct error err;
+    bool is_published = is_current && publish(&pass, &err);
+    announce_changes(&pass);
+    metrics_count_reconcile(controller->metrics, outcome_state(&pass.outcome),
+                            clock_steady_ms() - started_ms);
+
+    bool sees_all = tracker_end(observer);
+    if (is_published)
+        return pause_after(&pass, sees_all);
+    return is_current ? pause_after_failed_write(controller, document, &err) : RETRY_PAUSE;
+}

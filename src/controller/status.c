@@ -1,0 +1,230 @@
+#include "controller/status.h"
+
+#include "controller/conditions.h"
+#include "controller/served.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+#include "graph/base/words.h"
+
+#include <string.h>
+
+/* Keeps a status well within the size of an object. */
+enum { LISTED_LIMIT = 200 };
+
+static const struct {
+    const char *state;
+    const char *reason;
+} standings[] = {
+    [STANDING_READY] = {"ACTIVE", "AllResourcesReady"},
+    [STANDING_WORKING] = {"IN_PROGRESS", "NotReady"},
+    [STANDING_WAITING] = {"IN_PROGRESS", "NotReady"},
+    [STANDING_UNAPPROVED] = {"IN_PROGRESS", "AwaitingApproval"},
+    [STANDING_SUSPENDED] = {"IN_PROGRESS", "ReconciliationSuspended"},
+    [STANDING_UNRESOLVED] = {"ERROR", "ResolutionFailed"},
+    [STANDING_FAILED] = {"ERROR", "Failed"},
+};
+
+void outcome_release(struct outcome *outcome)
+{
+    buffer_release(&outcome->message);
+    json_decref(outcome->report);
+}
+
+const char *outcome_state(const struct outcome *outcome)
+{
+    return standings[outcome->standing].state;
+}
+
+const char *outcome_reason(const struct outcome *outcome)
+{
+    return standings[outcome->standing].reason;
+}
+
+bool change_is_write(const json_t *change)
+{
+    return !text_is_one_of(json_text_at(change, "action"), "none read skip");
+}
+
+void outcome_from_errors(struct outcome *outcome, enum standing standing, const json_t *errors)
+{
+    outcome->standing = standing;
+    buffer_truncate(&outcome->message, 0);
+    describe_errors(&outcome->message, errors);
+}
+
+void outcome_from_error(struct outcome *outcome, const struct error *err)
+{
+    json_auto_t *errors = json_pack("[o]", error_to_json(err));
+    bool is_passing = err->kind == ERROR_LOCKED || err->kind == ERROR_BUSY;
+    outcome_from_errors(outcome, is_passing ? STANDING_WAITING : STANDING_FAILED, errors);
+}
+
+static void describe_waits(struct buffer *out, const json_t *changes)
+{
+    json_auto_t *waits = json_array();
+    size_t index;
+    json_t *change;
+    json_array_foreach (changes, index, change)
+        if (text_equal(json_text_at(change, "state"), "waiting"))
+            json_array_append_new(
+                waits, json_pack("{s:O, s:s}", "node", json_at(change, "node"), "message",
+                                 json_text_at(change, "waitingFor") ?: "not ready"));
+    buffer_add_text(out, json_array_size(waits) ? "waiting for " : "in progress");
+    describe_errors(out, waits);
+}
+
+void outcome_from_report(struct outcome *outcome, json_t *report)
+{
+    json_decref(outcome->report);
+    outcome->report = report;
+    const json_t *errors = json_object_get(report, "errors");
+    const char *state = json_text_at(report, "state");
+    outcome_from_errors(outcome, STANDING_FAILED, errors);
+    if (json_array_size(errors) || text_equal(state, "failed"))
+        return;
+
+    outcome->standing = STANDING_READY;
+    if (!text_is_one_of(state, "planned converged deleted")) {
+        outcome->standing = STANDING_WAITING;
+        describe_waits(&outcome->message, json_object_get(report, "changes"));
+    }
+}
+
+static json_t *conditions_for(const struct document *document, const struct outcome *outcome)
+{
+    const json_t *object = document->object;
+    json_t *conditions = json_array();
+    bool is_held = has_finalizer(object);
+    condition_add(conditions, object,
+                  is_held ? (struct condition){"InstanceManaged", "True", "Managed", ""}
+                          : (struct condition){"InstanceManaged", "False", "ManagementFailed",
+                                               buffer_text(&outcome->message)});
+
+    struct condition verdict = {"ResourcesReady", "False", outcome_reason(outcome),
+                                buffer_text(&outcome->message)};
+    if (outcome->standing == STANDING_UNRESOLVED)
+        verdict.type = "GraphResolved";
+    else
+        condition_add(conditions, object,
+                      (struct condition){"GraphResolved", "True", "Resolved", ""});
+    if (outcome->standing == STANDING_READY)
+        verdict.status = "True";
+    else if (outcome->standing == STANDING_WAITING && is_being_deleted(object))
+        verdict.reason = "UnderDeletion";
+    condition_add(conditions, object, verdict);
+    condition_add_ready(conditions, object);
+    return conditions;
+}
+
+/* Unlike the change, this is the same before and after a pass that finds nothing to do. */
+static json_t *node_for(const json_t *change, const struct outcome *outcome)
+{
+    const char *state = json_text_at(change, "state");
+    const char *action = json_text_at(change, "action");
+    bool is_settled = text_equal(state, "done") || outcome->standing == STANDING_READY ||
+                      (text_equal(state, "planned") && !change_is_write(change));
+    if (is_settled && text_is_one_of(action, "delete retain"))
+        return NULL;
+    if (is_settled)
+        state = text_equal(action, "skip") ? "skipped" : "ready";
+    return json_pack("{s:O, s:O*, s:O*, s:s*, s:O*}", "id", json_at(change, "node"), "kind",
+                     json_at(change, "kind"), "object", json_at(change, "id"), "state", state,
+                     "waitingFor", is_settled ? NULL : json_at(change, "waitingFor"));
+}
+
+static int compare_nodes(const void *left, const void *right)
+{
+    const json_t *const nodes[] = {*(json_t *const *)left, *(json_t *const *)right};
+    int order = text_is_one_of(json_text_at(nodes[0], "state"), "ready skipped") -
+                text_is_one_of(json_text_at(nodes[1], "state"), "ready skipped");
+    return order ?: strverscmp(json_text_at(nodes[0], "id"), json_text_at(nodes[1], "id"));
+}
+
+/* Those that need attention come first. */
+static json_t *nodes_for(const struct outcome *outcome)
+{
+    AUTO_FREE json_t **nodes = NULL;
+    size_t count = 0;
+    size_t index;
+    json_t *change;
+    json_array_foreach (json_object_get(outcome->report, "changes"), index, change) {
+        json_t *node = node_for(change, outcome);
+        if (node)
+            *APPEND(nodes, count) = node;
+    }
+    if (count)
+        qsort((void *)nodes, count, sizeof(json_t *), compare_nodes);
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(i < LISTED_LIMIT ? list : NULL, nodes[i]);
+    return list;
+}
+
+static json_t *plan_for(const json_t *report)
+{
+    static const char *const shown[] = {"node",   "kind",   "id",     "action",
+                                        "reason", "detail", "fields", "policy"};
+    json_t *changes = json_array();
+    int unlisted = 0;
+    size_t index;
+    json_t *change;
+    json_array_foreach (json_object_get(report, "changes"), index, change) {
+        if (!change_is_write(change))
+            continue;
+        if (json_array_size(changes) == LISTED_LIMIT) {
+            unlisted++;
+            continue;
+        }
+        json_t *entry = json_object();
+        for (size_t i = 0; i < COUNT_OF(shown); i++)
+            json_object_set(entry, shown[i], json_object_get(change, shown[i]));
+        json_array_append_new(changes, entry);
+    }
+    return json_pack("{s:O, s:o, s:o*}", "digest", json_at(report, "digest"), "changes", changes,
+                     "unlisted", unlisted ? json_integer(unlisted) : NULL);
+}
+
+/* Outputs that cannot be told just now keep their last values: others may be reading them. */
+static json_t *outputs_for(const json_t *before, const struct outcome *outcome, bool is_deleting)
+{
+    const json_t *fresh = json_object_get(outcome->report, "outputs");
+    bool is_whole = outcome->standing == STANDING_READY;
+    json_t *outputs = is_whole ? json_object() : json_copy((json_t *)before) ?: json_object();
+    bool is_real = is_whole || !text_equal(json_text_at(outcome->report, "state"), "planned");
+    if (is_real && !is_deleting)
+        json_object_update(outputs, (json_t *)fresh);
+    return outputs;
+}
+
+json_t *status_for(const struct document *document, const struct outcome *outcome)
+{
+    bool is_deleting = is_being_deleted(document->object);
+    const json_t *before = json_object_get(document->object, "status");
+    json_t *status;
+    if (document->definition) {
+        status = outputs_for(before, outcome, is_deleting);
+    } else {
+        status = json_pack("{s:o, s:o*}", "outputs",
+                           outputs_for(json_object_get(before, "outputs"), outcome, is_deleting),
+                           "nodes", outcome->report ? nodes_for(outcome) : NULL);
+        if (outcome->standing == STANDING_UNAPPROVED)
+            json_object_set_new(status, "plan", plan_for(outcome->report));
+    }
+    json_object_set_new(status, "state",
+                        json_string(is_deleting ? "DELETING" : outcome_state(outcome)));
+    json_object_set_new(status, "conditions", conditions_for(document, outcome));
+    return status;
+}
+
+void status_use_conditions(json_t *status, const json_t *object, const json_t *authored)
+{
+    json_t *conditions = json_array();
+    size_t index;
+    json_t *entry;
+    json_array_foreach (authored, index, entry)
+        condition_add(conditions, object,
+                      (struct condition){json_text_at(entry, "type"), json_text_at(entry, "status"),
+                                         json_text_at(entry, "reason"),
+                                         json_text_at(entry, "message")});
+    json_object_set_new(status, "conditions", conditions);
+}

@@ -1,0 +1,23 @@
+# The controller's image, and what the tests need for a cluster.
+
+$(OUT)/obj/src/controller/install.o: $(wildcard src/controller/manifests/*.yaml)
+
+.PHONY: cluster-tools image test-image test-kro test-soak
+test-tools: cluster-tools
+cluster-tools:
+	@tools/cluster_tools.sh
+
+image: ## Write the controller's OCI image to build/stackctl-image.tar, with no daemon
+	@tools/setup.sh image
+	@$(MAKE) VARIANT=release all
+	@tools/image.sh build/stackctl build/stackctl-image.tar
+
+test-image: image test-tools ## Run the controller from the unpacked image (needs root)
+	$(PYTEST) tests/extra/test_image.py
+
+test-kro: asan-binary ## Compare with kro (KRO=its binary) on CORPUS, and take over from it
+	KRO=$(KRO) CORPUS=$(CORPUS) $(PYTEST) tests/extra/test_kro.py
+
+test-soak: test-tools ## Check that the controller's memory stays flat over 10,000 reconciles
+	@$(MAKE) VARIANT=release all
+	STACKCTL=build/stackctl $(PYTEST) -s tests/extra/test_soak.py
