@@ -68,7 +68,7 @@ CASES = [
                     "permissionsBoundary": None,
                 },
                 {
-                    "AssumeRolePolicyDocument.Statement[0].Principal.Service": "lambda.amazonaws.com",
+                    "AssumeRolePolicyDocument.Statement[].Principal.*[]": ["lambda.amazonaws.com"],
                     "MaxSessionDuration": 7200,
                     "Description": "first",
                     "keys(inline)": ["one"],
