@@ -224,7 +224,7 @@ static bool check_against_command(const struct arguments *arguments, struct erro
 {
     const struct command *command = arguments->command;
     AUTO_FREE char *why = text_format("is not a flag of %s", command->name);
-    if (!arguments_exclude(arguments, ~(command->flags | COMMON_FLAGS), why, err))
+    if (!arguments_exclude(arguments, ~command_flags(command), why, err))
         return error_hint(err, "stackctl %s --help lists its flags", command->name);
 
     AUTO_FREE char *formats = command_formats(command);
@@ -270,6 +270,13 @@ const char *arguments_text(const struct arguments *arguments, enum flag flag)
         return json_string_value(json_array_get(values, json_array_size(values) - 1));
     const char *inherited = flags[flag].variable ? getenv(flags[flag].variable) : NULL;
     return inherited && *inherited ? inherited : NULL;
+}
+
+const char *arguments_text_or(const struct arguments *arguments, enum flag flag,
+                              const char *fallback)
+{
+    const char *value = arguments_text(arguments, flag);
+    return value ? value : fallback;
 }
 
 bool arguments_has(const struct arguments *arguments, enum flag flag)

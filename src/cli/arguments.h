@@ -23,6 +23,8 @@ bool arguments_find_command(const json_t *words, const struct command **ret, str
 
 /* The last value of the flag, or else of its environment variable, or else NULL. */
 const char *arguments_text(const struct arguments *arguments, enum flag flag);
+const char *arguments_text_or(const struct arguments *arguments, enum flag flag,
+                              const char *fallback);
 bool arguments_has(const struct arguments *arguments, enum flag flag);
 /* A number, or a duration in milliseconds; 0 if it was not given. */
 int64_t arguments_number(const struct arguments *arguments, enum flag flag);

@@ -33,6 +33,11 @@ const struct command *command_find(const char *name)
     return NULL;
 }
 
+flag_set command_flags(const struct command *command)
+{
+    return (command->flags | COMMON_FLAGS) & ~command->refused_flags;
+}
+
 char *command_formats(const struct command *command)
 {
     if (!command->formats)

@@ -11,9 +11,10 @@ struct command {
     const char *summary;  /* one line; NULL hides the command */
     const char *operands; /* as help shows them: "NAME [KEY]". They set how many are accepted */
     const char *description;
-    const char *examples; /* one a line */
-    flag_set flags;       /* those that matter to it; COMMON_FLAGS are accepted too */
-    const char *formats;  /* for -o beyond text and json, separated by spaces; or NULL */
+    const char *examples;   /* one a line */
+    flag_set flags;         /* those that matter to it; COMMON_FLAGS are accepted too */
+    flag_set refused_flags; /* common ones that it would be dangerous to pass over */
+    const char *formats;    /* for -o beyond text and json, separated by spaces; or NULL */
 
     /* A failure leaves at least one error in the invocation. */
     bool (*run)(struct invocation *invocation);
@@ -31,6 +32,8 @@ extern const struct command_group command_groups[];
 const struct command *command_at(size_t index);
 /* NULL if there is none of that name. */
 const struct command *command_find(const char *name);
+/* All that it accepts. */
+flag_set command_flags(const struct command *command);
 /* "text json" and its own formats. The caller frees it. */
 char *command_formats(const struct command *command);
 

@@ -23,6 +23,14 @@ enum flag {
     FLAG_DRY_RUN,
     FLAG_STACK,
     FLAG_TO,
+    FLAG_RESYNC,
+    FLAG_SELECTOR,
+    FLAG_AWS_NAMESPACES,
+    FLAG_WORKERS,
+    FLAG_LISTEN,
+    FLAG_LEADER_ELECT,
+    FLAG_IMAGE,
+    FLAG_CRDS,
     FLAG_PARALLELISM,
     FLAG_TIMEOUT,
     FLAG_VISIBILITY_WINDOW,
@@ -48,6 +56,10 @@ typedef uint64_t flag_set;
 #define INPUT_FLAGS (TAKES(FILE) | TAKES(NAME) | TAKES(SET) | SECRET_FLAGS)
 #define CONSENT_FLAGS (TAKES(ADOPT) | TAKES(ALLOW_REPLACE) | TAKES(TAKE_OVER))
 #define PACE_FLAGS (TAKES(PARALLELISM) | TAKES(TIMEOUT) | TAKES(VISIBILITY_WINDOW))
+/* What `install` writes into the controller's manifests. */
+#define CONTROLLER_FLAGS                                                                           \
+    (TAKES(RESYNC) | TAKES(SELECTOR) | TAKES(AWS_NAMESPACES) | TAKES(WORKERS) | TAKES(AWS) |       \
+     TAKES(REGION))
 /* Every command accepts these, so that a script can pass one set of them to all. */
 #define COMMON_FLAGS                                                                               \
     (TAKES(OUTPUT) | TAKES(SET) | SECRET_FLAGS | TAKES(POLICY) | TAKES(NAMESPACE) | TAKES(SCOPE) | \

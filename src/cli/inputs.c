@@ -87,7 +87,7 @@ bool inputs_load(struct inputs *inputs, struct invocation *invocation,
     const struct arguments *arguments = &invocation->arguments;
     if (!arguments_has(arguments, FLAG_FILE))
         return invocation_refuse(invocation, ERROR_INVALID,
-                                 "name a file or a directory with -f; stackctl init writes a first",
+                                 "name a file or a directory with -f; stackctl init writes one",
                                  "%s needs input", arguments->command->name);
 
     inputs->naming = json_pack(

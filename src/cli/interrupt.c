@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 static atomic_bool was_interrupted;
+static atomic_bool explains;
 static atomic_bool json_is_owed;
 static atomic_bool clears_progress;
 
@@ -17,19 +18,25 @@ static void write_text(int descriptor, const char *text)
     __attribute__((unused)) ssize_t written = write(descriptor, text, strlen(text));
 }
 
+static void explain(const char *text)
+{
+    if (!explains)
+        return;
+    if (clears_progress)
+        write_text(STDERR_FILENO, ERASE_BELOW);
+    write_text(STDERR_FILENO, text);
+}
+
 static void on_interrupt(int number)
 {
     int saved = errno;
-    if (clears_progress)
-        write_text(STDERR_FILENO, ERASE_BELOW);
-
     if (!atomic_exchange(&was_interrupted, true)) {
-        write_text(STDERR_FILENO, "Stopping: nothing new is started, and what is in flight is "
-                                  "recorded. Interrupt again to exit at once, which is safe.\n");
+        explain("Stopping: nothing new is started, and what is in flight is "
+                "recorded. Interrupt again to exit at once, which is safe.\n");
         errno = saved;
         return;
     }
-    write_text(STDERR_FILENO, "Interrupted. Run the same command again to go on.\n");
+    explain("Interrupted. Run the same command again to go on.\n");
     if (json_is_owed)
         write_text(STDOUT_FILENO, "{\"ok\": false, \"errors\": [{\"kind\": \"cancelled\", "
                                   "\"message\": \"interrupted\"}], \"warnings\": []}\n");
@@ -52,9 +59,10 @@ void interrupt_survive_failed_writes(void)
     handle(SIGXFSZ, do_nothing);
 }
 
-void interrupt_catch(bool owes_json)
+void interrupt_catch(enum interrupt_manner manner)
 {
-    json_is_owed = owes_json;
+    explains = manner != INTERRUPT_QUIETLY;
+    json_is_owed = manner == INTERRUPT_OWES_JSON;
     clears_progress = page_for(STDERR_FILENO).is_live;
     handle(SIGINT, on_interrupt);
     handle(SIGTERM, on_interrupt);
@@ -69,7 +77,7 @@ void interrupt_note_result_printed(void)
     json_is_owed = false;
 }
 
-const atomic_bool *interrupt_flag(void)
+atomic_bool *interrupt_flag(void)
 {
     return &was_interrupted;
 }

@@ -7,9 +7,14 @@
 /* Makes a closed pipe and a file size limit errors of the write, which would otherwise kill. */
 void interrupt_survive_failed_writes(void);
 
-/* From now on the first SIGINT, SIGTERM or SIGHUP sets the flag and says so, and the second exits
- * at once, printing a JSON document if one is owed. */
-void interrupt_catch(bool owes_json);
+enum interrupt_manner {
+    INTERRUPT_QUIETLY,
+    INTERRUPT_EXPLAINS,
+    INTERRUPT_OWES_JSON, /* explains, and prints a JSON document if it has to exit */
+};
+
+/* From now on the first SIGINT, SIGTERM or SIGHUP sets the flag, and the second exits at once. */
+void interrupt_catch(enum interrupt_manner manner);
 void interrupt_note_result_printed(void);
 
-const atomic_bool *interrupt_flag(void);
+atomic_bool *interrupt_flag(void);

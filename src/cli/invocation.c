@@ -21,8 +21,7 @@ void invocation_start(struct invocation *invocation)
 
 bool invocation_wants(const struct invocation *invocation, const char *format)
 {
-    const char *wanted = arguments_text(&invocation->arguments, FLAG_OUTPUT);
-    return text_equal(wanted ? wanted : "text", format);
+    return text_equal(arguments_text_or(&invocation->arguments, FLAG_OUTPUT, "text"), format);
 }
 
 static void show_problems(const json_t *problems, size_t first, enum severity severity)
@@ -126,5 +125,6 @@ json_t *invocation_list(struct invocation *invocation, const char *name)
 void invocation_start_writing(struct invocation *invocation)
 {
     invocation_list(invocation, "stacks");
-    interrupt_catch(invocation_wants(invocation, "json"));
+    interrupt_catch(invocation_wants(invocation, "json") ? INTERRUPT_OWES_JSON
+                                                         : INTERRUPT_EXPLAINS);
 }

@@ -65,16 +65,33 @@ static void allow_many_files(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static void start_drivers(struct services *services, const struct arguments *arguments)
+struct aws_client *services_new_aws(const struct arguments *arguments)
 {
-    services->aws = aws_client_new(&(struct aws_options){
+    return aws_client_new(&(struct aws_options){
         .profile = arguments_text(arguments, FLAG_PROFILE),
         .region = arguments_text(arguments, FLAG_REGION),
     });
-    services->kube = kube_new(&(struct kube_options){
+}
+
+struct kube *services_new_kube(const struct arguments *arguments)
+{
+    return kube_new(&(struct kube_options){
         .kubeconfig = arguments_text(arguments, FLAG_KUBECONFIG),
         .context = arguments_text(arguments, FLAG_CONTEXT),
     });
+}
+
+void services_prepare_network(const struct arguments *arguments)
+{
+    if (arguments_has(arguments, FLAG_VERBOSE))
+        http_set_trace(trace_request, NULL);
+    allow_many_files();
+}
+
+static void start_drivers(struct services *services, const struct arguments *arguments)
+{
+    services->aws = services_new_aws(arguments);
+    services->kube = services_new_kube(arguments);
     services->drivers[AWS_DRIVER] = aws_driver_new(
         services->aws, &(struct aws_driver_options){.allows_role_annotations = true});
 
@@ -90,20 +107,16 @@ static void start_drivers(struct services *services, const struct arguments *arg
 bool services_start(struct services *services, struct invocation *invocation)
 {
     const struct arguments *arguments = &invocation->arguments;
-    const char *route = arguments_text(arguments, FLAG_AWS);
-    const char *address = arguments_text(arguments, FLAG_STATE);
     services->invocation = invocation;
-    services->store_address = address ? address : DEFAULT_STORE_ADDRESS;
+    services->store_address = arguments_text_or(arguments, FLAG_STATE, DEFAULT_STORE_ADDRESS);
 
     struct error err;
-    if (!aws_route_parse(route ? route : "direct", &services->route, &err))
+    if (!aws_route_parse(arguments_text_or(arguments, FLAG_AWS, "direct"), &services->route, &err))
         return invocation_fail(invocation, &err);
     if (!policies_load(&services->policies, invocation))
         return false;
-    if (arguments_has(arguments, FLAG_VERBOSE))
-        http_set_trace(trace_request, NULL);
-    allow_many_files();
 
+    services_prepare_network(arguments);
     start_drivers(services, arguments);
     services->catalog = combined_catalog(services);
     services->engine = (struct engine){

@@ -99,7 +99,7 @@ static void offer(json_t *offers, const struct context *context, const char *wor
         offer_words(offers, flags[context->awaited].choices);
     } else if (word[0] == '-') {
         for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
-            if (flag_is_in(COMMON_FLAGS | (has_command ? command->flags : 0), flag))
+            if (flag_is_in(has_command ? command_flags(command) : COMMON_FLAGS, flag))
                 json_array_append_new(offers, json_sprintf("--%s", flags[flag].name));
     } else if (has_command) {
         offer_operands(offers, command, context->store_address);
@@ -111,9 +111,10 @@ static void offer(json_t *offers, const struct context *context, const char *wor
 static bool run(struct invocation *invocation)
 {
     const json_t *words = invocation->arguments.operands;
-    const char *address = arguments_text(&invocation->arguments, FLAG_STATE);
+    const char *address =
+        arguments_text_or(&invocation->arguments, FLAG_STATE, DEFAULT_STORE_ADDRESS);
     json_auto_t *operands = json_array();
-    struct context context = {operands, FLAG_COUNT, address ? address : DEFAULT_STORE_ADDRESS};
+    struct context context = {operands, FLAG_COUNT, address};
     read_words(&context, words);
 
     const char *word = arguments_operand(&invocation->arguments, json_array_size(words) - 1);

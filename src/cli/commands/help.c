@@ -11,7 +11,7 @@ static void list_commands(json_t *entries)
             continue;
         json_t *names = json_array();
         for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
-            if (flag_is_in(command->flags | COMMON_FLAGS, flag))
+            if (flag_is_in(command_flags(command), flag))
                 json_array_append_new(names, json_sprintf("--%s", flags[flag].name));
         json_array_append_new(entries,
                               json_pack("{s:s, s:s, s:s*, s:s, s:o}", "name", command->name,

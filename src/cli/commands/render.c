@@ -1,16 +1,14 @@
 #include "cli/inputs.h"
+#include "cli/view/values.h"
 #include "graph/base/placeholder.h"
 #include "graph/expansion.h"
-#include "graph/yaml/yaml.h"
 
 static void write_manifest(struct page *page, const char *stack, const char *node,
                            const json_t *manifest)
 {
-    AUTO_BUFFER text = {0};
-    yaml_write(&text, manifest);
     page_line(page, STYLE_FAINT, "---");
     page_line(page, STYLE_FAINT, "# %s: %s", stack, node);
-    page_add_data(page, buffer_text(&text));
+    value_write_yaml(page, manifest);
 }
 
 static void report_broken(struct invocation *invocation, const struct item *item)

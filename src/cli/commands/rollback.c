@@ -60,10 +60,6 @@ static const struct stack *find_stack(const struct project *project, const char 
 static bool run(struct invocation *invocation)
 {
     invocation_start_writing(invocation);
-    struct error err;
-    if (!arguments_exclude(&invocation->arguments, TAKES(SET), "cannot change a revision", &err))
-        return invocation_fail(invocation, &err);
-
     AUTO_SERVICES services = {0};
     AUTO_INPUTS inputs = {0};
     if (!services_start(&services, invocation))
@@ -96,5 +92,6 @@ const struct command rollback_command = {
     .examples = "stackctl rollback site\n"
                 "stackctl rollback site 3 --set-secret-file password=password.txt --yes",
     .flags = TAKES(FILE) | SECRET_FLAGS | TAKES(POLICY) | TAKES(YES) | CONSENT_FLAGS | PACE_FLAGS,
+    .refused_flags = TAKES(SET),
     .run = run,
 };

@@ -2,6 +2,7 @@
 
 #include "graph/base/placeholder.h"
 #include "graph/base/text.h"
+#include "graph/yaml/yaml.h"
 
 const char *value_text(const json_t *object, const char *key)
 {
@@ -70,4 +71,11 @@ void value_write_whole(struct page *page, const json_t *value)
     }
     AUTO_FREE char *text = value_bare(value);
     page_add_data(page, text);
+}
+
+void value_write_yaml(struct page *page, const json_t *value)
+{
+    AUTO_BUFFER text = {0};
+    yaml_write(&text, value);
+    page_add_data(page, buffer_text(&text));
 }

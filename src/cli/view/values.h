@@ -14,6 +14,7 @@ char *value_bare(const json_t *value) NEVER_NULL;
 
 /* For a script to capture: a string exactly as it is, and anything else as JSON. */
 void value_write_whole(struct page *page, const json_t *value);
+void value_write_yaml(struct page *page, const json_t *value);
 /* A line for each member, with the values aligned. */
 void values_write(struct page *page, size_t indent, const json_t *object);
 
