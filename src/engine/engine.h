@@ -5,13 +5,15 @@
  *   {name, ok, state, errors: [], warnings: [], outputs: {}, changes: []}
  *
  *   state     planned | converged | deleted | waiting | failed | interrupted | replan | inspected
- *             `waiting` comes only with `never_waits`. `replan` means that values which were not
- *             known call for a delete or a replacement that the plan did not show: plan and ask
- * again. errors    as error_to_json(), with `node` where there is one; warnings likewise digest in
- * a plan: equal for two plans of the same changes over the same state and objects
+ *   ok        true for planned, converged, deleted and inspected
+ *   errors    as error_to_json(), with `node` where there is one; warnings likewise
+ *   digest    in a plan: equal for two plans of the same changes over the same state and objects
+ *   writes    in a plan: false if everything is ready and as it should be, records included
  *
- * A change is {node, kind, apiVersion, action, state, dependsOn: [], fields: []} and, as they
- * apply,
+ * `waiting` comes only with `never_waits`. `replan` means that values which were not known call for
+ * a delete or a replacement that the plan did not show: plan and ask again.
+ *
+ * A change is {node, kind, apiVersion, action, state, dependsOn: [], fields: []}, and may have:
  *
  *   id          the object's; `oldID` is the one that it replaces, `movedFrom` the former node
  *   action      none create adopt update replace move delete retain release read skip
@@ -28,6 +30,7 @@
 #pragma once
 #include "engine/driver.h"
 #include "engine/store.h"
+#include "graph/expansion.h"
 #include "graph/project.h"
 
 #include <stdatomic.h>
@@ -61,10 +64,12 @@ struct engine {
     void (*observe)(void *context, const char *stack, const json_t *change);
     /* Optional. Whether `stack` may read the outputs and records of `other`. */
     bool (*may_read)(void *context, const char *stack, const char *other);
+    /* Optional. Called as a plan or an apply ends, while its values can still be evaluated. */
+    void (*examine)(void *context, struct expansion *expansion, const json_t *report);
     void *context;
 };
 
-/* {0} is a sound default. Node lists are arrays of keys, and may be NULL. */
+/* {0} is a sound default. Node lists are arrays of keys or "*", and may be NULL. */
 struct run_options {
     bool adopt;
     bool retain_all;
@@ -108,13 +113,18 @@ json_t *session_delete(struct session *session, const json_t *plan,
  * its drift. Needs no manifest. */
 json_t *session_inspect(struct session *session, const struct run_options *options) NEVER_NULL;
 
+/* {node: what expressions would see} as of the latest inspection, secrets wrapped. Borrowed. */
+const json_t *session_views(const struct session *session);
+
 /* Of the latest plan or apply, with their placeholders. Borrowed; NULL before the first. */
 const json_t *session_outputs(const struct session *session);
 
 /* From the store alone, owned by the caller:
- * {name, exists, state, updated, objects, outputs, retained: [{node, kind, id, place, since, why}]}
- * `exists` is false for a stack that was never applied or has been deleted; `objects` is a count.
- */
+ *
+ *   {name, exists, state, updated, objects, outputs, retained: [], movedTo?}
+ *
+ * `exists` is false for a stack that was never applied or has been deleted, `objects` is a count,
+ * and each retained object is {node, kind, id, place, since, why}. */
 json_t *session_summary(const struct session *session) NEVER_NULL;
 
 /* Entries that others keep with the stack, under keys that begin "extra/". The getter's result is
@@ -122,3 +132,12 @@ json_t *session_summary(const struct session *session) NEVER_NULL;
 const json_t *session_extra(const struct session *session, const char *key);
 bool session_set_extra(struct session *session, const char *key, const json_t *value,
                        struct error *err) MUST_CHECK;
+
+/* Everything that is stored for the stack, as {format, name, entries}, which the caller owns. */
+json_t *session_export(const struct session *session) NEVER_NULL;
+/* Fills a stack that has no records. What came from another shared store counts as a copy. */
+bool session_import(struct session *session, const json_t *exported, struct error *err) MUST_CHECK;
+/* Moves a stack with its holder, leaving `from` disabled and pointing to `destination`. Both
+ * sessions hold their locks. If it is cut short, the same call finishes it. */
+bool session_migrate(struct session *from, struct session *to, const char *destination,
+                     struct error *err) MUST_CHECK;

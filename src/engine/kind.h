@@ -44,6 +44,8 @@ enum kind_trait {
     KIND_BLOCKS_DELETE = 1 << 4, /* it cannot be deleted while another object uses it */
     KIND_READS_LAG = 1 << 5,     /* a read may miss a recent write */
     KIND_NAME_IS_LOWER_CASE = 1 << 6,
+    /* Another controller acts on the object, and the annotations in ACK's spelling are for it. */
+    KIND_PASSES_ACK_ANNOTATIONS = 1 << 7,
 };
 
 struct kind {

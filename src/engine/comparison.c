@@ -1,0 +1,314 @@
+#include "engine/comparison.h"
+
+#include "engine/conceal.h"
+#include "engine/meaning.h"
+#include "graph/base/json.h"
+#include "graph/base/placeholder.h"
+#include "graph/base/text.h"
+
+struct walk {
+    const struct comparands *given;
+    struct comparison *result;
+    struct buffer path;
+};
+
+/* The values at the walk's path. */
+struct values {
+    const json_t *want;
+    const json_t *concealed;
+    const json_t *sent;
+    const json_t *have;
+    unsigned traits;
+    bool is_map_entry;
+};
+
+static void compare_values(struct walk *walk, const struct values *values);
+
+void comparison_add(struct comparison *comparison, struct difference difference)
+{
+    difference.path = text_copy(difference.path);
+    json_incref(difference.from);
+    json_incref(difference.to);
+    *APPEND(comparison->differences, comparison->count) = difference;
+    comparison->replaces |= difference.replaces;
+}
+
+static void add_note(struct walk *walk, const char *note)
+{
+    if (!walk->result->notes)
+        walk->result->notes = json_array();
+    json_array_append_new(walk->result->notes,
+                          json_pack("{s:s, s:s}", "path", walk->path.data, "note", note));
+}
+
+static void override(struct walk *walk, const json_t *value)
+{
+    if (!walk->result->overrides)
+        walk->result->overrides = json_object();
+    json_object_set_new(walk->result->overrides, walk->path.data,
+                        value ? json_share(value) : json_null());
+}
+
+static void add_difference(struct walk *walk, const struct values *values, struct difference flags)
+{
+    flags.path = walk->path.data;
+    flags.from = (json_t *)values->have;
+    flags.to = (json_t *)values->want;
+    flags.traits = values->traits;
+    comparison_add(walk->result, flags);
+}
+
+static bool has_trait_below(const struct walk *walk, unsigned trait)
+{
+    const struct kind *kind = walk->given->kind;
+    for (size_t i = 0; i < kind->field_count; i++)
+        if ((kind->fields[i].traits & trait) &&
+            path_is_within(kind->fields[i].path, walk->path.data))
+            return true;
+    return false;
+}
+
+static bool is_met(const struct walk *walk, const struct values *values, const json_t *want,
+                   const json_t *have)
+{
+    if (values->is_map_entry && (json_is_null(want) || !have))
+        return json_is_null(want) && !have;
+    return meaning_is_met(walk->given->kind, walk->path.data, values->traits, want, have);
+}
+
+static bool is_unconfirmed(const struct walk *walk)
+{
+    const struct record *record = walk->given->record;
+    return record && paths_overlap(record->unconfirmed, walk->path.data);
+}
+
+static bool was_ever_sent(const struct walk *walk)
+{
+    return walk->given->record && walk->given->record->sent;
+}
+
+/* Whether an edit took a member from inside a list, or changed one that reads do not show. What is
+ * there then meets the old value as well as the new, so only the record can tell. */
+static bool is_hidden_edit(const struct walk *walk, const struct values *values)
+{
+    bool is_container = json_is_array(values->want) || json_is_object(values->want);
+    if (!is_container || !values->sent)
+        return false;
+    bool has_write_only = has_trait_below(walk, FIELD_WRITE_ONLY);
+    if ((values->traits & FIELD_FIXED) && !has_write_only)
+        return false;
+    if (has_write_only || is_unconfirmed(walk))
+        return true;
+    return !is_met(walk, values, values->sent, values->want) &&
+           is_met(walk, values, values->sent, values->have);
+}
+
+static bool is_unverified(const struct walk *walk, const struct values *values)
+{
+    const struct record *record = walk->given->record;
+    const json_t *accepted = record ? json_object_get(record->unverified, walk->path.data) : NULL;
+    return accepted && json_same(accepted, values->concealed) && json_is_blank(values->have);
+}
+
+static void compare_write_only(struct walk *walk, const struct values *values, bool is_edit)
+{
+    bool is_fixed = values->traits & FIELD_FIXED;
+    if (is_edit && (was_ever_sent(walk) || !is_fixed))
+        add_difference(walk, values, (struct difference){.replaces = is_fixed, .is_blind = true});
+}
+
+static void compare_unmet(struct walk *walk, const struct values *values, bool is_edit)
+{
+    bool is_fixed = values->traits & FIELD_FIXED;
+    bool is_ignored = paths_overlap(walk->given->ignore_drift, walk->path.data);
+
+    if (is_ignored && !(is_edit && was_ever_sent(walk))) {
+        override(walk, values->have);
+    } else if (is_unverified(walk, values)) {
+        add_note(walk, "unverified");
+    } else if ((values->traits & FIELD_ONE_WAY) && meaning_is_ahead(values->want, values->have)) {
+        add_note(walk, "ahead");
+        override(walk, values->have);
+    } else if (is_fixed && !is_edit) {
+        add_note(walk, json_is_blank(values->have) ? "unverified" : "fixed");
+        override(walk, values->have);
+    } else {
+        add_difference(walk, values,
+                       (struct difference){.replaces = is_fixed, .is_drift = !is_edit});
+    }
+}
+
+static void compare_leaf(struct walk *walk, const struct values *values)
+{
+    bool is_fixed = values->traits & FIELD_FIXED;
+    if (unknown_within(values->want)) {
+        bool replaces = is_fixed && walk->given->unknowns_differ;
+        add_difference(walk, values, (struct difference){.replaces = replaces, .is_unknown = true});
+        return;
+    }
+
+    bool is_edit = !json_same(values->concealed, values->sent) || is_unconfirmed(walk);
+    if (values->traits & FIELD_WRITE_ONLY)
+        compare_write_only(walk, values, is_edit);
+    else if (!is_met(walk, values, values->want, values->have))
+        compare_unmet(walk, values, is_edit);
+    else if (is_edit && is_hidden_edit(walk, values))
+        add_difference(walk, values, (struct difference){.replaces = is_fixed, .is_blind = true});
+}
+
+static void compare_member(struct walk *walk, const struct values *parent, const char *key)
+{
+    size_t length = walk->path.length;
+    path_add_key(&walk->path, key);
+    const struct values member = {
+        .want = json_object_get(parent->want, key),
+        .concealed = json_object_get(parent->concealed, key),
+        .sent = json_object_get(parent->sent, key),
+        .have = json_object_get(parent->have, key),
+        .traits = meaning_traits(kind_field(walk->given->kind, walk->path.data), parent->traits),
+        .is_map_entry = parent->traits & FIELD_MAP,
+    };
+    compare_values(walk, &member);
+    buffer_truncate(&walk->path, length);
+}
+
+static void compare_members(struct walk *walk, const struct values *values)
+{
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)values->want, key, member)
+        compare_member(walk, values, key);
+    json_object_foreach ((json_t *)values->sent, key, member)
+        if (!json_object_get(values->want, key))
+            compare_member(walk, values, key);
+}
+
+static bool is_set(const json_t *value, bool is_map_entry)
+{
+    if (is_map_entry)
+        return value && !json_is_null(value);
+    return json_is_array(value) || !json_is_blank(value);
+}
+
+/* A field that was set last time and no longer is. */
+static void compare_removed(struct walk *walk, const struct values *values)
+{
+    if (!is_set(values->sent, values->is_map_entry) || (values->traits & FIELD_FIXED))
+        return;
+
+    const struct field *field = kind_field(walk->given->kind, walk->path.data);
+    json_auto_t *reset = NULL;
+    if (field && field->default_json)
+        reset = json_loads(field->default_json, JSON_DECODE_ANY, NULL);
+    else if (values->is_map_entry ||
+             (values->traits & (FIELD_REMOVABLE | FIELD_MAP)) == FIELD_REMOVABLE)
+        reset = json_null();
+    if (!reset) {
+        compare_members(walk, values);
+        return;
+    }
+
+    struct values back = *values;
+    back.want = back.concealed = reset;
+    bool is_blind = values->traits & FIELD_WRITE_ONLY;
+    override(walk, reset);
+    if (is_blind || !(is_met(walk, &back, reset, values->have) || is_unverified(walk, &back)))
+        add_difference(walk, &back, (struct difference){.is_blind = is_blind});
+}
+
+static bool is_compared_by_member(const struct walk *walk, const struct values *values)
+{
+    const struct field *field = kind_field(walk->given->kind, buffer_text(&walk->path));
+    return json_is_object(values->want) && !unknown_source(values->want) &&
+           !(values->traits & (FIELD_WHOLE | FIELD_EXACT)) && !(field && field->is_met);
+}
+
+static void compare_values(struct walk *walk, const struct values *values)
+{
+    if (json_strings_have(walk->given->passed_over, walk->path.data))
+        override(walk, values->have);
+    else if (values->traits & FIELD_CREATE_ONLY)
+        return;
+    else if (!is_set(values->want, values->is_map_entry))
+        compare_removed(walk, values);
+    else if (is_compared_by_member(walk, values))
+        compare_members(walk, values);
+    else
+        compare_leaf(walk, values);
+}
+
+void comparison_make(const struct comparands *comparands, struct comparison *ret)
+{
+    comparison_release(ret);
+    struct walk walk = {.given = comparands, .result = ret};
+    const struct values root = {
+        .want = comparands->wanted,
+        .concealed = comparands->concealed,
+        .sent = comparands->record ? comparands->record->sent : NULL,
+        .have = comparands->observed,
+    };
+    compare_members(&walk, &root);
+    buffer_release(&walk.path);
+}
+
+void comparison_import(const struct comparands *comparands, const json_t *answer,
+                       struct comparison *ret)
+{
+    comparison_release(ret);
+    const struct record *record = comparands->record;
+    const json_t *sent = record ? record->sent : NULL;
+    struct walk walk = {.given = comparands, .result = ret};
+
+    for (size_t i = 0; i < json_array_size(answer); i++) {
+        const json_t *entry = json_array_get(answer, i);
+        buffer_truncate(&walk.path, 0);
+        buffer_add_text(&walk.path, json_text_at(entry, "path"));
+        const struct values values = {
+            .want = json_object_get(entry, "to"),
+            .concealed = json_at(comparands->concealed, walk.path.data),
+            .have = json_object_get(entry, "from"),
+            .traits = json_is_true(json_object_get(entry, "replaces")) ? FIELD_FIXED : 0,
+        };
+        bool is_edit = !sent || !json_same(values.concealed, json_at(sent, walk.path.data)) ||
+                       is_unconfirmed(&walk);
+        compare_unmet(&walk, &values, is_edit);
+    }
+    buffer_release(&walk.path);
+}
+
+void comparison_release(struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->count; i++) {
+        free(comparison->differences[i].path);
+        json_decref(comparison->differences[i].from);
+        json_decref(comparison->differences[i].to);
+    }
+    free(comparison->differences);
+    json_decref(comparison->notes);
+    json_decref(comparison->overrides);
+    *comparison = (struct comparison){0};
+}
+
+bool comparison_is_all_drift(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->count; i++)
+        if (!comparison->differences[i].is_drift)
+            return false;
+    return true;
+}
+
+bool comparison_has_trait(const struct comparison *comparison, unsigned trait)
+{
+    for (size_t i = 0; i < comparison->count; i++)
+        if (comparison->differences[i].traits & trait)
+            return true;
+    return false;
+}
+
+const struct difference *comparison_cause(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->count; i++)
+        if (comparison->differences[i].replaces)
+            return &comparison->differences[i];
+    return NULL;
+}

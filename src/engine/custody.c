@@ -1,0 +1,326 @@
+#include "engine/custody.h"
+
+#include "engine/marks.h"
+#include "engine/slot.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+static struct ledger *ledger_of(const struct job *job)
+{
+    return &job->effort.run->ledger;
+}
+
+json_t *custody_marks(const struct job *job, const struct record *record)
+{
+    return marks_for(job->effort.run->session->name, ledger_holder(ledger_of(job)), record, false);
+}
+
+static int by_text(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* Sorted, so that a record does not change with the order in which jobs happened to run. */
+static json_t *sorted_keys(const json_t *set)
+{
+    size_t count = 0;
+    AUTO_FREE const char **keys = memory_allocate(json_object_size(set), sizeof(char *));
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)set, key, member)
+        keys[count++] = key;
+    qsort(keys, count, sizeof(char *), by_text);
+
+    json_t *sorted = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(sorted, json_string(keys[i]));
+    return sorted;
+}
+
+static void add_all(json_t *set, const json_t *texts)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        json_object_set_new(set, json_string_value(json_array_get(texts, i)), json_true());
+}
+
+enum reach { REACH_CURRENT, REACH_SUPERSEDED_TOO };
+
+static void add_tokens(const struct job *job, const json_t *keys, enum reach reach, json_t *set)
+{
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        const char *key = json_string_value(json_array_get(keys, i));
+        const struct job *other = walk_job(job->walk, job->walk->by_key, key);
+        if (other && other != job)
+            add_all(set, other->tokens);
+
+        AUTO_RECORDS records = {0};
+        if (reach == REACH_SUPERSEDED_TOO)
+            records = ledger_all_of_node(ledger_of(job), key);
+        for (size_t j = 0; j < records.count; j++)
+            if (records.items[j]->status == RECORD_SUPERSEDED)
+                json_object_set_new(set, records.items[j]->token, json_true());
+    }
+}
+
+static json_t *supports(const struct job *job, enum reach reach, const json_t *others)
+{
+    json_auto_t *set = json_object();
+    add_tokens(job, job->item->dependencies, reach, set);
+    add_tokens(job, job->referenced, reach, set);
+    add_all(set, others);
+    return sorted_keys(set);
+}
+
+static json_t *late_supports(const struct job *job, const json_t *others)
+{
+    json_auto_t *set = json_object();
+    add_tokens(job, job->item->late_links, REACH_CURRENT, set);
+    add_all(set, others);
+    return sorted_keys(set);
+}
+
+void custody_widen_dependencies(struct job *job, struct record *record)
+{
+    slot_take(&record->dependencies, supports(job, REACH_CURRENT, record->dependencies));
+    slot_take(&record->late_dependencies, late_supports(job, record->late_dependencies));
+    ledger_touch(ledger_of(job), record);
+}
+
+void custody_set_dependencies(struct job *job, struct record *record)
+{
+    if (job->awaits_peers) {
+        custody_widen_dependencies(job, record);
+        return;
+    }
+    slot_take(&record->dependencies, supports(job, REACH_CURRENT, NULL));
+    slot_take(&record->late_dependencies, late_supports(job, NULL));
+    ledger_touch(ledger_of(job), record);
+}
+
+void custody_publish_tokens(struct job *job)
+{
+    const struct record *record = ledger_of_node(ledger_of(job), job->item->key, RECORD_CURRENT);
+    record = record ? record : ledger_of_node(ledger_of(job), job->item->key, RECORD_RELEASED);
+    bool is_own = record && job->item->type == ITEM_OBJECT;
+    slot_take(&job->tokens,
+              is_own ? json_pack("[s]", record->token) : supports(job, REACH_CURRENT, NULL));
+}
+
+static int64_t next_generation(const struct job *job, const struct record *except)
+{
+    int64_t highest = 0;
+    AUTO_RECORDS records = ledger_all_of_node(ledger_of(job), job->item->key);
+    for (size_t i = 0; i < records.count; i++)
+        if (records.items[i] != except)
+            highest = MAX(highest, records.items[i]->generation);
+    return highest + 1;
+}
+
+static void take_heading(const struct job *job, struct record *record)
+{
+    slot_copy_text(&record->api_version, job->call.kind->api_version);
+    slot_copy_text(&record->namespace, json_text_at(job->manifest, "metadata.namespace"));
+    slot_copy_text(&record->name, json_text_at(job->manifest, "metadata.name"));
+    slot_share(&record->place, job->place);
+}
+
+struct record *custody_new_record(struct job *job, enum record_status status)
+{
+    struct record *record = NEW(struct record);
+    record->node = text_copy(job->item->key);
+    record->driver = text_copy(job->call.driver->ops->name);
+    record->kind = text_copy(job->call.kind->name);
+    record->status = status;
+    record->generation = next_generation(job, NULL);
+    take_heading(job, record);
+    record_take_policies(record, &job->lifecycle);
+    ledger_add(ledger_of(job), record);
+    custody_widen_dependencies(job, record);
+    return record;
+}
+
+/* A record of an object that was there before: it may hold data, and use anything of the stack's.
+ */
+static struct record *record_existing(struct job *job, enum record_status status,
+                                      const struct object *object)
+{
+    struct record *record = custody_new_record(job, status);
+    record->was_seen = record->was_ready = true;
+    slot_take(&record->dependencies, supports(job, REACH_SUPERSEDED_TOO, NULL));
+    ledger_bind(ledger_of(job), record, object);
+    return record;
+}
+
+void custody_promote(struct job *job, struct record *record)
+{
+    struct ledger *ledger = ledger_of(job);
+    AUTO_RECORDS records = ledger_all_of_node(ledger, job->item->key);
+    for (size_t i = 0; i < records.count; i++) {
+        struct record *other = records.items[i];
+        if (other == record ||
+            (other->status != RECORD_CURRENT && other->status != RECORD_RELEASED))
+            continue;
+        if (other == job->holding.record && !job->holding.object) {
+            ledger_merge(ledger, other, record);
+        } else if (other->status == RECORD_CURRENT) {
+            other->is_replaced_now = other == job->holding.record;
+            ledger_set_status(ledger, other, RECORD_SUPERSEDED);
+        }
+    }
+    ledger_set_status(ledger, record, RECORD_CURRENT);
+}
+
+void custody_take_older(struct job *job)
+{
+    for (size_t i = 0; i < job->older.count; i++) {
+        const struct object *object = job->older.items[i];
+        struct record *record = record_existing(job, RECORD_SUPERSEDED, object);
+        record->generation = object_generation(object);
+        slot_copy_text(&record->former_holder, object_mark(object, MARK_HOLDER));
+        slot_copy_text(&job->abandoned_by, record->former_holder);
+    }
+}
+
+struct record *custody_begin_claim(struct job *job, json_t **marks)
+{
+    const struct candidate *candidate = &job->candidate;
+    custody_take_older(job);
+    struct record *record = candidate->record
+                                ? candidate->record
+                                : record_existing(job, RECORD_ADOPTING, candidate->object);
+
+    /* The record itself changes only once the marks have, so that a crash leaves it as it was. */
+    struct record claimed = *record;
+    claimed.node = (char *)job->item->key;
+    claimed.generation = MAX(object_generation(candidate->object), next_generation(job, record));
+    if (!candidate->record)
+        record->generation = claimed.generation;
+    *marks = custody_marks(job, &claimed);
+    return record;
+}
+
+static void move_leftovers(struct job *job, const struct record *moved)
+{
+    if (!walk_lacks_node(job->walk, moved->node))
+        return;
+    AUTO_RECORDS records = ledger_all_of_node(ledger_of(job), moved->node);
+    for (size_t i = 0; i < records.count; i++)
+        if (records.items[i] != moved && records.items[i]->status == RECORD_SUPERSEDED &&
+            !records.items[i]->disposal)
+            ledger_move(ledger_of(job), records.items[i], job->item->key);
+}
+
+void custody_end_claim(struct job *job, struct record *record, const json_t *marks)
+{
+    const struct object *object = job->candidate.object;
+    struct ledger *ledger = ledger_of(job);
+    move_leftovers(job, record);
+    ledger_move(ledger, record, job->item->key);
+    ledger_bind(ledger, record, object);
+    record->generation = strtoll(json_text_at(marks, MARK_GENERATION), NULL, 10);
+    record->is_replaced_now = record->is_deleting = false;
+    slot_copy_text(&record->why, NULL);
+    if (!text_equal(object_mark(object, MARK_HOLDER), ledger_holder(ledger)))
+        slot_copy_text(&record->former_holder, object_mark(object, MARK_HOLDER));
+    custody_widen_dependencies(job, record);
+    custody_promote(job, record);
+}
+
+/* What was passed over stays in the record as it was, and a generated name as it really is. */
+static json_t *fields_to_record(const struct job *job)
+{
+    const struct holding *holding = &job->holding;
+    if (!json_array_size(job->passed_over))
+        return json_share(job->concealed);
+
+    json_t *sent = json_deep_copy(job->concealed);
+    for (size_t i = 0; i < json_array_size(job->passed_over); i++) {
+        const char *path = json_string_value(json_array_get(job->passed_over, i));
+        bool is_name = text_equal(path, job->call.kind->name_path);
+        json_put(
+            sent, path,
+            json_share(json_at(is_name ? holding->object->fields : holding->record->sent, path)));
+    }
+    return sent;
+}
+
+static json_t *still_unverified(const struct holding *holding)
+{
+    json_t *kept = NULL;
+    for (size_t i = 0; i < json_array_size(holding->comparison.notes); i++) {
+        const char *path = json_text_at(json_array_get(holding->comparison.notes, i), "path");
+        json_t *value = json_object_get(holding->record->unverified, path);
+        if (!value)
+            continue;
+        kept = kept ? kept : json_object();
+        json_object_set(kept, path, value);
+    }
+    return kept;
+}
+
+void custody_confirm(struct job *job)
+{
+    struct record *record = job->holding.record;
+    const struct object *object = job->holding.object;
+    take_heading(job, record);
+    slot_take(&record->sent, fields_to_record(job));
+    slot_take(&record->unverified, still_unverified(&job->holding));
+    slot_take(&record->written, NULL);
+    slot_share(&record->key, object->key);
+    record->written_at = 0;
+    record->is_deleting = false;
+    record->retain = job->lifecycle.retain;
+    if (!job->awaits_peers)
+        slot_take(&record->unconfirmed, NULL);
+
+    if (object->state == OBJECT_PENDING)
+        custody_widen_dependencies(job, record);
+    else
+        custody_set_dependencies(job, record);
+}
+
+const struct object *custody_release(struct job *job)
+{
+    const struct candidate *candidate = &job->candidate;
+    const struct object *object = candidate->object ? candidate->object : job->holding.object;
+    struct record *record = job->holding.record;
+    if (!record || !record_is_of_kind(record, job->call.kind->api_version, job->call.kind->name))
+        record = candidate->object ? candidate->record : record;
+    if (!record)
+        record = record_existing(job, RECORD_RELEASED, object);
+    if (job->holding.record && job->holding.record != record)
+        ledger_merge(ledger_of(job), job->holding.record, record);
+
+    if (candidate->object)
+        take_heading(job, record);
+    record->status = RECORD_RELEASED;
+    slot_copy_text(&record->former_holder, NULL);
+    ledger_move(ledger_of(job), record, job->item->key);
+    ledger_bind(ledger_of(job), record, object);
+    custody_widen_dependencies(job, record);
+    job->effort.run->has_released = true;
+    return object;
+}
+
+void custody_take_policies(struct job *job)
+{
+    AUTO_RECORDS records = ledger_all_of_node(ledger_of(job), job->item->key);
+    for (size_t i = 0; i < records.count; i++) {
+        struct record *record = records.items[i];
+        if (!record_is_held(record) || record->disposal)
+            continue;
+        record_take_policies(record, &job->lifecycle);
+        ledger_touch(ledger_of(job), record);
+    }
+}
+
+bool custody_was_evicted(const struct job *job)
+{
+    const struct ledger *ledger = ledger_of(job);
+    for (size_t i = 0; job->walk->has_evicted && i < ledger->stored_count; i++)
+        if (ledger->records.items[i]->is_replaced_now &&
+            text_equal(ledger->records.items[i]->node, job->item->key))
+            return true;
+    return false;
+}

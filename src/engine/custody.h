@@ -1,0 +1,28 @@
+/* What a job's steps do to the records, which is the same in a plan and in an apply. */
+#pragma once
+#include "engine/job.h"
+
+/* A new record of the job's node, owned by the ledger. */
+struct record *custody_new_record(struct job *job, enum record_status status) NEVER_NULL;
+/* Makes it the node's current record, and the one that was current superseded. */
+void custody_promote(struct job *job, struct record *record);
+
+/* The record that the candidate is claimed under: its own, or a new intent. *marks, which the
+ * caller owns, are those that the object is to get. */
+struct record *custody_begin_claim(struct job *job, json_t **marks) NEVER_NULL;
+void custody_end_claim(struct job *job, struct record *record, const json_t *marks);
+/* Records the job's `older` objects as superseded. */
+void custody_take_older(struct job *job);
+
+/* The held object is as the manifest says. */
+void custody_confirm(struct job *job);
+/* Until it is known to have left the old ones, an object rests on both its old and new supports. */
+void custody_widen_dependencies(struct job *job, struct record *record);
+void custody_set_dependencies(struct job *job, struct record *record);
+/* Another holder has the node's object; gives the object that dependents are to see. */
+const struct object *custody_release(struct job *job) NEVER_NULL;
+
+void custody_take_policies(struct job *job);
+void custody_publish_tokens(struct job *job);
+bool custody_was_evicted(const struct job *job);
+json_t *custody_marks(const struct job *job, const struct record *record) NEVER_NULL;

@@ -1,0 +1,373 @@
+#include "engine/disposal.h"
+
+#include "engine/conceal.h"
+#include "engine/marks.h"
+#include "engine/slot.h"
+
+bool record_is_kept(const struct record *record)
+{
+    if (record->disposal && record->disposal->fate != FATE_UNREAD)
+        return record->disposal->fate >= FATE_RETAIN;
+    return record->status == RECORD_RETAINED || record->status == RECORD_RELEASED ||
+           record->read_only;
+}
+
+void disposal_retain(struct disposal *disposal, const char *reason, const char *why)
+{
+    disposal->fate = FATE_RETAIN;
+    disposal->effort.is_hidden = false;
+    effort_describe(&disposal->effort, ACTION_RETAIN, reason, why);
+}
+
+void disposal_release(struct disposal *disposal)
+{
+    disposal->fate = FATE_RELEASE;
+    disposal->effort.is_hidden = false;
+    disposal->effort.run->has_released = true;
+    effort_describe(&disposal->effort, ACTION_RELEASE, "released",
+                    "another holder has it now; it is left alone");
+}
+
+static void choose_fate(struct disposal *disposal, const struct object *object)
+{
+    const struct run *run = disposal->effort.run;
+    const struct record *record = disposal->record;
+    if (!object) {
+        disposal->fate = FATE_FORGET;
+        if (record_is_held(record))
+            effort_note(&disposal->effort, "detail", "already gone; only its record is left");
+    } else if (!record_is_held(record)) {
+        disposal->fate = FATE_STAY;
+    } else if (target_is_foreign(run, disposal->target.call.kind, record, object)) {
+        disposal_release(disposal);
+    } else if (object->state == OBJECT_DELETING) {
+        disposal->fate = FATE_DELETE;
+    } else if (record->retain || record->read_only) {
+        disposal_retain(disposal, "policy",
+                        record->retain ? "by its deletion policy" : "read-only");
+    } else if (run->options->retain_all || nodes_include(run->options->retain, record->node)) {
+        disposal_retain(disposal, "asked", "as asked");
+    } else {
+        disposal->fate = FATE_DELETE;
+    }
+}
+
+static bool settle_intent(struct disposal *disposal, struct error *err)
+{
+    struct run *run = disposal->effort.run;
+    struct record *record = disposal->record;
+    bool is_bound = false;
+    if (!target_resolve_intent(run, record, &is_bound, err))
+        return false;
+    if (is_bound) {
+        ledger_set_status(&run->ledger, record, RECORD_SUPERSEDED);
+        effort_note(&disposal->effort, "id", record->id);
+    } else if (record->status == RECORD_GONE) {
+        disposal->fate = FATE_FORGET;
+        disposal->effort.is_hidden = true;
+    } else if (!run->is_plan) {
+        return error_set(err, ERROR_BUSY, "making sure that an earlier attempt created nothing");
+    } else {
+        disposal->fate = FATE_DELETE;
+        effort_note(&disposal->effort, "detail", "if an interrupted run did create it");
+    }
+    return true;
+}
+
+static bool assess(struct disposal *disposal, struct error *err)
+{
+    struct run *run = disposal->effort.run;
+    struct record *record = disposal->record;
+    if (!target_of_record(run, record, &disposal->target, err) ||
+        (record->status <= RECORD_ADOPTING && !settle_intent(disposal, err)))
+        return false;
+    if (disposal->fate != FATE_UNREAD)
+        return true;
+
+    CLEANUP(object_free_at) struct object *object = NULL;
+    AUTO_FREE char *label = text_format("leaving/%s", record->token);
+    bool is_recalled = !run->is_plan && session_recall(run->session, label, run_now(run), &object);
+    if (!is_recalled && !target_read(run, &disposal->target.call, record, &object, err))
+        return false;
+    if (run->is_plan && object)
+        session_remember(run->session, label, object, run_now(run));
+    slot_share(&disposal->view, object ? object->view : NULL);
+    choose_fate(disposal, object);
+    return true;
+}
+
+bool disposal_review(struct disposal *disposal, struct error *err)
+{
+    if (!disposal->effort.run->engine->reviewer)
+        return true;
+    json_auto_t *manifest = record_manifest(disposal->record);
+    json_auto_t *paths = json_array();
+    concealed_paths_collect(manifest, paths);
+    json_auto_t *object = conceal_by_wrapping(manifest, paths);
+    json_auto_t *observed = json_overlay(manifest, disposal->view);
+    json_auto_t *old_object = conceal_by_wrapping(observed, paths);
+    return effort_review(&disposal->effort, object, old_object, err);
+}
+
+static void forget(struct disposal *disposal)
+{
+    ledger_set_status(&disposal->effort.run->ledger, disposal->record, RECORD_GONE);
+}
+
+static void record_release(struct disposal *disposal)
+{
+    slot_copy_text(&disposal->record->former_holder, NULL);
+    ledger_set_status(&disposal->effort.run->ledger, disposal->record, RECORD_RELEASED);
+}
+
+/* The holder is read afresh before each write. Gives NULL if nothing is left to do. */
+static bool read_own(struct disposal *disposal, struct object **ret, struct error *err)
+{
+    struct run *run = disposal->effort.run;
+    if (!target_read(run, &disposal->target.call, disposal->record, ret, err))
+        return false;
+    if (!*ret) {
+        forget(disposal);
+    } else if (target_is_foreign(run, disposal->target.call.kind, disposal->record, *ret)) {
+        disposal_release(disposal);
+        record_release(disposal);
+        object_free(TAKE(*ret));
+    } else {
+        disposal->record->was_seen = true;
+        slot_share(&disposal->view, (*ret)->view);
+    }
+    return true;
+}
+
+static bool retain(struct disposal *disposal, struct error *err)
+{
+    struct run *run = disposal->effort.run;
+    struct record *record = disposal->record;
+    CLEANUP(object_free_at) struct object *object = NULL;
+    if (!read_own(disposal, &object, err))
+        return false;
+    if (!object)
+        return true;
+
+    json_auto_t *marks = marks_for(run->session->name, ledger_holder(&run->ledger), record, true);
+    if (!record->read_only && !json_same(marks, object->marks) &&
+        (!disposal_review(disposal, err) || !effort_before_write(&disposal->effort, err) ||
+         !target_mark(run, &disposal->target.call, object, marks, err)))
+        return false;
+    slot_copy_text(&record->why, json_text_at(disposal->effort.change, "detail"));
+    record->since = run_now(run);
+    record->is_deleting = false;
+    ledger_set_status(&run->ledger, record, RECORD_RETAINED);
+    return true;
+}
+
+/* Empties the fields that name other objects in a cycle, or none of them could go first. */
+static bool strip(struct disposal *disposal, struct error *err)
+{
+    struct run *run = disposal->effort.run;
+    const struct call *call = &disposal->target.call;
+    CLEANUP(object_free_at) struct object *object = NULL;
+    if (!read_own(disposal, &object, err))
+        return false;
+
+    json_auto_t *fields = object ? json_deep_copy(object->fields) : NULL;
+    json_auto_t *paths = json_array();
+    for (size_t i = 0; object && i < call->kind->field_count; i++) {
+        const char *path = call->kind->fields[i].path;
+        if ((call->kind->fields[i].traits & FIELD_LATE) &&
+            json_at(disposal->target.managed, path) && !json_is_blank(json_at(fields, path))) {
+            json_put(fields, path, json_array());
+            json_strings_add(paths, path);
+        }
+    }
+    if (json_array_size(paths) && object->state != OBJECT_DELETING) {
+        const struct update update = {object, fields, paths, object->marks};
+        if (!disposal_review(disposal, err) || !effort_before_write(&disposal->effort, err) ||
+            !UNLOCKED(&run->walker, call->driver->ops->update(call, &update, err)))
+            return false;
+    }
+    disposal->must_strip = false;
+    walker_stir(&run->walker);
+    return true;
+}
+
+static bool is_going(const struct record *record)
+{
+    return record->disposal && record->disposal->effort.outcome == OUTCOME_OPEN &&
+           record->disposal->fate <= FATE_FORGET;
+}
+
+/* The first record that it still has to wait for, or NULL. */
+static const struct record *awaited(const struct disposal *disposal)
+{
+    for (size_t i = disposal->dependents.count; i-- > 0;)
+        if (is_going(disposal->dependents.items[i]))
+            return disposal->dependents.items[i];
+    for (size_t i = 0; i < disposal->namers.count; i++)
+        if (is_going(disposal->namers.items[i]) && disposal->namers.items[i]->disposal->must_strip)
+            return disposal->namers.items[i];
+    return NULL;
+}
+
+static bool is_unused(const struct task *task)
+{
+    return !awaited((const struct disposal *)task);
+}
+
+static bool check_none_remain(struct disposal *disposal, const struct record_list *users,
+                              struct error *err)
+{
+    for (size_t i = 0; i < users->count; i++) {
+        const struct record *user = users->items[i];
+        if (user->status == RECORD_GONE || is_going(user))
+            continue;
+        error_format(err, ERROR_IN_USE, "%s still uses it", user->node);
+        /* What was found released just now keeps its supports, which is for a new plan to show. */
+        return effort_give_up(&disposal->effort,
+                              user->status == RECORD_RELEASED ? OUTCOME_REPLAN : OUTCOME_BLOCKED);
+    }
+    return true;
+}
+
+static bool await_dependents(struct disposal *disposal, struct error *err)
+{
+    const struct record *dependent = awaited(disposal);
+    if (dependent) {
+        error_format(err, ERROR_BUSY, "waiting for %s to be deleted", dependent->node);
+        return effort_await(&disposal->effort, is_unused);
+    }
+    return check_none_remain(disposal, &disposal->dependents, err) &&
+           check_none_remain(disposal, &disposal->namers, err);
+}
+
+static bool send_destroy(struct disposal *disposal, const struct object *object, struct error *err)
+{
+    struct run *run = disposal->effort.run;
+    struct record *record = disposal->record;
+    const struct call *call = &disposal->target.call;
+    const struct removal removal = {record->empty_on_delete, record->skip_final_snapshot,
+                                    record->final_snapshot_name, record->token};
+    if (!disposal_review(disposal, err))
+        return false;
+
+    record->is_deleting = true;
+    ledger_touch(&run->ledger, record);
+    if (effort_before_write(&disposal->effort, err) &&
+        UNLOCKED(&run->walker, call->driver->ops->destroy(call, object, &removal, err))) {
+        disposal->destroyed_at = run_now(run);
+        return true;
+    }
+    record->is_deleting = err->kind == ERROR_UNCERTAIN || err->kind == ERROR_BUSY ||
+                          err->kind == ERROR_ABSENT || disposal->destroyed_at;
+    ledger_touch(&run->ledger, record);
+    return false;
+}
+
+static bool destroy(struct disposal *disposal, struct error *err)
+{
+    const struct run *run = disposal->effort.run;
+    for (;;) {
+        CLEANUP(object_free_at) struct object *object = NULL;
+        if (!read_own(disposal, &object, err))
+            return false;
+        if (!object)
+            return true;
+        bool was_just_sent = disposal->destroyed_at &&
+                             run_now(run) < disposal->destroyed_at + run_visibility_ms(run);
+        if (object->state == OBJECT_DELETING || was_just_sent)
+            return error_set(err, ERROR_BUSY, "%s",
+                             object->state == OBJECT_DELETING && object->reason
+                                 ? object->reason
+                                 : "it is being deleted");
+        if (!send_destroy(disposal, object, err))
+            return false;
+    }
+}
+
+static bool attempt(struct effort *effort, struct error *err)
+{
+    struct disposal *disposal = (struct disposal *)effort;
+    switch (disposal->fate) {
+    case FATE_UNREAD:
+        return assess(disposal, err);
+    case FATE_RETAIN:
+        return retain(disposal, err);
+    case FATE_RELEASE:
+        record_release(disposal);
+        return true;
+    case FATE_FORGET:
+        /* It keeps its place in the order, for what it rested on must outlast its dependents. */
+        if (awaited(disposal))
+            return await_dependents(disposal, err);
+        forget(disposal);
+        return true;
+    case FATE_DELETE:
+        if (!disposal->target.call.kind &&
+            !target_of_record(effort->run, disposal->record, &disposal->target, err))
+            return false;
+        if (disposal->must_strip && !strip(disposal, err))
+            return false;
+        return !record_is_held(disposal->record) ||
+               (await_dependents(disposal, err) && destroy(disposal, err));
+    default:
+        return true;
+    }
+}
+
+static void release(struct effort *effort)
+{
+    struct disposal *disposal = (struct disposal *)effort;
+    target_release(&disposal->target);
+    record_list_release(&disposal->dependents);
+    record_list_release(&disposal->namers);
+    json_decref(disposal->view);
+}
+
+struct disposal *disposal_new(struct run *run, struct record *record)
+{
+    static const struct effort_ops ops = {attempt, release};
+    struct disposal *disposal = NEW(struct disposal);
+    struct effort *effort = &disposal->effort;
+    effort_init(effort, run, &ops, record->node, record->api_version, record->kind);
+    effort_note(effort, "id", record->id);
+    disposal->record = record;
+    record->disposal = disposal;
+
+    effort->is_hidden = record->is_replaced_now || !record_is_held(record);
+    if (record_is_held(record))
+        effort_describe(effort, ACTION_DELETE,
+                        record->status == RECORD_CURRENT      ? "removed"
+                        : record->status == RECORD_SUPERSEDED ? "superseded"
+                                                              : "unfinished",
+                        NULL);
+    return disposal;
+}
+
+static void link_user(struct run *run, struct record *user, const json_t *tokens, bool is_late)
+{
+    for (size_t i = 0; i < json_array_size(tokens); i++) {
+        struct record *used =
+            ledger_by_token(&run->ledger, json_string_value(json_array_get(tokens, i)));
+        struct disposal *disposal = used && used != user ? used->disposal : NULL;
+        if (!disposal || !disposal->is_linking)
+            continue;
+        record_list_add(is_late ? &disposal->namers : &disposal->dependents, user);
+        if (is_late && user->disposal && disposal->fate == FATE_DELETE)
+            user->disposal->must_strip = true;
+    }
+}
+
+void disposals_link(struct run *run, const struct record_list *records, bool counts_survivors)
+{
+    for (size_t i = 0; i < records->count; i++)
+        records->items[i]->disposal->is_linking = true;
+    for (size_t i = 0; i < run->ledger.records.count; i++) {
+        struct record *user = run->ledger.records.items[i];
+        if (user->status == RECORD_GONE || (!user->disposal && !counts_survivors))
+            continue;
+        link_user(run, user, user->dependencies, false);
+        link_user(run, user, user->late_dependencies, true);
+    }
+    for (size_t i = 0; i < records->count; i++)
+        records->items[i]->disposal->is_linking = false;
+}

@@ -1,0 +1,239 @@
+/* The runs that change a stack, and their plans. */
+#include "engine/cleanup.h"
+#include "engine/conceal.h"
+#include "engine/eviction.h"
+#include "engine/neighbours.h"
+#include "engine/report.h"
+#include "engine/slot.h"
+#include "engine/strays.h"
+#include "engine/walk.h"
+#include "graph/base/placeholder.h"
+
+static void set_or_remove(json_t *heading, const char *key, json_t *value)
+{
+    if (json_is_blank(value)) {
+        json_decref(value);
+        value = NULL;
+    }
+    json_put(heading, key, value);
+}
+
+static void record_outputs(struct run *run, const json_t *outputs, bool is_complete)
+{
+    json_t *heading = run->ledger.heading;
+    json_auto_t *shown = placeholder_display(outputs);
+    json_t *former_paths = json_object_get(heading, "secretOutputs");
+    json_t *paths = !is_complete && former_paths ? json_copy(former_paths) : json_array();
+    secret_paths_collect(outputs, paths);
+    set_or_remove(heading, "secretOutputs", paths);
+    /* Other stacks go on reading the last good values while this one is halfway. */
+    if (is_complete)
+        json_put(heading, "outputs", json_share(shown));
+    else if (json_object_size(shown))
+        json_put(heading, "outputs", json_overlay(json_object_get(heading, "outputs"), shown));
+}
+
+static void record_reads(struct walk *walk, bool is_complete)
+{
+    json_t *heading = walk->run->ledger.heading;
+    const json_t *former = json_object_get(heading, "reads");
+    json_t *reads = json_array();
+    for (size_t i = 0; i < json_array_size(former); i++) {
+        const char *name = json_string_value(json_array_get(former, i));
+        if (name && (!is_complete || json_strings_have(walk->reads, name)))
+            json_strings_add(reads, name);
+    }
+    for (size_t i = 0; i < json_array_size(walk->reads); i++)
+        json_strings_add(reads, json_string_value(json_array_get(walk->reads, i)));
+    set_or_remove(heading, "reads", reads);
+}
+
+/* Stores how the run ended, and gives its state, which a failure to do so changes. */
+static const char *record_ending(struct run *run, const char *state)
+{
+    json_put(run->ledger.heading, "state", json_string(state));
+    set_or_remove(run->ledger.heading, "obstacles", report_obstacles(run));
+    struct error err;
+    return run_commit(run, &err) ? state : "failed";
+}
+
+static void converge(struct walk *walk)
+{
+    struct run *run = walk->run;
+    walk_stack(walk);
+    if (run->is_plan && !run_is_cut_short(run))
+        strays_report(walk);
+
+    AUTO_RECORDS leftovers = walk_leftovers(walk);
+    if (run_is_cut_short(run)) {
+        run->has_skipped_work = leftovers.count > 0 || !walk->job_count;
+        return;
+    }
+    if (!cleanup_assess(run, &leftovers))
+        return;
+    if (run->is_plan && !report_has_failures(run))
+        eviction_plan(walk);
+    cleanup_finish(run, &leftovers);
+}
+
+static json_t *report_walk(struct walk *walk, const char *state)
+{
+    const struct engine *engine = walk->run->engine;
+    json_t *report = report_new(walk->run, state, walk->run->session->outputs);
+    if (engine->examine)
+        engine->examine(engine->context, walk->expansion, report);
+    return report;
+}
+
+static json_t *wishes_of(const struct walk *walk)
+{
+    json_t *wishes = json_object();
+    for (size_t i = 0; i < walk->job_count; i++) {
+        const struct job *job = walk->jobs[i];
+        if (job->item->manifest)
+            json_object_set_new(wishes, job->item->key, placeholder_display(job->item->manifest));
+    }
+    return wishes;
+}
+
+static bool leaves_work(struct walk *walk, const json_t *outputs)
+{
+    struct run *run = walk->run;
+    for (size_t i = 0; i < walk->job_count; i++)
+        if (walk->jobs[i]->is_provisional || walk->jobs[i]->effort.action >= ACTION_UPDATE)
+            return true;
+
+    json_put(run->ledger.heading, "exists", json_true());
+    json_put(run->ledger.heading, "state", json_string("converged"));
+    record_outputs(run, outputs, true);
+    record_reads(walk, true);
+    json_auto_t *changes = ledger_take_changes(&run->ledger, run->session->entries);
+    return json_object_size(changes) || json_object_size(walk->undecided);
+}
+
+static json_t *plan_once(struct session *session, const struct stack *stack,
+                         const struct run_options *options, bool *finds_release)
+{
+    AUTO_RUN run;
+    run_init(&run, session, options, true);
+    bool knew_of_release = run.has_released;
+    AUTO_WALK walk;
+    walk_init(&walk, &run, stack);
+    converge(&walk);
+    slot_take(&session->outputs, expansion_outputs(walk.expansion, run.errors));
+
+    json_t *plan = report_walk(&walk, report_conclude(&run, "planned"));
+    json_auto_t *wishes = wishes_of(&walk);
+    report_seal(&run, plan, wishes);
+    json_put(plan, "writes", json_boolean(leaves_work(&walk, session->outputs)));
+    *finds_release = run.has_released && !knew_of_release;
+    return plan;
+}
+
+json_t *session_plan(struct session *session, const struct stack *stack,
+                     const struct run_options *options)
+{
+    session_forget_plan(session);
+    session->has_released = false;
+    bool finds_release;
+    json_t *plan = plan_once(session, stack, options, &finds_release);
+    if (!finds_release)
+        return plan;
+
+    /* A release changes the rules for every node, those that were planned before it included. */
+    json_decref(plan);
+    session_forget_plan(session);
+    session->has_released = true;
+    return plan_once(session, stack, options, &finds_release);
+}
+
+static void check_plan(struct run *run, const json_t *plan)
+{
+    struct error err;
+    error_format(&err, ERROR_REFUSED, "the plan did not succeed, so it cannot be carried out");
+    if (!json_is_true(json_object_get(plan, "ok")))
+        run_halt(run, &err);
+}
+
+json_t *session_apply(struct session *session, const struct stack *stack, const json_t *plan,
+                      const struct run_options *options)
+{
+    AUTO_RUN run;
+    run_init(&run, session, options, false);
+    check_plan(&run, plan);
+    if (run.walker.is_halted)
+        return report_new(&run, "failed", NULL);
+
+    json_put(run.ledger.heading, "exists", json_true());
+    run.state_while_writing = "applying";
+    AUTO_WALK walk;
+    walk_init(&walk, &run, stack);
+    converge(&walk);
+    slot_take(&session->outputs, expansion_outputs(walk.expansion, run.errors));
+
+    const char *state = report_conclude(&run, "converged");
+    record_outputs(&run, session->outputs, text_equal(state, "converged"));
+    record_reads(&walk, text_equal(state, "converged"));
+    state = record_ending(&run, state);
+    session_forget_plan(session);
+    return report_walk(&walk, state);
+}
+
+static void demolish(struct run *run)
+{
+    struct error err;
+    if (run_is_cut_short(run) || (!neighbours_check_unread(run, &err) && !run_halt(run, &err))) {
+        run->has_skipped_work = true;
+        return;
+    }
+
+    AUTO_RECORDS leaving = {0};
+    for (size_t i = 0; i < run->ledger.records.count; i++)
+        if (run->ledger.records.items[i]->status != RECORD_RETAINED)
+            record_list_add(&leaving, run->ledger.records.items[i]);
+    if (!cleanup_assess(run, &leaving))
+        return;
+
+    for (size_t i = 0; i < leaving.count; i++) {
+        struct disposal *disposal = leaving.items[i]->disposal;
+        if (disposal->fate == FATE_STAY && disposal->record->status == RECORD_RELEASED)
+            disposal_release(disposal);
+    }
+    cleanup_finish(run, &leaving);
+}
+
+json_t *session_plan_delete(struct session *session, const struct run_options *options)
+{
+    session_forget_plan(session);
+    session->has_released = false;
+    AUTO_RUN run;
+    run_init(&run, session, options, true);
+    demolish(&run);
+    session->has_released = run.has_released;
+
+    json_t *plan = report_new(&run, report_conclude(&run, "planned"), NULL);
+    report_seal(&run, plan, NULL);
+    json_put(plan, "writes",
+             json_boolean(run.ledger.dirty.count || json_object_get(run.ledger.heading, "exists")));
+    return plan;
+}
+
+json_t *session_delete(struct session *session, const json_t *plan,
+                       const struct run_options *options)
+{
+    AUTO_RUN run;
+    run_init(&run, session, options, false);
+    check_plan(&run, plan);
+    if (run.walker.is_halted)
+        return report_new(&run, "failed", NULL);
+
+    run.state_while_writing = "deleting";
+    demolish(&run);
+    const char *state = report_conclude(&run, "deleted");
+    static const char *const of_living_stack[] = {"exists", "outputs", "secretOutputs", "reads"};
+    for (size_t i = 0; text_equal(state, "deleted") && i < COUNT_OF(of_living_stack); i++)
+        json_object_del(run.ledger.heading, of_living_stack[i]);
+    state = record_ending(&run, state);
+    session_forget_plan(session);
+    return report_new(&run, state, NULL);
+}

@@ -1,0 +1,322 @@
+#include "engine/job.h"
+
+#include "engine/change.h"
+#include "engine/conceal.h"
+#include "engine/custody.h"
+#include "engine/references.h"
+#include "engine/slot.h"
+#include "graph/base/placeholder.h"
+
+#include <sys/param.h>
+
+/* Every round but the last writes something, so a job that needs more is going in circles. */
+enum { MOST_ROUNDS = 24 };
+
+static bool any_listed(const struct job *job, const json_t *keys, bool (*test)(const struct job *))
+{
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        const struct job *other =
+            walk_job(job->walk, job->walk->by_key, json_string_value(json_array_get(keys, i)));
+        if (other && test(other))
+            return true;
+    }
+    return false;
+}
+
+bool job_rests_on(const struct job *job, bool (*test)(const struct job *))
+{
+    return any_listed(job, job->item->dependencies, test) || any_listed(job, job->referenced, test);
+}
+
+bool job_is_pending(const struct job *job)
+{
+    return job->is_provisional || job->has_written;
+}
+
+bool job_takes_over(const struct job *job)
+{
+    const struct run *run = job->effort.run;
+    const json_t *used = json_object_get(run->ledger.heading, "takeOvers");
+    const char *asked = job->lifecycle.take_over;
+    return nodes_include(run->options->take_over, job->item->key) ||
+           (asked && !text_equal(asked, json_string_value(json_object_get(used, job->item->key))));
+}
+
+static void use_up_take_over(struct job *job)
+{
+    if (!job->lifecycle.take_over)
+        return;
+    json_t *heading = job->effort.run->ledger.heading;
+    json_auto_t *used = json_pack("{s:s}", job->item->key, job->lifecycle.take_over);
+    json_put(heading, "takeOvers", json_overlay(json_object_get(heading, "takeOvers"), used));
+}
+
+json_t *job_view(const struct job *job, const struct object *object, bool is_about_to_change)
+{
+    const json_t *observed = object ? object->view : NULL;
+    bool is_whole = job->call.kind && (job->call.kind->traits & KIND_VIEW_IS_WHOLE);
+    json_auto_t *manifest = json_share(job->manifest);
+    if (job->has_generated_name && object) {
+        const char *path = job->call.kind->name_path;
+        json_auto_t *name = json_object();
+        json_put(name, path, json_share(json_at(object->fields, path)));
+        slot_take(&manifest, json_overlay(manifest, name));
+    }
+    json_auto_t *view = is_whole && !is_about_to_change ? json_overlay(manifest, observed)
+                                                        : json_overlay(observed, manifest);
+
+    /* A service may repeat a secret elsewhere, as in the status of a rule. */
+    json_auto_t *paths = job->secret_paths ? json_copy(job->secret_paths) : json_array();
+    json_auto_t *telling = secret_texts_distinctive(job->secret_texts);
+    secret_paths_collect(job->item->manifest, paths);
+    secret_paths_trace(view, telling, paths);
+    return conceal_by_wrapping(view, paths);
+}
+
+bool job_review(struct job *job, struct error *err)
+{
+    if (!job->effort.run->engine->reviewer)
+        return true;
+    const struct object *observed =
+        job->holding.object ? job->holding.object : job->candidate.object;
+    json_auto_t *resolved = json_overlay(job->desired.fields, job->manifest);
+    json_auto_t *paths = job->secret_paths ? json_copy(job->secret_paths) : json_array();
+    secret_paths_collect(job->item->manifest, paths);
+    json_auto_t *object = conceal_by_wrapping(resolved, paths);
+
+    json_auto_t *heading =
+        json_pack("{s:O, s:O, s:O?}", "apiVersion", json_object_get(job->manifest, "apiVersion"),
+                  "kind", json_object_get(job->manifest, "kind"), "metadata",
+                  json_object_get(job->manifest, "metadata"));
+    json_auto_t *seen =
+        observed && !job->has_created ? json_overlay(heading, observed->view) : NULL;
+    json_auto_t *old_object = conceal_by_wrapping(seen, paths);
+    return effort_review(&job->effort, object, old_object, err);
+}
+
+static bool check_readiness(struct job *job, const struct object *object, struct error *err)
+{
+    const char *reason = object->reason ? object->reason : "it is not ready";
+    if (object->state == OBJECT_FAILED) {
+        error_format(err, ERROR_FAILED, "%s \"%s\" has failed: %s", job->call.kind->name,
+                     object->id, reason);
+        return error_hint(err, "mend the cause, or make it anew with --allow-replace %s",
+                          job->item->key);
+    }
+    if (object->state != OBJECT_READY)
+        return error_set(err, ERROR_BUSY, "%s", reason);
+
+    struct expansion *expansion = job->walk->expansion;
+    if (!expansion_is_ready(expansion, job->item, job->view, err))
+        return false;
+    const char *missing = expansion_missing_field(expansion, job->item, job->view);
+    if (!missing)
+        return true;
+
+    /* A controller may fill in a status at any time; a service that says "ready" has done so. */
+    const struct run *run = job->effort.run;
+    if (!job->incomplete_since)
+        job->incomplete_since = run_now(run);
+    bool may_come =
+        (job->call.kind->traits & KIND_VIEW_IS_WHOLE) ||
+        (job->has_written && run_now(run) < job->incomplete_since + run_visibility_ms(run));
+    return !may_come || error_set(err, ERROR_BUSY, "%s is not there yet", missing);
+}
+
+static bool have_peers_come(const struct job *job, bool must_be_visible)
+{
+    const json_t *keys = job->item->late_links;
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        const struct job *peer =
+            walk_job(job->walk, job->walk->by_key, json_string_value(json_array_get(keys, i)));
+        if (!peer || (must_be_visible && !peer->view && peer->effort.outcome == OUTCOME_OPEN))
+            return false;
+    }
+    return true;
+}
+
+static bool are_peers_visible(const struct task *task)
+{
+    return have_peers_come((const struct job *)task, true);
+}
+
+/* The object exists, without the fields that name its peers in a cycle. */
+static bool await_peers(struct job *job, struct error *err)
+{
+    if (!have_peers_come(job, false))
+        walk_settle(job->walk, job); /* a peer that has not come rests on this job */
+    walker_stir(&job->effort.run->walker);
+    job->is_prepared = false;
+    AUTO_FREE char *peers = json_strings_join(job->item->late_links, ", ");
+    error_format(err, ERROR_BUSY, "waiting for %s to exist", peers);
+    return effort_await(&job->effort, are_peers_visible);
+}
+
+bool job_conclude(struct job *job, const struct object *object, bool is_provisional,
+                  struct error *err)
+{
+    struct run *run = job->effort.run;
+    slot_take(&job->view, job_view(job, object, is_provisional));
+    job->is_provisional = is_provisional;
+    custody_publish_tokens(job);
+    if (object)
+        effort_note(&job->effort, "id", object->id);
+
+    if (object && job->awaits_peers)
+        return await_peers(job, err);
+    if (object && !is_provisional && !check_readiness(job, object, err)) {
+        if (!run->is_plan || (err->kind != ERROR_BUSY && object->state != OBJECT_FAILED))
+            return false;
+        job->is_provisional = true;
+        effort_note(&job->effort, "waitingFor", err->message);
+    }
+
+    struct record *record = ledger_of_node(&run->ledger, job->item->key, RECORD_CURRENT);
+    if (record && !job->is_provisional && !record->was_ready) {
+        record->was_ready = true;
+        ledger_touch(&run->ledger, record);
+    }
+    use_up_take_over(job);
+    walk_settle(job->walk, job);
+    return true;
+}
+
+static bool has_begun_this_replacement(const struct job *job)
+{
+    return job->intent && json_same(job->intent->sent, job->concealed);
+}
+
+static bool job_decide(struct job *job, struct decision *ret, struct error *err)
+{
+    const struct run *run = job->effort.run;
+    const struct facts facts = {
+        .node = job->item->key,
+        .kind = job->call.kind,
+        .lifecycle = &job->lifecycle,
+        .holding = &job->holding,
+        .candidate = &job->candidate,
+        .is_in_the_way = job->is_in_the_way,
+        .may_adopt = run->options->adopt,
+        .may_replace = nodes_include(run->options->allow_replace, job->item->key) ||
+                       has_begun_this_replacement(job),
+        .takes_over = job_takes_over(job),
+        .has_released = run->has_released,
+        .is_key_unknown = job->is_key_unknown,
+    };
+    return decide(&facts, ret, err);
+}
+
+static void describe_decision(struct job *job, const struct decision *decision)
+{
+    struct effort *effort = &job->effort;
+    const struct record *held = job->holding.record;
+    if (decision->comparison && decision->action != ACTION_REPLACE)
+        json_put(effort->change, "notes", json_share(decision->comparison->notes));
+    if (decision->action <= effort->action)
+        return;
+
+    /* An earlier job may have had this node's old object deleted, to make way for its own. */
+    if (decision->action == ACTION_CREATE && custody_was_evicted(job)) {
+        effort_describe(effort, ACTION_REPLACE, "edit", "old deleted first, then new");
+        effort_note(effort, "order", "old-first");
+        return;
+    }
+    effort_describe(effort, decision->action, decision->reason, decision->detail);
+    if (decision->comparison)
+        change_set_fields(effort, decision->comparison, job->secret_paths,
+                          held ? held->sent : NULL);
+    if (decision->action == ACTION_MOVE)
+        effort_note(effort, "movedFrom", job->candidate.record->node);
+    if (decision->action == ACTION_REPLACE) {
+        effort_note(effort, "oldID", held ? held->id : NULL);
+        effort_note(effort, "order", decision->is_old_first ? "old-first" : "new-first");
+    }
+    const struct object *object =
+        job->candidate.object ? job->candidate.object : job->holding.object;
+    effort_note(effort, "id",
+                decision->step == STEP_CREATE || !object ? job->desired.id : object->id);
+}
+
+static bool plan_blindly(struct job *job, struct error *err)
+{
+    struct run *run = job->effort.run;
+    struct record *record = ledger_of_node(&run->ledger, job->item->key, RECORD_CURRENT);
+    effort_describe(&job->effort, record ? ACTION_UPDATE : ACTION_CREATE,
+                    record ? "unknown" : "new",
+                    record ? "what changes hangs on values that are not known yet" : NULL);
+    if (record)
+        effort_note(&job->effort, "id", record->id);
+    return job_review(job, err) && job_conclude(job, NULL, true, err);
+}
+
+static bool converge(struct job *job, struct error *err)
+{
+    if (!job->is_prepared && !job_prepare(job, err))
+        return false;
+    if (job->is_blind)
+        return plan_blindly(job, err);
+
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        struct decision decision;
+        if (!job_survey(job, err) || !job_decide(job, &decision, err))
+            return false;
+        if (job->is_recalled && decision.step != STEP_KEEP)
+            continue; /* a write needs a fresh look at the holder */
+        describe_decision(job, &decision);
+
+        bool is_over = false;
+        bool (*take_step)(struct job *, const struct decision *, bool *, struct error *) =
+            job->effort.run->is_plan ? job_rehearse : job_perform;
+        if (!take_step(job, &decision, &is_over, err))
+            return false;
+        if (is_over)
+            return true;
+    }
+    return error_set(err, ERROR_FAILED, "it keeps changing; something else may be writing to it");
+}
+
+static bool attempt(struct effort *effort, struct error *err)
+{
+    struct job *job = (struct job *)effort;
+    bool is_done =
+        job->item->type == ITEM_EXTERNAL ? job_read_external(job, err) : converge(job, err);
+    job_clear_survey(job);
+    return is_done;
+}
+
+static void release(struct effort *effort)
+{
+    struct job *job = (struct job *)effort;
+    job_clear_survey(job);
+    lifecycle_release(&job->lifecycle);
+    desired_release(&job->desired);
+    object_free(job->primed);
+    record_list_release(&job->evicting);
+    free(job->abandoned_by);
+    json_t *owned[] = {job->annotated,  job->place,        job->managed,      job->manifest,
+                       job->concealed,  job->secret_paths, job->secret_texts, job->passed_over,
+                       job->referenced, job->written,      job->view,         job->tokens};
+    for (size_t i = 0; i < COUNT_OF(owned); i++)
+        json_decref(owned[i]);
+}
+
+struct job *job_new(struct walk *walk, struct item *item)
+{
+    static const struct effort_ops ops = {attempt, release};
+    struct job *job = NEW(struct job);
+    job->walk = walk;
+    job->item = item;
+    effort_init(&job->effort, walk->run, &ops, item->key,
+                json_text_at(item->manifest, "apiVersion"), json_text_at(item->manifest, "kind"));
+    job->effort.where = item->where;
+
+    for (size_t i = 0; i < json_array_size(item->dependencies); i++) {
+        const struct job *other =
+            walk_job(walk, walk->by_key, json_string_value(json_array_get(item->dependencies, i)));
+        if (other)
+            job->effort.rank = MAX(job->effort.rank, other->effort.rank + 1);
+    }
+    if (item->dependencies)
+        json_put(job->effort.change, "dependsOn", json_share(item->dependencies));
+    return job;
+}

@@ -1,0 +1,75 @@
+/* Runs tasks as they fall due, on as many threads as there are calls in flight.
+ *
+ * All of a run's code holds the walker's one lock, and lets go of it only around a blocking call
+ * (UNLOCKED). So the engine reads as if it had one thread, but for those points. A task that waits
+ * holds no thread. */
+#pragma once
+#include "engine/engine.h"
+
+#include <pthread.h>
+
+/* Embedded first in whatever is to be run. */
+struct task {
+    void (*step)(struct task *task);
+    bool (*is_free)(const struct task *task); /* while it is parked */
+    int64_t due;
+    uint64_t turn;
+};
+
+struct walker {
+    pthread_mutex_t lock;
+    pthread_cond_t has_work;
+    pthread_cond_t has_news;
+    struct task **queue; /* a heap, soonest first */
+    size_t queued;
+    struct task **parked;
+    size_t parked_count;
+    pthread_t *threads;
+    size_t thread_count;
+    size_t running;
+    size_t idle;
+    uint64_t turns;
+
+    struct engine_clock *clock;
+    const atomic_bool *stop;
+    unsigned parallelism;
+    int64_t deadline;
+    bool never_waits;
+    bool is_walking;
+    bool is_halted; /* set it to start nothing more */
+};
+
+/* The calling thread holds the lock from init to release. */
+void walker_init(struct walker *walker, const struct engine *engine,
+                 const struct run_options *options);
+void walker_release(struct walker *walker);
+
+/* The task is borrowed, and may not be queued or parked already. */
+void walker_schedule(struct walker *walker, struct task *task, int64_t delay_ms);
+/* Sets the task aside until, at some walker_stir(), `is_free` holds. */
+void walker_park(struct walker *walker, struct task *task, bool (*is_free)(const struct task *));
+void walker_stir(struct walker *walker);
+bool task_is_always_free(const struct task *task);
+
+/* Returns once nothing more can be run, dropping the tasks that are then queued or parked. */
+void walker_run(struct walker *walker);
+
+/* Since the Unix epoch. */
+int64_t walker_now(const struct walker *walker);
+bool walker_is_stopped(const struct walker *walker);
+bool walker_is_overdue(const struct walker *walker);
+
+/* Waits, without the lock, until another thread calls walker_announce(). */
+void walker_await(struct walker *walker);
+void walker_announce(struct walker *walker);
+
+void walker_leave(struct walker *walker);
+void walker_enter(struct walker *walker);
+
+#define UNLOCKED(walker, call)                                                                     \
+    ({                                                                                             \
+        walker_leave(walker);                                                                      \
+        __typeof__(call) result_ = (call);                                                         \
+        walker_enter(walker);                                                                      \
+        result_;                                                                                   \
+    })
