@@ -129,11 +129,15 @@ def judge(stackctl: str, file: Path, faults: list[str]) -> Counter[str]:
     fields = fields_of(stackctl, service, kind)
     parts = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
     counts: Counter[str] = Counter()
+    if not fields:
+        faults.append(f"{kind}: there is no driver")
     for part in ("spec", "status"):
         for path, schema in leaves(parts[part], part):
             if path.startswith(("status.conditions.", "status.ackResourceMetadata.")):
                 continue
             counts[part] += 1
+            if not fields:
+                continue
             reasons = [
                 field["unsupported"]
                 for name, field in fields.items()
