@@ -1,7 +1,6 @@
-"""The S3 store: its format, its lock, and writes whose replies are lost."""
+"""What is special to the S3 store. test_stores.py has what all stores share."""
 
 import json
-import signal
 import zlib
 
 import pytest
@@ -43,29 +42,13 @@ def is_put(call):
     return call.operation == "PutObject"
 
 
-def take_when_free(client, who):
-    wait_until(lambda: "result" in client.ask("lock", stack=STACK, who=who), "the lock to lapse")
-
-
-def test_commits_set_and_remove_entries(store, cloud):
+def test_reading_needs_no_region_and_writes_nothing(store, cloud):
     reader = store(AWS_REGION=None)
     assert (reader.ok("list"), reader.ok("load", stack=STACK)) == ([], {})
-    assert not any(call.writes for call in cloud.calls)
-
-    writer = store("ada")
-    writer.ok("commit", changes={"a": {"x": [1, 2.5, "é"]}, "b": "text"})
-    writer.ok("commit", changes={"b": None, "c": 3})
-    assert reader.ok("load", stack=STACK) == {"a": {"x": [1, 2.5, "é"]}, "c": 3}
-    other = store()
-    other.ok("lock", stack=f"{STACK}-b", who="bo")
-    other.ok("commit", changes={"a": 1})
-    assert reader.ok("list") == [STACK, f"{STACK}-b"]
-
-    writer.ok("commit", changes={"a": None, "c": None})
-    assert reader.ok("list") == [f"{STACK}-b"]
+    assert [call.operation for call in cloud.calls] == ["ListObjectsV2", "GetObject"]
 
 
-def test_urls(store):
+def test_a_malformed_address_is_refused(store):
     client = store()
     for url in ("s3://", "s3:///a", "s3://b?lock-seconds=0", "s3://b?lock-seconds=9x", "s3://b?x"):
         client.fails("invalid", "open", url=url)
@@ -112,63 +95,11 @@ def test_damaged_or_newer_state_is_an_error_and_is_left_alone(store, s3, cloud):
     assert not any(call.writes for call in cloud.calls)
 
 
-def test_of_twenty_contenders_one_wins(store):
-    clients = [store() for _ in range(20)]
-    for number, client in enumerate(clients):
-        client.send("lock", stack=STACK, who=f"runner {number}")
-    answers = [client.receive() for client in clients]
-
-    (winner,) = (number for number, answer in enumerate(answers) if "result" in answer)
-    refusals = {answer["error"]["message"] for answer in answers if "error" in answer}
-    assert refusals == {f"{STACK} is locked by runner {winner}"}
-    clients[winner].ok("unlock")
-    clients[winner - 1].ok("lock", stack=STACK, who="next")
-
-
 def test_an_idle_holder_renews_its_lock(store, s3):
     holder = store("ada", "?lock-seconds=2")
     writes = set()
     wait_until(lambda: writes.add(stored(s3)["write"]) or len(writes) > 2, "two renewals")
     holder.ok("check")
-
-
-def test_a_killed_holder_loses_no_record(store):
-    holder = store("ada", "?lock-seconds=2")
-    holder.ok("commit", changes={"a": 1})
-    holder.popen.kill()
-    holder.popen.wait()
-
-    successor = store()
-    take_when_free(successor, "bo")
-    assert successor.ok("load", stack=STACK) == {"a": 1}
-
-
-def test_a_paused_holder_cannot_overwrite_its_successor(store, s3):
-    holder, successor = store("ada", "?lock-seconds=2"), store()
-    holder.ok("commit", changes={"a": "ada"})
-    holder.popen.send_signal(signal.SIGSTOP)
-    try:
-        take_when_free(successor, "bo")
-        successor.ok("commit", changes={"b": "bo"})
-    finally:
-        holder.popen.send_signal(signal.SIGCONT)
-
-    assert "has passed to bo" in holder.fails("locked", "check")["message"]
-    holder.fails("locked", "commit", changes={"a": "late"})
-    holder.ok("unlock")
-    assert stored(s3)["entries"] == {"a": "ada", "b": "bo"}
-    assert stored(s3)["lock"]["who"] == "bo"
-
-
-def test_a_broken_lock_can_no_longer_commit(store, s3):
-    holder = store("ada")
-    holder.ok("commit", changes={"a": 1})
-    store().ok("break", stack=STACK)
-
-    holder.fails("locked", "commit", changes={"a": 2})
-    holder.fails("locked", "check")
-    assert stored(s3)["entries"] == {"a": 1}
-    assert "lock" not in stored(s3)
 
 
 def test_every_reply_may_be_lost(store, s3, cloud):

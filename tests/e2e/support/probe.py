@@ -1,4 +1,4 @@
-"""Drives tests/probes/aws_probe.c, and scripts the servers that it talks to."""
+"""Drives tests/probes/client_probe.c, and scripts the servers that it talks to."""
 
 import json
 import subprocess
@@ -14,7 +14,7 @@ class Probe:
     def __init__(self, environment, profile):
         self._stderr = tempfile.TemporaryFile("w+")  # noqa: SIM115 (closed by close())
         self.popen = subprocess.Popen(
-            [BINARY.parent / "probes/aws", *([profile] if profile else [])],
+            [BINARY.parent / "probes/client", *([profile] if profile else [])],
             env={name: str(value) for name, value in environment.items() if value is not None},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

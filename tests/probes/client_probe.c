@@ -1,16 +1,18 @@
-/* Lets the Python tests drive the HTTP layer, the AWS client and the S3 store directly. Each line
+/* Lets the Python tests drive the HTTP layer, the AWS client and the stores directly. Each line
  * of input is a command, {"do": NAME, ...}, and is answered by {"result": ...} or {"error": ...}.
  */
 #include "aws/client.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 #include "graph/base/thread.h"
+#include "kube/kube.h"
 #include "net/http.h"
-#include "state/s3_store.h"
+#include "state/address.h"
 
 #include <stdio.h>
 
 static struct aws_client *client;
+static struct kube *kube;
 static struct store *store;
 static struct store_lock *lock;
 static struct http_stream *stream;
@@ -115,7 +117,7 @@ static bool do_cancel(const json_t *command, json_t **ret, struct error *err)
 
 static bool do_open(const json_t *command, json_t **ret, struct error *err)
 {
-    if (!s3_store_open(client, json_text_at(command, "url"), &store, err))
+    if (!store_open(json_text_at(command, "url"), client, kube, &store, err))
         return false;
     *ret = json_string(store->location);
     return true;
@@ -213,6 +215,7 @@ int main(int argument_count, char **arguments)
 {
     http_set_trace(print_trace, NULL);
     client = aws_client_new(&(struct aws_options){.profile = arguments[1]});
+    kube = kube_new(&(struct kube_options){0});
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
     while (getline(&line, &capacity, stdin) > 0) {
@@ -226,9 +229,9 @@ int main(int argument_count, char **arguments)
         store->ops->unlock(TAKE(lock));
     store_close_at(&store);
     http_stream_close_at(&stream);
-    aws_client_free(client);
+    aws_client_free(TAKE(client));
+    kube_free(TAKE(kube));
     /* Nothing may stay reachable, or a leak would go unreported. */
-    client = NULL;
     store = NULL;
     stream = NULL;
     return 0;
