@@ -1,0 +1,65 @@
+#include "controller/controller.h"
+
+#include "aws/client.h"
+#include "cli/interrupt.h"
+#include "cli/services.h"
+
+#include <string.h>
+
+static void print_log_line(const char *line)
+{
+    page_notice("%s", line);
+}
+
+static json_t *split_at_commas(const json_t *lists)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < json_array_size(lists); i++)
+        for (const char *at = json_string_value(json_array_get(lists, i)); *at;) {
+            size_t length = strcspn(at, ", ");
+            if (length > 0)
+                json_array_append_new(names, json_stringn(at, length));
+            at += length + (at[length] != '\0');
+        }
+    return names;
+}
+
+static bool run(struct invocation *invocation)
+{
+    const struct arguments *arguments = &invocation->arguments;
+    CLEANUP(aws_client_free_at) struct aws_client *aws = services_new_aws(arguments);
+    CLEANUP(kube_free_at) struct kube *kube = services_new_kube(arguments);
+    json_auto_t *aws_namespaces = split_at_commas(arguments->values[FLAG_AWS_NAMESPACES]);
+    struct controller_options options = {
+        .kube = kube,
+        .aws = aws,
+        .namespace = arguments_text_or(arguments, FLAG_NAMESPACE, CONTROLLER_NAMESPACE),
+        .selector = arguments_text(arguments, FLAG_SELECTOR),
+        .listen = arguments_text(arguments, FLAG_LISTEN),
+        .aws_namespaces = aws_namespaces,
+        .resync_ms = arguments_number(arguments, FLAG_RESYNC) ?: CONTROLLER_RESYNC_MS,
+        .workers = (unsigned)arguments_number(arguments, FLAG_WORKERS) ?: CONTROLLER_WORKERS,
+        .elects_leader = arguments_has(arguments, FLAG_LEADER_ELECT),
+        .stop = interrupt_flag(),
+        .log = print_log_line,
+    };
+    services_prepare_network(arguments);
+    interrupt_catch(INTERRUPT_QUIETLY);
+
+    struct error err;
+    return (aws_route_parse(arguments_text_or(arguments, FLAG_AWS, "auto"), &options.route, &err) &&
+            controller_run(&options, &err)) ||
+           invocation_fail(invocation, &err);
+}
+
+const struct command controller_command = {
+    .name = "controller",
+    .summary = "Run the Kubernetes controller",
+    .description = "Serves ResourceGraphs, kro's definitions and their instances until it is "
+                   "stopped, logging JSON lines on standard error. Its records live in --namespace "
+                   "(default " CONTROLLER_NAMESPACE "), and --aws defaults to auto.",
+    .examples = "stackctl controller --aws-namespaces platform --listen :8080 --leader-elect",
+    .flags = CONTROLLER_FLAGS | TAKES(LISTEN) | TAKES(LEADER_ELECT),
+    .refused_flags = TAKES(POLICY) | TAKES(STATE) | TAKES(SCOPE),
+    .run = run,
+};
