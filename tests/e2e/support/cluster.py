@@ -1,4 +1,4 @@
-"""A real kube-apiserver and etcd on loopback. There is no kubelet, and no controller unless asked."""
+"""A real kube-apiserver and etcd on loopback, with no kubelet and none of the controllers."""
 
 import base64
 import http.client
@@ -101,7 +101,6 @@ class Cluster:
         self._spawn(
             "etcd",
             "--data-dir=etcd",
-            "--unsafe-no-fsync",
             f"--listen-client-urls={etcd_url}",
             f"--advertise-client-urls={etcd_url}",
             f"--listen-peer-urls=http://127.0.0.1:{self._peer_port}",
@@ -210,7 +209,7 @@ class Cluster:
             text=True,
             timeout=DEADLINE_SECONDS,
         )
-        assert done.returncode == status, done.stdout + done.stderr
+        assert status in (None, done.returncode), done.stdout + done.stderr
         return done.stdout + done.stderr
 
     # Starting kubectl is dear, so tests look, and play other actors, through these.

@@ -1,4 +1,4 @@
-"""Runs `stackctl controller` as the account that `stackctl install` makes, with its rights alone."""
+"""Runs `stackctl controller` with only the rights that `stackctl install` gives it."""
 
 import json
 import signal
