@@ -1,0 +1,143 @@
+"""Kills the process at each request, or drops each reply, of an apply, a replacement and a delete.
+
+A point is the n-th call of one operation, which names the same request however the threads
+interleave. A clean run lists the points. `make test` takes a seeded sample; `make sweep` all.
+"""
+
+import os
+import random
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import pytest
+
+from cloud.faults import nth
+from support import platform
+from support.checks import SHORT_WINDOW, assert_settled
+from support.waiting import wait_until
+
+IS_FULL = os.environ.get("SWEEP") == "all"
+SEED = int(os.environ.get("SWEEP_SEED", "1"))
+SHARDS = 8 if IS_FULL else 1
+SAMPLE = {"writes": 2, "reads": 1}  # for each phase
+OPTIONS = ("--yes", "-o", "json", *SHORT_WINDOW)
+PHASES = {
+    "apply": ("apply", *OPTIONS, platform.platform(1)),
+    "replace": ("apply", *OPTIONS, platform.platform(2)),
+    "delete": ("delete", *OPTIONS, platform.NAME),
+}
+
+
+@dataclass(frozen=True, order=True)
+class Point:
+    service: str
+    operation: str
+    number: int
+    writes: bool
+
+    def picker(self):
+        return nth(
+            self.number, lambda it: (it.service, it.operation) == (self.service, self.operation)
+        )
+
+
+def start_afresh(stackctl, cloud):
+    assert cloud.defects == []
+    cloud.reset()
+    cloud.slow("Instance", "Distribution", "DBInstance", "Cluster", "Nodegroup", ready=1, gone=1)
+    stackctl.calls = cloud.calls
+    shutil.rmtree(stackctl.folder / ".stackctl", ignore_errors=True)
+
+
+def points_of(result):
+    counts = Counter((call.service, call.operation, call.writes) for call in result.calls)
+    return sorted(
+        Point(service, operation, number, writes)
+        for (service, operation, writes), count in counts.items()
+        for number in range(count)
+    )
+
+
+@pytest.fixture(scope="module")
+def known_points():
+    """Kept for all of a worker's shards, so that the clean run is made once."""
+    return {}
+
+
+@pytest.fixture
+def points(stackctl, cloud, known_points):
+    if not known_points:
+        start_afresh(stackctl, cloud)
+        known_points.update({name: points_of(stackctl(*run)) for name, run in PHASES.items()})
+    return known_points
+
+
+def choose(points, shard, fault):
+    """Writes are dealt out apart from reads, whose number varies a little between runs."""
+    writes, reads = [it for it in points if it.writes], [it for it in points if not it.writes]
+    if IS_FULL:
+        return writes[shard::SHARDS] + reads[shard::SHARDS]
+    generator = random.Random(f"{SEED} {fault.__name__}")
+    return generator.sample(writes, SAMPLE["writes"]) + generator.sample(reads, SAMPLE["reads"])
+
+
+def kill(stackctl, cloud, command, point):
+    hold = cloud.faults.hold_reply(point.picker())
+    process = stackctl.start(*command)
+    wait_until(lambda: hold.struck.is_set() or not process.running, f"{point}")
+    if not hold.struck.is_set():
+        return process.wait(), False
+    process.kill()
+    cloud.faults.clear()
+    return stackctl(*command), True
+
+
+def drop(stackctl, cloud, command, point):
+    dropped = cloud.faults.drop_reply(point.picker())
+    return stackctl(*command), dropped.struck.is_set()
+
+
+def check_phase(stackctl, cloud, phase, result, before):
+    """Returns the inventory."""
+    if phase == "delete":
+        assert cloud.inventory() == {}
+        snapshots = cloud.client("rds").describe_db_snapshots(SnapshotType="manual")
+        assert len(snapshots["DBSnapshots"]) == 1
+        assert platform.NAME not in stackctl("list").stdout
+        return {}
+    after = platform.assert_whole(cloud, result)
+    if phase == "replace":
+        assert {kind for kind in after if after[kind] != before[kind]} == platform.REPLACED_KINDS
+    assert_settled(stackctl, PHASES[phase][-1])
+    return after
+
+
+def live_one_life(stackctl, cloud, fault, life, tally):
+    """Each phase meets its own fault, and so sets the scene for the next at no extra cost."""
+    start_afresh(stackctl, cloud)
+    inventory = {}
+    for (phase, command), point in zip(PHASES.items(), life, strict=True):
+        if point:
+            result, was_struck = fault(stackctl, cloud, command, point)
+            assert was_struck or not point.writes, f"{point} never came"
+            tally[f"{phase} {'struck' if was_struck else 'not reached'}"] += 1
+        else:
+            result = stackctl(*command)
+        cloud.faults.clear()
+        inventory = check_phase(stackctl, cloud, phase, result, inventory)
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+@pytest.mark.parametrize("fault", [kill, drop])
+def test_no_duplicate_and_no_orphan(stackctl, cloud, points, fault, shard):
+    failures, tally = [], Counter()
+    for life in zip_longest(*(choose(points[phase], shard, fault) for phase in PHASES)):
+        try:
+            live_one_life(stackctl, cloud, fault, life, tally)
+        except AssertionError as error:
+            failures.append(f"{dict(zip(PHASES, life, strict=True))}\n{error}")
+        stackctl.close()
+    print(f"{fault.__name__}: {dict(tally)}")
+    assert not failures, "\n\n".join(failures)
