@@ -20,6 +20,30 @@ void aws_problem(json_t *problems, const char *path, const char *format, ...)
                           json_pack("{ss+, ss}", "path", "spec.", path, "message", mended));
 }
 
+bool aws_has(const json_t *spec, const char *paths)
+{
+    for (struct words each = {.rest = paths}; words_next(&each);)
+        if (!json_is_blank(json_at(spec, each.word)) && !unknown_source(json_at(spec, each.word)))
+            return true;
+    return false;
+}
+
+bool aws_may_have(const json_t *spec, const char *paths)
+{
+    for (struct words each = {.rest = paths}; words_next(&each);)
+        if (!json_is_blank(json_at(spec, each.word)))
+            return true;
+    return false;
+}
+
+bool aws_may_be(const json_t *spec, const char *path, const char *fallback, const char *word)
+{
+    const json_t *value = json_at(spec, path);
+    if (json_is_blank(value))
+        return text_equal(fallback, word);
+    return !json_is_string(value) || text_equal(json_string_value(value), word);
+}
+
 static bool visit_within(json_t *value, const char *path, const char *where, aws_visitor *visit,
                          void *context)
 {

@@ -186,6 +186,35 @@ static void normalise(struct aws_task *task, const struct lifecycle *lifecycle)
     }
 }
 
+struct normalisation {
+    struct aws_task *task;
+    const struct aws_field *row;
+    struct error *err;
+};
+
+static bool normalise_field(json_t *parent, const char *name, const char *where, void *context)
+{
+    const struct normalisation *normalisation = context;
+    const struct aws_field *row = normalisation->row;
+    const json_t *given = json_object_get(parent, name);
+    json_t *normal = row->is_pairs && given ? aws_pairs_to_map(given) : NULL;
+    if (row->normalise && json_string_length(given) &&
+        !row->normalise(normalisation->task, json_string_value(given), &normal, normalisation->err))
+        return error_wrap(normalisation->err, "spec.%s%s", where, name);
+    if (normal)
+        json_object_set_new(parent, name, normal);
+    return true;
+}
+
+static bool normalise_fields(struct aws_task *task, struct error *err)
+{
+    FOR_ROWS (row, task->table->fields, path)
+        if (!aws_visit(task->spec, row->path, normalise_field,
+                       &(struct normalisation){task, row, err}))
+            return false;
+    return true;
+}
+
 bool aws_prepare(const struct call *call, const json_t *manifest, const struct lifecycle *lifecycle,
                  struct resolver *resolver, struct desired *ret, struct error *err)
 {
@@ -205,7 +234,8 @@ bool aws_prepare(const struct call *call, const json_t *manifest, const struct l
     if (!validate(&task, manifest, err) || !resolve(&task, &resolution))
         return false;
     normalise(&task, lifecycle);
-    if (task.table->prepare && !task.table->prepare(&task, lifecycle, err))
+    if (!normalise_fields(&task, err) ||
+        (task.table->prepare && !task.table->prepare(&task, lifecycle, err)))
         return false;
 
     json_t *key = aws_key_of(task.table, task.spec);

@@ -171,6 +171,9 @@ static struct object *make_object(const struct aws_task *task)
     const struct aws_description *description = task->description;
     json_auto_t *user_tags = aws_user_tags(task->tags);
     json_t *spec = openapi_prune(description->fields_schema, task->observed);
+    FOR_ROWS (row, task->table->fields, path)
+        if (row->is_pairs && json_at(spec, row->path))
+            json_put(spec, row->path, aws_pairs_to_map(json_at(spec, row->path)));
     if (description->tags_path)
         json_put(spec, description->tags_path, json_incref(user_tags));
 

@@ -59,6 +59,8 @@ static bool correct_error(const struct aws_task *task, struct error *err)
             (row->containing && !strcasestr(err->message, row->containing)))
             continue;
         err->kind = row->kind;
+        if (row->stands_for)
+            text_copy_into(err->code, sizeof err->code, row->stands_for);
         return row->hint && error_hint(err, "%s", row->hint);
     }
     return false;

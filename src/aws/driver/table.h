@@ -59,6 +59,8 @@ struct aws_field {
     unsigned traits; /* enum field_trait */
     const char *default_json;
     bool (*is_met)(const json_t *want, const json_t *have);
+    /* Brings the manifest's text, once it is known, into the form that reading gives. May read. */
+    bool (*normalise)(struct aws_task *task, const char *text, json_t **ret, struct error *err);
     /* Only where no request takes it: string, boolean, integer, a structure's name in the API,
      * [TYPE] for a list or {TYPE} for a map. */
     const char *type;
@@ -67,6 +69,7 @@ struct aws_field {
     bool is_required;    /* although the create call does not say so */
     bool is_optional;    /* although the create call requires it: a hook supplies it */
     bool is_selector;    /* {name, key, namespace} of a Secret, whose text takes its place */
+    bool is_pairs;       /* a list of {key, value} in manifests, and a map to the driver */
     bool is_hidden;      /* not for manifests */
 };
 
@@ -100,7 +103,8 @@ struct aws_setting {
     const char *each;
     const char *item_key;   /* members that identify an item; one that changes is only put again */
     struct aws_step change; /* in place of `put` for such an item; has $old too */
-    bool is_detached_first; /* every item is removed before the object is deleted */
+    bool puts_first;        /* removals go last instead: there may never be none */
+    bool is_detached_first; /* every item is removed before the object is deleted, last row first */
 
     bool is_always_read; /* the status needs it */
     bool is_slow;        /* the object takes no other write until it is ready again */
@@ -116,6 +120,14 @@ struct aws_tagging {
     struct aws_step drop; /* $keys: those to remove */
     bool put_replaces;    /* $tags is all of them, and `drop` is sent only if none is left */
 };
+
+/* The commonest form, which goes by ARN. `listing` is the operation that reads the tags. */
+#define ARN_TAGGING(listing, ...)                                                                  \
+    {                                                                                              \
+        .get = CALL(listing, "resourceARN=$arn", .at = "tags", __VA_ARGS__),                       \
+        .put = CALL("TagResource", "resourceARN=$arn tags=$tags"),                                 \
+        .drop = CALL("UntagResource", "resourceARN=$arn tagKeys=$keys"),                           \
+    }
 
 /* Words that the value at `path` in the main read may be. Any other means pending. */
 struct aws_states {
@@ -135,6 +147,7 @@ struct aws_error {
     enum error_kind kind;
     const char *containing; /* only if the message has this text */
     const char *hint;
+    const char *stands_for; /* the code that it is then taken for, by `absent` among others */
 };
 
 struct aws_table {

@@ -70,6 +70,13 @@ bool aws_marks_of(struct aws_task *task, const char *kind, const json_t *identit
 /* For a `check` hook. `path` is below the spec. */
 void aws_problem(json_t *problems, const char *path, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* For `check` hooks too, as they allow for unknowns. Whether one of the paths surely has a value,
+ * and whether one may have. */
+bool aws_has(const json_t *spec, const char *paths);
+bool aws_may_have(const json_t *spec, const char *paths);
+/* Whether the text at `path`, which is `fallback` if left out, may be `word`. */
+bool aws_may_be(const json_t *spec, const char *path, const char *fallback, const char *word);
+
 /* Whether `have` has all that `want` has, with lists taken as sets and blanks as alike. */
 bool aws_meets(const json_t *want, const json_t *have);
 /* A new map, from tags or attributes in any of the APIs' forms. */

@@ -80,10 +80,9 @@ static bool write_entry(struct aws_task *task, const struct aws_setting *setting
     return run_write(task, setting, step, err);
 }
 
-bool aws_write_items(struct aws_task *task, const struct aws_setting *setting, struct error *err)
+static bool remove_items(struct aws_task *task, const struct aws_setting *setting,
+                         const json_t *wanted, const json_t *held, struct error *err)
 {
-    json_auto_t *wanted = entries_of(setting, task->spec);
-    json_auto_t *held = entries_of(setting, task->observed);
     size_t index;
     json_t *entry;
     json_array_foreach (held, index, entry) {
@@ -93,6 +92,14 @@ bool aws_write_items(struct aws_task *task, const struct aws_setting *setting, s
         if (!stays && !write_entry(task, setting, &setting->remove, entry, err))
             return false;
     }
+    return true;
+}
+
+static bool put_items(struct aws_task *task, const struct aws_setting *setting,
+                      const json_t *wanted, const json_t *held, struct error *err)
+{
+    size_t index;
+    json_t *entry;
     json_array_foreach (wanted, index, entry) {
         const json_t *old = NULL;
         for (size_t i = 0; !old && i < json_array_size(held); i++)
@@ -106,6 +113,17 @@ bool aws_write_items(struct aws_task *task, const struct aws_setting *setting, s
             return false;
     }
     return true;
+}
+
+bool aws_write_items(struct aws_task *task, const struct aws_setting *setting, struct error *err)
+{
+    json_auto_t *wanted = entries_of(setting, task->spec);
+    json_auto_t *held = entries_of(setting, task->observed);
+    if (setting->puts_first)
+        return put_items(task, setting, wanted, held, err) &&
+               remove_items(task, setting, wanted, held, err);
+    return remove_items(task, setting, wanted, held, err) &&
+           put_items(task, setting, wanted, held, err);
 }
 
 static bool is_changed_source(const struct aws_task *task, const char *source)

@@ -81,6 +81,18 @@ bool aws_mark(const struct call *call, const struct object *object, const json_t
     return aws_write_tags(&task, user_tags, marks, err);
 }
 
+/* The task's spec is empty, so writing a setting's items removes them all. */
+static bool detach_items(struct aws_task *task, struct error *err)
+{
+    for (size_t i = json_array_size(task->description->setting_fields); i-- > 0;) {
+        const struct aws_setting *setting = &task->table->settings[i];
+        if (setting->is_detached_first &&
+            (!aws_read_setting(task, setting, err) || !aws_write_items(task, setting, err)))
+            return false;
+    }
+    return true;
+}
+
 bool aws_destroy(const struct call *call, const struct object *object,
                  const struct removal *removal, struct error *err)
 {
@@ -95,11 +107,8 @@ bool aws_destroy(const struct call *call, const struct object *object,
 
     if (table->before_destroy && !table->before_destroy(&task, err))
         return false;
-    /* The task's spec is empty, so writing a setting's items removes them all. */
-    FOR_SETTINGS (setting, table)
-        if (setting->is_detached_first &&
-            (!aws_read_setting(&task, setting, err) || !aws_write_items(&task, setting, err)))
-            return false;
+    if (!detach_items(&task, err))
+        return false;
     return aws_step_run(&task, &table->destroy, NULL, err) ||
            aws_failed_with(err, table->read.absent);
 }

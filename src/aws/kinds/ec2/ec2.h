@@ -10,6 +10,10 @@
 /* For any kind whose id is its EC2 resource id. Bindings can always reach the id as $id. */
 extern const struct aws_tagging ec2_tagging;
 
+/* The route table associations of the task's subnet or gateway, which `filter` finds by its id. */
+bool ec2_get_associations(struct aws_task *task, const char *filter, json_t **ret,
+                          struct error *err) MUST_CHECK;
+
 /* Whether two CIDR blocks, of either family, share an address. False if one is not a block. */
 bool ec2_blocks_overlap(const char *left, const char *right);
 /* For a `check` hook: `block`, if it is text, must be a CIDR block with no host bits set. */

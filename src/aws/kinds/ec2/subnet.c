@@ -2,29 +2,10 @@
 
 #define NAME_OPTIONS "privateDNSNameOptionsOnLaunch."
 
-/* A subnet's own associations, out of the route tables that have one. */
-static bool get_associations(struct aws_task *task, json_t **ret, struct error *err)
-{
-    json_auto_t *tables = NULL;
-    if (!aws_list(task, "DescribeRouteTables",
-                  "filters[].name='association.subnet-id' filters[].values[]=$id", "routeTables",
-                  &tables, err))
-        return false;
-
-    json_auto_t *all = aws_bind(task, "list=[].associations[]", tables);
-    *ret = json_array();
-    size_t index;
-    json_t *association;
-    json_array_foreach (json_at(all, "list"), index, association)
-        if (text_equal(json_text_at(association, "subnetID"), aws_variable(task, "id")))
-            json_array_append(*ret, association);
-    return true;
-}
-
 static bool get_route_tables(struct aws_task *task, json_t *request, json_t **reply,
                              struct error *err)
 {
-    return get_associations(task, reply, err);
+    return ec2_get_associations(task, "association.subnet-id", reply, err);
 }
 
 /* A subnet has one table at most. Swapping it in one call leaves no moment without routes. */
@@ -32,7 +13,7 @@ static bool put_route_table(struct aws_task *task, json_t *request, json_t **rep
                             struct error *err)
 {
     json_auto_t *associations = NULL;
-    if (!get_associations(task, &associations, err))
+    if (!get_route_tables(task, NULL, &associations, err))
         return false;
 
     json_t *current = json_at(associations, "[0].routeTableAssociationID");

@@ -13,5 +13,8 @@ const struct aws_error eks_errors[] = {
     ERROR_CODE("InvalidParameterException", ERROR_ABSENT, "does not exist"),
     ERROR_CODE("InvalidParameterException", ERROR_ABSENT, "could not be assumed"),
     ERROR_CODE("InvalidParameterException", ERROR_ABSENT, "invalid principal"),
+    ERROR_CODE("InvalidRequestException", ERROR_ABSENT, "authentication mode must be set",
+               "give the cluster accessConfig.authenticationMode: API",
+               "ResourceNotFoundException"),
     {0},
 };

@@ -39,15 +39,20 @@ static const char texts[] =
 "GetRolePolicyRequest\0" "GetRolePolicyResponse\0" "ListAttachedRolePolicies\0"
 "ListAttachedRolePoliciesResult\0" "ListAttachedRolePoliciesRequest\0" "PathPrefix\0" "Marker\0"
 "MaxItems\0" "ListAttachedRolePoliciesResponse\0" "AttachedPolicies\0" "AttachedPolicy\0"
-"IsTruncated\0" "ListInstanceProfilesForRole\0" "ListInstanceProfilesForRoleResult\0"
-"ListInstanceProfilesForRoleRequest\0" "ListInstanceProfilesForRoleResponse\0" "InstanceProfiles\0"
-"ListPolicies\0" "ListPoliciesResult\0" "ListPoliciesRequest\0" "Scope\0" "OnlyAttached\0"
-"PolicyUsageFilter\0" "ListPoliciesResponse\0" "Policies\0" "ListPolicyVersions\0"
-"ListPolicyVersionsResult\0" "ListPolicyVersionsRequest\0" "ListPolicyVersionsResponse\0"
-"Versions\0" "ListRolePolicies\0" "ListRolePoliciesResult\0" "ListRolePoliciesRequest\0"
-"ListRolePoliciesResponse\0" "PolicyNames\0" "ListRoles\0" "ListRolesResult\0" "ListRolesRequest\0"
-"ListRolesResponse\0" "PutRolePermissionsBoundary\0" "PutRolePermissionsBoundaryRequest\0"
-"PutRolePolicy\0" "PutRolePolicyRequest\0" "RemoveClientIDFromOpenIDConnectProvider\0"
+"IsTruncated\0" "ListInstanceProfiles\0" "ListInstanceProfilesResult\0"
+"ListInstanceProfilesRequest\0" "ListInstanceProfilesResponse\0" "InstanceProfiles\0"
+"ListInstanceProfilesForRole\0" "ListInstanceProfilesForRoleResult\0"
+"ListInstanceProfilesForRoleRequest\0" "ListInstanceProfilesForRoleResponse\0"
+"ListOpenIDConnectProviders\0" "ListOpenIDConnectProvidersResult\0"
+"ListOpenIDConnectProvidersResponse\0" "OpenIDConnectProviderList\0"
+"OpenIDConnectProviderListEntry\0" "IsTrustedIdentityPropagationEnabled\0" "ListPolicies\0"
+"ListPoliciesResult\0" "ListPoliciesRequest\0" "Scope\0" "OnlyAttached\0" "PolicyUsageFilter\0"
+"ListPoliciesResponse\0" "Policies\0" "ListPolicyVersions\0" "ListPolicyVersionsResult\0"
+"ListPolicyVersionsRequest\0" "ListPolicyVersionsResponse\0" "Versions\0" "ListRolePolicies\0"
+"ListRolePoliciesResult\0" "ListRolePoliciesRequest\0" "ListRolePoliciesResponse\0" "PolicyNames\0"
+"ListRoles\0" "ListRolesResult\0" "ListRolesRequest\0" "ListRolesResponse\0"
+"PutRolePermissionsBoundary\0" "PutRolePermissionsBoundaryRequest\0" "PutRolePolicy\0"
+"PutRolePolicyRequest\0" "RemoveClientIDFromOpenIDConnectProvider\0"
 "RemoveClientIDFromOpenIDConnectProviderRequest\0" "RemoveRoleFromInstanceProfile\0"
 "RemoveRoleFromInstanceProfileRequest\0" "TagInstanceProfile\0" "TagInstanceProfileRequest\0"
 "TagOpenIDConnectProvider\0" "TagOpenIDConnectProviderRequest\0" "TagPolicy\0" "TagPolicyRequest\0"
@@ -97,13 +102,15 @@ static const struct aws_member members[] = {
 {1105,1105,1,0,AWS_REQUIRED}, {196,196,1,0,AWS_REQUIRED}, {1105,1105,1,0,AWS_REQUIRED},
 {1116,1116,1,0,AWS_REQUIRED}, {196,196,1,0,AWS_REQUIRED}, {2459,2459,1,0,0}, {2470,2470,1,0,0},
 {2477,2477,13,0,0}, {2519,2519,55,0,0}, {2551,2551,27,0,0}, {2470,2470,1,0,0}, {345,345,56,0,0},
-{1105,1105,1,0,0}, {246,246,1,0,0}, {196,196,1,0,AWS_REQUIRED}, {2470,2470,1,0,0},
-{2477,2477,13,0,0}, {2696,2696,59,0,AWS_REQUIRED}, {2551,2551,27,0,0}, {2470,2470,1,0,0},
-{345,345,9,0,0}, {2765,2765,1,0,0}, {2771,2771,27,0,0}, {2459,2459,1,0,0}, {2784,2784,1,0,0},
-{2470,2470,1,0,0}, {2477,2477,13,0,0}, {2823,2823,62,0,0}, {2551,2551,27,0,0}, {2470,2470,1,0,0},
+{1105,1105,1,0,0}, {246,246,1,0,0}, {2459,2459,1,0,0}, {2470,2470,1,0,0}, {2477,2477,13,0,0},
+{2668,2668,59,0,AWS_REQUIRED}, {2551,2551,27,0,0}, {2470,2470,1,0,0}, {345,345,9,0,0},
+{196,196,1,0,AWS_REQUIRED}, {2470,2470,1,0,0}, {2477,2477,13,0,0}, {2668,2668,59,0,AWS_REQUIRED},
+{2551,2551,27,0,0}, {2470,2470,1,0,0}, {2913,2913,63,0,0}, {345,345,64,0,0}, {430,430,1,0,0},
+{2970,2970,27,0,0}, {3058,3058,1,0,0}, {3064,3064,27,0,0}, {2459,2459,1,0,0}, {3077,3077,1,0,0},
+{2470,2470,1,0,0}, {2477,2477,13,0,0}, {3116,3116,67,0,0}, {2551,2551,27,0,0}, {2470,2470,1,0,0},
 {345,345,26,0,0}, {246,246,1,0,AWS_REQUIRED}, {2470,2470,1,0,0}, {2477,2477,13,0,0},
-{2929,2929,65,0,0}, {2551,2551,27,0,0}, {2470,2470,1,0,0}, {345,345,30,0,0},
-{196,196,1,0,AWS_REQUIRED}, {2470,2470,1,0,0}, {2477,2477,13,0,0}, {3027,3027,68,0,AWS_REQUIRED},
+{3222,3222,70,0,0}, {2551,2551,27,0,0}, {2470,2470,1,0,0}, {345,345,30,0,0},
+{196,196,1,0,AWS_REQUIRED}, {2470,2470,1,0,0}, {2477,2477,13,0,0}, {3320,3320,73,0,AWS_REQUIRED},
 {2551,2551,27,0,0}, {2470,2470,1,0,0}, {345,345,1,0,0}, {2459,2459,1,0,0}, {2470,2470,1,0,0},
 {2477,2477,13,0,0}, {445,445,11,0,AWS_REQUIRED}, {2551,2551,27,0,0}, {2470,2470,1,0,0},
 {196,196,1,0,AWS_REQUIRED}, {544,544,1,0,AWS_REQUIRED}, {196,196,1,0,AWS_REQUIRED},
@@ -112,11 +119,11 @@ static const struct aws_member members[] = {
 {176,176,1,0,AWS_REQUIRED}, {340,340,6,0,AWS_REQUIRED}, {85,85,1,0,AWS_REQUIRED},
 {340,340,6,0,AWS_REQUIRED}, {246,246,1,0,AWS_REQUIRED}, {340,340,6,0,AWS_REQUIRED},
 {196,196,1,0,AWS_REQUIRED}, {340,340,6,0,AWS_REQUIRED}, {176,176,1,0,AWS_REQUIRED},
-{3551,3551,80,0,AWS_REQUIRED}, {345,345,1,0,0}, {85,85,1,0,AWS_REQUIRED},
-{3551,3551,80,0,AWS_REQUIRED}, {246,246,1,0,AWS_REQUIRED}, {3551,3551,80,0,AWS_REQUIRED},
-{196,196,1,0,AWS_REQUIRED}, {3551,3551,80,0,AWS_REQUIRED}, {196,196,1,0,AWS_REQUIRED},
+{3844,3844,85,0,AWS_REQUIRED}, {345,345,1,0,0}, {85,85,1,0,AWS_REQUIRED},
+{3844,3844,85,0,AWS_REQUIRED}, {246,246,1,0,AWS_REQUIRED}, {3844,3844,85,0,AWS_REQUIRED},
+{196,196,1,0,AWS_REQUIRED}, {3844,3844,85,0,AWS_REQUIRED}, {196,196,1,0,AWS_REQUIRED},
 {1116,1116,1,0,AWS_REQUIRED}, {85,85,1,0,AWS_REQUIRED}, {838,838,19,0,AWS_REQUIRED},
-{196,196,1,0,AWS_REQUIRED}, {488,488,1,0,0}, {500,500,13,0,0}, {519,519,13,0,0}, {3860,3860,27,0,0},
+{196,196,1,0,AWS_REQUIRED}, {488,488,1,0,0}, {500,500,13,0,0}, {519,519,13,0,0}, {4153,4153,27,0,0},
 };
 
 static const struct aws_shape shapes[] = {
@@ -137,16 +144,18 @@ static const struct aws_shape shapes[] = {
 {2216,118,1,AWS_STRUCTURE}, {2263,119,1,AWS_STRUCTURE}, {2278,120,1,AWS_STRUCTURE},
 {2328,121,2,AWS_STRUCTURE}, {2349,123,3,AWS_STRUCTURE}, {2427,126,4,AWS_STRUCTURE},
 {2486,130,3,AWS_STRUCTURE}, {0,133,1,AWS_LIST}, {2536,134,2,AWS_STRUCTURE},
-{2625,136,3,AWS_STRUCTURE}, {2660,139,3,AWS_STRUCTURE}, {0,142,1,AWS_LIST},
-{2745,143,6,AWS_STRUCTURE}, {2802,149,3,AWS_STRUCTURE}, {0,152,1,AWS_LIST},
-{2876,153,3,AWS_STRUCTURE}, {2902,156,3,AWS_STRUCTURE}, {0,159,1,AWS_LIST},
-{2978,160,3,AWS_STRUCTURE}, {3002,163,3,AWS_STRUCTURE}, {0,166,1,AWS_LIST},
-{3065,167,3,AWS_STRUCTURE}, {3082,170,3,AWS_STRUCTURE}, {3127,173,2,AWS_STRUCTURE},
-{3175,175,3,AWS_STRUCTURE}, {3236,178,2,AWS_STRUCTURE}, {3313,180,2,AWS_STRUCTURE},
-{3369,182,2,AWS_STRUCTURE}, {3420,184,2,AWS_STRUCTURE}, {3462,186,2,AWS_STRUCTURE},
-{3487,188,2,AWS_STRUCTURE}, {3523,190,2,AWS_STRUCTURE}, {0,192,1,AWS_LIST},
-{3586,193,2,AWS_STRUCTURE}, {3632,195,2,AWS_STRUCTURE}, {3661,197,2,AWS_STRUCTURE},
-{3701,199,2,AWS_STRUCTURE}, {3769,201,2,AWS_STRUCTURE}, {3842,203,5,AWS_STRUCTURE},
+{2611,136,3,AWS_STRUCTURE}, {2639,139,3,AWS_STRUCTURE}, {0,142,1,AWS_LIST},
+{2747,143,3,AWS_STRUCTURE}, {2782,146,3,AWS_STRUCTURE}, {2878,149,1,AWS_STRUCTURE},
+{0,150,1,AWS_LIST}, {2939,151,2,AWS_STRUCTURE}, {3038,153,6,AWS_STRUCTURE},
+{3095,159,3,AWS_STRUCTURE}, {0,162,1,AWS_LIST}, {3169,163,3,AWS_STRUCTURE},
+{3195,166,3,AWS_STRUCTURE}, {0,169,1,AWS_LIST}, {3271,170,3,AWS_STRUCTURE},
+{3295,173,3,AWS_STRUCTURE}, {0,176,1,AWS_LIST}, {3358,177,3,AWS_STRUCTURE},
+{3375,180,3,AWS_STRUCTURE}, {3420,183,2,AWS_STRUCTURE}, {3468,185,3,AWS_STRUCTURE},
+{3529,188,2,AWS_STRUCTURE}, {3606,190,2,AWS_STRUCTURE}, {3662,192,2,AWS_STRUCTURE},
+{3713,194,2,AWS_STRUCTURE}, {3755,196,2,AWS_STRUCTURE}, {3780,198,2,AWS_STRUCTURE},
+{3816,200,2,AWS_STRUCTURE}, {0,202,1,AWS_LIST}, {3879,203,2,AWS_STRUCTURE},
+{3925,205,2,AWS_STRUCTURE}, {3954,207,2,AWS_STRUCTURE}, {3994,209,2,AWS_STRUCTURE},
+{4062,211,2,AWS_STRUCTURE}, {4135,213,5,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
@@ -173,31 +182,33 @@ static const struct aws_operation operations[] = {
 {2241,36,41,2249,0,49,50,0,0,0,0}, /* GetRole */
 {2294,36,41,2308,0,51,52,0,0,0,0}, /* GetRolePolicy */
 {2371,36,41,2396,0,53,54,2470,2470,2551,0}, /* ListAttachedRolePolicies */
-{2563,36,41,2591,0,57,58,2470,2470,2551,0}, /* ListInstanceProfilesForRole */
-{2713,36,41,2726,0,60,61,2470,2470,2551,0}, /* ListPolicies */
-{2832,36,41,2851,0,63,64,2470,2470,2551,0}, /* ListPolicyVersions */
-{2938,36,41,2955,0,66,67,2470,2470,2551,0}, /* ListRolePolicies */
-{3039,36,41,3049,0,69,70,2470,2470,2551,0}, /* ListRoles */
-{3100,36,41,0,0,71,2,0,0,0,0}, /* PutRolePermissionsBoundary */
-{3161,36,41,0,0,72,2,0,0,0,0}, /* PutRolePolicy */
-{3196,36,41,0,0,73,2,0,0,0,0}, /* RemoveClientIDFromOpenIDConnectProvider */
-{3283,36,41,0,0,74,2,0,0,0,0}, /* RemoveRoleFromInstanceProfile */
-{3350,36,41,0,0,75,2,0,0,0,0}, /* TagInstanceProfile */
-{3395,36,41,0,0,76,2,0,0,0,0}, /* TagOpenIDConnectProvider */
-{3452,36,41,0,0,77,2,0,0,0,0}, /* TagPolicy */
-{3479,36,41,0,0,78,2,0,0,0,0}, /* TagRole */
-{3502,36,41,0,0,79,2,0,0,0,0}, /* UntagInstanceProfile */
-{3559,36,41,0,0,81,2,0,0,0,0}, /* UntagOpenIDConnectProvider */
-{3620,36,41,0,0,82,2,0,0,0,0}, /* UntagPolicy */
-{3651,36,41,0,0,83,2,0,0,0,0}, /* UntagRole */
-{3678,36,41,0,0,84,2,0,0,0,0}, /* UpdateAssumeRolePolicy */
-{3731,36,41,0,0,85,2,0,0,0,0}, /* UpdateOpenIDConnectProviderThumbprint */
-{3814,36,41,3825,0,86,2,0,0,0,0}, /* UpdateRole */
+{2563,36,41,2584,0,57,58,2470,2470,2551,0}, /* ListInstanceProfiles */
+{2685,36,41,2713,0,60,61,2470,2470,2551,0}, /* ListInstanceProfilesForRole */
+{2818,36,41,2845,0,2,62,0,0,0,0}, /* ListOpenIDConnectProviders */
+{3006,36,41,3019,0,65,66,2470,2470,2551,0}, /* ListPolicies */
+{3125,36,41,3144,0,68,69,2470,2470,2551,0}, /* ListPolicyVersions */
+{3231,36,41,3248,0,71,72,2470,2470,2551,0}, /* ListRolePolicies */
+{3332,36,41,3342,0,74,75,2470,2470,2551,0}, /* ListRoles */
+{3393,36,41,0,0,76,2,0,0,0,0}, /* PutRolePermissionsBoundary */
+{3454,36,41,0,0,77,2,0,0,0,0}, /* PutRolePolicy */
+{3489,36,41,0,0,78,2,0,0,0,0}, /* RemoveClientIDFromOpenIDConnectProvider */
+{3576,36,41,0,0,79,2,0,0,0,0}, /* RemoveRoleFromInstanceProfile */
+{3643,36,41,0,0,80,2,0,0,0,0}, /* TagInstanceProfile */
+{3688,36,41,0,0,81,2,0,0,0,0}, /* TagOpenIDConnectProvider */
+{3745,36,41,0,0,82,2,0,0,0,0}, /* TagPolicy */
+{3772,36,41,0,0,83,2,0,0,0,0}, /* TagRole */
+{3795,36,41,0,0,84,2,0,0,0,0}, /* UntagInstanceProfile */
+{3852,36,41,0,0,86,2,0,0,0,0}, /* UntagOpenIDConnectProvider */
+{3913,36,41,0,0,87,2,0,0,0,0}, /* UntagPolicy */
+{3944,36,41,0,0,88,2,0,0,0,0}, /* UntagRole */
+{3971,36,41,0,0,89,2,0,0,0,0}, /* UpdateAssumeRolePolicy */
+{4024,36,41,0,0,90,2,0,0,0,0}, /* UpdateOpenIDConnectProviderThumbprint */
+{4107,36,41,4118,0,91,2,0,0,0,0}, /* UpdateRole */
 };
 
 static const struct aws_global_endpoint global_endpoints[] = {
-{3890,3894,3912}, {3922,3929,3961}, {3972,3983,4008}, {4022,4030,4059}, {4073,4083,4116},
-{4131,4141,4176},
+{4183,4187,4205}, {4215,4222,4254}, {4265,4276,4301}, {4315,4323,4352}, {4366,4376,4409},
+{4424,4434,4469},
 };
 
 const struct aws_service aws_model_iam = {
@@ -213,7 +224,7 @@ const struct aws_service aws_model_iam = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 43,
+    .operation_count = 45,
     .global_endpoints = global_endpoints,
     .global_endpoint_count = 6,
 };

@@ -13,18 +13,17 @@ static const char texts[] =
 "MultiRegionKeyType\0" "PrimaryKey\0" "MultiRegionKey\0" "Region\0" "ReplicaKeys\0"
 "PendingDeletionWindowInDays\0" "MacAlgorithms\0" "XksKeyConfiguration\0"
 "XksKeyConfigurationType\0" "Id\0" "CurrentKeyMaterialId\0" "DescribeKey\0" "DescribeKeyRequest\0"
-"GrantTokens\0" "DescribeKeyResponse\0" "DisableKey\0" "DisableKeyRequest\0" "DisableKeyRotation\0"
-"DisableKeyRotationRequest\0" "EnableKey\0" "EnableKeyRequest\0" "EnableKeyRotation\0"
-"EnableKeyRotationRequest\0" "RotationPeriodInDays\0" "GetKeyPolicy\0" "GetKeyPolicyRequest\0"
-"PolicyName\0" "GetKeyPolicyResponse\0" "GetKeyRotationStatus\0" "GetKeyRotationStatusRequest\0"
-"GetKeyRotationStatusResponse\0" "KeyRotationEnabled\0" "NextRotationDate\0"
-"OnDemandRotationStartDate\0" "ListKeys\0" "ListKeysRequest\0" "Limit\0" "Marker\0"
-"ResourceOwners\0" "ListKeysResponse\0" "Keys\0" "KeyListEntry\0" "KeyArn\0" "NextMarker\0"
-"Truncated\0" "ListResourceTags\0" "ListResourceTagsRequest\0" "ListResourceTagsResponse\0"
-"PutKeyPolicy\0" "PutKeyPolicyRequest\0" "ScheduleKeyDeletion\0" "ScheduleKeyDeletionRequest\0"
-"PendingWindowInDays\0" "ScheduleKeyDeletionResponse\0" "TagResource\0" "TagResourceRequest\0"
-"UntagResource\0" "UntagResourceRequest\0" "TagKeys\0" "UpdateKeyDescription\0"
-"UpdateKeyDescriptionRequest\0";
+"GrantTokens\0" "DescribeKeyResponse\0" "DisableKeyRotation\0" "DisableKeyRotationRequest\0"
+"EnableKeyRotation\0" "EnableKeyRotationRequest\0" "RotationPeriodInDays\0" "GetKeyPolicy\0"
+"GetKeyPolicyRequest\0" "PolicyName\0" "GetKeyPolicyResponse\0" "GetKeyRotationStatus\0"
+"GetKeyRotationStatusRequest\0" "GetKeyRotationStatusResponse\0" "KeyRotationEnabled\0"
+"NextRotationDate\0" "OnDemandRotationStartDate\0" "ListKeys\0" "ListKeysRequest\0" "Limit\0"
+"Marker\0" "ResourceOwners\0" "ListKeysResponse\0" "Keys\0" "KeyListEntry\0" "KeyArn\0"
+"NextMarker\0" "Truncated\0" "ListResourceTags\0" "ListResourceTagsRequest\0"
+"ListResourceTagsResponse\0" "PutKeyPolicy\0" "PutKeyPolicyRequest\0" "ScheduleKeyDeletion\0"
+"ScheduleKeyDeletionRequest\0" "PendingWindowInDays\0" "ScheduleKeyDeletionResponse\0"
+"TagResource\0" "TagResourceRequest\0" "UntagResource\0" "UntagResourceRequest\0" "TagKeys\0"
+"UpdateKeyDescription\0" "UpdateKeyDescriptionRequest\0";
 
 static const struct aws_member members[] = {
 {35,35,1,0,0}, {42,42,1,0,0}, {54,54,1,0,0}, {63,63,1,0,0}, {85,85,1,0,0}, {93,93,1,0,0},
@@ -38,18 +37,17 @@ static const struct aws_member members[] = {
 {153,153,1,0,0}, {153,153,1,0,0}, {153,153,1,0,0}, {153,153,1,0,0}, {461,461,1,0,0},
 {480,480,13,0,0}, {513,513,14,0,0}, {250,250,1,0,0}, {506,506,1,0,0}, {153,153,13,0,0},
 {153,153,1,0,0}, {611,611,1,0,0}, {244,244,1,0,AWS_REQUIRED}, {666,666,19,0,0}, {153,153,1,0,0},
-{219,219,6,0,0}, {244,244,1,0,AWS_REQUIRED}, {244,244,1,0,AWS_REQUIRED}, {244,244,1,0,AWS_REQUIRED},
-{244,244,1,0,AWS_REQUIRED}, {842,842,15,0,0}, {244,244,1,0,AWS_REQUIRED}, {896,896,1,0,0},
-{35,35,1,0,0}, {896,896,1,0,0}, {244,244,1,0,AWS_REQUIRED}, {1006,1006,2,0,0}, {244,244,1,0,0},
-{842,842,15,0,0}, {1025,1025,7,0,0}, {1042,1042,7,0,0}, {1093,1093,15,0,0}, {1099,1099,1,0,0},
-{1106,1106,31,0,0}, {153,153,1,0,0}, {1138,1138,33,0,0}, {1163,1163,1,0,0}, {1174,1174,2,0,0},
-{153,153,34,0,0}, {244,244,1,0,0}, {1156,1156,1,0,0}, {244,244,1,0,AWS_REQUIRED},
-{1093,1093,15,0,0}, {1099,1099,1,0,0}, {148,148,3,0,0}, {1163,1163,1,0,0}, {1174,1174,2,0,0},
-{244,244,1,0,AWS_REQUIRED}, {896,896,1,0,0}, {35,35,1,0,AWS_REQUIRED}, {117,117,2,0,0},
-{244,244,1,0,AWS_REQUIRED}, {1330,1330,15,0,0}, {244,244,1,0,0}, {284,284,7,0,0}, {275,275,1,0,0},
-{1330,1330,15,0,0}, {244,244,1,0,AWS_REQUIRED}, {148,148,3,0,AWS_REQUIRED},
-{244,244,1,0,AWS_REQUIRED}, {1444,1444,42,0,AWS_REQUIRED}, {153,153,1,0,0},
-{244,244,1,0,AWS_REQUIRED}, {42,42,1,0,AWS_REQUIRED},
+{219,219,6,0,0}, {244,244,1,0,AWS_REQUIRED}, {244,244,1,0,AWS_REQUIRED}, {786,786,15,0,0},
+{244,244,1,0,AWS_REQUIRED}, {840,840,1,0,0}, {35,35,1,0,0}, {840,840,1,0,0},
+{244,244,1,0,AWS_REQUIRED}, {950,950,2,0,0}, {244,244,1,0,0}, {786,786,15,0,0}, {969,969,7,0,0},
+{986,986,7,0,0}, {1037,1037,15,0,0}, {1043,1043,1,0,0}, {1050,1050,29,0,0}, {153,153,1,0,0},
+{1082,1082,31,0,0}, {1107,1107,1,0,0}, {1118,1118,2,0,0}, {153,153,32,0,0}, {244,244,1,0,0},
+{1100,1100,1,0,0}, {244,244,1,0,AWS_REQUIRED}, {1037,1037,15,0,0}, {1043,1043,1,0,0},
+{148,148,3,0,0}, {1107,1107,1,0,0}, {1118,1118,2,0,0}, {244,244,1,0,AWS_REQUIRED}, {840,840,1,0,0},
+{35,35,1,0,AWS_REQUIRED}, {117,117,2,0,0}, {244,244,1,0,AWS_REQUIRED}, {1274,1274,15,0,0},
+{244,244,1,0,0}, {284,284,7,0,0}, {275,275,1,0,0}, {1274,1274,15,0,0}, {244,244,1,0,AWS_REQUIRED},
+{148,148,3,0,AWS_REQUIRED}, {244,244,1,0,AWS_REQUIRED}, {1388,1388,40,0,AWS_REQUIRED},
+{153,153,1,0,0}, {244,244,1,0,AWS_REQUIRED}, {42,42,1,0,AWS_REQUIRED},
 };
 
 static const struct aws_shape shapes[] = {
@@ -58,32 +56,29 @@ static const struct aws_shape shapes[] = {
 {0,42,0,AWS_TIMESTAMP}, {0,42,1,AWS_LIST}, {0,43,1,AWS_LIST}, {0,44,1,AWS_LIST}, {0,45,1,AWS_LIST},
 {436,46,3,AWS_STRUCTURE}, {491,49,2,AWS_STRUCTURE}, {0,51,1,AWS_LIST}, {0,52,0,AWS_INTEGER},
 {0,52,1,AWS_LIST}, {587,53,1,AWS_STRUCTURE}, {647,54,2,AWS_STRUCTURE}, {0,56,1,AWS_LIST},
-{678,57,1,AWS_STRUCTURE}, {709,58,1,AWS_STRUCTURE}, {0,59,0,AWS_STRUCTURE},
-{746,59,1,AWS_STRUCTURE}, {782,60,1,AWS_STRUCTURE}, {817,61,2,AWS_STRUCTURE},
-{876,63,2,AWS_STRUCTURE}, {907,65,2,AWS_STRUCTURE}, {949,67,1,AWS_STRUCTURE},
-{977,68,5,AWS_STRUCTURE}, {1077,73,3,AWS_STRUCTURE}, {0,76,1,AWS_LIST}, {1121,77,3,AWS_STRUCTURE},
-{0,80,1,AWS_LIST}, {1143,81,2,AWS_STRUCTURE}, {1201,83,3,AWS_STRUCTURE}, {1225,86,3,AWS_STRUCTURE},
-{1263,89,4,AWS_STRUCTURE}, {1303,93,2,AWS_STRUCTURE}, {1350,95,4,AWS_STRUCTURE},
-{1390,99,2,AWS_STRUCTURE}, {1423,101,2,AWS_STRUCTURE}, {0,103,1,AWS_LIST},
-{1473,104,2,AWS_STRUCTURE},
+{678,57,1,AWS_STRUCTURE}, {717,58,1,AWS_STRUCTURE}, {0,59,0,AWS_STRUCTURE},
+{761,59,2,AWS_STRUCTURE}, {820,61,2,AWS_STRUCTURE}, {851,63,2,AWS_STRUCTURE},
+{893,65,1,AWS_STRUCTURE}, {921,66,5,AWS_STRUCTURE}, {1021,71,3,AWS_STRUCTURE}, {0,74,1,AWS_LIST},
+{1065,75,3,AWS_STRUCTURE}, {0,78,1,AWS_LIST}, {1087,79,2,AWS_STRUCTURE}, {1145,81,3,AWS_STRUCTURE},
+{1169,84,3,AWS_STRUCTURE}, {1207,87,4,AWS_STRUCTURE}, {1247,91,2,AWS_STRUCTURE},
+{1294,93,4,AWS_STRUCTURE}, {1334,97,2,AWS_STRUCTURE}, {1367,99,2,AWS_STRUCTURE}, {0,101,1,AWS_LIST},
+{1417,102,2,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
 {1,11,16,0,0,0,5,0,0,0,0}, /* CreateKey */
 {635,11,16,0,0,18,20,0,0,0,0}, /* DescribeKey */
-{698,11,16,0,0,21,22,0,0,0,0}, /* DisableKey */
-{727,11,16,0,0,23,22,0,0,0,0}, /* DisableKeyRotation */
-{772,11,16,0,0,24,22,0,0,0,0}, /* EnableKey */
-{799,11,16,0,0,25,22,0,0,0,0}, /* EnableKeyRotation */
-{863,11,16,0,0,26,27,0,0,0,0}, /* GetKeyPolicy */
-{928,11,16,0,0,28,29,0,0,0,0}, /* GetKeyRotationStatus */
-{1068,11,16,0,0,30,32,1099,1163,1174,0}, /* ListKeys */
-{1184,11,16,0,0,35,36,1099,1163,1174,0}, /* ListResourceTags */
-{1250,11,16,0,0,37,22,0,0,0,0}, /* PutKeyPolicy */
-{1283,11,16,0,0,38,39,0,0,0,0}, /* ScheduleKeyDeletion */
-{1378,11,16,0,0,40,22,0,0,0,0}, /* TagResource */
-{1409,11,16,0,0,41,22,0,0,0,0}, /* UntagResource */
-{1452,11,16,0,0,43,22,0,0,0,0}, /* UpdateKeyDescription */
+{698,11,16,0,0,21,22,0,0,0,0}, /* DisableKeyRotation */
+{743,11,16,0,0,23,22,0,0,0,0}, /* EnableKeyRotation */
+{807,11,16,0,0,24,25,0,0,0,0}, /* GetKeyPolicy */
+{872,11,16,0,0,26,27,0,0,0,0}, /* GetKeyRotationStatus */
+{1012,11,16,0,0,28,30,1043,1107,1118,0}, /* ListKeys */
+{1128,11,16,0,0,33,34,1043,1107,1118,0}, /* ListResourceTags */
+{1194,11,16,0,0,35,22,0,0,0,0}, /* PutKeyPolicy */
+{1227,11,16,0,0,36,37,0,0,0,0}, /* ScheduleKeyDeletion */
+{1322,11,16,0,0,38,22,0,0,0,0}, /* TagResource */
+{1353,11,16,0,0,39,22,0,0,0,0}, /* UntagResource */
+{1396,11,16,0,0,41,22,0,0,0,0}, /* UpdateKeyDescription */
 };
 
 const struct aws_service aws_model_kms = {
@@ -99,5 +94,5 @@ const struct aws_service aws_model_kms = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 15,
+    .operation_count = 13,
 };

@@ -36,15 +36,14 @@ static const char texts[] =
 "ResolvedImageUri\0" "ResolvedS3Object\0" "FunctionCodeLocationError\0" "TagsError\0"
 "Concurrency\0" "ReservedConcurrentExecutions\0" "GetFunctionCodeSigningConfig\0"
 "GetFunctionCodeSigningConfigRequest\0" "GetFunctionCodeSigningConfigResponse\0"
-"GetFunctionConcurrency\0" "/2019-09-30/functions/{FunctionName}/concurrency\0"
-"GetFunctionConcurrencyRequest\0" "GetFunctionConcurrencyResponse\0"
 "GetFunctionEventInvokeConfig\0" "GetFunctionEventInvokeConfigRequest\0"
 "FunctionEventInvokeConfig\0" "MaximumRetryAttempts\0" "MaximumEventAgeInSeconds\0"
-"DestinationConfig\0" "OnSuccess\0" "Destination\0" "OnFailure\0" "ListTags\0"
-"/2017-03-31/tags/{Resource}\0" "ListTagsRequest\0" "Resource\0" "ListTagsResponse\0"
-"PutFunctionCodeSigningConfig\0" "PUT\0" "PutFunctionCodeSigningConfigRequest\0"
-"PutFunctionCodeSigningConfigResponse\0" "PutFunctionConcurrency\0"
-"PutFunctionConcurrencyRequest\0" "PutFunctionEventInvokeConfig\0"
+"DestinationConfig\0" "OnSuccess\0" "Destination\0" "OnFailure\0" "ListFunctions\0"
+"ListFunctionsRequest\0" "MasterRegion\0" "FunctionVersion\0" "Marker\0" "MaxItems\0"
+"ListFunctionsResponse\0" "NextMarker\0" "Functions\0" "ListTags\0" "/2017-03-31/tags/{Resource}\0"
+"ListTagsRequest\0" "Resource\0" "ListTagsResponse\0" "PutFunctionCodeSigningConfig\0" "PUT\0"
+"PutFunctionCodeSigningConfigRequest\0" "PutFunctionCodeSigningConfigResponse\0"
+"PutFunctionConcurrency\0" "PutFunctionConcurrencyRequest\0" "PutFunctionEventInvokeConfig\0"
 "PutFunctionEventInvokeConfigRequest\0" "TagResource\0" "TagResourceRequest\0" "UntagResource\0"
 "UntagResourceRequest\0" "TagKeys\0" "tagKeys\0" "UpdateFunctionCode\0"
 "/2015-03-31/functions/{FunctionName}/code\0" "UpdateFunctionCodeRequest\0" "DryRun\0"
@@ -90,18 +89,20 @@ static const struct aws_member members[] = {
 {185,185,1,0,0}, {1171,1171,53,0,0}, {125,125,1,0,0}, {134,134,1,0,0}, {140,140,1,0,0},
 {1194,1194,1,0,0}, {1204,1204,1,0,0}, {1194,1194,1,0,AWS_REQUIRED}, {1204,1204,1,0,AWS_REQUIRED},
 {2232,2232,4,0,0}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {511,511,1,0,AWS_REQUIRED},
-{65,65,1,0,AWS_REQUIRED}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {2232,2232,4,0,0},
-{65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {1628,1628,1,AWS_IN_QUERY,0}, {1095,1095,62,0,0},
-{1074,1074,1,0,0}, {2587,2587,4,0,0}, {2608,2608,4,0,0}, {2633,2633,63,0,0}, {2651,2651,64,0,0},
-{2673,2673,65,0,0}, {2661,2661,1,0,0}, {2661,2661,1,0,0}, {2736,2736,1,AWS_IN_PATH,AWS_REQUIRED},
-{418,418,13,0,0}, {511,511,1,0,AWS_REQUIRED}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED},
-{511,511,1,0,AWS_REQUIRED}, {65,65,1,0,AWS_REQUIRED}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED},
-{2232,2232,4,0,AWS_REQUIRED}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {1628,1628,1,AWS_IN_QUERY,0},
-{2587,2587,4,0,0}, {2608,2608,4,0,0}, {2633,2633,63,0,0}, {2736,2736,1,AWS_IN_PATH,AWS_REQUIRED},
-{418,418,13,0,AWS_REQUIRED}, {2736,2736,1,AWS_IN_PATH,AWS_REQUIRED},
-{3052,3060,74,AWS_IN_QUERY,AWS_REQUIRED}, {270,270,1,0,0}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED},
+{65,65,1,0,AWS_REQUIRED}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {1628,1628,1,AWS_IN_QUERY,0},
+{1095,1095,60,0,0}, {1074,1074,1,0,0}, {2454,2454,4,0,0}, {2475,2475,4,0,0}, {2500,2500,61,0,0},
+{2518,2518,62,0,0}, {2540,2540,63,0,0}, {2528,2528,1,0,0}, {2528,2528,1,0,0},
+{2585,2585,1,AWS_IN_QUERY,0}, {2598,2598,1,AWS_IN_QUERY,0}, {2614,2614,1,AWS_IN_QUERY,0},
+{2621,2621,4,AWS_IN_QUERY,0}, {2652,2652,1,0,0}, {2663,2663,66,0,0}, {270,270,31,0,0},
+{2726,2726,1,AWS_IN_PATH,AWS_REQUIRED}, {418,418,13,0,0}, {511,511,1,0,AWS_REQUIRED},
+{65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {511,511,1,0,AWS_REQUIRED}, {65,65,1,0,AWS_REQUIRED},
+{65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {2232,2232,4,0,AWS_REQUIRED},
+{65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {1628,1628,1,AWS_IN_QUERY,0}, {2454,2454,4,0,0},
+{2475,2475,4,0,0}, {2500,2500,61,0,0}, {2726,2726,1,AWS_IN_PATH,AWS_REQUIRED},
+{418,418,13,0,AWS_REQUIRED}, {2726,2726,1,AWS_IN_PATH,AWS_REQUIRED},
+{3042,3050,75,AWS_IN_QUERY,AWS_REQUIRED}, {270,270,1,0,0}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED},
 {117,117,3,0,0}, {125,125,1,0,0}, {134,134,1,0,0}, {140,140,1,0,0}, {156,156,1,0,0},
-{176,176,1,0,0}, {580,580,20,0,0}, {232,232,5,0,0}, {240,240,1,0,0}, {3155,3155,5,0,0},
+{176,176,1,0,0}, {580,580,20,0,0}, {232,232,5,0,0}, {240,240,1,0,0}, {3145,3145,5,0,0},
 {1244,1244,1,0,0}, {185,185,1,0,0}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {86,86,1,0,0},
 {91,91,1,0,0}, {201,201,1,0,0}, {213,213,4,0,0}, {221,221,4,0,0}, {250,250,6,0,0}, {357,357,10,0,0},
 {78,78,1,0,0}, {330,330,9,0,0}, {389,389,1,0,0}, {399,399,12,0,0}, {1244,1244,1,0,0},
@@ -127,13 +128,13 @@ static const struct aws_shape shapes[] = {
 {2052,150,2,AWS_STRUCTURE}, {2071,152,5,AWS_STRUCTURE}, {2105,157,7,AWS_STRUCTURE},
 {2167,164,3,AWS_STRUCTURE}, {2184,167,2,AWS_STRUCTURE}, {2210,169,2,AWS_STRUCTURE},
 {2220,171,1,AWS_STRUCTURE}, {2290,172,1,AWS_STRUCTURE}, {2326,173,2,AWS_STRUCTURE},
-{2435,175,1,AWS_STRUCTURE}, {2465,176,1,AWS_STRUCTURE}, {2525,177,2,AWS_STRUCTURE},
-{2561,179,5,AWS_STRUCTURE}, {0,184,0,AWS_TIMESTAMP}, {2633,184,2,AWS_STRUCTURE},
-{2651,186,1,AWS_STRUCTURE}, {2673,187,1,AWS_STRUCTURE}, {2720,188,1,AWS_STRUCTURE},
-{2745,189,1,AWS_STRUCTURE}, {2795,190,2,AWS_STRUCTURE}, {2831,192,2,AWS_STRUCTURE},
-{2891,194,2,AWS_STRUCTURE}, {2950,196,5,AWS_STRUCTURE}, {2998,201,2,AWS_STRUCTURE},
-{3031,203,2,AWS_STRUCTURE}, {0,205,1,AWS_LIST}, {3129,206,13,AWS_STRUCTURE},
-{3241,219,23,AWS_STRUCTURE},
+{2392,175,2,AWS_STRUCTURE}, {2428,177,5,AWS_STRUCTURE}, {0,182,0,AWS_TIMESTAMP},
+{2500,182,2,AWS_STRUCTURE}, {2518,184,1,AWS_STRUCTURE}, {2540,185,1,AWS_STRUCTURE},
+{2564,186,4,AWS_STRUCTURE}, {2630,190,2,AWS_STRUCTURE}, {0,192,1,AWS_LIST},
+{2710,193,1,AWS_STRUCTURE}, {2735,194,1,AWS_STRUCTURE}, {2785,195,2,AWS_STRUCTURE},
+{2821,197,2,AWS_STRUCTURE}, {2881,199,2,AWS_STRUCTURE}, {2940,201,5,AWS_STRUCTURE},
+{2988,206,2,AWS_STRUCTURE}, {3021,208,2,AWS_STRUCTURE}, {0,210,1,AWS_LIST},
+{3119,211,13,AWS_STRUCTURE}, {3231,224,23,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
@@ -144,16 +145,16 @@ static const struct aws_operation operations[] = {
 {1908,1562,1940,0,0,48,46,0,0,0,0}, /* DeleteFunctionEventInvokeConfig */
 {2036,2048,1569,0,0,49,50,0,0,0,0}, /* GetFunction */
 {2261,2048,1704,0,0,56,57,0,0,0,0}, /* GetFunctionCodeSigningConfig */
-{2363,2048,2386,0,0,58,59,0,0,0,0}, /* GetFunctionConcurrency */
-{2496,2048,1940,0,0,60,61,0,0,0,0}, /* GetFunctionEventInvokeConfig */
-{2683,2048,2692,0,0,66,67,0,0,0,0}, /* ListTags */
-{2762,2791,1704,0,0,68,69,0,0,0,0}, /* PutFunctionCodeSigningConfig */
-{2868,2791,1826,0,0,70,55,0,0,0,0}, /* PutFunctionConcurrency */
-{2921,2791,1940,0,0,71,61,0,0,0,0}, /* PutFunctionEventInvokeConfig */
-{2986,16,2692,0,0,72,46,0,0,0,0}, /* TagResource */
-{3017,1562,2692,0,0,73,46,0,0,0,0}, /* UntagResource */
-{3068,2791,3087,0,0,75,31,0,0,0,0}, /* UpdateFunctionCode */
-{3162,2791,3190,0,0,76,31,0,0,0,0}, /* UpdateFunctionConfiguration */
+{2363,2048,1940,0,0,58,59,0,0,0,0}, /* GetFunctionEventInvokeConfig */
+{2550,2048,21,0,0,64,65,2614,2652,0,0}, /* ListFunctions */
+{2673,2048,2682,0,0,67,68,0,0,0,0}, /* ListTags */
+{2752,2781,1704,0,0,69,70,0,0,0,0}, /* PutFunctionCodeSigningConfig */
+{2858,2781,1826,0,0,71,55,0,0,0,0}, /* PutFunctionConcurrency */
+{2911,2781,1940,0,0,72,59,0,0,0,0}, /* PutFunctionEventInvokeConfig */
+{2976,16,2682,0,0,73,46,0,0,0,0}, /* TagResource */
+{3007,1562,2682,0,0,74,46,0,0,0,0}, /* UntagResource */
+{3058,2781,3077,0,0,76,31,0,0,0,0}, /* UpdateFunctionCode */
+{3152,2781,3180,0,0,77,31,0,0,0,0}, /* UpdateFunctionConfiguration */
 };
 
 const struct aws_service aws_model_lambda = {

@@ -14,10 +14,11 @@ static const char texts[] =
 "ListSubscriptionsByTopicResult\0" "ListSubscriptionsByTopicInput\0" "NextToken\0"
 "ListSubscriptionsByTopicResponse\0" "Subscriptions\0" "Subscription\0" "Owner\0" "Protocol\0"
 "Endpoint\0" "ListTagsForResource\0" "ListTagsForResourceResult\0" "ListTagsForResourceRequest\0"
-"ListTagsForResourceResponse\0" "PutDataProtectionPolicy\0" "PutDataProtectionPolicyInput\0"
-"SetSubscriptionAttributes\0" "SetSubscriptionAttributesInput\0" "AttributeName\0"
-"AttributeValue\0" "SetTopicAttributes\0" "SetTopicAttributesInput\0" "Subscribe\0"
-"SubscribeResult\0" "SubscribeInput\0" "ReturnSubscriptionArn\0" "SubscribeResponse\0"
+"ListTagsForResourceResponse\0" "ListTopics\0" "ListTopicsResult\0" "ListTopicsInput\0"
+"ListTopicsResponse\0" "Topics\0" "Topic\0" "PutDataProtectionPolicy\0"
+"PutDataProtectionPolicyInput\0" "SetSubscriptionAttributes\0" "SetSubscriptionAttributesInput\0"
+"AttributeName\0" "AttributeValue\0" "SetTopicAttributes\0" "SetTopicAttributesInput\0"
+"Subscribe\0" "SubscribeResult\0" "SubscribeInput\0" "ReturnSubscriptionArn\0" "SubscribeResponse\0"
 "TagResource\0" "TagResourceResult\0" "TagResourceRequest\0" "Unsubscribe\0" "UnsubscribeInput\0"
 "UntagResource\0" "UntagResourceResult\0" "UntagResourceRequest\0" "TagKeys\0";
 
@@ -28,12 +29,14 @@ static const struct aws_member members[] = {
 {60,60,12,0,0}, {71,71,1,0,0}, {75,75,1,0,0}, {148,148,1,0,AWS_REQUIRED}, {60,60,2,0,0},
 {148,148,1,0,AWS_REQUIRED}, {633,633,1,0,0}, {676,676,17,0,0}, {633,633,1,0,0}, {86,86,18,0,0},
 {402,402,1,0,0}, {703,703,1,0,0}, {709,709,1,0,0}, {718,718,1,0,0}, {148,148,1,0,0},
-{269,269,1,0,AWS_REQUIRED}, {81,81,3,0,0}, {269,269,1,0,AWS_REQUIRED}, {107,107,1,0,AWS_REQUIRED},
-{402,402,1,0,AWS_REQUIRED}, {938,938,1,0,AWS_REQUIRED}, {952,952,1,0,0}, {148,148,1,0,AWS_REQUIRED},
-{938,938,1,0,AWS_REQUIRED}, {952,952,1,0,0}, {148,148,1,0,AWS_REQUIRED}, {709,709,1,0,AWS_REQUIRED},
-{718,718,1,0,0}, {60,60,12,0,0}, {1051,1051,25,0,0}, {402,402,1,0,0}, {269,269,1,0,AWS_REQUIRED},
-{81,81,3,0,AWS_REQUIRED}, {402,402,1,0,AWS_REQUIRED}, {269,269,1,0,AWS_REQUIRED},
-{1224,1224,30,0,AWS_REQUIRED}, {86,86,1,0,0},
+{269,269,1,0,AWS_REQUIRED}, {81,81,3,0,0}, {633,633,1,0,0}, {891,891,23,0,0}, {633,633,1,0,0},
+{86,86,24,0,0}, {148,148,1,0,0}, {269,269,1,0,AWS_REQUIRED}, {107,107,1,0,AWS_REQUIRED},
+{402,402,1,0,AWS_REQUIRED}, {1014,1014,1,0,AWS_REQUIRED}, {1028,1028,1,0,0},
+{148,148,1,0,AWS_REQUIRED}, {1014,1014,1,0,AWS_REQUIRED}, {1028,1028,1,0,0},
+{148,148,1,0,AWS_REQUIRED}, {709,709,1,0,AWS_REQUIRED}, {718,718,1,0,0}, {60,60,12,0,0},
+{1127,1127,29,0,0}, {402,402,1,0,0}, {269,269,1,0,AWS_REQUIRED}, {81,81,3,0,AWS_REQUIRED},
+{402,402,1,0,AWS_REQUIRED}, {269,269,1,0,AWS_REQUIRED}, {1300,1300,34,0,AWS_REQUIRED},
+{86,86,1,0,0},
 };
 
 static const struct aws_shape shapes[] = {
@@ -42,10 +45,11 @@ static const struct aws_shape shapes[] = {
 {240,11,1,AWS_STRUCTURE}, {281,12,1,AWS_STRUCTURE}, {371,13,1,AWS_STRUCTURE},
 {418,14,1,AWS_STRUCTURE}, {0,15,2,AWS_MAP}, {496,17,1,AWS_STRUCTURE}, {520,18,1,AWS_STRUCTURE},
 {603,19,2,AWS_STRUCTURE}, {643,21,2,AWS_STRUCTURE}, {0,23,1,AWS_LIST}, {690,24,5,AWS_STRUCTURE},
-{773,29,1,AWS_STRUCTURE}, {800,30,1,AWS_STRUCTURE}, {852,31,2,AWS_STRUCTURE},
-{907,33,3,AWS_STRUCTURE}, {986,36,3,AWS_STRUCTURE}, {1036,39,5,AWS_STRUCTURE}, {0,44,0,AWS_BOOLEAN},
-{1073,44,1,AWS_STRUCTURE}, {1121,45,2,AWS_STRUCTURE}, {1152,47,1,AWS_STRUCTURE},
-{1203,48,2,AWS_STRUCTURE}, {0,50,1,AWS_LIST},
+{773,29,1,AWS_STRUCTURE}, {800,30,1,AWS_STRUCTURE}, {856,31,1,AWS_STRUCTURE},
+{872,32,2,AWS_STRUCTURE}, {0,34,1,AWS_LIST}, {898,35,1,AWS_STRUCTURE}, {928,36,2,AWS_STRUCTURE},
+{983,38,3,AWS_STRUCTURE}, {1062,41,3,AWS_STRUCTURE}, {1112,44,5,AWS_STRUCTURE},
+{0,49,0,AWS_BOOLEAN}, {1149,49,1,AWS_STRUCTURE}, {1197,50,2,AWS_STRUCTURE},
+{1228,52,1,AWS_STRUCTURE}, {1279,53,2,AWS_STRUCTURE}, {0,55,1,AWS_LIST},
 };
 
 static const struct aws_operation operations[] = {
@@ -56,13 +60,14 @@ static const struct aws_operation operations[] = {
 {452,13,18,471,0,13,14,0,0,0,0}, /* GetTopicAttributes */
 {547,13,18,572,0,15,16,633,633,0,0}, /* ListSubscriptionsByTopic */
 {727,13,18,747,0,19,20,0,0,0,0}, /* ListTagsForResource */
-{828,13,18,0,0,21,7,0,0,0,0}, /* PutDataProtectionPolicy */
-{881,13,18,0,0,22,7,0,0,0,0}, /* SetSubscriptionAttributes */
-{967,13,18,0,0,23,7,0,0,0,0}, /* SetTopicAttributes */
-{1010,13,18,1020,0,24,26,0,0,0,0}, /* Subscribe */
-{1091,13,18,1103,0,27,7,0,0,0,0}, /* TagResource */
-{1140,13,18,0,0,28,7,0,0,0,0}, /* Unsubscribe */
-{1169,13,18,1183,0,29,7,0,0,0,0}, /* UntagResource */
+{828,13,18,839,0,21,22,633,633,0,0}, /* ListTopics */
+{904,13,18,0,0,25,7,0,0,0,0}, /* PutDataProtectionPolicy */
+{957,13,18,0,0,26,7,0,0,0,0}, /* SetSubscriptionAttributes */
+{1043,13,18,0,0,27,7,0,0,0,0}, /* SetTopicAttributes */
+{1086,13,18,1096,0,28,30,0,0,0,0}, /* Subscribe */
+{1167,13,18,1179,0,31,7,0,0,0,0}, /* TagResource */
+{1216,13,18,0,0,32,7,0,0,0,0}, /* Unsubscribe */
+{1245,13,18,1259,0,33,7,0,0,0,0}, /* UntagResource */
 };
 
 const struct aws_service aws_model_sns = {
@@ -78,5 +83,5 @@ const struct aws_service aws_model_sns = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 14,
+    .operation_count = 15,
 };

@@ -1,0 +1,103 @@
+#include "aws/kinds/iam/iam.h"
+
+/* Every account has keys whose policies hide their tags, AWS's own among them. None is ours. */
+static bool list_tagged_keys(struct aws_task *task, json_t *request, json_t **reply,
+                             struct error *err)
+{
+    json_auto_t *keys = NULL;
+    if (!aws_list(task, "ListKeys", NULL, "keys", &keys, err))
+        return false;
+
+    json_auto_t *tagged = json_array();
+    size_t index;
+    json_t *key;
+    json_array_foreach (keys, index, key) {
+        json_auto_t *question = aws_bind(task, "keyID", key);
+        json_auto_t *answer = NULL;
+        if (!aws_send(task, "ListResourceTags", question, &answer, err) &&
+            !aws_failed_with(err, "AccessDeniedException NotFoundException"))
+            return false;
+        if (json_at(answer, "tags[0]"))
+            json_array_append(tagged, key);
+    }
+    *reply = TAKE(tagged);
+    return true;
+}
+
+static bool put_rotation(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    bool rotates = json_is_true(json_at(task->spec, "enableKeyRotation"));
+    return aws_send(task, rotates ? "EnableKeyRotation" : "DisableKeyRotation", request, NULL, err);
+}
+
+static void check(const json_t *spec, json_t *problems)
+{
+    iam_check_document(spec, "policy", problems);
+    if (json_is_true(json_at(spec, "enableKeyRotation")) &&
+        !aws_may_be(spec, "keySpec", "SYMMETRIC_DEFAULT", "SYMMETRIC_DEFAULT"))
+        aws_problem(problems, "enableKeyRotation", "only a symmetric encryption key can rotate");
+}
+
+static const struct aws_field FIELDS[] = {
+    FIELD("bypassPolicyLockoutSafetyCheck", FIELD_CREATE_ONLY),
+    FIELD("description", .default_json = "\"\""),
+    FIELD("enableKeyRotation", .default_json = "false", .type = "boolean"),
+    FIELD("keySpec", .default_json = "\"SYMMETRIC_DEFAULT\""),
+    FIELD("keyUsage", .default_json = "\"ENCRYPT_DECRYPT\""),
+    FIELD("multiRegion", .default_json = "false"),
+    FIELD("origin", .default_json = "\"AWS_KMS\""),
+    FIELD("policy", FIELD_JSON, .is_met = iam_policy_is_met),
+    {0},
+};
+
+/* The policy goes last, as it may take away the right to change the rest. */
+static const struct aws_setting SETTINGS[] = {
+    {.put = CALL("UpdateKeyDescription", "keyID=$id description")},
+    {.fields = "enableKeyRotation",
+     .get =
+         CALL("GetKeyRotationStatus", "keyID=$id", .gives = "enableKeyRotation=keyRotationEnabled",
+              .absent = "UnsupportedOperationException"),
+     .put = {.sends = "keyID=$id", .run = put_rotation}},
+    {.get = CALL("GetKeyPolicy", "keyID=$id policyName='default'", .gives = "policy"),
+     .put = CALL("PutKeyPolicy",
+                 "keyID=$id policyName='default' policy bypassPolicyLockoutSafetyCheck")},
+    {0},
+};
+
+static const struct aws_error ERRORS[] = {
+    /* A principal that was made a moment ago is not yet known everywhere. */
+    ERROR_CODE("MalformedPolicyDocumentException", ERROR_ABSENT, "invalid principal"),
+    {0},
+};
+
+static const struct aws_tagging TAGGING = {
+    .get = CALL("ListResourceTags", "keyID=$id", .at = "tags"),
+    .put = CALL("TagResource", "keyID=$id tags=$tags"),
+    .drop = CALL("UntagResource", "keyID=$id tagKeys=$keys"),
+};
+
+const struct aws_table aws_kms_key = {
+    .service = "kms",
+    .kind = "Key",
+    .traits = KIND_HOLDS_DATA | KIND_READS_LAG,
+    .identity = "keyID",
+    .id_prefix = "", /* KMS tells an id from an alias itself */
+    .arn = "arn",
+    .create = CALL("CreateKey",
+                   "description keySpec keyUsage origin customKeyStoreID multiRegion policy "
+                   "bypassPolicyLockoutSafetyCheck tags=$tags",
+                   .at = "keyMetadata"),
+    .read = CALL("DescribeKey", "keyID=$id", .at = "keyMetadata", .absent = "NotFoundException"),
+    .list = {.run = list_tagged_keys},
+    /* The longest time that AWS gives for a change of mind. */
+    .destroy = CALL("ScheduleKeyDeletion", "keyID=$id pendingWindowInDays=30"),
+    .tagging = &TAGGING,
+    .states = {.path = "keyState",
+               .ready = "Enabled PendingImport",
+               .unready = "Disabled Unavailable",
+               .gone = "PendingDeletion PendingReplicaDeletion"},
+    .fields = FIELDS,
+    .settings = SETTINGS,
+    .errors = ERRORS,
+    .check = check,
+};
