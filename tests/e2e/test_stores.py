@@ -4,6 +4,8 @@ import signal
 
 import pytest
 
+from support.binary import ANY_STATUS
+from support.manifests import graph, node
 from support.waiting import wait_until
 
 STACK = "default/site"
@@ -105,3 +107,22 @@ def test_a_paused_holder_cannot_overwrite_its_successor(store):
     holder.ok("unlock")
     assert holder.ok("load", stack=STACK) == {"a": "ada", "b": "bo"}
     assert "locked by bo" in holder.fails("locked", "lock", stack=STACK, who="ada")["message"]
+
+
+def test_racing_applies_make_each_object_once(address, stackctl, cloud):
+    """A VPC has no unique name, so a second writer would leave a duplicate."""
+    stack = graph(
+        "race",
+        node("one", "ec2/VPC", {"cidrBlocks": ["10.0.0.0/16"]}),
+        node("two", "ec2/VPC", {"cidrBlocks": ["10.1.0.0/16"]}),
+    )
+    arguments = ("--state", address, "-f", stackctl.write("race.yaml", stack))
+    before = cloud.census()
+    runs = [stackctl.start("apply", "--yes", "-o", "json", *arguments) for _ in range(CONTENDERS)]
+    results = [run.wait(ANY_STATUS) for run in runs]
+
+    assert {error["kind"] for result in results for error in result.json["errors"]} <= {"locked"}
+    assert cloud.census() == before | {"VPC": 2}
+    assert stackctl.apply(*arguments).actions == {}
+    stackctl.delete(*arguments)
+    assert cloud.census() == before

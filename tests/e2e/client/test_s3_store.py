@@ -7,6 +7,7 @@ import pytest
 
 from cloud.faults import nth
 from support.binary import ROOT
+from support.manifests import graph, node
 from support.probe import reply
 from support.waiting import wait_until
 
@@ -135,3 +136,26 @@ def test_a_service_that_ignores_conditions_is_refused(store, serve):
     careless = serve(missing, reply(headers={"ETag": '"1"'}))
     error = store(AWS_ENDPOINT_URL=careless.url).fails("state", "lock", stack=STACK, who="ada")
     assert "ignores conditional writes" in error["message"]
+
+
+def test_a_run_whose_lock_is_taken_stops_and_its_successor_finishes(stackctl, cloud, s3, store):
+    subnet = {"cidrBlock": "10.0.1.0/24", "vpcID": "${vpc.status.vpcID}"}
+    stack = graph(
+        "site",
+        node("vpc", "ec2/VPC", {"cidrBlocks": ["10.0.0.0/16"]}),
+        node("subnet", "ec2/Subnet", subnet),
+    )
+    stackctl.environment["STACKCTL_STATE"] = f"s3://{BUCKET}/prod"
+    held = cloud.faults.hold_reply("CreateVpc")
+    first = stackctl.start("apply", "--yes", stack)
+    first.wait_until(held.struck.is_set, "the create")
+
+    assert "is locked by" in stackctl.run("apply", "--yes", stack, status=1).stderr
+    store().ok("break", stack=STACK)
+    stackctl.apply(stack)
+    entries = stored(s3)["entries"]
+    held.release()
+
+    assert "the lock on default/site was lost" in first.wait(1).text
+    assert stored(s3)["entries"] == entries
+    assert cloud.census() == {"Bucket": 1, "VPC": 1, "Subnet": 1}
