@@ -1,7 +1,6 @@
 #include "controller/pass.h"
 
 #include "controller/approval.h"
-#include "controller/conditions.h"
 #include "controller/leftovers.h"
 #include "controller/registry.h"
 #include "controller/served.h"
@@ -19,6 +18,7 @@ enum { PASS_TIMEOUT_MS = 10 * 60 * 1000 };
 /* The engine, set up for one stack. It must not move once it is open. */
 struct workbench {
     struct tenant tenant;
+    struct pass *pass;
     struct compiled *policies;
     struct engine engine;
     struct session *session;
@@ -56,6 +56,21 @@ static void source_release(struct source *source)
     project_free_at(&source->project);
 }
 
+static bool may_read(void *context, const char *stack, const char *other)
+{
+    return tenant_may_read(&((struct workbench *)context)->tenant, other);
+}
+
+static void evaluate_conditions(void *context, struct expansion *expansion, const json_t *report)
+{
+    struct pass *pass = ((struct workbench *)context)->pass;
+    AUTO_OUTCOME outcome = {0};
+    outcome_from_report(&outcome, json_share(report));
+    json_auto_t *builtin = status_conditions(pass->document, &outcome);
+    json_decref(pass->conditions);
+    pass->conditions = expansion_conditions(expansion, builtin, json_object_get(report, "errors"));
+}
+
 /* The store writes the lock only when something is to be written under it. */
 static bool workbench_open(struct workbench *bench, struct pass *pass, struct error *err)
 {
@@ -68,8 +83,9 @@ static bool workbench_open(struct workbench *bench, struct pass *pass, struct er
                                     .store = controller->store,
                                     .reviewer = policy_set_reviewer(bench->policies->policies),
                                     .stop = controller->options->stop,
-                                    .may_read = tenant_may_read,
-                                    .context = &bench->tenant};
+                                    .may_read = may_read,
+                                    .context = bench};
+    bench->pass = pass;
     bench->options = (struct run_options){.never_waits = true, .timeout_ms = PASS_TIMEOUT_MS};
     AUTO_FREE char *who = text_format("the controller %s", controller->identity);
     return session_open(&bench->engine, pass->stack, who, &bench->session, err);
@@ -80,6 +96,7 @@ static void stop_for(struct pass *pass, const struct error *err)
 {
     pass->observer->lose_sight(pass->observer);
     outcome_from_error(&pass->outcome, err);
+    json_decref(TAKE(pass->conditions));
 }
 
 static bool instantiate(const struct pass *pass, struct source *source, json_t *errors)
@@ -180,9 +197,9 @@ static void conclude(struct pass *pass, struct workbench *bench, json_t *report)
 static bool withdraw_readiness(struct pass *pass, struct error *err)
 {
     const json_t *object = pass->document->object;
-    const json_t *ready = condition_find(json_at(object, "status.conditions"), CONDITION_READY);
-    if (!text_equal(json_text_at(ready, "status"), "True") ||
-        json_equal(json_at(ready, "observedGeneration"), json_at(object, "metadata.generation")))
+    if (!text_equal(json_text_at(object, "status.state"), "ACTIVE") ||
+        json_equal(json_at(object, "status.conditions[0].observedGeneration"),
+                   json_at(object, "metadata.generation")))
         return true;
     AUTO_OUTCOME working = {.standing = STANDING_WORKING};
     buffer_add_text(&working.message, "applying the changes");
@@ -217,6 +234,9 @@ void pass_apply(struct pass *pass)
         stop_for(pass, &err);
         return;
     }
+    if (source.compiled &&
+        json_at(source.compiled->definition->document, "spec.schema.status.conditions"))
+        bench.engine.examine = evaluate_conditions;
     run_apply(pass, &bench, source.stack);
 }
 

@@ -90,7 +90,7 @@ void outcome_from_report(struct outcome *outcome, json_t *report)
     }
 }
 
-static json_t *conditions_for(const struct document *document, const struct outcome *outcome)
+json_t *status_conditions(const struct document *document, const struct outcome *outcome)
 {
     const json_t *object = document->object;
     json_t *conditions = json_array();
@@ -212,7 +212,7 @@ json_t *status_for(const struct document *document, const struct outcome *outcom
     }
     json_object_set_new(status, "state",
                         json_string(is_deleting ? "DELETING" : outcome_state(outcome)));
-    json_object_set_new(status, "conditions", conditions_for(document, outcome));
+    json_object_set_new(status, "conditions", status_conditions(document, outcome));
     return status;
 }
 

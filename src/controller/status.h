@@ -35,7 +35,8 @@ const char *outcome_reason(const struct outcome *outcome);
 /* Whether a change writes to its object. */
 bool change_is_write(const json_t *change);
 
-/* The whole status, in kro's shape. The caller owns it. */
+/* The whole status, in kro's shape, and its conditions alone. The caller owns them. */
+json_t *status_conditions(const struct document *document, const struct outcome *outcome);
 json_t *status_for(const struct document *document, const struct outcome *outcome);
 /* Puts a definition's own conditions, [{type, status, reason, message}], in place of ours. */
 void status_use_conditions(json_t *status, const json_t *object, const json_t *authored);

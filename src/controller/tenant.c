@@ -68,9 +68,8 @@ void tenant_close(struct tenant *tenant)
 }
 
 /* Beyond its own namespace, a tenant may read the outputs that it could see in a status. */
-bool tenant_may_read(void *context, const char *stack, const char *other)
+bool tenant_may_read(const struct tenant *tenant, const char *other)
 {
-    const struct tenant *tenant = context;
     AUTO_FREE char *namespace = text_copy_part(other, strcspn(other, "/"));
     if (!tenant->user || text_equal(namespace, tenant->namespace))
         return true;

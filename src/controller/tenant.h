@@ -29,8 +29,8 @@ void tenant_open(struct tenant *tenant, struct controller *controller,
                  struct kube_observer *observer);
 void tenant_close(struct tenant *tenant);
 
-/* For `struct engine`, with the tenant as its context. */
-bool tenant_may_read(void *context, const char *stack, const char *other);
+/* Whether it may read the outputs and records of the stack `other`. */
+bool tenant_may_read(const struct tenant *tenant, const char *other);
 
 /* In aws_gate.c. */
 void aws_gate_open(struct tenant *tenant);

@@ -52,6 +52,8 @@ static struct kind *kind_new(const struct kube_driver *driver, const char *api_v
     kind->traits = KIND_CREATE_IS_REPEATABLE | KIND_VIEW_IS_WHOLE;
     if (holds_data(driver, kind))
         kind->traits |= KIND_HOLDS_DATA;
+    if (is_ack_kind(api_version))
+        kind->traits |= KIND_PASSES_ACK_ANNOTATIONS;
     kind->fields = fields;
     kind->field_count = COUNT_OF(fields) - (kube_kind_is(kind, "", "Secret") ? 0 : 1);
     return kind;

@@ -1,5 +1,6 @@
 /* Every write names the UID and the resourceVersion that it expects, so none can land on an object
  * that was made again, or taken by another holder, since it was read. */
+#include "engine/marks.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 #include "kube/driver/managed_fields.h"
@@ -236,7 +237,8 @@ static void act_as_controller_if_marked(const struct call *call, const struct ob
                                         struct site *site)
 {
     const char *stack = kube_driver_of(call->driver)->options.stack;
-    if (stack && text_equal(json_text_at(object->marks, MARK_STACK), stack))
+    AUTO_FREE char *ours = stack ? mark_value(stack) : NULL;
+    if (ours && text_equal(object_mark(object, MARK_STACK), ours))
         site->user = NULL;
 }
 
