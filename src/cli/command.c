@@ -10,6 +10,8 @@ const struct command_group command_groups[] = {
     {"Change it", COMMANDS(&plan_command, &apply_command, &delete_command, &rollback_command)},
     {"Look at it", COMMANDS(&list_command, &status_command, &output_command, &drift_command,
                             &retained_command, &history_command)},
+    {"Look after its state", COMMANDS(&state_export_command, &state_import_command,
+                                      &state_migrate_command, &state_unlock_command)},
     {"In a cluster", COMMANDS(&controller_command, &install_command)},
     {"Reference", COMMANDS(&kinds_command, &explain_command, &schema_command, &completion_command,
                            &complete_command, &version_command, &help_command)},

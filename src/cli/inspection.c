@@ -3,7 +3,7 @@
 #include "cli/report.h"
 #include "cli/stack_name.h"
 
-json_t *inspection_run(struct invocation *invocation, const char *given)
+json_t *inspection_run(struct invocation *invocation, const char *given, json_t *views)
 {
     AUTO_SERVICES services = {0};
     if (!services_start(&services, invocation))
@@ -19,5 +19,7 @@ json_t *inspection_run(struct invocation *invocation, const char *given)
     json_t *report = session_inspect(session, &options);
     report_take_problems(invocation, report, NULL);
     json_object_set_new(report, "summary", summary);
+    if (views)
+        json_object_update(views, (json_t *)session_views(session));
     return report;
 }

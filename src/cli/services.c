@@ -108,7 +108,8 @@ bool services_start(struct services *services, struct invocation *invocation)
 {
     const struct arguments *arguments = &invocation->arguments;
     services->invocation = invocation;
-    services->store_address = arguments_text_or(arguments, FLAG_STATE, DEFAULT_STORE_ADDRESS);
+    if (!services->store_address)
+        services->store_address = arguments_text_or(arguments, FLAG_STATE, DEFAULT_STORE_ADDRESS);
 
     struct error err;
     if (!aws_route_parse(arguments_text_or(arguments, FLAG_AWS, "direct"), &services->route, &err))

@@ -11,7 +11,7 @@
 /* Start it as {0}, and do not move it. It owns its members, but for the first and `progress`. */
 struct services {
     struct invocation *invocation;
-    const char *store_address;
+    const char *store_address; /* from --state, unless it is set before the start */
     enum aws_route route;
     struct aws_client *aws;
     struct kube *kube;
@@ -27,6 +27,8 @@ struct services {
 /* These record their errors in the invocation. */
 bool services_start(struct services *services, struct invocation *invocation) MUST_CHECK;
 void services_release(struct services *services);
+
+#define AUTO_SESSION CLEANUP(session_close_at) struct session
 
 enum access { ACCESS_READ, ACCESS_WRITE };
 

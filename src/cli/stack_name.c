@@ -102,7 +102,7 @@ static void refuse_unknown(struct services *services, const json_t *names, const
 /* A stack that cannot be opened still counts, so that it is never passed over for another. */
 static bool was_deleted(struct services *services, const char *name)
 {
-    CLEANUP(session_close_at) struct session *session = NULL;
+    AUTO_SESSION *session = NULL;
     struct error err;
     if (!session_open(&services->engine, name, NULL, &session, &err))
         return false;
@@ -195,6 +195,12 @@ json_t *stack_names_selected(struct services *services)
 json_t *stack_summary_if_applied(struct services *services, const struct session *session)
 {
     json_auto_t *summary = session_summary(session);
+    if (json_object_get(summary, "movedTo")) {
+        invocation_add_refusal(services->invocation, ERROR_STATE, "give that as --state",
+                               "the stack %s has moved to %s", value_text(summary, "name"),
+                               value_text(summary, "movedTo"));
+        return NULL;
+    }
     if (value_is_true(summary, "exists"))
         return TAKE(summary);
     invocation_add_refusal(services->invocation, ERROR_ABSENT,

@@ -9,7 +9,7 @@ static bool run(struct invocation *invocation)
     AUTO_SERVICES services = {0};
     if (!services_start(&services, invocation))
         return false;
-    CLEANUP(session_close_at) struct session *session = stack_open_operand(&services, ACCESS_READ);
+    AUTO_SESSION *session = stack_open_operand(&services, ACCESS_READ);
     if (!session)
         return false;
     json_auto_t *revisions = NULL;

@@ -2,6 +2,7 @@
 #include "cli/view/grid.h"
 #include "cli/view/values.h"
 #include "graph/base/json.h"
+#include "graph/base/text.h"
 
 static bool run(struct invocation *invocation)
 {
@@ -19,7 +20,10 @@ static bool run(struct invocation *invocation)
         if (!value_is_true(summary, "exists"))
             continue;
         AUTO_FREE char *objects = value_bare(json_object_get(summary, "objects"));
-        grid_add(&grid, value_text(summary, "name"), value_text(summary, "state"), objects,
+        AUTO_FREE char *state = json_object_get(summary, "movedTo")
+                                    ? text_format("moved to %s", value_text(summary, "movedTo"))
+                                    : text_copy(value_text(summary, "state"));
+        grid_add(&grid, value_text(summary, "name"), state, objects,
                  value_text(summary, "updated"));
         json_array_append(stacks, summary);
     }
