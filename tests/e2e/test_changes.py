@@ -5,6 +5,7 @@ import pytest
 from cloud.transitions import FOREVER
 from support import nodes
 from support.checks import (
+    SHORT_WINDOW,
     assert_in_order,
     assert_refused,
     assert_settled,
@@ -84,8 +85,8 @@ def test_a_vanished_object_that_held_data_comes_back_only_with_consent(stackctl,
     stack = graph("app", nodes.bucket())
     stackctl.apply(stack)
     cloud.client("s3").delete_bucket(Bucket="files")
-    assert_refused(stackctl.apply(stack, status=1), "--allow-replace bucket")
-    stackctl.apply(stack, "--allow-replace", "bucket")
+    assert_refused(stackctl.apply(stack, *SHORT_WINDOW, status=1), "--allow-replace bucket")
+    stackctl.apply(stack, *SHORT_WINDOW, "--allow-replace", "bucket")
     assert cloud.inventory() == {"Bucket": ["files"]}
 
 

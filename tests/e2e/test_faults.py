@@ -4,7 +4,7 @@ import pytest
 
 from cloud.faults import at_random
 from support import nodes, platform
-from support.checks import assert_settled, calls_to, creations, kill_after
+from support.checks import SHORT_WINDOW, assert_settled, calls_to, creations, kill_after
 from support.manifests import graph
 
 ROLE_NOT_USABLE = (
@@ -55,7 +55,7 @@ def test_a_role_that_is_not_yet_usable_is_tried_again(stackctl, cloud):
 def test_a_role_that_is_never_usable_is_not_tried_for_ever(stackctl, cloud):
     cloud.faults.fail("CreateCluster", "InvalidParameterException", ROLE_NOT_USABLE)
     stack = graph("eks", *nodes.network(), nodes.role(), nodes.cluster())
-    assert "could not be assumed" in stackctl.apply(stack, status=1).text
+    assert "could not be assumed" in stackctl.apply(stack, *SHORT_WINDOW, status=1).text
     stackctl.delete("eks")
     assert cloud.inventory() == {}
 

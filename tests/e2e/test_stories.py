@@ -10,6 +10,7 @@ import yaml
 from support import nodes
 from support.binary import BINARY, ROOT
 from support.checks import (
+    SHORT_WINDOW,
     assert_in_order,
     assert_refused,
     assert_settled,
@@ -193,7 +194,7 @@ class TestSteadyInstance:
 
         ec2.terminate_instances(InstanceIds=[first])
         cloud.settle()
-        second = stackctl.apply(*self.APP).outputs["instance"]
+        second = stackctl.apply(*self.APP, *SHORT_WINDOW).outputs["instance"]
         assert cloud.inventory()["Instance"] == [second] != [first]
         assert_settled(stackctl, *self.APP)
 

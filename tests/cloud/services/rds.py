@@ -190,7 +190,7 @@ def delete_database(request):
         raise AwsError("InvalidParameterCombination", "Cannot delete protected DB Instance.")
     if snapshot or database["DBInstanceStatus"] == "deleting":
         require_available(database)
-    if snapshot in rds_backends[request.account][request.region].database_snapshots:
+    if snapshot and snapshot in rds_backends[request.account][request.region].database_snapshots:
         raise AwsError("DBSnapshotAlreadyExists", f"The snapshot {snapshot} already exists.")
 
     def finish():
