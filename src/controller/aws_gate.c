@@ -79,8 +79,10 @@ static bool admit(struct tenant *tenant, struct error *err)
     if (tenant->namespace &&
         !tracker_read(tenant->observer, &namespaces, NULL, tenant->namespace, &namespace, err))
         return false;
-    /* A delete reaches only what is recorded, and in the way that is recorded. */
     const char *role = kube_annotation(namespace, ROLE_ANNOTATION);
+    /* A delete reaches only what is recorded, and may do so as it was made. */
+    if (!role && tenant->is_deleting)
+        role = tenant->recorded_role;
     if (!role && !tenant->is_deleting && !check_own_credentials(tenant, namespace, err))
         return false;
 

@@ -13,6 +13,8 @@
 
 #include <string.h>
 
+#define ROLE_KEY "extra/role"
+
 enum { PASS_TIMEOUT_MS = 10 * 60 * 1000 };
 
 /* The engine, set up for one stack. It must not move once it is open. */
@@ -207,6 +209,13 @@ static bool withdraw_readiness(struct pass *pass, struct error *err)
     return documents_set_status(pass->controller->documents, pass->document, status, err);
 }
 
+static bool record_role(const struct workbench *bench, struct error *err)
+{
+    json_auto_t *role = json_string(bench->tenant.role_arn);
+    return !bench->tenant.aws || json_same(role, session_extra(bench->session, ROLE_KEY)) ||
+           session_set_extra(bench->session, ROLE_KEY, role, err);
+}
+
 static void run_apply(struct pass *pass, struct workbench *bench, const struct stack *stack)
 {
     json_auto_t *plan = session_plan(bench->session, stack, &bench->options);
@@ -215,7 +224,7 @@ static void run_apply(struct pass *pass, struct workbench *bench, const struct s
     struct error err;
     if (json_is_false(json_object_get(plan, "writes")))
         conclude(pass, bench, json_incref(plan));
-    else if (withdraw_readiness(pass, &err))
+    else if (withdraw_readiness(pass, &err) && record_role(bench, &err))
         conclude(pass, bench, session_apply(bench->session, stack, plan, &bench->options));
     else
         stop_for(pass, &err);
@@ -265,6 +274,8 @@ void pass_delete(struct pass *pass)
         stop_for(pass, &err);
         return;
     }
+    json_auto_t *role = json_share(session_extra(bench.session, ROLE_KEY));
+    bench.tenant.recorded_role = json_string_value(role);
     json_auto_t *plan = session_plan_delete(bench.session, &bench.options);
     if (!clear_plan(pass, &bench, json_incref(plan)))
         return;

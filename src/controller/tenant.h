@@ -16,6 +16,7 @@ struct tenant {
     char *user;            /* NULL: the controller itself */
     json_t *labels;
     bool is_deleting;
+    const char *recorded_role; /* borrowed: the one that the stack was last applied with */
 
     pthread_mutex_t lock;
     struct driver *tables; /* answers what needs no credentials */
