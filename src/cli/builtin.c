@@ -1,6 +1,6 @@
 #include "cli/builtin.h"
 
-#include "cli/embed.h"
+#include "graph/base/embed.h"
 
 #include <string.h>
 

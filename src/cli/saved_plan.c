@@ -74,11 +74,11 @@ static bool check_digests(const struct rollout *rollout, const json_t *saved, co
         const json_t *now = json_array_get(rollout->reports, i);
         const char *digest = json_text_at(json_array_get(saved, i), "digest");
         if (!digest || !value_is(now, "digest", digest) || json_array_size(saved) != count)
-            return invocation_refuse(rollout->services->invocation, ERROR_CONFLICT,
-                                     "nothing was written; make a new plan, and review that",
-                                     "%s is stale: the state, the objects or a secret of %s have "
-                                     "changed since it was saved",
-                                     path, value_text(now, "name"));
+            return invocation_refuse(
+                rollout->services->invocation, ERROR_CONFLICT,
+                "nothing was written; make a new plan, and review that",
+                "%s is stale: the state or the objects of %s have changed since it was saved", path,
+                value_text(now, "name"));
     }
     return true;
 }

@@ -1,5 +1,5 @@
-#include "cli/embed.h"
 #include "cli/invocation.h"
+#include "graph/base/embed.h"
 #include "graph/base/file.h"
 
 #include <string.h>

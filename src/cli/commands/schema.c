@@ -1,7 +1,7 @@
 #include "aws/driver/aws_driver.h"
-#include "cli/embed.h"
 #include "cli/invocation.h"
 #include "cli/view/values.h"
+#include "graph/base/embed.h"
 #include "graph/base/json.h"
 
 #define HOLDS_EXPRESSION "\\$\\{"

@@ -13,7 +13,7 @@ enum { LONGEST_PAIR = 72 };
 bool change_is_notable(const json_t *change)
 {
     return !value_is(change, "action", "none") || value_is(change, "state", "failed") ||
-           value_is(change, "state", "blocked") ||
+           value_is(change, "state", "blocked") || *value_text(change, "waitingFor") ||
            !json_is_blank(json_object_get(change, "notes")) ||
            !json_is_blank(json_object_get(change, "policy"));
 }
@@ -35,8 +35,8 @@ char *change_summary(const json_t *change)
         add_part(&out, "", *id ? id : old_id);
 
     add_part(&out, "", value_text(change, "detail"));
-    if (value_is(change, "state", "blocked"))
-        add_part(&out, "blocked by ", value_text(change, "waitingFor"));
+    add_part(&out, value_is(change, "state", "blocked") ? "" : "waiting: ",
+             value_text(change, "waitingFor"));
     return buffer_take(&out);
 }
 
