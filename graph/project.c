@@ -2,8 +2,6 @@
 #include "graph/base/json.h"
 #include "graph/base/words.h"
 #include "graph/compile/internal.h"
-#include "graph/dag.h"
-#include "graph/limits.h"
 #include "graph/manifest.h"
 
 #include <string.h>
@@ -44,7 +42,7 @@ struct project *project_new(const struct project_options *options)
         .fallback_count = options->fallback_count,
         .unread_files = json_array(),
         .seen_files = json_object(),
-        .restored_secrets = json_array(),
+        .missing_secrets = json_array(),
         .open_definitions = json_array(),
         .kinds = json_object(),
         .unchecked_kinds = json_array(),
@@ -92,7 +90,7 @@ void project_free(struct project *project)
     free(project->settings);
     json_decref(project->unread_files);
     json_decref(project->seen_files);
-    json_decref(project->restored_secrets);
+    json_decref(project->missing_secrets);
     json_decref(project->open_definitions);
     json_decref(project->kinds);
     json_decref(project->unchecked_kinds);
@@ -235,76 +233,6 @@ static void make_stacks(struct project *project, struct diagnostics *diagnostics
     free(manifests.items);
 }
 
-static void report_stack(const struct stack *stack, struct error *err,
-                         struct diagnostics *diagnostics)
-{
-    error_place(err, stack->where);
-    diagnostics_add(diagnostics, error_to_json(err));
-}
-
-struct cycle_report {
-    const struct project *project;
-    struct diagnostics *diagnostics;
-};
-
-static void report_cycle(void *context, const size_t *vertices, size_t count)
-{
-    const struct cycle_report *cycle = context;
-    json_auto_t *names = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(names, json_string(cycle->project->stacks[vertices[i]]->name));
-    AUTO_FREE char *path = cycle_text(names);
-    struct error err;
-    error_format(&err, ERROR_INVALID, "stacks read each other's outputs in a cycle: %s", path);
-    report_stack(cycle->project->stacks[vertices[0]], &err, cycle->diagnostics);
-}
-
-/* name -> index */
-static json_t *index_stacks(const struct project *project, struct diagnostics *diagnostics)
-{
-    json_t *indexes = json_object();
-    for (size_t i = 0; i < project->stack_count; i++) {
-        const struct stack *stack = project->stacks[i];
-        struct error err;
-        if (json_object_get(indexes, stack->name)) {
-            error_format(&err, ERROR_INVALID, "the stack %s is given twice", stack->name);
-            report_stack(stack, &err, diagnostics);
-        }
-        json_object_set_new(indexes, stack->name, json_integer((json_int_t)i));
-    }
-    return indexes;
-}
-
-static void order_stacks(struct project *project, struct diagnostics *diagnostics)
-{
-    json_auto_t *indexes = index_stacks(project, diagnostics);
-    AUTO_DAG dag = {.vertex_count = project->stack_count};
-    for (size_t i = 0; i < project->stack_count; i++) {
-        const json_t *sources = project->stacks[i]->reads_stacks;
-        for (size_t s = 0; s < json_array_size(sources); s++) {
-            const json_t *index =
-                json_object_get(indexes, json_string_value(json_array_get(sources, s)));
-            if (index)
-                dag_add(&dag, i, (size_t)json_integer_value(index));
-        }
-    }
-    if (!dag.edge_count)
-        return;
-    AUTO_FREE size_t *order = dag_order(&dag);
-    if (!order) {
-        dag_find_cycles(&dag, LIMIT_ERRORS, report_cycle,
-                        &(struct cycle_report){project, diagnostics});
-        return;
-    }
-    struct stack **ordered = NULL;
-    for (size_t count = 0; count < project->stack_count;) {
-        struct stack *next = project->stacks[order[count]];
-        *APPEND(ordered, count) = next;
-    }
-    free((void *)project->stacks);
-    project->stacks = ordered;
-}
-
 bool project_compile(struct project *project, json_t *errors)
 {
     AUTO_DIAGNOSTICS diagnostics = {0};
@@ -318,7 +246,7 @@ bool project_compile(struct project *project, json_t *errors)
         if (project->definitions[i]->state == BLUEPRINT_NEW)
             blueprint_compile_definition(project, project->definitions[i], &diagnostics);
     make_stacks(project, &diagnostics);
-    order_stacks(project, &diagnostics);
+    project_order_stacks(project, &diagnostics);
 
     /* A file that could not be read has been reported, and may have held what a setting names. */
     bool is_all_read = !json_array_size(project->unread_files);

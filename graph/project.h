@@ -99,10 +99,11 @@ char *project_excerpt(const struct project *project, struct position where);
 
 /* What a compiled project was made of, safe to store; the caller owns it:
  *
- *   {documents: [], secrets: [{document, path, setting?}]}
+ *   {documents: [], secrets: [{document, path, setting?, inFile}]}
  *
  * Settings are already laid over the documents. Each secret value is left out, and listed by its
- * document's index and its path; `setting` is the PATH by which a secret setting can supply it. */
+ * document's index and its path; `setting` is the PATH by which a secret setting can supply it, and
+ * `inFile` is false if a setting gave it. */
 json_t *project_inputs(const struct project *project) NEVER_NULL;
 /* Makes `inputs` the project's documents. Those added before only lend the secret values that are
  * missing, as do the secret settings; one that nothing supplies is an error. */

@@ -126,6 +126,8 @@ void blueprint_check_conditions(struct blueprint *blueprint, struct diagnostics 
 void blueprint_conclude(struct blueprint *blueprint, const struct diagnostics *diagnostics,
                         size_t known_errors);
 
+void node_check_template(const struct blueprint *blueprint, struct node *node,
+                         struct diagnostics *diagnostics);
 /* Everything that can be told of a node's manifest, which may hold unknowns. */
 void node_check_manifest(const struct blueprint *blueprint, const struct node *node,
                          const json_t *manifest, struct reporter reporter);

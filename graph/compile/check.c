@@ -1,9 +1,6 @@
-/* The static checker: every expression's names and types, and all that is constant in a manifest.
- */
+/* The static checker: the names and types in every expression. */
 #include "graph/base/json.h"
 #include "graph/compile/internal.h"
-#include "graph/lifecycle.h"
-#include "graph/manifest.h"
 #include "graph/schema/schema.h"
 
 #include <string.h>
@@ -222,83 +219,6 @@ static void check_clause(struct checker checker, enum clause clause, struct temp
         check_field(&checker, &template->fields[i]);
 }
 
-static bool body_reads(const struct node *node, const char *path, const char *variable)
-{
-    for (const struct field *field = node->body.fields;
-         field < node->body.fields + node->body.field_count; field++)
-        if (text_equal(field->path, path))
-            return field->is_faulty || field_reads(field, variable);
-    return false;
-}
-
-/* An item is known by its name, so every dimension has to show in it. */
-static void check_item_identity(struct node *node, struct reporter reporter)
-{
-    for (size_t i = 0; node_iterator(node, i); i++) {
-        const char *iterator = node_iterator(node, i);
-        bool is_in_namespace = body_reads(node, "metadata.namespace", iterator);
-        node->has_namespace_per_item |= is_in_namespace;
-        if (!is_in_namespace && !body_reads(node, "metadata.name", iterator))
-            report_text(reporter, "metadata.name", "each item needs a name or namespace of its own",
-                        "must depend on the iterator \"%s\"", iterator);
-    }
-}
-
-static void check_namespace(const struct blueprint *blueprint, const struct node *node,
-                            struct reporter reporter)
-{
-    const json_t *namespace = manifest_metadata(node->body.value, "namespace");
-    bool is_known_kind = !json_object_get(node->object_schema, SCHEMA_KEEPS_UNKNOWN);
-    if (blueprint->definition.is_cluster_scoped && is_known_kind && !node->is_cluster_scoped &&
-        !node->has_selector && json_is_blank(namespace))
-        report_text(reporter, "metadata", NULL,
-                    "needs a namespace, as a cluster-scoped instance has none to give it");
-}
-
-static void check_node_ids(const struct blueprint *blueprint, const json_t *manifest,
-                           const char *key, struct reporter reporter)
-{
-    json_auto_t *ids = lifecycle_split(json_string_value(manifest_annotation(manifest, key)));
-    for (size_t i = 0; i < json_array_size(ids) && !reporter.diagnostics->is_cut_short; i++) {
-        const struct node *node;
-        struct error err;
-        if (blueprint_resolve(blueprint, json_string_value(json_array_get(ids, i)), &node, &err))
-            continue;
-        error_place(&err, origin_locate_annotation(reporter.origin, key));
-        error_format_context(&err, "%s", key);
-        report(reporter, "", &err);
-    }
-}
-
-void manifest_check_annotations(const json_t *manifest, struct reporter reporter)
-{
-    json_t *annotations = manifest_metadata(manifest, "annotations");
-    const char *key;
-    json_t *value;
-    json_object_foreach (annotations, key, value) {
-        struct error err;
-        bool was_refused_by_schema = !json_is_string(value) && !json_is_object(value);
-        if (was_refused_by_schema || lifecycle_check(annotations, key, &err))
-            continue;
-        error_place(&err, origin_locate_annotation(reporter.origin, key));
-        report(reporter, "", &err);
-    }
-}
-
-void node_check_manifest(const struct blueprint *blueprint, const struct node *node,
-                         const json_t *manifest, struct reporter reporter)
-{
-    const struct catalog *catalog = blueprint->project->catalog;
-    json_auto_t *problems = json_array();
-    schema_check(node->is_external ? schema_builtin("ExternalRef") : node->object_schema, manifest,
-                 SCHEMA_SHAPE, "", problems);
-    if (!json_array_size(problems) && !node->is_external && !node->nested && catalog &&
-        catalog->check)
-        catalog->check(catalog->context, manifest, problems);
-    report_problems(reporter, problems);
-    manifest_check_annotations(manifest, reporter);
-}
-
 static void check_node(struct blueprint *blueprint, struct node *node,
                        struct diagnostics *diagnostics)
 {
@@ -307,18 +227,8 @@ static void check_node(struct blueprint *blueprint, struct node *node,
     check_clause(checker, CLAUSE_INCLUDE_WHEN, &node->include_when);
     check_clause(checker, CLAUSE_READY_WHEN, &node->ready_when);
     check_clause(checker, CLAUSE_BODY, &node->body);
-    if (!node->kind)
-        return;
-
-    struct reporter reporter = {diagnostics, node->body.origin, *node->id ? node->id : NULL};
-    json_auto_t *skeleton = template_skeleton(&node->body);
-    json_auto_t *manifest = manifest_wrap_secret_data(skeleton);
-    node_check_manifest(blueprint, node, manifest, reporter);
-    check_node_ids(blueprint, manifest, ANNOTATION_DEPENDS_ON, reporter);
-    check_node_ids(blueprint, manifest, ANNOTATION_CLUSTER, reporter);
-    check_namespace(blueprint, node, reporter);
-    if (!node->is_external)
-        check_item_identity(node, reporter);
+    if (node->kind)
+        node_check_template(blueprint, node, diagnostics);
 }
 
 void blueprint_check(struct blueprint *blueprint, struct diagnostics *diagnostics)

@@ -74,9 +74,12 @@ json_t *document_secret_paths(const struct project *project, const struct docume
     collect_at(json_at(document->value, "spec.schema"), is_secret_default, "spec.schema", paths);
     const json_t *resources = json_at(document->value, "spec.resources");
     for (size_t i = 0; i < json_array_size(resources); i++) {
+        const json_t *template = json_object_get(json_array_get(resources, i), "template");
+        json_auto_t *guarded = with_secrets_wrapped(project, template);
+        if (guarded == template)
+            continue;
         AUTO_FREE char *root = text_format("spec.resources[%zu].template", i);
-        json_auto_t *template = with_secrets_wrapped(project, json_at(document->value, root));
-        collect_at(template, is_secret_literal, root, paths);
+        collect_at(guarded, is_secret_literal, root, paths);
     }
     return paths;
 }
@@ -91,6 +94,16 @@ static const char *setting_for(const struct project *project, const struct docum
     return root && text_starts_with(path, root) ? path + strlen(root) : NULL;
 }
 
+/* Keeps the type, by which a setting that supplies the value again is read. */
+static json_t *blank_like(const json_t *value)
+{
+    return json_is_number(value)    ? json_integer(0)
+           : json_is_boolean(value) ? json_false()
+           : json_is_array(value)   ? json_array()
+           : json_is_object(value)  ? json_object()
+                                    : json_null();
+}
+
 json_t *project_inputs(const struct project *project)
 {
     json_t *documents = json_array(), *secrets = json_array();
@@ -100,10 +113,12 @@ json_t *project_inputs(const struct project *project)
         json_t *copy = json_deep_copy(document->value);
         for (size_t p = 0; p < json_array_size(paths); p++) {
             const char *path = json_string_value(json_array_get(paths, p));
-            json_put(copy, path, json_null());
-            json_array_append_new(secrets,
-                                  json_pack("{s:I, s:s, s:s*}", "document", (json_int_t)i, "path",
-                                            path, "setting", setting_for(project, document, path)));
+            const json_t *value = json_at(document->value, path), *set = secret_content(value);
+            json_put(copy, path, blank_like(set ? set : value));
+            json_array_append_new(secrets, json_pack("{s:I, s:s, s:s*, s:b}", "document",
+                                                     (json_int_t)i, "path", path, "setting",
+                                                     setting_for(project, document, path), "inFile",
+                                                     !secret_within(value)));
         }
         json_array_append_new(documents, copy);
     }
@@ -149,14 +164,14 @@ bool project_restore_inputs(struct project *project, const json_t *inputs, json_
         const char *path = json_text_at(secret, "path");
         if (!json_is_object(document) || !path)
             continue;
-        /* A parameter's value in the file is only the default that --set-secret replaced. */
-        bool is_param = manifest_is(document, STACKCTL_GROUP, "ResourceGraph") &&
-                        path_is_within(path, "spec.params");
-        const json_t *value = is_param ? NULL : lent_value(project, document, path);
+        /* What a file holds where a setting was given is only the value that it replaced. */
+        const json_t *value = json_is_true(json_object_get(secret, "inFile"))
+                                  ? lent_value(project, document, path)
+                                  : NULL;
         if (value)
-            json_put(document, path,
-                     json_object_get(secret, "setting") ? secret_new(value) : json_share(value));
-        json_array_append_new(project->restored_secrets, json_share(secret));
+            json_put(document, path, json_share(value));
+        else
+            json_array_append_new(project->missing_secrets, json_share(secret));
     }
     project_drop_documents(project);
     if (documents)
@@ -175,14 +190,13 @@ static bool is_set_secretly(const struct project *project, const char *path)
 
 void project_check_secrets(const struct project *project, struct diagnostics *diagnostics)
 {
-    for (size_t i = 0; i < json_array_size(project->restored_secrets); i++) {
-        const json_t *secret = json_array_get(project->restored_secrets, i);
+    for (size_t i = 0; i < json_array_size(project->missing_secrets); i++) {
+        const json_t *secret = json_array_get(project->missing_secrets, i);
         size_t index = (size_t)json_integer_value(json_at(secret, "document"));
         const json_t *document =
             index < project->document_count ? project->documents[index].value : NULL;
         const char *path = json_text_at(secret, "path"), *setting = json_text_at(secret, "setting");
-        if (!json_is_null(json_at(document, path)) ||
-            (setting && is_set_secretly(project, setting)))
+        if (setting && is_set_secretly(project, setting))
             continue;
         const char *name = json_text_at(document, "metadata.name");
         AUTO_FREE char *hint = setting ? text_format("give it with --set-secret %s=VALUE", setting)

@@ -26,7 +26,7 @@ struct project {
     json_t *seen_files;   /* real paths */
     struct document *documents;
     size_t document_count;
-    json_t *restored_secrets; /* as project_inputs() lists them, after a restore */
+    json_t *missing_secrets; /* as project_inputs() lists them: those that no file lent */
 
     struct blueprint **definitions; /* given, or asked for */
     size_t definition_count;
@@ -111,6 +111,10 @@ void project_check_settings(const struct project *project, struct diagnostics *d
 json_t *document_secret_paths(const struct project *project, const struct document *document)
     NEVER_NULL;
 void project_check_secrets(const struct project *project, struct diagnostics *diagnostics);
+
+/* order.c */
+
+void project_order_stacks(struct project *project, struct diagnostics *diagnostics);
 
 /* stack.c */
 

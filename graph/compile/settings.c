@@ -93,7 +93,8 @@ static bool apply_setting(const struct setting *setting, json_t *values, const j
     json_auto_t *plain = NULL;
     if (!read_value(setting, expected, json_at(values, setting->path), &plain, err))
         return false;
-    json_auto_t *value = setting->is_secret ? secret_new(plain) : json_incref(plain);
+    json_auto_t *value =
+        setting->is_secret ? secret_new(plain) : schema_wrap_sensitive(expected, plain);
     if (!check_value(expected, value, err))
         return false;
     json_put(values, setting->path, json_incref(value));

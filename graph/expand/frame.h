@@ -145,6 +145,9 @@ static inline bool slot_is_finished(const struct slot *slot)
 /* Whether it may not exist as it was rendered, as a preview assumed something. */
 bool slot_is_assumed(const struct slot *slot);
 
+/* Whether it is a member of the slot, or of a stack nested there. */
+bool member_is_inside(const struct member *member, const struct slot *slot);
+
 /* walk.c */
 
 struct expansion *expansion_start(const struct graph *graph, enum expansion_mode mode,
@@ -154,6 +157,14 @@ void expansion_run(struct expansion *expansion);
 void member_settle(struct member *member, const json_t *view, bool is_provisional);
 /* Appends the keys of its objects and externals, at every depth. */
 void frame_collect_keys(const struct frame *frame, json_t *keys);
+
+/* waits.c */
+
+/* False if it has to wait; it is then woken when that may have changed. */
+bool member_pass_links(struct member *member) MUST_CHECK;
+/* A set of keys is a JSON object that maps each to itself. */
+void key_set_add(json_t *set, const json_t *keys);
+json_t *key_set_list(const json_t *set) NEVER_NULL;
 
 /* scope.c */
 
@@ -203,8 +214,6 @@ void member_add_link(struct member *member, struct link link, const char *path);
 void member_register(struct member *member);
 /* Adds a link to each registered member that its manifest names. */
 void member_find_links(struct member *member);
-/* Whether the survey made this link late, or dropped it. */
-bool member_was_surveyed_with(const struct member *member, const struct link *link);
 /* Refuses a member that is the same object as an earlier one. */
 bool slot_claim_identities(const struct slot *slot, struct error *err) MUST_CHECK;
 

@@ -110,6 +110,14 @@ void member_add_link(struct member *member, struct link link, const char *path)
     *APPEND(member->links, member->link_count) = link;
 }
 
+static bool is_linked(const struct member *member, const struct member *target)
+{
+    for (size_t i = 0; i < member->link_count; i++)
+        if (member->links[i].member == target)
+            return true;
+    return false;
+}
+
 static void link_to(const struct search *search, const char *alias, struct link link,
                     const char *path)
 {
@@ -117,7 +125,8 @@ static void link_to(const struct search *search, const char *alias, struct link 
     const struct expansion *expansion = member->slot->frame->expansion;
     AUTO_FREE char *key = qualified(search->manifest, alias);
     const json_t *serials = json_object_get(expansion->aliases, key);
-    bool is_guess = link.is_guess || strstr(alias, "${") || slot_is_assumed(member->slot);
+    bool is_likeness = link.is_guess;
+    bool is_guess = is_likeness || strstr(alias, "${") || slot_is_assumed(member->slot);
 
     for (size_t i = 0; i < json_array_size(serials); i++) {
         link.member = expansion->members.items[json_integer_value(json_array_get(serials, i))];
@@ -126,7 +135,8 @@ static void link_to(const struct search *search, const char *alias, struct link 
         bool may_wait = expansion->mode == EXPANSION_SURVEY || link.member->state != MEMBER_HELD;
         if (link.member == member ? !link.may_be_late : !may_wait)
             continue;
-        if (member->slot->node->is_external && target->node->is_external)
+        if ((member->slot->node->is_external && target->node->is_external) ||
+            (is_likeness && is_linked(member, link.member)))
             continue;
         link.is_guess = is_guess || slot_is_assumed(target) || target->node->is_external;
         link.fate = link.member == member ? LINK_LATE : LINK_KEPT;
@@ -227,15 +237,6 @@ void member_find_links(struct member *member)
     link_by(&search, catalog_alias("", "Namespace", "", search.namespace), "namespace",
             node->is_external || api_is_aws(node->api_version), "metadata.namespace");
     link_by(&search, catalog_alias(group, node->kind, "", ""), "crd", node->is_external, "kind");
-}
-
-bool member_was_surveyed_with(const struct member *member, const struct link *link)
-{
-    for (size_t i = 0; member->twin && i < member->twin->link_count; i++)
-        if (member->twin->links[i].member == link->member->twin &&
-            member->twin->links[i].fate != LINK_KEPT)
-            return true;
-    return false;
 }
 
 static char *identity_of(const json_t *manifest)

@@ -19,13 +19,13 @@ static size_t end_of(const struct slot *slot)
     return start_of(slot) + 1;
 }
 
-static size_t target_of(const struct link *link)
+static size_t target_of(const struct member *from, const struct link *link)
 {
     if (!link->member)
         return end_of(link->slot);
     /* What stands for any number of members is waited for as a whole. */
     size_t target = link->member->serial;
-    for (const struct member *at = link->member; at && link->fate == LINK_KEPT;
+    for (const struct member *at = link->member; at && !member_is_inside(from, at->slot);
          at = at->slot->frame->owner)
         if (at->slot->is_open_ended)
             target = end_of(at->slot);
@@ -56,7 +56,7 @@ static struct dag dag_of(const struct expansion *survey)
         const struct member *member = survey->members.items[i];
         for (size_t l = 0; l < member->link_count; l++)
             if (member->links[l].fate == LINK_KEPT)
-                dag_add(&dag, i, target_of(&member->links[l]));
+                dag_add(&dag, i, target_of(member, &member->links[l]));
     }
     for (size_t f = 0; f < survey->frame_count; f++)
         for (size_t s = 0; s < survey->frames[f]->slot_count; s++)
@@ -74,7 +74,7 @@ static void loosen_cycles(struct expansion *survey, bool drops_guesses)
         struct member *member = survey->members.items[i];
         for (struct link *link = member->links; link && link < member->links + member->link_count;
              link++) {
-            if (link->fate != LINK_KEPT || components[i] != components[target_of(link)])
+            if (link->fate != LINK_KEPT || components[i] != components[target_of(member, link)])
                 continue;
             if (link->may_be_late)
                 link->fate = LINK_LATE;
@@ -121,7 +121,7 @@ static void report_cycle(void *context, const size_t *vertices, size_t count)
     const struct cycle_report *cycle = context;
     const struct member *first = cycle->survey->members.items[vertices[0]];
     const struct link *link = first->links;
-    while (link->fate != LINK_KEPT || target_of(link) != vertices[1])
+    while (link->fate != LINK_KEPT || target_of(first, link) != vertices[1])
         link++;
 
     json_auto_t *keys = keys_along(cycle->survey, vertices, count);

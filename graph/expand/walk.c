@@ -42,6 +42,14 @@ static void announce(const struct slot *slot, const char *key, enum item_type ty
     *APPEND(expansion->items, expansion->item_count) = &notice->item;
 }
 
+bool member_is_inside(const struct member *member, const struct slot *slot)
+{
+    for (; member; member = member->slot->frame->owner)
+        if (member->slot == slot)
+            return true;
+    return false;
+}
+
 bool slot_is_assumed(const struct slot *slot)
 {
     const struct member *owner = slot->frame->owner;
@@ -149,31 +157,14 @@ static bool spend_dependencies(struct expansion *expansion, size_t count, struct
                      LIMIT_DEPENDENCIES);
 }
 
-static void add_to_set(json_t *set, const json_t *keys)
-{
-    for (size_t i = 0; i < json_array_size(keys); i++)
-        json_object_set_nocheck(set, json_string_value(json_array_get(keys, i)),
-                                json_array_get(keys, i));
-}
-
-static json_t *set_to_array(const json_t *set)
-{
-    json_t *keys = json_array();
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)set, key, value)
-        json_array_append(keys, value);
-    return keys;
-}
-
 static bool gather_dependencies(struct slot *slot, struct error *err)
 {
     const struct member *owner = slot->frame->owner;
     json_auto_t *set = json_object();
-    add_to_set(set, owner ? owner->item.dependencies : NULL);
+    key_set_add(set, owner ? owner->item.dependencies : NULL);
     for (size_t i = 0; i < slot->node->need_count; i++)
-        add_to_set(set, slot->frame->slots[slot->node->needs[i].node].keys);
-    slot->dependencies = set_to_array(set);
+        key_set_add(set, slot->frame->slots[slot->node->needs[i].node].keys);
+    slot->dependencies = key_set_list(set);
     return spend_dependencies(slot->frame->expansion, json_object_size(set), err);
 }
 
@@ -345,96 +336,6 @@ static void close_nested(struct member *member)
     }
 }
 
-/* Where a member of the survey has got to in this expansion. At most one is set; none, if it will
- * never come. */
-struct whereabouts {
-    struct member *member;
-    struct slot *slot;       /* it stands for all of this slot */
-    struct members *not_yet; /* what has to happen before more can be said wakes these */
-};
-
-static struct whereabouts find_counterpart(const struct expansion *expansion,
-                                           const struct member *surveyed)
-{
-    const struct slot *twin = surveyed->slot;
-    struct frame *frame = expansion->frames[0];
-    if (twin->frame->owner) {
-        struct whereabouts outer = find_counterpart(expansion, twin->frame->owner);
-        if (!outer.member)
-            return outer;
-        if (!outer.member->inner)
-            return (struct whereabouts){
-                .not_yet = outer.member->state == MEMBER_SETTLED ? NULL : &outer.member->waiters};
-        frame = outer.member->inner;
-    }
-    struct slot *slot = &frame->slots[twin->node->index];
-    if (slot->state == SLOT_WAITING || slot->state == SLOT_BROKEN)
-        return (struct whereabouts){.not_yet = &slot->waiters};
-    if (slot->state == SLOT_SKIPPED || slot->state == SLOT_DEFERRED)
-        return (struct whereabouts){0};
-    if (twin->is_open_ended)
-        return (struct whereabouts){.slot = slot};
-    bool is_alike = slot->member_count == twin->member_count;
-    return (struct whereabouts){.member = is_alike ? &slot->members[surveyed->index] : NULL};
-}
-
-static bool is_inside(const struct member *member, const struct slot *slot)
-{
-    for (; member; member = member->slot->frame->owner)
-        if (member->slot == slot)
-            return true;
-    return false;
-}
-
-/* Returns whom to wait with, or NULL once the link holds the member back no longer. */
-static struct members *pass_link(struct member *member, const struct link *link, bool is_surveyed)
-{
-    struct whereabouts target = {link->member, link->slot, NULL};
-    if (is_surveyed && (!link->member || link->fate == LINK_DROPPED))
-        return NULL;
-    if (is_surveyed)
-        target = find_counterpart(member->slot->frame->expansion, link->member);
-    if (link->fate == LINK_LATE) {
-        if (target.member || target.not_yet)
-            json_strings_add(member->item.late_links,
-                             (target.member ? target.member : link->member)->key);
-        return NULL;
-    }
-    if (target.not_yet)
-        return target.not_yet;
-    if (target.member && target.member->state != MEMBER_SETTLED)
-        return &target.member->waiters;
-    if (is_surveyed && is_inside(member, target.slot))
-        return NULL;
-    if (target.slot && !slot_is_finished(target.slot))
-        return &target.slot->waiters;
-
-    json_auto_t *keys = target.member ? json_pack("[s]", target.member->key) : NULL;
-    if (!member->linked_keys)
-        member->linked_keys = json_object();
-    add_to_set(member->linked_keys, target.slot ? target.slot->keys : keys);
-    return NULL;
-}
-
-/* The survey's links come first, so that it is known which of the member's own are late. */
-static bool pass_links(struct member *member)
-{
-    size_t surveyed = member->twin ? member->twin->link_count : 0;
-    for (; member->links_passed < surveyed + member->link_count; member->links_passed++) {
-        bool is_surveyed = member->links_passed < surveyed;
-        const struct link *link = is_surveyed ? &member->twin->links[member->links_passed]
-                                              : &member->links[member->links_passed - surveyed];
-        if (!is_surveyed && link->member && member_was_surveyed_with(member, link))
-            continue;
-        struct members *waiters = pass_link(member, link, is_surveyed);
-        if (waiters) {
-            *APPEND(waiters->items, waiters->count) = member;
-            return false;
-        }
-    }
-    return true;
-}
-
 static void release(struct member *member)
 {
     struct slot *slot = member->slot;
@@ -443,9 +344,9 @@ static void release(struct member *member)
 
     member->state = MEMBER_RELEASED;
     if (member->linked_keys)
-        add_to_set(member->linked_keys, slot->dependencies);
+        key_set_add(member->linked_keys, slot->dependencies);
     member->item.dependencies =
-        member->linked_keys ? set_to_array(member->linked_keys) : json_incref(slot->dependencies);
+        member->linked_keys ? key_set_list(member->linked_keys) : json_incref(slot->dependencies);
     json_decref(TAKE(member->linked_keys));
 
     if (!spend_dependencies(expansion, json_array_size(member->item.dependencies), &err)) {
@@ -473,7 +374,7 @@ static void advance_member(struct member *member)
         if (!is_survey && expansion->graph->has_open_links)
             member_find_links(member);
     }
-    if (is_survey || pass_links(member))
+    if (is_survey || member_pass_links(member))
         release(member);
 }
 

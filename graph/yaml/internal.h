@@ -28,6 +28,7 @@ bool yaml_decode(struct yaml_file *file, const char *bytes, size_t length, struc
 /* What an unquoted scalar means. The caller owns it; NULL for .inf and .nan, which JSON lacks. */
 json_t *yaml_resolve_plain(const char *text, size_t length);
 
+void yaml_index_lines(struct yaml_file *file);
 /* The start of a line of the file; NULL if there is none. */
 const char *yaml_line(const struct yaml_file *file, int line);
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { EXCERPT_WIDTH = 120, EXCERPT_LEAD = 60 };
+enum { EXCERPT_WIDTH = 120, EXCERPT_LEAD = 60, LINES_PER_INDEX = 64 };
 
 static const struct yaml_member *member_named(const struct yaml_place *place, const char *key)
 {
@@ -83,14 +83,28 @@ bool yaml_covers_line(const struct yaml_place *place, const char *path, int line
     return place && place->mark.line <= line && line <= place->last_line;
 }
 
+void yaml_index_lines(struct yaml_file *file)
+{
+    free(TAKE(file->line_starts));
+    file->line_start_count = 0;
+    size_t line = 0;
+    for (const char *at = file->text; *at; at += *at == '\n') {
+        if (line++ % LINES_PER_INDEX == 0)
+            *APPEND(file->line_starts, file->line_start_count) = (size_t)(at - file->text);
+        at = strchrnul(at, '\n');
+    }
+}
+
 const char *yaml_line(const struct yaml_file *file, int line)
 {
-    const char *at = line > 0 ? file->text : NULL;
-    while (at && --line) {
-        at = strchr(at, '\n');
-        at = at ? at + 1 : NULL;
+    if (line < 1 || (size_t)(line - 1) / LINES_PER_INDEX >= file->line_start_count)
+        return NULL;
+    const char *at = file->text + file->line_starts[(line - 1) / LINES_PER_INDEX];
+    for (int skipped = 0; skipped < (line - 1) % LINES_PER_INDEX; skipped++) {
+        at = strchrnul(at, '\n');
+        at += *at == '\n';
     }
-    return at && *at ? at : NULL;
+    return *at ? at : NULL;
 }
 
 static bool is_continuation(char byte)

@@ -251,6 +251,9 @@ static bool add_member(struct reader *reader, json_t *mapping, struct yaml_place
             (struct yaml_member){TAKE(name), mark, member->place};
         return true;
     }
+    /* Only a repeat that says something else leaves doubt. */
+    if (json_equal(json_object_get(mapping, name), member->value))
+        return true;
     error_format(&err, ERROR_INVALID, "duplicate key \"%s\"", name);
     for (size_t i = 0; i < place->member_count; i++)
         if (text_equal(place->members[i].key, name))
@@ -384,6 +387,7 @@ static void read_documents(struct reader *reader)
 
 static void read_yaml(struct yaml_file *file, json_t *errors)
 {
+    yaml_index_lines(file);
     struct reader reader = {.file = file, .errors = errors, .anchor_indexes = json_object()};
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)file->text, file->length);
@@ -441,6 +445,7 @@ void yaml_file_free(struct yaml_file *file)
         free(file->places[i]);
     }
     free(file->places);
+    free(file->line_starts);
     free(file->text);
     free(file->name);
     free(file);

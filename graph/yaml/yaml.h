@@ -20,6 +20,8 @@ struct yaml_file {
     size_t document_count;
     struct yaml_place **places;
     size_t place_count;
+    size_t *line_starts; /* of every so many lines */
+    size_t line_start_count;
 };
 
 /* Appends what is wrong to `errors`, as error_to_json(). Takes UTF-8 and UTF-16, with or without a
