@@ -104,17 +104,21 @@ static json_t *wrapped_members(const json_t *data)
     return wrapped;
 }
 
-json_t *manifest_wrap_secret_data(const json_t *manifest)
+json_t *secret_object_wrap(const json_t *secret)
 {
     static const char *const holders[] = {"data", "stringData"};
-    if (!manifest_is(manifest, "", "Secret"))
-        return json_share(manifest);
-    json_t *copy = json_copy((json_t *)manifest);
+    json_t *copy = json_copy((json_t *)secret);
     for (size_t i = 0; i < COUNT_OF(holders); i++)
         if (json_object_get(copy, holders[i]))
             json_object_set_new(copy, holders[i],
                                 wrapped_members(json_object_get(copy, holders[i])));
     return copy;
+}
+
+json_t *manifest_wrap_secret_data(const json_t *manifest)
+{
+    return manifest_is(manifest, "", "Secret") ? secret_object_wrap(manifest)
+                                               : json_share(manifest);
 }
 
 /* Seeded names hang on this, so it can never change. It is a version 8 UUID of RFC 9562. */

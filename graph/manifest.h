@@ -28,6 +28,8 @@ json_t *manifest_editable(const json_t *manifest) NEVER_NULL;
 void manifest_annotate(json_t *manifest, const char *key, json_t *value);
 
 /* The caller owns the result, in which each value of a Secret's data and stringData is wrapped. */
+json_t *secret_object_wrap(const json_t *secret);
+/* The same for a manifest of any kind, of which only a Secret changes. */
 json_t *manifest_wrap_secret_data(const json_t *manifest);
 
 /* A UUID that depends only on `name`. The caller owns it. */

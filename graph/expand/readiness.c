@@ -124,10 +124,13 @@ const char *expansion_missing_field(struct expansion *expansion, const struct it
 json_t *view_guarded(const struct member *member, const json_t *view)
 {
     const struct node *node = member->slot->node;
-    if (!text_equal(node->kind, "Secret") || !json_is_array(view))
-        return manifest_wrap_secret_data(view);
+    /* By the node's kind, as the items of a list need not say theirs. */
+    if (!text_equal(node->kind, "Secret") || !api_is_in_group(node->api_version, ""))
+        return json_share(view);
+    if (!json_is_array(view))
+        return secret_object_wrap(view);
     json_t *views = json_array();
     for (size_t i = 0; i < json_array_size(view); i++)
-        json_array_append_new(views, manifest_wrap_secret_data(json_array_get(view, i)));
+        json_array_append_new(views, secret_object_wrap(json_array_get(view, i)));
     return views;
 }
