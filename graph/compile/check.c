@@ -198,7 +198,9 @@ static void check_field(const struct checker *checker, struct field *field)
 {
     struct error err;
     size_t offset = 0;
-    if (field->is_faulty)
+    /* A condition or a list with text around it has already been refused. */
+    bool allows_text = checker->clause == CLAUSE_BODY || checker->clause == CLAUSE_OUTPUTS;
+    if (field->is_faulty || (!field->is_whole && !allows_text))
         return;
     if (!check_usage(checker, field, &offset, &err)) {
         report_in_field(checker, field, offset, &err);

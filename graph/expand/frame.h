@@ -69,8 +69,9 @@ struct slot {
     size_t unmet_needs;
     const struct slot *skipped_need;
     const struct slot *doubtful_need;
-    bool is_doubtful;   /* whether it exists is not known */
-    bool is_open_ended; /* in a preview: its one member stands for any number */
+    bool is_skipped_early; /* without waiting for its needs, but for `skipped_need` */
+    bool is_doubtful;      /* whether it exists is not known */
+    bool is_open_ended;    /* in a preview: its one member stands for any number */
     bool is_provisional;
 
     struct member *members;
@@ -135,6 +136,7 @@ struct expansion {
     size_t spent_items;
     size_t spent_dependencies;
     size_t spent_bytes;
+    bool has_met_limit;
 };
 
 static inline bool slot_is_finished(const struct slot *slot)

@@ -36,7 +36,9 @@ static void add_slot_edges(const struct slot *slot, struct dag *dag)
 {
     const struct frame *frame = slot->frame;
     dag_add(dag, end_of(slot), start_of(slot));
-    for (size_t i = 0; i < slot->node->need_count; i++)
+    if (slot->skipped_need)
+        dag_add(dag, start_of(slot), end_of(slot->skipped_need));
+    for (size_t i = 0; !slot->is_skipped_early && i < slot->node->need_count; i++)
         dag_add(dag, start_of(slot), end_of(&frame->slots[slot->node->needs[i].node]));
     for (size_t i = 0; slot->state == SLOT_DONE && i < slot->member_count; i++) {
         dag_add(dag, slot->members[i].serial, start_of(slot));

@@ -56,12 +56,15 @@ bool slot_is_assumed(const struct slot *slot)
     return slot->is_doubtful || slot->is_open_ended || (owner && slot_is_assumed(owner->slot));
 }
 
-/* A preview blames a node only for what it is sure of. */
+/* A preview blames a node only for what it is sure of, and for the first limit that it meets. */
 static void announce_failure(const struct slot *slot, const char *key, const struct error *err)
 {
-    bool is_sure = slot->frame->expansion->mode == EXPANSION_LIVE || err->kind == ERROR_LIMIT ||
-                   !slot_is_assumed(slot);
-    announce(slot, key, is_sure ? ITEM_BROKEN : ITEM_DEFERRED, err);
+    struct expansion *expansion = slot->frame->expansion;
+    bool is_limit = err->kind == ERROR_LIMIT;
+    bool is_blamed = expansion->mode == EXPANSION_LIVE ||
+                     (is_limit ? !expansion->has_met_limit : !slot_is_assumed(slot));
+    expansion->has_met_limit |= is_limit;
+    announce(slot, key, is_blamed ? ITEM_BROKEN : ITEM_DEFERRED, err);
 }
 
 static void finish_slot(struct slot *slot, enum slot_state state)
@@ -88,6 +91,7 @@ static void finish_slot(struct slot *slot, enum slot_state state)
 
 static void leave_out(struct slot *slot, enum slot_state state, const struct error *why)
 {
+    slot->is_skipped_early = slot->skipped_need || slot->unmet_needs;
     announce(slot, slot->key, state == SLOT_SKIPPED ? ITEM_SKIPPED : ITEM_DEFERRED, why);
     finish_slot(slot, state);
 }

@@ -4,9 +4,9 @@ Usage: validate.py BINARY. Fails if CPU time or peak memory grows more than twel
 """
 
 import json
+import os
 import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -56,19 +56,15 @@ def write_graph(path, size, sources):
 
 def measure(binary, path):
     """(CPU seconds, peak KiB) of one run."""
-    # A child of Python would start with Python's own peak; a child of GNU time does not.
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    result = subprocess.run(
-        ["/usr/bin/time", "-f", "%M", binary, "validate", "-f", path],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    if result.returncode:
-        sys.exit(result.stderr)
-    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return seconds, int(result.stderr.split()[-1])
+    quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    child = os.posix_spawn(binary, [binary, "validate", "-f", path], {}, file_actions=quiet)
+    _, status, usage = os.wait4(child, 0)
+    if status:
+        sys.exit(f"{path.name} is not valid")
+    # A child starts with its parent's peak, so only a higher figure is its own.
+    if usage.ru_maxrss <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+        sys.exit("this script uses more memory than what it measures")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss
 
 
 def compare(binary, folder, shape):

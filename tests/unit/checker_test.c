@@ -14,7 +14,7 @@ static void a_cycle_is_told_as_a_path(void **state)
 {
     assert_refused(GRAPH(THING("a", "v: '${b.status.id}'") THING("b", "v: '${c.status.id}'")
                              THING("c", "v: '${a.status.id}'") THING("d", "v: '${a.status.id}'")),
-                   "5:91: a: dependency cycle: a -> b -> c -> a");
+                   "5:92: a: dependency cycle: a -> b -> c -> a");
     assert_refused(GRAPH(THING("a", "v: '${a.status.id}'")), "dependency cycle: a -> a");
     assert_refused(
         GRAPH(THING("a", "needs: [b]") THING("b", "v: '${c.status.id}'") THING("c", "needs: [a]")),
