@@ -76,6 +76,8 @@ def get_function(request):
     shown = result["Configuration"] | kept
     shown["State"] = "Pending" if state == "creating" else "Active"
     shown["LastUpdateStatus"] = "InProgress" if state == "updating" else "Successful"
+    if concurrency := request.moto("GetFunctionConcurrency", FunctionName=shown["FunctionName"]):
+        result["Concurrency"] = concurrency
     return result | {"Configuration": {name: it for name, it in shown.items() if it is not None}}
 
 

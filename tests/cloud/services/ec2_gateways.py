@@ -160,7 +160,14 @@ def describe_nat_gateways(request):
 @handles("ec2", "DeleteNatGateway")
 def delete_nat_gateway(request):
     identifier = request.params["NatGatewayId"]
-    request.ask("DescribeNatGateways", NatGatewayIds=[identifier])
+    (gateway,) = request.ask("DescribeNatGateways", NatGatewayIds=[identifier])["NatGateways"]
+
+    def finish():
+        request.forward()
+        for address in request.moto("DescribeAddresses")["Addresses"]:
+            if address["AllocationId"] in allocations_of(gateway) and address.get("AssociationId"):
+                request.moto("DisassociateAddress", AssociationId=address["AssociationId"])
+
     if request.passing_state("NATGateway", identifier) != "deleting":
-        request.begin("NATGateway", identifier, "deleting", request.forward, deleting=True)
+        request.begin("NATGateway", identifier, "deleting", finish, deleting=True)
     return {"NatGatewayId": identifier}

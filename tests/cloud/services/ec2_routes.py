@@ -46,7 +46,7 @@ def endpoints(ec2):
 
 
 def live_endpoints(request):
-    listed = request.moto("DescribeVpcEndpoints")["VpcEndpoints"]
+    listed = request.ask("DescribeVpcEndpoints")["VpcEndpoints"]
     return [it for it in listed if it["State"] != "deleted"]
 
 
@@ -94,11 +94,7 @@ def show_endpoint_routes(request):
     result = request.forward()
     gateways = live_endpoints(request)
     for table in result["RouteTables"]:
-        table["Routes"] = [
-            route
-            for route in reversed(table["Routes"])
-            if "vpce-" not in route.get("GatewayId", "")
-        ] + [
+        table["Routes"] = table["Routes"][::-1] + [
             {
                 "DestinationPrefixListId": SERVICE_PREFIX_LIST,
                 "GatewayId": endpoint["VpcEndpointId"],
@@ -111,6 +107,21 @@ def show_endpoint_routes(request):
     return result
 
 
+@handles("ec2", "DescribeRouteTables")
+def filter_by_gateway(request):
+    match request.params.get("Filters"):
+        case [{"Name": "association.gateway-id", "Values": gateways}]:
+            tables = request.forward({})["RouteTables"]
+            return {
+                "RouteTables": [
+                    table
+                    for table in tables
+                    if any(it.get("GatewayId") in gateways for it in table["Associations"])
+                ]
+            }
+    return request.forward()
+
+
 @handles("ec2", "AssociateRouteTable")
 def associate_one_table(request):
     subnet = request.params.get("SubnetId")
@@ -120,11 +131,23 @@ def associate_one_table(request):
     return request.forward()
 
 
+def without_route_tables(params):
+    """moto loses track of the routes that it makes for them."""
+    return {name: it for name, it in params.items() if not name.endswith("RouteTableIds")}
+
+
 def keep_endpoint_settings(request, identifier):
     settings = request.table("endpoint settings").setdefault(identifier, {})
     for name in ("IpAddressType", "DnsOptions", "PrivateDnsEnabled"):
         if name in request.params:
             settings[name] = request.params[name]
+    tables = (
+        settings.get("RouteTableIds", [])
+        + request.params.get("RouteTableIds", [])
+        + request.params.get("AddRouteTableIds", [])
+    )
+    removed = request.params.get("RemoveRouteTableIds", [])
+    settings["RouteTableIds"] = [it for it in tables if it not in removed]
     if "PolicyDocument" in request.params:
         policy = request.params["PolicyDocument"]
         settings["PolicyDocument"] = reformatted(policy, "InvalidPolicyDocument")
@@ -139,7 +162,7 @@ def create_endpoint(request):
     foreign = {"SubnetIds", "SecurityGroupIds"} if is_gateway else {"RouteTableIds"}
     if foreign & params.keys():
         raise AwsError("InvalidParameter", f"This type of endpoint takes none of {foreign}")
-    result = request.forward({"PrivateDnsEnabled": not is_gateway} | params)
+    result = request.forward({"PrivateDnsEnabled": not is_gateway} | without_route_tables(params))
     identifier = result["VpcEndpoint"]["VpcEndpointId"]
     request.table("endpoint settings")[identifier] = {
         "PolicyDocument": FULL_ACCESS,
@@ -155,7 +178,7 @@ def modify_endpoint(request):
     identifier = request.params["VpcEndpointId"]
     if state := request.passing_state("VPCEndpoint", identifier):
         raise AwsError("InvalidState", f"Endpoint must be in the available state, not {state}")
-    result = request.forward()
+    result = request.forward(without_route_tables(request.params))
     keep_endpoint_settings(request, identifier)
     request.begin("VPCEndpoint", identifier, "pending")
     return result

@@ -1,6 +1,7 @@
 """Launch templates."""
 
 from cloud.registry import handles, kind
+from cloud.services.ec2 import where
 from cloud.wire import AwsError
 
 ABSENT = "InvalidLaunchTemplateId.NotFound"
@@ -50,6 +51,10 @@ def describe_versions(request):
 @handles("ec2", "DescribeLaunchTemplates")
 def describe_templates(request):
     result = request.forward()
+    for template in result["LaunchTemplates"]:
+        own = where("resource-id", template["LaunchTemplateId"])
+        tags = request.moto("DescribeTags", Filters=own)["Tags"]
+        template["Tags"] = [request.conform("Tag", tag) for tag in tags]
     found = {it["LaunchTemplateId"] for it in result["LaunchTemplates"]}
     if missing := set(request.params.get("LaunchTemplateIds", [])) - found:
         raise AwsError(ABSENT, f"The launch template {missing.pop()} does not exist.")

@@ -61,6 +61,14 @@ def members_of(request, kind_name):
     return [it for it in request.table(kind_name).values() if it["clusterName"] == name]
 
 
+def shown_entry(request, entry):
+    return {"accessEntry": request.conform("AccessEntry", entry)}
+
+
+def shown_association(request, association):
+    return {"association": request.conform(ASSOCIATION, association)}
+
+
 def usable_cluster(request):
     name = request.params["clusterName"]
     if request.passing_state("Cluster", name) in ("CREATING", "DELETING"):
@@ -102,7 +110,7 @@ def create_access_entry(request):
     entry = {"accessEntryArn": arn, "type": "STANDARD", "username": principal, "policies": {}}
     entry |= request.conform("AccessEntry", request.params)
     check_groups(entry)
-    return {"accessEntry": eks.add(request, "AccessEntry", key, arn, entry)}
+    return shown_entry(request, eks.add(request, "AccessEntry", key, arn, entry))
 
 
 def access_entry(request):
@@ -111,7 +119,7 @@ def access_entry(request):
 
 @handles("eks", "DescribeAccessEntry")
 def describe_access_entry(request):
-    return {"accessEntry": access_entry(request)}
+    return shown_entry(request, access_entry(request))
 
 
 @handles("eks", "ListAccessEntries")
@@ -127,7 +135,7 @@ def update_access_entry(request):
     after |= request.conform("AccessEntry", request.params)
     check_groups(entry | after)
     entry |= after
-    return {"accessEntry": entry}
+    return shown_entry(request, entry)
 
 
 @handles("eks", "DeleteAccessEntry")
@@ -182,12 +190,16 @@ def add_association(request, fields):
 @handles("eks", "CreatePodIdentityAssociation")
 def create_association(request):
     usable_cluster(request)
-    return {"association": add_association(request, request.conform(ASSOCIATION, request.params))}
+    return shown_association(
+        request, add_association(request, request.conform(ASSOCIATION, request.params))
+    )
 
 
 @handles("eks", "DescribePodIdentityAssociation")
 def describe_association(request):
-    return {"association": eks.find(request, ASSOCIATION, key_of(request, "associationId"))}
+    return shown_association(
+        request, eks.find(request, ASSOCIATION, key_of(request, "associationId"))
+    )
 
 
 @handles("eks", "ListPodIdentityAssociations")
@@ -195,7 +207,8 @@ def list_associations(request):
     wanted = {
         it: request.params[it] for it in request.params.keys() & {"namespace", "serviceAccount"}
     }
-    return {"associations": [it for it in members_of(request, ASSOCIATION) if it | wanted == it]}
+    listed = [it for it in members_of(request, ASSOCIATION) if it | wanted == it]
+    return {"associations": [request.conform(f"{ASSOCIATION}Summary", it) for it in listed]}
 
 
 @handles("eks", "UpdatePodIdentityAssociation")
@@ -206,13 +219,13 @@ def update_association(request):
     association |= change
     for name in [name for name, value in change.items() if value == ""]:
         del association[name]
-    return {"association": association}
+    return shown_association(request, association)
 
 
 @handles("eks", "DeletePodIdentityAssociation")
 def delete_association(request):
     key = key_of(request, "associationId")
-    return {"association": eks.remove(request, ASSOCIATION, key, "associationArn")}
+    return shown_association(request, eks.remove(request, ASSOCIATION, key, "associationArn"))
 
 
 def own_associations(request, addon, wanted):
@@ -229,9 +242,8 @@ def configure_addon(request, addon):
     params = dict(request.params)
     if "podIdentityAssociations" in params:
         own_associations(request, addon, params.pop("podIdentityAssociations"))
+    addon.pop("serviceAccountRoleArn", None)
     addon |= request.conform("Addon", params)
-    if not addon.get("serviceAccountRoleArn"):
-        addon.pop("serviceAccountRoleArn", None)
     if addon.get("configurationValues", "").startswith("{"):
         values = json.loads(addon["configurationValues"])
         addon["configurationValues"] = json.dumps(values, separators=(",", ":"))

@@ -114,7 +114,7 @@ def set_address_type(request):
     request.table("address types")[request.params["LoadBalancerArn"]] = request.params[
         "IpAddressType"
     ]
-    return request.params
+    return {"IpAddressType": request.params["IpAddressType"]}
 
 
 @handles("elbv2", "SetSubnets")

@@ -52,7 +52,8 @@ def create_zone(request):
         raise AwsError("InvalidVPCId", "A private hosted zone must be associated with a VPC")
     if is_private and params["VPC"].keys() != {"VPCId", "VPCRegion"}:
         raise AwsError("InvalidInput", "A VPC needs its id and its region")
-    params["HostedZoneConfig"] = params.get("HostedZoneConfig", {}) | {"PrivateZone": is_private}
+    comment = params.get("HostedZoneConfig", {}).get("Comment", "")
+    params["HostedZoneConfig"] = {"Comment": comment, "PrivateZone": is_private}
     result = request.forward(params)
     identifier = result["HostedZone"]["Id"].rpartition("/")[2]
     request.table("caller references")[params["CallerReference"]] = identifier

@@ -74,7 +74,7 @@ CASES = [
                 {
                     "billingMode": None,
                     "provisionedThroughput": capacity(5),
-                    "attributeDefinitions": attributes(id="S", owner="S", day="N"),
+                    "attributeDefinitions": attributes(id="S", owner="S", day="B"),
                     "globalSecondaryIndexes": [index("owner", 2), index("day", 3)],
                     "streamSpecification": stream("NEW_AND_OLD_IMAGES"),
                     "tableReplicas": [{"regionName": "eu-west-1"}],
@@ -97,7 +97,7 @@ CASES = [
             ),
             Edit(
                 {
-                    "attributeDefinitions": attributes(id="S", day="N"),
+                    "attributeDefinitions": attributes(id="S", day="B"),
                     "globalSecondaryIndexes": [index("day", 4)],
                     "deletionProtectionEnabled": None,
                     "timeToLive": None,
@@ -117,8 +117,8 @@ CASES = [
             TableName=table.id, TableClass="STANDARD"
         ),
         fixed=Edit(
-            {"attributeDefinitions": attributes(id="N", day="N")},
-            {"AttributeDefinitions[].AttributeType": ["N", "N"]},
+            {"attributeDefinitions": attributes(id="B", day="B")},
+            {"AttributeDefinitions[].AttributeType": ["B", "B"]},
         ),
     )
 ]

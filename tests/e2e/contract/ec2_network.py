@@ -86,7 +86,9 @@ CASES = [
             Edit({"routeTables": None}, {"edges": []}),
         ],
         drift=detach_gateway,
-        fixed=None,
+        fixed=Edit(
+            {"vpc": "${other.status.vpcID}"}, {"Attachments[].VpcId": ["${other.status.vpcID}"]}
+        ),
     ),
     Case(
         "ec2/ElasticIPAddress",

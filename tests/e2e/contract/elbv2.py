@@ -6,6 +6,7 @@ IDLE = "Attributes[?Key == 'idle_timeout.timeout_seconds'].Value"
 DRAIN = "Attributes[?Key == 'deregistration_delay.timeout_seconds'].Value"
 WEIGHTS = "DefaultActions[].ForwardConfig.TargetGroups[].Weight"
 WEB = {"port": 80, "protocol": "HTTP", "targetType": "ip", "vpcID": VPC_ID}
+INTERNAL = {"scheme": "internal", "subnets": SUBNET_IDS}
 CERTIFICATE_ARN = "${certificate.status.ackResourceMetadata.arn}"
 
 
@@ -110,7 +111,8 @@ CASES = [
         read_listener,
         needs=[
             *network(),
-            node("balancer", "elbv2/LoadBalancer", {"scheme": "internal", "subnets": SUBNET_IDS}),
+            node("balancer", "elbv2/LoadBalancer", INTERNAL),
+            node("next", "elbv2/LoadBalancer", INTERNAL),
             node("blue", "elbv2/TargetGroup", WEB),
             node("green", "elbv2/TargetGroup", WEB),
             node("certificate", "acm/Certificate", {"domainName": "example.com"}),
@@ -128,15 +130,23 @@ CASES = [
             Edit({"defaultActions": split(blue=70, green=30)}, {WEIGHTS: [70, 30]}),
             Edit(
                 {
+                    "port": 443,
                     "protocol": "HTTPS",
                     "certificates": [{"certificateARN": CERTIFICATE_ARN, "isDefault": True}],
                 },
-                {"Protocol": "HTTPS", "Certificates[].CertificateArn": [CERTIFICATE_ARN]},
+                {
+                    "Port": 443,
+                    "Protocol": "HTTPS",
+                    "Certificates[].CertificateArn": [CERTIFICATE_ARN],
+                },
             ),
         ],
         drift=lambda cloud, it: cloud.client("elbv2").modify_listener(
             ListenerArn=it.arn, Protocol="HTTP"
         ),
-        fixed=Edit({"port": 443}, {"Port": 443}),
+        fixed=Edit(
+            {"loadBalancerRef": named("next")},
+            {"LoadBalancerArn": "${next.status.ackResourceMetadata.arn}"},
+        ),
     ),
 ]

@@ -22,6 +22,14 @@ static bool disassociate(struct aws_task *task, json_t *request, json_t **reply,
     return true;
 }
 
+/* A gateway cannot leave a VPC that has public addresses, and when a VPC is replaced those go last.
+ * So another VPC gets another gateway, while a detached one is only attached again. */
+static bool fix_vpc(struct aws_task *task, const struct lifecycle *lifecycle, struct error *err)
+{
+    json_put(task->spec, "homeVPC", json_share(json_at(task->spec, "vpc")));
+    return true;
+}
+
 static const struct aws_reference REFERENCES[] = {
     REFERENCE("vpcRef", "vpc", "ec2/VPC", "status.vpcID"),
     REFERENCE("routeTableRefs", "routeTables", "ec2/RouteTable", "status.routeTableID"),
@@ -29,6 +37,7 @@ static const struct aws_reference REFERENCES[] = {
 };
 
 static const struct aws_field FIELDS[] = {
+    FIELD("homeVPC", .type = "string", .is_hidden = true),
     FIELD("vpc", .type = "string"),
     {0},
 };
@@ -65,4 +74,5 @@ const struct aws_table aws_ec2_internet_gateway = {
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
+    .prepare = fix_vpc,
 };

@@ -32,7 +32,7 @@ static const struct aws_field FIELDS[] = {
     FIELD("configurationValues", FIELD_JSON | FIELD_ORDERED, "\"\""),
     FIELD("podIdentityAssociations", .default_json = "[]"),
     FIELD("resolveConflicts", FIELD_CREATE_ONLY, .values = "NONE OVERWRITE PRESERVE"),
-    FIELD("serviceAccountRoleARN", .default_json = "\"\""),
+    FIELD("serviceAccountRoleARN", FIELD_REMOVABLE),
     {0},
 };
 
@@ -43,6 +43,7 @@ static const struct aws_reference REFERENCES[] = {
     {0},
 };
 
+/* An update that leaves the role out takes it away. */
 static const struct aws_setting SETTINGS[] = {
     {.get = {.sends = "clusterName=$clusterName",
              .run = get_associations,

@@ -1,6 +1,7 @@
 #include "aws/kinds/elbv2/elbv2.h"
 
-#define CHANGEABLE " protocol sslPolicy certificates alpnPolicy mutualAuthentication defaultActions"
+#define CHANGEABLE                                                                                 \
+    " port protocol sslPolicy certificates alpnPolicy mutualAuthentication defaultActions"
 
 /* The listener of a gateway balancer has no port, and is the only one. */
 static json_t *make_key(const json_t *spec)
@@ -63,8 +64,7 @@ const struct aws_table aws_elbv2_listener = {
     .key = "loadBalancerARN port",
     .identity = "arn=listenerARN",
     .arn = "listenerARN",
-    .create =
-        CALL("CreateListener", "loadBalancerARN port tags=$tags" CHANGEABLE, .at = "listeners[0]"),
+    .create = CALL("CreateListener", "loadBalancerARN tags=$tags" CHANGEABLE, .at = "listeners[0]"),
     .read = CALL("DescribeListeners", "listenerARNs[]=$arn", .at = "listeners",
                  .absent = "ListenerNotFound LoadBalancerNotFound"),
     .search = CALL("DescribeListeners", "loadBalancerARN", .at = "listeners",

@@ -2,6 +2,11 @@
 #include "aws/kinds/route53/route53.h"
 #include "graph/base/placeholder.h"
 
+#include <string.h>
+
+#define ZONE "resourceType='hostedzone' resourceID=$id"
+#define CALLER_PREFIX "stackctl-"
+
 static void strip_id(json_t *holder)
 {
     json_put(holder, "id", json_string(route53_bare_id(json_text_at(holder, "id"))));
@@ -31,29 +36,12 @@ static bool search_public_zones(struct aws_task *task, json_t *request, json_t *
     return true;
 }
 
-static bool find_earlier_creation(struct aws_task *task, json_t **reply, struct error *err)
-{
-    json_auto_t *zones = NULL;
-    if (!list_zones(task, NULL, &zones, err))
-        return false;
-    size_t index;
-    json_t *zone;
-    json_array_foreach (zones, index, zone) {
-        if (text_equal(json_text_at(zone, "callerReference"), aws_variable(task, "token"))) {
-            *reply = json_pack("{sO}", "hostedZone", zone);
-            return true;
-        }
-    }
-    return error_set(err, ERROR_UNCERTAIN, "the zone has been created, but is not listed yet");
-}
-
 static bool create_zone(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
 {
     if (!json_at(request, "vpc"))
         json_put(request, "vpc", json_share(json_at(task->spec, "vpcs[0]")));
     if (!aws_send_once(task, "CreateHostedZone", request, reply, err))
-        return aws_failed_with(err, "HostedZoneAlreadyExists") &&
-               find_earlier_creation(task, reply, err);
+        return false;
     strip_id(json_at(*reply, "hostedZone"));
     return true;
 }
@@ -172,6 +160,26 @@ static const struct aws_error ERRORS[] = {
     {0},
 };
 
+/* Until it is tagged, its caller reference stands for its token, so that it can be found. */
+static bool get_tags(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    static const char TOKEN_TAG[] = ANNOTATION_PREFIX MARK_TOKEN;
+    json_auto_t *listed = NULL;
+    json_auto_t *zone = json_share(task->raw);
+    if (!aws_send(task, "ListTagsForResource", request, &listed, err))
+        return false;
+    json_auto_t *tags = aws_pairs_to_map(json_at(listed, "resourceTagSet.tags"));
+    if (!json_object_get(tags, TOKEN_TAG)) {
+        if (!zone && !aws_do(task, "GetHostedZone", "id=$id", &zone, err))
+            return false;
+        const char *caller = json_text_at(zone, "hostedZone.callerReference");
+        if (text_starts_with(caller, CALLER_PREFIX))
+            json_object_set_new(tags, TOKEN_TAG, json_string(caller + strlen(CALLER_PREFIX)));
+    }
+    *reply = TAKE(tags);
+    return true;
+}
+
 /* One call takes ten tags at most. */
 static bool change_tags(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
 {
@@ -195,10 +203,8 @@ static bool change_tags(struct aws_task *task, json_t *request, json_t **reply, 
     return true;
 }
 
-#define ZONE "resourceType='hostedzone' resourceID=$id"
-
 static const struct aws_tagging TAGGING = {
-    .get = CALL("ListTagsForResource", ZONE, .at = "resourceTagSet.tags"),
+    .get = CALL("ListTagsForResource", ZONE, .run = get_tags),
     .put = CALL("ChangeTagsForResource", ZONE " addTags=$tags", .run = change_tags),
     .drop = CALL("ChangeTagsForResource", ZONE " removeTagKeys=$keys", .run = change_tags),
 };
@@ -212,9 +218,10 @@ const struct aws_table aws_route53_hosted_zone = {
     .identity = "id=hostedZone.id",
     .id_prefix = "Z",
     .arn = "'arn:{$partition}:route53:::hostedzone/{$id}'",
-    .create =
-        CALL("CreateHostedZone", "name vpc hostedZoneConfig delegationSetID callerReference=$token",
-             .run = create_zone),
+    .create = CALL("CreateHostedZone",
+                   "name vpc hostedZoneConfig delegationSetID callerReference='" CALLER_PREFIX
+                   "{$token}'",
+                   .run = create_zone),
     .read = CALL("GetHostedZone", "id=$id", .gives = "hostedZoneConfig=hostedZone.config",
                  .status = "id='/hostedzone/{$id}' callerReference=hostedZone.callerReference "
                            "config=hostedZone.config linkedService=hostedZone.linkedService "

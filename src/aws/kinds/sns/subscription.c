@@ -90,8 +90,8 @@ static const struct aws_setting SETTINGS[] = {
 
 static const struct aws_error ERRORS[] = {
     ERROR_CODE("InvalidParameter", ERROR_EXISTS, "Subscription already exists"),
-    ERROR_CODE("InvalidParameter", ERROR_REFUSED, "pending confirmation",
-               .hint = "SNS drops it by itself two days after it was made; delete again then"),
+    /* It cannot be deleted, but goes with its topic, or by itself after two days. */
+    ERROR_CODE("InvalidParameter", ERROR_ABSENT, "pending confirmation", .stands_for = "Lapses"),
     {0},
 };
 
