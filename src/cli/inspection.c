@@ -16,7 +16,9 @@ json_t *inspection_run(struct invocation *invocation, const char *given, json_t 
         return NULL;
 
     const struct run_options options = services_run_options(&services);
+    page_show_busy("Reading...");
     json_t *report = session_inspect(session, &options);
+    page_show_busy(NULL);
     report_take_problems(invocation, report, NULL);
     json_object_set_new(report, "summary", summary);
     if (views)

@@ -78,8 +78,10 @@ static void pass_on_outputs(struct rollout *rollout, const struct step *step, co
 
 static json_t *plan_step(struct rollout *rollout, const struct step *step)
 {
+    page_show_busy("Planning...");
     json_t *plan = step->stack ? session_plan(step->session, step->stack, &rollout->options)
                                : session_plan_delete(step->session, &rollout->options);
+    page_show_busy(NULL);
     pass_on_outputs(rollout, step, plan);
     return plan;
 }
@@ -147,7 +149,7 @@ static bool ask(const struct rollout *rollout, const json_t *plans)
 
 static json_t *run_plan(struct rollout *rollout, const struct step *step, const json_t *plan)
 {
-    CLEANUP(progress_stop_at) struct progress *progress = progress_start(report_count_writes(plan));
+    CLEANUP(progress_stop_at) struct progress *progress = progress_start(plan);
     rollout->services->progress = progress;
     json_t *report = step->stack
                          ? session_apply(step->session, step->stack, plan, &rollout->options)

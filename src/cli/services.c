@@ -4,6 +4,7 @@
 #include "aws/driver/aws_driver.h"
 #include "cli/interrupt.h"
 #include "graph/base/text.h"
+#include "graph/manifest.h"
 #include "net/http.h"
 #include "state/address.h"
 
@@ -41,6 +42,9 @@ static json_t *find_schema(void *context, const char *api_version, const char *k
     const struct catalog *aws = aws_catalog();
     if (services->route != AWS_ROUTE_CLUSTER && aws_has_kind(api_version, kind))
         return aws->schema(aws->context, api_version, kind);
+    /* Another stack is read from the store, so naming one is no reason to ask a cluster. */
+    if (api_is_in_group(api_version, STACKCTL_GROUP))
+        return NULL;
     return kube_schema(services->kube, api_version, kind);
 }
 

@@ -9,6 +9,8 @@
 
 /* Longer pairs of values are easier to compare one above the other. */
 enum { LONGEST_PAIR = 72 };
+/* One long name does not push every line to the right. */
+enum { WIDEST_ALIGNED = 32 };
 
 bool change_is_notable(const json_t *change)
 {
@@ -127,6 +129,17 @@ json_t *change_details(const json_t *change)
     json_array_foreach (json_object_get(change, "policy"), index, entry)
         add_finding(lines, entry);
     return lines;
+}
+
+size_t changes_column_width(const json_t *changes, const char *key)
+{
+    size_t widest = 0;
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        size_t width = page_width(value_text(json_array_get(changes, i), key));
+        if (width > widest && width <= WIDEST_ALIGNED)
+            widest = width;
+    }
+    return widest + PAGE_GAP;
 }
 
 char *plan_conclusion(const json_t *reports, const json_t *errors)

@@ -12,6 +12,9 @@ char *change_summary(const json_t *change) NEVER_NULL;
  * owns. `style` is an enum style. */
 json_t *change_details(const json_t *change) NEVER_NULL;
 
+/* The width, with its gap, of a column of one member of these changes. */
+size_t changes_column_width(const json_t *changes, const char *key);
+
 /* The last line of a plan. `errors` are those of the whole run, and may be NULL.
  * The caller frees it. */
 char *plan_conclusion(const json_t *reports, const json_t *errors) NEVER_NULL;

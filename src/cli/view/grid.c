@@ -1,7 +1,5 @@
 #include "cli/view/grid.h"
 
-enum { GAP = 2 };
-
 void grid_add_cells(struct grid *grid, const char *const *cells, size_t count)
 {
     if (!grid->rows)
@@ -25,7 +23,7 @@ void grid_write(const struct grid *grid, struct page *page)
     AUTO_FREE size_t *starts = memory_allocate(column_count + 1, sizeof *starts);
     for (size_t column = 0; column < column_count; column++)
         for (size_t row = 0; row < row_count; row++) {
-            size_t next = starts[column] + page_width(cell_at(grid, row, column)) + GAP;
+            size_t next = starts[column] + page_width(cell_at(grid, row, column)) + PAGE_GAP;
             if (next > starts[column + 1])
                 starts[column + 1] = next;
         }

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 struct page page_for(int descriptor)
@@ -79,12 +80,24 @@ size_t page_width(const char *text)
     return add_escaped(&escaped, text, strlen(text));
 }
 
+static size_t bytes_that_fit(const char *text, size_t length, size_t columns)
+{
+    size_t bytes = 0;
+    for (uint32_t character; columns > 0 && bytes < length; columns--) {
+        size_t size = text_decode_utf8(text + bytes, length - bytes, &character);
+        bytes += MAX(size, 1);
+    }
+    return bytes;
+}
+
 static void add_styled(struct page *page, enum style style, const char *text, size_t length)
 {
     static const char *const codes[] = {
         [STYLE_BOLD] = "1",    [STYLE_FAINT] = "2",    [STYLE_RED] = "31",  [STYLE_GREEN] = "32",
         [STYLE_YELLOW] = "33", [STYLE_MAGENTA] = "35", [STYLE_CYAN] = "36",
     };
+    if (page->width > 0)
+        length = bytes_that_fit(text, length, page->width - MIN(page->column, page->width));
     if (length == 0)
         return;
     for (; page->padding > 0; page->padding--)
@@ -135,6 +148,11 @@ void page_move_to(struct page *page, size_t column)
         return;
     page->padding += column - page->column;
     page->column = column;
+}
+
+void page_start_cell(struct page *page, size_t column)
+{
+    page_move_to(page, MAX(column, page->column + PAGE_GAP));
 }
 
 void page_add_lines(struct page *page, enum style style, size_t indent, const char *text)
@@ -191,5 +209,16 @@ void page_notice(const char *format, ...)
     add_formatted(&page, STYLE_PLAIN, format, arguments);
     va_end(arguments);
     page_end_line(&page);
+    page_flush(&page);
+}
+
+void page_show_busy(const char *text)
+{
+    AUTO_PAGE page = page_for(STDERR_FILENO);
+    if (!page.is_live)
+        return;
+    buffer_add_text(&page.text, ERASE_BELOW WRAP_OFF);
+    page_add(&page, STYLE_FAINT, "%s", text ? text : "");
+    buffer_add_text(&page.text, "\r" WRAP_ON);
     page_flush(&page);
 }

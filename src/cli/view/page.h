@@ -9,6 +9,10 @@
 
 /* Live progress leaves the cursor at its own top, so this removes it. */
 #define ERASE_BELOW "\r\033[J"
+#define WRAP_OFF "\033[?7l"
+#define WRAP_ON "\033[?7h"
+
+enum { PAGE_GAP = 2 }; /* between columns */
 
 enum style {
     STYLE_PLAIN,
@@ -29,6 +33,7 @@ struct page {
     bool has_colour;
     size_t column;  /* in characters, from 0 */
     size_t padding; /* spaces owed before the next text, so that no line ends in any */
+    size_t width;   /* where lines are cut; 0 for nowhere */
     int failure;    /* errno of the first write that failed */
 };
 
@@ -44,6 +49,8 @@ void page_line(struct page *page, enum style style, const char *format, ...) PRI
 void page_end_line(struct page *page);
 /* Moves right to `column`, unless it is there or beyond. */
 void page_move_to(struct page *page, size_t column);
+/* The same, but always leaves a gap. */
+void page_start_cell(struct page *page, size_t column);
 
 /* Text of several lines; each starts at `indent` at least, and the last is ended. */
 void page_add_lines(struct page *page, enum style style, size_t indent, const char *text);
@@ -53,6 +60,9 @@ void page_add_json(struct page *page, const json_t *value);
 
 /* One line on standard error, at once and from any thread. */
 void page_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Says what is being waited for, on a live terminal only, until it is given NULL. */
+void page_show_busy(const char *text);
 
 /* As json_dumps(), with numbers no longer than they need be. */
 char *json_readable(const json_t *value, size_t style);

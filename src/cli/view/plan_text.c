@@ -4,29 +4,7 @@
 #include "cli/view/values.h"
 #include "graph/base/json.h"
 
-enum {
-    ACTION_COLUMN = 2,
-    DETAIL_COLUMN = 6,
-    NODE_COLUMN = 13,
-    GAP = 2,
-    WIDEST_ALIGNED = 32, /* one long name does not push every line to the right */
-};
-
-static size_t column_width(const json_t *changes, const char *key)
-{
-    size_t widest = 0;
-    for (size_t i = 0; i < json_array_size(changes); i++) {
-        size_t width = page_width(value_text(json_array_get(changes, i), key));
-        if (width > widest && width <= WIDEST_ALIGNED)
-            widest = width;
-    }
-    return widest + GAP;
-}
-
-static void start_cell(struct page *page, size_t column)
-{
-    page_move_to(page, column > page->column + GAP ? column : page->column + GAP);
-}
+enum { ACTION_COLUMN = 2, DETAIL_COLUMN = 6, NODE_COLUMN = 13 };
 
 static void write_change(struct page *page, const json_t *change, size_t kind_column,
                          size_t summary_column)
@@ -43,9 +21,9 @@ static void write_change(struct page *page, const json_t *change, size_t kind_co
     AUTO_FREE char *summary = change_summary(change);
     page_move_to(page, NODE_COLUMN);
     page_add(page, action->writes ? STYLE_BOLD : STYLE_FAINT, "%s", value_text(change, "node"));
-    start_cell(page, kind_column);
+    page_start_cell(page, kind_column);
     page_add(page, STYLE_FAINT, "%s", value_text(change, "kind"));
-    start_cell(page, summary_column);
+    page_start_cell(page, summary_column);
     page_line(page, STYLE_PLAIN, "%s", summary);
 
     json_auto_t *details = change_details(change);
@@ -69,8 +47,8 @@ bool plan_write_changes(struct page *page, const json_t *report, bool shows_unch
     if (json_is_blank(shown))
         return false;
 
-    size_t kind_column = NODE_COLUMN + column_width(shown, "node");
-    size_t summary_column = kind_column + column_width(shown, "kind");
+    size_t kind_column = NODE_COLUMN + changes_column_width(shown, "node");
+    size_t summary_column = kind_column + changes_column_width(shown, "kind");
     page_line(page, STYLE_BOLD, "%s", value_text(report, "name"));
     json_array_foreach (shown, index, change)
         write_change(page, change, kind_column, summary_column);

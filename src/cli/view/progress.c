@@ -1,13 +1,16 @@
 #include "cli/view/progress.h"
 
 #include "cli/view/actions.h"
+#include "cli/view/change.h"
 #include "cli/view/values.h"
 #include "graph/base/clock.h"
 #include "graph/base/lock.h"
 #include "graph/base/text.h"
 #include "graph/base/thread.h"
 
+#include <limits.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
@@ -15,7 +18,8 @@ enum {
     REMINDER_MS = 30 * 1000, /* a log that stays silent looks like a hang */
     MOST_ACTIVE_LINES = 12,
     BAR_WIDTH = 24,
-    NODE_COLUMN = 14,
+    ACTION_WIDTH = 12,
+    TIME_WIDTH = 8,
 };
 
 struct progress {
@@ -26,6 +30,8 @@ struct progress {
     struct page page;
     json_t *active; /* {change, since, told} for each, oldest first */
     int64_t started_ms;
+    size_t node_width;
+    size_t kind_width;
     size_t total;
     size_t finished;
     size_t failed;
@@ -50,11 +56,12 @@ static void start_line(struct page *page)
 }
 
 /* `since_ms` is 0 when the time is of no interest. */
-static void write_change(struct page *page, const json_t *change, int64_t since_ms)
+static void write_change(struct progress *progress, const json_t *change, int64_t since_ms)
 {
+    struct page *page = &progress->page;
     const struct action *action = action_of(change);
     start_line(page);
-    size_t node_column = page->column + NODE_COLUMN - 2;
+    size_t node_column = page->column + ACTION_WIDTH;
     if (value_is(change, "state", "failed"))
         page_add(page, STYLE_RED, "x failed");
     else if (value_is(change, "state", "done"))
@@ -65,22 +72,26 @@ static void write_change(struct page *page, const json_t *change, int64_t since_
 
     page_move_to(page, node_column);
     page_add(page, STYLE_BOLD, "%s", value_text(change, "node"));
-    page_add(page, STYLE_FAINT, "  %s", value_text(change, "kind"));
-    if (since_ms) {
-        AUTO_FREE char *elapsed = duration_text(clock_steady_ms() - since_ms);
-        page_add(page, STYLE_FAINT, "  %s", elapsed);
-    }
+    page_start_cell(page, node_column + progress->node_width);
+    page_add(page, STYLE_FAINT, "%s", value_text(change, "kind"));
+    page_start_cell(page, node_column + progress->node_width + progress->kind_width);
+    AUTO_FREE char *elapsed = since_ms ? duration_text(clock_steady_ms() - since_ms) : NULL;
+    size_t last_column = page->column + TIME_WIDTH;
+    if (elapsed)
+        page_add(page, STYLE_FAINT, "%s", elapsed);
+
+    page_start_cell(page, last_column);
     if (value_is(change, "state", "waiting"))
-        page_add(page, STYLE_YELLOW, "  waiting: %s", value_text(change, "waitingFor"));
-    else if (*value_text(change, "id"))
-        page_add(page, STYLE_PLAIN, "  %s", value_text(change, "id"));
+        page_add(page, STYLE_YELLOW, "waiting: %s", value_text(change, "waitingFor"));
+    else
+        page_add(page, STYLE_PLAIN, "%s", value_text(change, "id"));
     page_end_line(page);
 }
 
 static void write_bar(struct progress *progress, size_t hidden)
 {
     struct page *page = &progress->page;
-    size_t total = progress->total > progress->finished ? progress->total : progress->finished;
+    size_t total = MAX(progress->total, progress->finished);
     size_t filled = total ? progress->finished * BAR_WIDTH / total : 0;
     AUTO_FREE char *elapsed = duration_text(clock_steady_ms() - progress->started_ms);
 
@@ -94,43 +105,40 @@ static void write_bar(struct progress *progress, size_t hidden)
         page_add(page, STYLE_FAINT, "  %zu more active", hidden);
 }
 
-static size_t room_for_active_lines(void)
-{
-    struct winsize window = {0};
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) < 0 || window.ws_row == 0 ||
-        window.ws_row > MOST_ACTIVE_LINES + 2)
-        return MOST_ACTIVE_LINES;
-    return window.ws_row > 2 ? window.ws_row - 2U : 0;
-}
-
-/* With wrapping off the terminal cuts long lines, so the way back up is known at any width. */
+/* Wide characters can still overrun the width. With wrapping off the terminal cuts those lines, so
+ * the way back up is always known. */
 static void draw_frame(struct progress *progress)
 {
+    struct winsize window = {0};
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) < 0 || window.ws_row == 0)
+        window.ws_row = USHRT_MAX;
+    size_t room = MIN(MOST_ACTIVE_LINES, MAX(window.ws_row, 2) - 2);
+
     struct page *page = &progress->page;
-    buffer_add_text(&page->text, "\033[?7l");
-    size_t room = room_for_active_lines();
+    page->width = window.ws_col;
+    buffer_add_text(&page->text, WRAP_OFF);
     size_t drawn = 0;
     const char *key;
     json_t *entry;
     json_object_foreach (progress->active, key, entry) {
         if (drawn == room)
             break;
-        write_change(page, json_object_get(entry, "change"), time_at(entry, "since"));
+        write_change(progress, json_object_get(entry, "change"), time_at(entry, "since"));
         drawn++;
     }
     write_bar(progress, json_object_size(progress->active) - drawn);
     if (drawn > 0)
         buffer_printf(&page->text, "\033[%zuA", drawn);
-    buffer_add_text(&page->text, "\r\033[?7h");
+    buffer_add_text(&page->text, "\r" WRAP_ON);
 
-    page->column = 0;
+    page->column = page->padding = page->width = 0;
     page_flush(page);
     buffer_add_text(&page->text, ERASE_BELOW); /* goes out with whatever is written next */
 }
 
 static void tell(struct progress *progress, json_t *entry, bool shows_time)
 {
-    write_change(&progress->page, json_object_get(entry, "change"),
+    write_change(progress, json_object_get(entry, "change"),
                  shows_time ? time_at(entry, "since") : 0);
     json_object_set_new(entry, "told", json_integer(clock_steady_ms()));
     if (!progress->page.is_live)
@@ -159,13 +167,15 @@ static void *tick(void *context)
     return NULL;
 }
 
-struct progress *progress_start(size_t total)
+struct progress *progress_start(const json_t *plan)
 {
     struct progress *progress = NEW(struct progress);
     progress->page = page_for(STDERR_FILENO);
     progress->active = json_object();
     progress->started_ms = clock_steady_ms();
-    progress->total = total;
+    progress->total = report_count_writes(plan);
+    progress->node_width = changes_column_width(json_object_get(plan, "changes"), "node");
+    progress->kind_width = changes_column_width(json_object_get(plan, "changes"), "kind");
     progress->stopped = (struct latch)LATCH_INITIALIZER;
     pthread_mutex_init(&progress->mutex, NULL);
     progress->ticker = thread_start(tick, progress);
@@ -200,7 +210,7 @@ static void note_end(struct progress *progress, const char *key, const json_t *c
     progress->finished += is_done && writes;
 
     if (has_failed || (is_done && (writes || entry)))
-        write_change(&progress->page, change, time_at(entry, "since"));
+        write_change(progress, change, time_at(entry, "since"));
     json_object_del(progress->active, key);
     if (!progress->page.is_live)
         page_flush(&progress->page);

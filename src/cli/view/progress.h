@@ -7,8 +7,7 @@
 
 struct progress;
 
-/* `total` is the number of changes that the plan writes. */
-struct progress *progress_start(size_t total) NEVER_NULL;
+struct progress *progress_start(const json_t *plan) NEVER_NULL;
 /* Takes a change as the engine's `observe` gives it, from any thread. */
 void progress_report(struct progress *progress, const json_t *change);
 void progress_stop(struct progress *progress);

@@ -8,7 +8,7 @@
 
 #define NO_BRANCH SIZE_MAX
 
-enum { GAP = 2, DEEPEST_INDENT = 10, STATE_WIDTH = 10 };
+enum { DEEPEST_INDENT = 10, STATE_WIDTH = 10 };
 
 /* One for each change, by its index. */
 struct branch {
@@ -130,7 +130,7 @@ static void write_branch(struct page *page, const struct branch *branch, size_t 
     page_add(page, STYLE_FAINT, "%s", value_text(change, "kind"));
     page_move_to(page, state_column);
     page_add(page, state_style(change), "%s", value_text(change, "state"));
-    page_move_to(page, state_column + STATE_WIDTH + GAP);
+    page_move_to(page, state_column + STATE_WIDTH + PAGE_GAP);
     page_add(page, STYLE_PLAIN, "%s", value_text(change, "id"));
     if (*value_text(change, "waitingFor"))
         page_add(page, STYLE_YELLOW, "  %s", value_text(change, "waitingFor"));
@@ -153,6 +153,6 @@ void status_write_tree(struct page *page, const json_t *changes)
         kind_width = MAX(kind_width, page_width(value_text(branch->change, "kind")));
     }
     for (size_t i = tree.first_root; i != NO_BRANCH; i = next_branch(&tree, i))
-        write_branch(page, &tree.branches[i], label_width + GAP,
-                     label_width + GAP + kind_width + GAP);
+        write_branch(page, &tree.branches[i], label_width + PAGE_GAP,
+                     label_width + PAGE_GAP + kind_width + PAGE_GAP);
 }
