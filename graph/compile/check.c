@@ -200,7 +200,7 @@ static void check_field(const struct checker *checker, struct field *field)
     size_t offset = 0;
     /* A condition or a list with text around it has already been refused. */
     bool allows_text = checker->clause == CLAUSE_BODY || checker->clause == CLAUSE_OUTPUTS;
-    if (field->is_faulty || (!field->is_whole && !allows_text))
+    if (!field->expression_count || (!field->is_whole && !allows_text))
         return;
     if (!check_usage(checker, field, &offset, &err)) {
         report_in_field(checker, field, offset, &err);

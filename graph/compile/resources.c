@@ -116,9 +116,13 @@ static void read_body(struct project *project, struct blueprint *blueprint, stru
 
 static void require_expression(const json_t *value, const char *path, struct reporter reporter)
 {
-    if (json_is_string(value) && !text_is_one_expression(json_string_value(value)))
-        report_text(reporter, path, "put all of it between ${ and }",
-                    "must be one expression and nothing else");
+    const char *text = json_string_value(value);
+    if (!text || text_is_one_expression(text))
+        return;
+    const char *hint = text_ends_with(text, "}\n")
+                           ? "start the block with >- or |-, so that it has no last line break"
+                           : "put all of it between ${ and }";
+    report_text(reporter, path, hint, "must be one expression and nothing else");
 }
 
 static void read_conditions(struct template *template, const json_t *resource, const char *key,

@@ -69,30 +69,41 @@ void field_place_error(const struct template *template, const struct field *fiel
                                         json_string_value(field->source), offset));
 }
 
-static bool parse_field(struct field *field, size_t *offset, struct error *err)
+static void refuse_field(const struct template *template, struct field *field, size_t offset,
+                         struct error *err, struct reporter reporter)
+{
+    field->is_faulty = true;
+    if (!reporter.diagnostics->is_cut_short)
+        field_place_error(template, field, offset, err);
+    report(reporter, *field->path == '[' ? "" : field->path, err);
+}
+
+static void parse_field(const struct template *template, struct field *field,
+                        struct reporter reporter)
 {
     const char *text = json_string_value(field->source);
     struct expression next = {0};
-    size_t unclosed = 0;
+    struct error err;
+    size_t unclosed = 0, offset;
     enum scan scan;
     while ((scan = scan_expression(text, next.end, &unclosed, &next)) == SCAN_FOUND) {
         size_t start = next.start + OPENING_LENGTH;
-        if (!cel_parse(text + start, next.end - 1 - start, &next.program, offset, err)) {
-            *offset += start;
-            if (!err->hint[0] && err->kind != ERROR_LIMIT)
-                error_format_hint(err, "if ${...} is meant as plain text, write ${\"${...}\"}");
-            return false;
+        if (cel_parse(text + start, next.end - 1 - start, &next.program, &offset, &err)) {
+            *APPEND(field->expressions, field->expression_count) = next;
+            continue;
         }
-        *APPEND(field->expressions, field->expression_count) = next;
+        if (!err.hint[0] && err.kind != ERROR_LIMIT)
+            error_format_hint(&err, "if ${...} is meant as plain text, write ${\"${...}\"}");
+        refuse_field(template, field, start + offset, &err, reporter);
     }
     field->is_whole = field->expression_count == 1 && !field->expressions[0].start &&
                       !text[field->expressions[0].end];
     if (scan == SCAN_NONE)
-        return true;
-    *offset = next.start;
-    error_format(err, ERROR_INVALID, "this ${ is not closed before the next one opens");
-    return error_hint(err, "inside an expression, write names without ${ }; for a plain ${VAR}, "
-                           "write ${\"${VAR}\"}");
+        return;
+    error_format(&err, ERROR_INVALID, "this ${ is not closed before the next one opens");
+    error_format_hint(&err, "inside an expression, write names without ${ }; for a plain ${VAR}, "
+                            "write ${\"${VAR}\"}");
+    refuse_field(template, field, next.start, &err, reporter);
 }
 
 static void parse_value(struct template *template, const json_t *value, const json_t *schema,
@@ -102,13 +113,7 @@ static void parse_value(struct template *template, const json_t *value, const js
         struct field *field = APPEND(template->fields, template->field_count);
         *field = (struct field){
             .path = text_copy(buffer_text(path)), .source = value, .expected = schema};
-        struct error err;
-        size_t offset = 0;
-        field->is_faulty = !parse_field(field, &offset, &err);
-        if (field->is_faulty && !reporter.diagnostics->is_cut_short)
-            field_place_error(template, field, offset, &err);
-        if (field->is_faulty)
-            report(reporter, *field->path == '[' ? "" : field->path, &err);
+        parse_field(template, field, reporter);
     }
     size_t length = path->length;
     for (size_t i = 0; i < json_array_size(value); i++) {

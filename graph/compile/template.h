@@ -17,8 +17,8 @@ struct field {
     json_t *type;           /* owned: the schema of its value, once checked */
     struct expression *expressions;
     size_t expression_count;
-    bool is_whole; /* one expression and no other text, so its value may be of any type */
-    bool is_faulty;
+    bool is_whole;  /* one expression and no other text, so its value may be of any type */
+    bool is_faulty; /* some expression could not be parsed, and is left out */
 };
 
 /* Start it as {0}. It borrows its value, which may be NULL, and the schema. */

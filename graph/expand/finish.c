@@ -16,7 +16,10 @@ static bool check_identity(const json_t *manifest, const char *key, bool is_requ
         return error_set(err, ERROR_INVALID, "metadata.%s cannot be computed from a secret", key);
     if (json_is_blank(value))
         return !is_required || error_set(err, ERROR_INVALID, "metadata.%s is empty", key);
-    return json_is_string(value) || unknown_source(value) ||
+    const char *text = json_string_value(value);
+    if (text && strlen(text) != json_string_length(value))
+        return error_set(err, ERROR_INVALID, "metadata.%s holds the character U+0000", key);
+    return text || unknown_source(value) ||
            error_set(err, ERROR_INVALID, "metadata.%s is not a string", key);
 }
 
