@@ -49,7 +49,8 @@ void documents_wake_instances(struct documents *documents, const char *definitio
 /* How many objects of each kind there are, as [{kind, ready, unready}], which the caller owns. */
 json_t *documents_census(struct documents *documents);
 
-/* These write only if nobody has changed the object since `document`, which they bring up to date.
+/* These write only if nobody has changed the object since `document`, whose object they
+ * replace.
  * After ERROR_CONFLICT the key comes up again by itself. */
 bool documents_patch(struct documents *documents, struct document *document, json_t *merge_patch,
                      struct error *err) MUST_CHECK;

@@ -7,6 +7,7 @@
 #include "controller/tenant.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
+#include "graph/base/words.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
 #include "state/kube_store.h"
@@ -25,6 +26,7 @@ struct workbench {
     struct engine engine;
     struct session *session;
     struct run_options options;
+    json_t *written; /* has a member for each node that a write was sent for */
 };
 
 /* What is run. It owns its members. */
@@ -49,6 +51,7 @@ static void workbench_release(struct workbench *bench)
     if (bench->policies)
         tenant_close(&bench->tenant);
     compiled_release(bench->policies);
+    json_decref(bench->written);
 }
 
 static void source_release(struct source *source)
@@ -61,6 +64,12 @@ static void source_release(struct source *source)
 static bool may_read(void *context, const char *stack, const char *other)
 {
     return tenant_may_read(&((struct workbench *)context)->tenant, other);
+}
+
+static void note_write(void *context, const char *stack, const json_t *change)
+{
+    if (text_equal(json_text_at(change, "state"), "working"))
+        json_object_set(((struct workbench *)context)->written, json_text_at(change, "node"), json_true());
 }
 
 static void evaluate_conditions(void *context, struct expansion *expansion, const json_t *report)
@@ -85,9 +94,11 @@ static bool workbench_open(struct workbench *bench, struct pass *pass, struct er
                                     .store = controller->store,
                                     .reviewer = policy_set_reviewer(bench->policies->policies),
                                     .stop = controller->options->stop,
-                                    .may_read = may_read,
+                                    .observe = note_write,
+.may_read = may_read,
                                     .context = bench};
     bench->pass = pass;
+    bench->written = json_object();
     bench->options = (struct run_options){.never_waits = true, .timeout_ms = PASS_TIMEOUT_MS};
     AUTO_FREE char *who = text_format("the controller %s", controller->identity);
     return session_open(&bench->engine, pass->stack, who, &bench->session, err);
@@ -185,7 +196,7 @@ static void conclude(struct pass *pass, struct workbench *bench, json_t *report)
     size_t index;
     json_t *change;
     json_array_foreach (json_object_get(report, "changes"), index, change)
-        if (change_is_write(change) && text_equal(json_text_at(change, "state"), "done"))
+        if (change_is_write(change) && json_object_get(bench->written, json_text_at(change, "node")) && text_is_one_of(json_text_at(change, "state"), "done waiting"))
             json_array_append(pass->done, change);
 
     struct error err;

@@ -35,9 +35,10 @@ static char *user_for(const struct document *document)
 void tenant_open(struct tenant *tenant, struct controller *controller,
                  const struct document *document, const char *stack, struct kube_observer *observer)
 {
+    const char *namespace = kube_namespace(document->object);
     *tenant = (struct tenant){.controller = controller,
                               .observer = observer,
-                              .namespace = kube_namespace(document->object),
+                              .namespace = namespace ? text_copy(namespace) : NULL,
                               .user = user_for(document),
                               .labels = labels_for(document),
                               .is_deleting = is_being_deleted(document->object),
@@ -65,6 +66,7 @@ void tenant_close(struct tenant *tenant)
     json_decref(tenant->labels);
     free(tenant->role_arn);
     free(tenant->user);
+    free(tenant->namespace);
 }
 
 /* Beyond its own namespace, a tenant may read the outputs that it could see in a status. */

@@ -12,7 +12,7 @@ struct tenant {
 
     struct controller *controller;
     struct kube_observer *observer;
-    const char *namespace; /* NULL for a cluster-scoped instance */
+    char *namespace; /* NULL for a cluster-scoped instance */
     char *user;            /* NULL: the controller itself */
     json_t *labels;
     bool is_deleting;

@@ -13,11 +13,11 @@ image: ## Write the controller's OCI image to build/stackctl-image.tar, with no 
 	@tools/image.sh build/stackctl build/stackctl-image.tar
 
 test-image: image test-tools ## Run the controller from the unpacked image (needs root)
-	$(PYTEST) tests/extra/test_image.py
+	$(PYTEST) tests/e2e/kubernetes/check_image.py
 
 test-kro: asan-binary ## Compare with kro (KRO=its binary) on CORPUS, and take over from it
-	KRO=$(KRO) CORPUS=$(CORPUS) $(PYTEST) tests/extra/test_kro.py
+	KRO=$(KRO) CORPUS=$(CORPUS) $(PYTEST) tests/e2e/kubernetes/check_kro.py
 
 test-soak: test-tools ## Check that the controller's memory stays flat over 10,000 reconciles
 	@$(MAKE) VARIANT=release all
-	STACKCTL=build/stackctl $(PYTEST) -s tests/extra/test_soak.py
+	STACKCTL=build/stackctl $(PYTEST) -s tests/e2e/kubernetes/check_soak.py
