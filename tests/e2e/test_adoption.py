@@ -149,3 +149,34 @@ def test_scopes_keep_apart_even_objects_with_no_name(stackctl, cloud):
     stackctl.delete("app", "--scope", "dev")
     assert_settled(stackctl, graph("app", nodes.vpc()), "--scope", "prod")
     assert cloud.census() == {"VPC": 1}
+
+
+def test_a_name_that_is_taken_between_the_look_and_the_create_is_not_ours(stackctl, cloud):
+    looked = cloud.faults.hold_reply("GetRole")
+    process = stackctl.start("apply", "--yes", graph("mine", nodes.role()))
+    process.wait_until(looked.struck.is_set, "the look")
+    cloud.client("iam").create_role(RoleName="app", AssumeRolePolicyDocument=nodes.TRUST)
+    looked.release()
+    assert "--adopt" in process.wait(status=1).stderr
+    assert stackctl.delete("mine").writes == []
+    assert cloud.inventory() == {"Role": ["app"]}
+
+
+def test_after_a_handover_the_old_holder_writes_no_kind_at_all(stackctl, cloud):
+    stackctl.apply(platform.platform(), "--state", "blue")
+    stackctl.apply(platform.platform(), "--state", "green", "--adopt")
+    assert stackctl.apply(platform.platform(2), "--state", "blue").writes == []
+    assert stackctl.delete(platform.NAME, "--state", "blue").writes == []
+    stackctl.delete(platform.NAME, "--state", "green")
+    assert cloud.inventory() == {}
+
+
+def test_kills_while_retaining_and_while_adopting_lose_nothing(stackctl, cloud):
+    stack = platform.platform()
+    before = platform.assert_whole(cloud, stackctl.apply(stack))
+    retain_all = ("delete", "--yes", platform.NAME, "--retain-all")
+    kill_after(stackctl, cloud, "TagQueue", *retain_all)
+    stackctl(*retain_all)
+    kill_after(stackctl, cloud, "UntagRole", "apply", "--yes", stack)
+    assert platform.assert_whole(cloud, stackctl.apply(stack)) == before
+    assert_settled(stackctl, stack)

@@ -210,3 +210,25 @@ def test_a_subnet_that_overlaps_its_successor_goes_first_and_takes_its_instance(
     result = stackctl.apply(stack("10.0.0.0/20"), *consent)
     order = ["TerminateInstances", "DeleteSubnet", "CreateSubnet", "RunInstances"]
     assert operations_written(result) == order
+
+
+def test_a_renamed_cluster_takes_its_node_group_along_new_first(stackctl, cloud):
+    stackctl.apply(eks_stack())
+    cloud.slow("Cluster", "Nodegroup", ready=1, gone=1)
+    renamed = graph(
+        "eks", *nodes.network(), nodes.role(), nodes.cluster(name="next"), nodes.nodegroup()
+    )
+    order = ["CreateCluster", "CreateNodegroup", "DeleteNodegroup", "DeleteCluster"]
+    assert operations_written(stackctl.apply(renamed)) == order
+    assert cloud.inventory()["Nodegroup"] == ["next/first"]
+
+
+def test_going_first_is_refused_while_a_survivor_uses_the_old_object(stackctl, cloud):
+    def stack(description):
+        group = nodes.security_group(description=description)
+        server = nodes.instance(securityGroupIDs=["${group.status.id}"])
+        return graph("app", nodes.vpc(), nodes.subnet(), group, server)
+
+    stackctl.apply(stack("Old"))
+    refused = stackctl.apply(stack("New"), "--allow-replace", "group", status=1)
+    assert_refused(refused, "server", "another name")

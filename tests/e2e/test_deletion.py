@@ -3,7 +3,14 @@
 import pytest
 
 from support import nodes, platform
-from support.checks import assert_in_order, assert_refused, assert_settled, only_call
+from support.checks import (
+    SHORT_WINDOW,
+    assert_in_order,
+    assert_refused,
+    assert_settled,
+    kill_after,
+    only_call,
+)
 from support.manifests import graph
 
 
@@ -169,3 +176,12 @@ def test_someone_elses_object_under_a_name_of_ours_is_not_deleted(stackctl, clou
     recreate(cloud)
     assert stackctl.delete("app").writes == []
     assert sum(cloud.census().values()) == 1
+
+
+def test_a_delete_that_was_killed_can_be_taken_back_by_an_apply(stackctl, cloud):
+    stack = platform.platform()
+    stackctl.apply(stack)
+    cloud.slow("Nodegroup", "DBInstance", "Distribution", "Instance", ready=1, gone=2)
+    kill_after(stackctl, cloud, "UpdateDistribution", "delete", "--yes", platform.NAME)
+    platform.assert_whole(cloud, stackctl.apply(stack, *SHORT_WINDOW))
+    assert_settled(stackctl, stack)

@@ -15,7 +15,7 @@ import pytest
 
 from cloud.faults import nth
 from support import platform
-from support.checks import SHORT_WINDOW, assert_settled
+from support.checks import SHORT_WINDOW, assert_settled, kill_after
 from support.waiting import wait_until
 
 IS_FULL = os.environ.get("SWEEP") == "all"
@@ -141,3 +141,22 @@ def test_no_duplicate_and_no_orphan(stackctl, cloud, points, fault, shard):
         stackctl.close()
     print(f"{fault.__name__}: {dict(tally)}")
     assert not failures, "\n\n".join(failures)
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_a_change_of_mind_after_a_kill(stackctl, cloud, points, shard):
+    """A killed replacement is reverted, and a killed apply deleted, instead of being finished."""
+    writes = {phase: [it for it in points[phase] if it.writes] for phase in ("apply", "replace")}
+    lives = list(zip_longest(writes["apply"], writes["replace"]))
+    for in_apply, in_replace in (
+        lives[shard::SHARDS] if IS_FULL else random.Random(SEED).sample(lives, 1)
+    ):
+        print(f"killing at {in_apply}, then at {in_replace}")
+        start_afresh(stackctl, cloud)
+        kill_after(stackctl, cloud, in_apply.picker(), *PHASES["apply"])
+        stackctl(*PHASES["delete"])
+        assert cloud.inventory() == {}
+        if in_replace:
+            stackctl(*PHASES["apply"])
+            kill_after(stackctl, cloud, in_replace.picker(), *PHASES["replace"])
+            check_phase(stackctl, cloud, "apply", stackctl(*PHASES["apply"]), {})
