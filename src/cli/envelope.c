@@ -5,6 +5,7 @@
 #include "graph/base/text.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 enum { LARGEST_FILE = 512 << 20 };
 
@@ -34,8 +35,26 @@ bool envelope_read(const struct envelope *envelope, const char *path, json_t **r
     return true;
 }
 
-bool envelope_write(const json_t *content, const char *path, struct error *err)
+/* Even one that was cut short. A slip such as `--out stack.yaml` must not cost that file. */
+static bool may_replace(const struct envelope *envelope, const char *path)
 {
+    struct stat status;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return true;
+    AUTO_BUFFER text = {0};
+    AUTO_FREE char *label = text_format("\"format\": \"%s\"", envelope->format);
+    struct error unreadable;
+    return file_read(path, LARGEST_FILE, &text, &unreadable) && buffer_text(&text)[0] == '{' &&
+           strstr(buffer_text(&text), label);
+}
+
+bool envelope_write(const struct envelope *envelope, const json_t *content, const char *path,
+                    struct error *err)
+{
+    if (!may_replace(envelope, path)) {
+        error_format(err, ERROR_EXISTS, "%s exists and is not %s", path, envelope->noun);
+        return error_hint(err, "choose another name, or remove it first");
+    }
     AUTO_FREE char *json = json_dumps(content, JSON_INDENT(1));
     AUTO_FREE char *text = text_format("%s\n", json);
     return file_replace(path, text, strlen(text), err);

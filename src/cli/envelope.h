@@ -13,4 +13,6 @@ json_t *envelope_new(const struct envelope *envelope) NEVER_NULL;
 /* "-" is standard input. The caller owns *ret. */
 bool envelope_read(const struct envelope *envelope, const char *path, json_t **ret,
                    struct error *err) MUST_CHECK;
-bool envelope_write(const json_t *content, const char *path, struct error *err) MUST_CHECK;
+/* Replaces only an empty file or one of the same format. */
+bool envelope_write(const struct envelope *envelope, const json_t *content, const char *path,
+                    struct error *err) MUST_CHECK;

@@ -60,11 +60,11 @@ bool report_take_problems(struct invocation *invocation, const json_t *report,
     return false;
 }
 
-void report_write_outputs(struct page *page, const json_t *outputs)
+void report_write_outputs(struct page *page, const char *stack, const json_t *outputs)
 {
     if (json_is_blank(outputs))
         return;
     page_end_line(page);
-    page_line(page, STYLE_BOLD, "Outputs:");
+    page_line(page, STYLE_BOLD, "Outputs%s%s:", stack ? " of " : "", stack ? stack : "");
     values_write(page, 2, outputs);
 }

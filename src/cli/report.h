@@ -8,5 +8,5 @@
 bool report_take_problems(struct invocation *invocation, const json_t *report,
                           const struct project *project);
 
-/* Writes them under a heading, if there are any. */
-void report_write_outputs(struct page *page, const json_t *outputs);
+/* Writes them under a heading, if there are any. The heading names `stack` unless that is NULL. */
+void report_write_outputs(struct page *page, const char *stack, const json_t *outputs);

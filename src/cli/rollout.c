@@ -223,9 +223,10 @@ static bool run_rounds(struct rollout *rollout, size_t index)
     return false;
 }
 
-static void show_outcome(struct page *page, const struct step *step, const json_t *report,
-                         int64_t elapsed_ms)
+static void show_outcome(const struct rollout *rollout, const struct step *step,
+                         const json_t *report, int64_t elapsed_ms)
 {
+    struct page *page = &rollout->services->invocation->out;
     bool ok = value_is_true(report, "ok");
     if (!ok || report_count_writes(report) > 0) {
         json_auto_t *reports = json_pack("[O]", report);
@@ -238,7 +239,21 @@ static void show_outcome(struct page *page, const struct step *step, const json_
                   totals);
     }
     if (ok)
-        report_write_outputs(page, json_object_get(report, "outputs"));
+        report_write_outputs(page, rollout->step_count > 1 ? value_text(report, "name") : NULL,
+                             json_object_get(report, "outputs"));
+}
+
+/* Progress names only nodes, which several stacks may share. */
+static void announce(const struct rollout *rollout, const json_t *plan)
+{
+    if (report_count_writes(plan) == 0)
+        return;
+    AUTO_PAGE page = page_for(STDERR_FILENO);
+    if (page.is_terminal)
+        page_end_line(&page);
+    if (rollout->step_count > 1)
+        page_line(&page, STYLE_BOLD, "%s", value_text(plan, "name"));
+    page_flush(&page);
 }
 
 static bool carry_out_step(struct rollout *rollout, size_t index, const json_t *snapshot)
@@ -252,13 +267,14 @@ static bool carry_out_step(struct rollout *rollout, size_t index, const json_t *
             return invocation_fail(invocation, &err);
     }
 
+    announce(rollout, json_array_get(rollout->reports, index));
     int64_t started_ms = clock_steady_ms();
     bool ok = run_rounds(rollout, index);
     const json_t *report = json_array_get(rollout->reports, index);
     if (step->stack && !revision_end(step->session, report, &err) && ok)
         invocation_warn(invocation, "the revision is not marked as finished: %s", err.message);
 
-    show_outcome(&invocation->out, step, report, clock_steady_ms() - started_ms);
+    show_outcome(rollout, step, report, clock_steady_ms() - started_ms);
     invocation_flush(invocation);
     return ok;
 }

@@ -27,7 +27,7 @@ bool saved_plan_write(const struct rollout *rollout, const char *path)
     json_object_set_new(file, "inputs", snapshot_of_inputs(rollout->inputs));
 
     struct error err;
-    return envelope_write(file, path, &err) || invocation_fail(invocation, &err);
+    return envelope_write(&plan_file, file, path, &err) || invocation_fail(invocation, &err);
 }
 
 static bool is_list_of_text(const json_t *values)

@@ -203,6 +203,13 @@ def test_one_cause_is_told_once(stackctl, cloud):
     assert error["kind"] == "credentials"
     assert result.stderr.count(error["message"]) == 1
 
+    stackctl.apply(graph("s", queue()))
+    assert stackctl("status", "s", env=no_keys, status=1).stdout == ""
+
+    cloud.faults.fail(lambda call: call.service == "sqs", "AccessDenied", "no", status=403)
+    (error,) = stackctl.plan(graph("t", *stack["spec"]["resources"]), status=1).json["errors"]
+    assert len(error["nodes"]) == 10
+
 
 def test_a_refusal_shows_place_cause_and_way_on(stackctl, cloud):
     cloud.client("iam").create_role(RoleName="app", AssumeRolePolicyDocument=TRUST)
@@ -235,6 +242,7 @@ def test_an_interrupt_starts_nothing_new_and_says_how_to_go_on(stackctl, cloud):
     assert result.json["stacks"][0]["state"] == "interrupted"
     assert "again" in result.json["errors"][0]["hint"]
     assert cloud.census() == {"Role": 1}
+    assert "has not finished" in stackctl("status", "s").stdout
 
     stackctl.apply(stack)
     assert cloud.census() == {"Role": 1, "Queue": 1}

@@ -236,3 +236,57 @@ def test_rollback_asks_again_for_secrets(stackctl, cloud):
     terminal.wait()
     assert "hunter3" not in terminal.screen
     assert description_of(cloud, "app") == "a-hunter3"
+
+
+def test_saving_a_plan_never_overwrites_another_kind_of_file(stackctl):
+    file = stackctl.write("s.yaml", graph("s"))
+    before = (stackctl.folder / file).read_text()
+    assert "not a saved plan" in stackctl("plan", "-f", file, "--out", file, status=1).stderr
+    assert (stackctl.folder / file).read_text() == before
+
+
+def test_files_lend_a_saved_plan_and_a_rollback_only_their_secrets(stackctl, cloud):
+    schema = {
+        "apiVersion": "v1alpha1",
+        "kind": "Worker",
+        "spec": {"token": "string | sensitive=true", "delay": "string"},
+    }
+    jobs = queue(
+        queueName="${schema.metadata.name}",
+        delaySeconds="${schema.spec.delay}",
+        tags={"token": "${schema.spec.token}"},
+    )
+    definition = {
+        "apiVersion": "kro.run/v1alpha1",
+        "kind": "ResourceGraphDefinition",
+        "metadata": {"name": "worker"},
+        "spec": {"schema": schema, "resources": [jobs]},
+    }
+
+    def workers(delay):
+        return [
+            {
+                "apiVersion": "kro.run/v1alpha1",
+                "kind": "Worker",
+                "metadata": {"name": name},
+                "spec": {"token": f"hunter2-{name}", "delay": delay},
+            }
+            for name in ("one", "two")
+        ]
+
+    def settings(name):
+        sqs = cloud.client("sqs")
+        url = sqs.get_queue_url(QueueName=name)["QueueUrl"]
+        read = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["DelaySeconds"])
+        return read["Attributes"]["DelaySeconds"], sqs.list_queue_tags(QueueUrl=url)["Tags"]["token"]
+
+    stackctl("plan", definition, *workers("1"), "--out", "s.plan")
+    assert stackctl.apply("--plan", "s.plan", status=1).writes == []
+    stackctl.apply("--plan", "s.plan", *workers("9"))
+    assert settings("one") == ("1", "hunter2-one")
+
+    stackctl.apply(definition, *workers("5"))
+    stackctl("rollback", "worker/two", "--yes", *workers("9"))
+    assert [settings("one"), settings("two")] == [("5", "hunter2-one"), ("1", "hunter2-two")]
+    for name in ("s.plan", ".stackctl/state.db"):
+        assert b"hunter2" not in (stackctl.folder / name).read_bytes()

@@ -3,6 +3,25 @@
 #include "cli/inspection.h"
 #include "cli/report.h"
 #include "cli/view/values.h"
+#include "graph/base/json.h"
+
+static void write_heading(struct page *page, const json_t *report)
+{
+    const json_t *changes = json_object_get(report, "changes");
+    size_t ready = 0;
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        ready += value_is(json_array_get(changes, i), "state", "ready");
+
+    /* A run that stopped early has left nodes of which there is no record to count. */
+    const json_t *summary = json_object_get(report, "summary");
+    bool is_whole = value_is(summary, "state", "converged");
+    page_add(page, STYLE_BOLD, "%s", value_text(report, "name"));
+    page_add(page, is_whole && ready == json_array_size(changes) ? STYLE_GREEN : STYLE_YELLOW,
+             "  %zu of %zu ready", ready, json_array_size(changes));
+    page_line(page, is_whole ? STYLE_FAINT : STYLE_YELLOW, "  last run: %s, %s%s",
+              value_text(summary, "state"), value_text(summary, "updated"),
+              is_whole ? "" : "; it has not finished");
+}
 
 static bool run(struct invocation *invocation)
 {
@@ -13,20 +32,13 @@ static bool run(struct invocation *invocation)
     json_array_append_new(stacks, report);
 
     const json_t *changes = json_object_get(report, "changes");
-    size_t ready = 0;
-    for (size_t i = 0; i < json_array_size(changes); i++)
-        ready += value_is(json_array_get(changes, i), "state", "ready");
-
-    struct page *page = &invocation->out;
-    const json_t *summary = json_object_get(report, "summary");
-    page_add(page, STYLE_BOLD, "%s", value_text(report, "name"));
-    page_add(page, ready == json_array_size(changes) ? STYLE_GREEN : STYLE_YELLOW,
-             "  %zu of %zu ready", ready, json_array_size(changes));
-    page_line(page, STYLE_FAINT, "  last run: %s, %s", value_text(summary, "state"),
-              value_text(summary, "updated"));
-    status_write_tree(page, changes);
-    report_write_outputs(page, json_object_get(summary, "outputs"));
-    return value_is_true(report, "ok");
+    bool ok = value_is_true(report, "ok");
+    if (!ok && json_is_blank(changes))
+        return false;
+    write_heading(&invocation->out, report);
+    status_write_tree(&invocation->out, changes);
+    report_write_outputs(&invocation->out, NULL, json_at(report, "summary.outputs"));
+    return ok;
 }
 
 const struct command status_command = {
