@@ -278,7 +278,9 @@ def test_files_lend_a_saved_plan_and_a_rollback_only_their_secrets(stackctl, clo
         sqs = cloud.client("sqs")
         url = sqs.get_queue_url(QueueName=name)["QueueUrl"]
         read = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["DelaySeconds"])
-        return read["Attributes"]["DelaySeconds"], sqs.list_queue_tags(QueueUrl=url)["Tags"]["token"]
+        return read["Attributes"]["DelaySeconds"], sqs.list_queue_tags(QueueUrl=url)["Tags"][
+            "token"
+        ]
 
     stackctl("plan", definition, *workers("1"), "--out", "s.plan")
     assert stackctl.apply("--plan", "s.plan", status=1).writes == []
