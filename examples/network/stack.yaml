@@ -1,0 +1,6 @@
+apiVersion: kro.run/v1alpha1
+kind: Network
+metadata:
+  name: main
+spec:
+  zones: [us-west-2a, us-west-2b, us-west-2c]
