@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): this is a declaration, not an expression */
 #define WITH_LOCK(mutex)                                                                           \
     __attribute__((unused)) CLEANUP(lock_release_at) pthread_mutex_t *held_ = lock_acquire(mutex)
 

@@ -103,11 +103,35 @@ static bool is_hidden_edit(const struct walk *walk, const struct values *values)
            is_met(walk, values, values->sent, values->have);
 }
 
+static json_int_t count_values(const json_t *value)
+{
+    json_int_t count = !json_is_blank(value) && !json_is_array(value) && !json_is_object(value);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        count += count_values(json_array_get(value, i));
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)value, key, member)
+        count += count_values(member);
+    return count;
+}
+
+json_t *unverified_entry(const json_t *concealed, const json_t *observed)
+{
+    return json_pack("{s:O?, s:I}", "sent", concealed, "valuesRead", count_values(observed));
+}
+
+static bool is_gap(const struct walk *walk, const struct values *values)
+{
+    return meaning_is_met_but_for_gaps(walk->given->kind, walk->path.data, values->traits,
+                                       values->want, values->have);
+}
+
 static bool is_unverified(const struct walk *walk, const struct values *values)
 {
     const struct record *record = walk->given->record;
     const json_t *accepted = record ? json_object_get(record->unverified, walk->path.data) : NULL;
-    return accepted && json_same(accepted, values->concealed) && json_is_blank(values->have);
+    json_auto_t *entry = accepted ? unverified_entry(values->concealed, values->have) : NULL;
+    return accepted && json_same(accepted, entry) && is_gap(walk, values);
 }
 
 static void compare_write_only(struct walk *walk, const struct values *values, bool is_edit)
@@ -130,11 +154,13 @@ static void compare_unmet(struct walk *walk, const struct values *values, bool i
         add_note(walk, "ahead");
         override(walk, values->have);
     } else if (is_fixed && !is_edit) {
-        add_note(walk, json_is_blank(values->have) ? "unverified" : "fixed");
+        add_note(walk, is_gap(walk, values) ? "unverified" : "fixed");
         override(walk, values->have);
     } else {
         add_difference(walk, values,
-                       (struct difference){.replaces = is_fixed, .is_drift = !is_edit});
+                       (struct difference){.replaces = is_fixed,
+                                           .is_drift = !is_edit,
+                                           .is_gap = is_gap(walk, values)});
     }
 }
 
@@ -213,7 +239,9 @@ static void compare_removed(struct walk *walk, const struct values *values)
     bool is_blind = values->traits & FIELD_WRITE_ONLY;
     override(walk, reset);
     if (is_blind || !(is_met(walk, &back, reset, values->have) || is_unverified(walk, &back)))
-        add_difference(walk, &back, (struct difference){.is_blind = is_blind});
+        add_difference(
+            walk, &back,
+            (struct difference){.is_blind = is_blind, .is_gap = json_is_blank(values->have)});
 }
 
 static bool is_compared_by_member(const struct walk *walk, const struct values *values)

@@ -24,6 +24,7 @@ struct difference {
     bool is_drift;
     bool is_unknown;
     bool is_blind; /* no read can tell whether it has been applied */
+    bool is_gap;   /* what differs is missing or empty, rather than something else */
 };
 
 /* Start it as {0}. It owns its members. */
@@ -44,6 +45,9 @@ void comparison_import(const struct comparands *comparands, const json_t *answer
 /* Copies the path, and shares the values. */
 void comparison_add(struct comparison *comparison, struct difference difference);
 void comparison_release(struct comparison *comparison);
+
+/* What a record keeps of an unverified field, so that a change on either side is noticed. */
+json_t *unverified_entry(const json_t *concealed, const json_t *observed) NEVER_NULL;
 
 bool comparison_is_all_drift(const struct comparison *comparison);
 bool comparison_has_trait(const struct comparison *comparison, unsigned trait);

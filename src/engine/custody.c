@@ -161,7 +161,7 @@ void custody_promote(struct job *job, struct record *record)
         if (other == record ||
             (other->status != RECORD_CURRENT && other->status != RECORD_RELEASED))
             continue;
-        if (other == job->holding.record && !job->holding.object) {
+        if (other == job->holding.record && !job->holding.object && !job->holding.is_going) {
             ledger_merge(ledger, other, record);
         } else if (other->status == RECORD_CURRENT) {
             other->is_replaced_now = other == job->holding.record;
@@ -177,6 +177,8 @@ void custody_take_older(struct job *job)
         const struct object *object = job->older.items[i];
         struct record *record = record_existing(job, RECORD_SUPERSEDED, object);
         record->generation = object_generation(object);
+        /* Whatever consent there was to losing its data was lost with the state. */
+        record->retain |= (job->call.kind->traits & KIND_HOLDS_DATA) && !job_may_replace(job);
         slot_copy_text(&record->former_holder, object_mark(object, MARK_HOLDER));
         slot_copy_text(&job->abandoned_by, record->former_holder);
     }
@@ -221,8 +223,8 @@ void custody_end_claim(struct job *job, struct record *record, const json_t *mar
     record->generation = strtoll(json_text_at(marks, MARK_GENERATION), NULL, 10);
     record->is_replaced_now = record->is_deleting = false;
     slot_copy_text(&record->why, NULL);
-    if (!text_equal(object_mark(object, MARK_HOLDER), ledger_holder(ledger)))
-        slot_copy_text(&record->former_holder, object_mark(object, MARK_HOLDER));
+    slot_copy_text(&record->former_holder, NULL);
+    slot_copy_text(&record->claimed_from, object_mark(object, MARK_HOLDER));
     custody_widen_dependencies(job, record);
     custody_promote(job, record);
 }

@@ -33,17 +33,12 @@ PRINTF_LIKE(2, 3) static void explain(struct decision *decision, const char *for
     text_copy_into(decision->detail, sizeof decision->detail, detail);
 }
 
-static bool has_consent(const struct facts *facts)
-{
-    return facts->may_replace || facts->lifecycle->replace == REPLACE_ALLOW;
-}
-
 static bool decide_read_only(const struct facts *facts, struct decision *ret, struct error *err)
 {
     if (facts->holding->object || facts->candidate->object || facts->is_key_unknown)
         return conclude(ret, STEP_READ, ACTION_READ, "read-only");
-    error_format(err, ERROR_ABSENT, "no such %s exists, and a read-only node creates none",
-                 facts->kind->name);
+    error_format(err, ERROR_ABSENT, "there is no %s %s, and a read-only node creates none",
+                 facts->kind->name, facts->sought);
     return error_hint(err, "check its name or adoption-fields");
 }
 
@@ -193,7 +188,7 @@ static bool decide_claim(const struct facts *facts, struct decision *ret, struct
 
     if (!check_adoption(facts, err))
         return false;
-    if (candidate->comparison.replaces && !has_consent(facts))
+    if (candidate->comparison.replaces && !facts->may_replace)
         return refuse_misfit(facts, candidate->object, &candidate->comparison, err);
     explain(ret, "%s", describe_standing(candidate->standing));
     bool is_retained = candidate->standing == STANDING_OURS ||
@@ -207,7 +202,8 @@ static bool decide_arrival(const struct facts *facts, struct decision *ret, stru
         return decide_claim(facts, ret, err);
 
     if (facts->lifecycle->adoption == ADOPTION_ADOPT && !facts->is_key_unknown) {
-        error_format(err, ERROR_REFUSED, "there is no such %s to adopt", facts->kind->name);
+        error_format(err, ERROR_REFUSED, "there is no %s %s to adopt", facts->kind->name,
+                     facts->sought);
         return error_hint(err, "check its name or adoption-fields, or use adopt-or-create");
     }
     if (facts->has_released && (facts->kind->traits & KIND_UNMARKABLE)) {
@@ -228,7 +224,7 @@ static bool decide_vanished(const struct facts *facts, struct decision *ret, str
 
     bool lost_data =
         (holding->kind->traits & KIND_HOLDS_DATA) && record->was_ready && !record->is_deleting;
-    if (lost_data && !has_consent(facts)) {
+    if (lost_data && !facts->may_replace) {
         error_format(err, ERROR_REFUSED, "%s \"%s\" has vanished, and a new one would be empty",
                      record->kind, record->id);
         return error_hint(err, "restore it, or accept an empty one with --allow-replace %s",
@@ -250,7 +246,7 @@ static bool check_replacement(const struct facts *facts, const char *cause, stru
                      record->kind, record->id);
         return error_hint(err, "undo the change, or remove " ANNOTATION_PREFIX "%s", guard);
     }
-    if (has_consent(facts))
+    if (facts->may_replace)
         return true;
     if (!record->sent)
         return refuse_misfit(facts, holding->object, &holding->comparison, err);

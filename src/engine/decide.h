@@ -49,6 +49,7 @@ struct holding {
     const struct kind *kind;
     struct object *object; /* NULL if it has vanished */
     struct comparison comparison;
+    bool is_going; /* it counts as vanished, but is still being deleted */
     bool is_foreign;
     bool has_wrong_marks;
 };
@@ -64,13 +65,14 @@ struct candidate {
 
 struct facts {
     const char *node;
+    const char *sought; /* what was looked for, as a message would put it after the kind */
     const struct kind *kind;
     const struct lifecycle *lifecycle;
     const struct holding *holding;
     const struct candidate *candidate;
     bool is_in_the_way; /* the held object cannot exist beside a new one */
     bool may_adopt;     /* --adopt */
-    bool may_replace;   /* --allow-replace, now or in the run that began this replacement */
+    bool may_replace;   /* by flag or annotation, or in the run that began this replacement */
     bool takes_over;
     bool has_released;   /* the stack has, anything */
     bool is_key_unknown; /* so that nothing could be looked for */

@@ -263,6 +263,15 @@ static bool send_destroy(struct disposal *disposal, const struct object *object,
     return false;
 }
 
+static bool leave_to_lapse(struct disposal *disposal, const struct error *err)
+{
+    if (err->kind != ERROR_ABSENT || !text_equal(err->code, REMOVAL_LAPSES))
+        return false;
+    run_warn(disposal->effort.run, disposal->record->node, "%s", err->message);
+    forget(disposal);
+    return true;
+}
+
 static bool destroy(struct disposal *disposal, struct error *err)
 {
     const struct run *run = disposal->effort.run;
@@ -280,7 +289,7 @@ static bool destroy(struct disposal *disposal, struct error *err)
                                  ? object->reason
                                  : "it is being deleted");
         if (!send_destroy(disposal, object, err))
-            return false;
+            return leave_to_lapse(disposal, err);
     }
 }
 

@@ -108,6 +108,10 @@ struct update {
     const json_t *marks; /* that it has and keeps */
 };
 
+/* The code of an ERROR_ABSENT from `destroy` for an object that cannot be deleted and goes by
+ * itself. Its record is dropped, and the message becomes a warning. */
+#define REMOVAL_LAPSES "Lapses"
+
 struct removal {
     bool empty_first;
     bool skip_final_snapshot;

@@ -53,8 +53,7 @@ static bool check_consent(struct walk *walk, const struct record *dependent,
     AUTO_FREE char *detail = text_format("rests on %s; old deleted first, then new", victim->node);
     effort_note(&job->effort, "order", "old-first");
     effort_note(&job->effort, "detail", detail);
-    if (job->lifecycle.replace == REPLACE_ALLOW ||
-        nodes_include(walk->run->options->allow_replace, dependent->node))
+    if (job_may_replace(job))
         return true;
     error_format(err, ERROR_REFUSED,
                  "%s \"%s\" rests on %s, so it too would be deleted before its new one is made",
@@ -62,14 +61,10 @@ static bool check_consent(struct walk *walk, const struct record *dependent,
     return error_hint(err, "allow that with --allow-replace %s", dependent->node);
 }
 
-static bool check_survivor(struct walk *walk, const struct record *survivor,
-                           const struct record *victim, struct error *err)
+static bool check_survivor(const struct record *survivor, const struct record *victim,
+                           struct error *err)
 {
-    const struct job *job = walk_job(walk, walk->by_key, survivor->node);
-    bool moves_away = job && job->item->type == ITEM_OBJECT &&
-                      !json_strings_have(job->item->dependencies, victim->node) &&
-                      !json_strings_have(job->referenced, victim->node);
-    if (moves_away || victim->disposal->fate == FATE_FORGET ||
+    if (victim->disposal->fate == FATE_FORGET ||
         !(victim->disposal->target.call.kind->traits & KIND_BLOCKS_DELETE))
         return true;
     error_format(err, ERROR_REFUSED,
@@ -97,7 +92,7 @@ static void spread(struct walk *walk, const struct record *victim)
             (!user->disposal && !user->identity))
             continue;
         if (!user->disposal) {
-            if (!check_survivor(walk, user, victim, &err))
+            if (!check_survivor(user, victim, &err))
                 refuse(walk, victim, &err);
             continue;
         }

@@ -42,6 +42,13 @@ bool job_takes_over(const struct job *job)
            (asked && !text_equal(asked, json_string_value(json_object_get(used, job->item->key))));
 }
 
+bool job_may_replace(const struct job *job)
+{
+    bool has_begun = job->intent && json_same(job->intent->sent, job->concealed);
+    return has_begun || job->lifecycle.replace == REPLACE_ALLOW ||
+           nodes_include(job->effort.run->options->allow_replace, job->item->key);
+}
+
 static void use_up_take_over(struct job *job)
 {
     if (!job->lifecycle.take_over)
@@ -181,24 +188,29 @@ bool job_conclude(struct job *job, const struct object *object, bool is_provisio
     return true;
 }
 
-static bool has_begun_this_replacement(const struct job *job)
+static char *describe_sought(const struct job *job)
 {
-    return job->intent && json_same(job->intent->sent, job->concealed);
+    const json_t *fields = job->lifecycle.adoption_fields;
+    if (fields || (job->desired.key && !job->desired.id))
+        return json_canonical(fields ? fields : job->desired.key);
+    return job->desired.id ? text_format("\"%s\"", job->desired.id)
+                           : text_copy("with this node's marks");
 }
 
 static bool job_decide(struct job *job, struct decision *ret, struct error *err)
 {
     const struct run *run = job->effort.run;
+    AUTO_FREE char *sought = job->holding.object ? NULL : describe_sought(job);
     const struct facts facts = {
         .node = job->item->key,
+        .sought = sought ? sought : "under its new name",
         .kind = job->call.kind,
         .lifecycle = &job->lifecycle,
         .holding = &job->holding,
         .candidate = &job->candidate,
         .is_in_the_way = job->is_in_the_way,
         .may_adopt = run->options->adopt,
-        .may_replace = nodes_include(run->options->allow_replace, job->item->key) ||
-                       has_begun_this_replacement(job),
+        .may_replace = job_may_replace(job),
         .takes_over = job_takes_over(job),
         .has_released = run->has_released,
         .is_key_unknown = job->is_key_unknown,

@@ -92,6 +92,7 @@ struct job *job_new(struct walk *walk, struct item *item) NEVER_NULL;
 bool job_rests_on(const struct job *job, bool (*test)(const struct job *));
 bool job_is_pending(const struct job *job);
 bool job_takes_over(const struct job *job);
+bool job_may_replace(const struct job *job);
 /* What expressions see of `object`, which may be NULL. The caller owns it. */
 json_t *job_view(const struct job *job, const struct object *object, bool is_about_to_change);
 bool job_review(struct job *job, struct error *err) MUST_CHECK;

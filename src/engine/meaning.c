@@ -6,6 +6,9 @@
 #include <string.h>
 #include <strings.h>
 
+/* Travels with a field's traits, and is none of them. */
+enum { TOLERATES_GAPS = 1 << 30 };
+
 /* How two values are to be compared. Inside a JSON document there is no `kind`. */
 struct rules {
     const struct kind *kind;
@@ -19,7 +22,7 @@ unsigned meaning_traits(const struct field *field, unsigned parent_traits)
 {
     const unsigned inherited = FIELD_FIXED | FIELD_WRITE_ONLY | FIELD_SET_LATER | FIELD_SECRET |
                                FIELD_EXACT | FIELD_DISRUPTIVE | FIELD_LATE | FIELD_ANY_CASE |
-                               FIELD_CREATE_ONLY;
+                               FIELD_CREATE_ONLY | TOLERATES_GAPS;
     unsigned of_entries = parent_traits & FIELD_MAP ? FIELD_JSON : 0;
     return (field ? field->traits : 0) | (parent_traits & (inherited | of_entries));
 }
@@ -185,9 +188,17 @@ bool meaning_is_met(const struct kind *kind, const char *path, unsigned traits, 
                     const json_t *have)
 {
     const struct field *field = kind_field(kind, path);
+    if ((traits & TOLERATES_GAPS) && json_is_blank(have))
+        return true;
     if (field && field->is_met && want && !json_is_null(want))
         return field->is_met(want, have);
     return is_met(&(struct rules){kind, path, traits}, want, have);
+}
+
+bool meaning_is_met_but_for_gaps(const struct kind *kind, const char *path, unsigned traits,
+                                 const json_t *want, const json_t *have)
+{
+    return meaning_is_met(kind, path, traits | TOLERATES_GAPS, want, have);
 }
 
 bool meaning_is_ahead(const json_t *want, const json_t *have)

@@ -6,6 +6,10 @@
 bool meaning_is_met(const struct kind *kind, const char *path, unsigned traits, const json_t *want,
                     const json_t *have);
 
+/* The same, but for members that `have` lacks altogether, at any depth. */
+bool meaning_is_met_but_for_gaps(const struct kind *kind, const char *path, unsigned traits,
+                                 const json_t *want, const json_t *have);
+
 /* Whether the number or dotted version `have` is beyond `want`. */
 bool meaning_is_ahead(const json_t *want, const json_t *have);
 

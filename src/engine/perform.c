@@ -110,6 +110,8 @@ static bool create(struct job *job, const struct decision *decision, struct erro
     }
 
     job->has_created = job->has_written = true;
+    job->marked_at = 0;
+    json_array_clear(job->written);
     intent->since = run_now(run);
     ledger_bind(&run->ledger, intent, object);
     custody_promote(job, intent);

@@ -87,6 +87,7 @@ void record_free(struct record *record)
             json_decref(*(json_t **)address_of(record, member));
     }
     json_decref(record->stored_dependencies);
+    free(record->claimed_from);
     free(record);
 }
 

@@ -36,7 +36,8 @@ struct record {
     json_t *sent;        /* the managed fields, with hashes for secrets; NULL if just adopted */
     json_t *unconfirmed; /* paths in `sent` that may not have reached the service */
     json_t *written;     /* paths that a later run has yet to read back */
-    json_t *unverified;  /* {path: value} that the service accepted and does not show */
+    json_t *
+        unverified; /* {path: unverified_entry()} for what the service accepted and does not show */
 
     json_t *dependencies;      /* tokens of the records that it rests on */
     json_t *late_dependencies; /* tokens that it names in fields that can be emptied */
@@ -48,7 +49,8 @@ struct record {
     bool skip_final_snapshot;
     char *final_snapshot_name;
     json_t *ignore_drift;
-    char *former_holder; /* whose marks it may still show although it is ours */
+    char *former_holder; /* of an earlier generation that came with an adoption, and is unmarked by
+                            us */
 
     int64_t since;      /* when it was created or retained, by the wall clock */
     int64_t written_at; /* when `written` was */
@@ -60,6 +62,7 @@ struct record {
 
     /* The rest lasts for one run. */
     json_t *stored_dependencies; /* as the run found them */
+    char *claimed_from; /* whose marks a read may still show, although ours have been sent */
     bool is_dirty;
     bool is_replaced_now;      /* the node's own change tells of its going */
     struct disposal *disposal; /* borrowed: the task that sees it off */

@@ -1,5 +1,6 @@
 #include "engine/run.h"
 
+#include "engine/conceal.h"
 #include "engine/effort.h"
 #include "engine/slot.h"
 #include "graph/expansion.h"
@@ -82,8 +83,8 @@ void run_warn(struct run *run, const char *node, const char *format, ...)
     va_start(arguments, format);
     AUTO_FREE char *message = text_vformat(format, arguments);
     va_end(arguments);
-    json_array_append_new(run->warnings,
-                          json_pack("{s:s*, s:s}", "node", node, "message", message));
+    AUTO_FREE char *safe = conceal_in_text(message, run->secrets);
+    json_array_append_new(run->warnings, json_pack("{s:s*, s:s}", "node", node, "message", safe));
 }
 
 int64_t run_now(const struct run *run)

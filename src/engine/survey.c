@@ -162,8 +162,8 @@ static void note_sighting(struct job *job)
     if (!record->was_seen)
         ledger_bind(ledger, record, holding->object);
     record->was_seen = true;
-    if (shows_us)
-        slot_copy_text(&record->former_holder, NULL);
+    if (shows_us && !job->effort.run->is_plan)
+        slot_copy_text(&record->claimed_from, NULL);
     ledger_touch(ledger, record);
 
     json_auto_t *marks = custody_marks(job, record);
@@ -185,6 +185,7 @@ static bool survey_own(struct job *job, struct error *err)
         if (!job->effort.run->is_plan)
             return error_set(err, ERROR_BUSY, "%s is being deleted", holding->object->id);
         object_free(TAKE(holding->object));
+        holding->is_going = true;
     }
     if (!holding->object)
         return job_search(job, err);

@@ -62,8 +62,11 @@ bool target_is_foreign(const struct run *run, const struct kind *kind, const str
         object && !(kind->traits & KIND_UNMARKABLE) ? object_mark(object, MARK_HOLDER) : NULL;
     if (!holder)
         return record->status == RECORD_RELEASED;
-    return !text_equal(holder, ledger_holder(&run->ledger)) &&
-           !text_equal(holder, record->former_holder);
+    bool is_as_left = text_equal(holder, record->former_holder) &&
+                      object_generation(object) == record->generation &&
+                      !object_mark(object, MARK_RETAINED);
+    return !is_as_left && !text_equal(holder, ledger_holder(&run->ledger)) &&
+           !text_equal(holder, record->claimed_from);
 }
 
 bool target_mark(struct run *run, const struct call *call, const struct object *object,

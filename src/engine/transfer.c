@@ -103,6 +103,9 @@ bool session_migrate(struct session *from, struct session *to, const char *desti
     bool has_arrived = moved_to && !json_text_at(heading_of(to), "movedTo") &&
                        json_same(json_object_get(heading_of(from), "holder"),
                                  json_object_get(heading_of(to), "holder"));
+    if (moved_to && !has_arrived && json_object_size(from->entries) == 1)
+        return error_set(err, ERROR_REFUSED, "stack %s left this store earlier, for %s", from->name,
+                         moved_to);
     if (!has_arrived && !check_vacant(to, err))
         return false;
 

@@ -117,7 +117,9 @@ static void accept_unverified(struct job *job)
     for (size_t i = 0; i < comparison->count; i++) {
         const struct difference *difference = &comparison->differences[i];
         json_t *concealed = json_at(job->concealed, difference->path);
-        json_object_set(unverified, difference->path, concealed ? concealed : difference->to);
+        json_object_set_new(
+            unverified, difference->path,
+            unverified_entry(concealed ? concealed : difference->to, difference->from));
     }
     slot_take(&record->unverified, unverified);
     ledger_touch(&job->effort.run->ledger, record);
@@ -130,7 +132,7 @@ static bool read_back(struct job *job, struct error *err)
     const struct comparison *comparison = &job->holding.comparison;
     const struct difference *wrong = NULL;
     for (size_t i = 0; i < comparison->count && !wrong; i++)
-        if (!json_is_blank(comparison->differences[i].from))
+        if (!comparison->differences[i].is_gap)
             wrong = &comparison->differences[i];
 
     bool may_lag = (job->call.kind->traits & KIND_READS_LAG) &&

@@ -1,0 +1,79 @@
+/* A small cloud and its stores, in memory, that misbehave on a seed and keep their own time.
+ *
+ * Its kinds, all of group model.test, cover the ways in which real ones differ:
+ *
+ *   Net    no natural key, and nothing stops a second create
+ *   Vault  named, holds data, and its create succeeds on one that exists
+ *   Role   named, and cannot be marked in its create
+ *   Link   named, and can never be marked
+ *
+ * Their specs have name, shape and parent (fixed), and colour, uses and peers (not). `parent` and
+ * `uses` hold ids; `peerNames` names other nodes, perhaps in a cycle, and fills `peers`. */
+#pragma once
+#include "engine/engine.h"
+
+#include <pthread.h>
+
+#define MODEL_API_VERSION "model.test/v1"
+
+enum { KIND_NET, KIND_VAULT, KIND_ROLE, KIND_LINK, KIND_COUNT };
+enum { ACTOR_COUNT = 2, NOBODY = -1 };
+
+struct thing {
+    char id[16];
+    int kind;
+    json_t *spec;
+    json_t *marks;
+    char *token; /* of the create that made it */
+    int creator; /* an actor, or NOBODY */
+    int writer;  /* who last set its references */
+    int64_t visible_at;
+    int64_t ready_at;
+    int64_t gone_at;              /* 0 until it is deleted */
+    int guarded_for[ACTOR_COUNT]; /* 1 + the slot whose policy forbids that actor to delete it */
+};
+
+/* One holder of the stack: a store, and a way into the world. */
+struct actor {
+    struct driver driver;
+    struct store store;
+    struct store_lock lock;
+    struct world *world;
+    json_t *entries;
+};
+
+struct world {
+    struct engine_clock clock;
+    pthread_mutex_t lock;
+    uint64_t random;
+    int64_t now;
+    struct thing **things;
+    size_t thing_count;
+    struct actor actors[ACTOR_COUNT];
+
+    unsigned fault_percent;
+    int64_t longest_delay_ms; /* before a new object is visible or ready, or a deleted one gone */
+    int calls_until_crash;    /* 0: never. Afterwards every call fails, to no effect */
+    bool has_crashed;
+    unsigned writes;
+    char violation[256]; /* the first broken rule that the world saw */
+    bool is_tracing;
+};
+
+extern const struct catalog model_catalog;
+
+void world_init(struct world *world, uint64_t seed);
+void world_release(struct world *world);
+
+/* A number below `bound`. */
+unsigned world_pick(struct world *world, unsigned bound);
+void world_complain(struct world *world, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *world_kind_name(int kind);
+
+/* Shares `spec`. */
+struct thing *world_add(struct world *world, int kind, const json_t *spec, int creator);
+struct thing *world_find_named(const struct world *world, int kind, const char *name);
+struct thing *world_find(const struct world *world, const char *id);
+/* Any thing that has not been deleted and refers to this one, or NULL. */
+struct thing *world_find_user(const struct world *world, const struct thing *used, int writer);
+const char *actor_holder(const struct actor *actor);
