@@ -119,6 +119,7 @@ static json_t *faults_of(const struct aws_table *table)
 
     json_auto_t *raw = table->read.run ? NULL : aws_raw_schema(audit.description);
     require_sources(&audit, "identity", table->identity, raw);
+    require_sources(&audit, "incarnation", table->incarnation, raw);
     require_sources(&audit, "arn", table->arn, raw);
     require_sources(&audit, "state", table->states.path, raw);
     require_sources(&audit, "reason", table->states.reason, raw);

@@ -77,19 +77,37 @@ static void take_reply(struct aws_task *task, const struct aws_step *step, const
     bindings_apply(step->status, reply, task->variables, task->status);
 }
 
+static bool is_gone(const struct aws_task *task, const json_t *raw)
+{
+    const struct aws_table *table = task->table;
+    if (!raw || (table->states.path &&
+                 words_have(table->states.gone, json_text_at(raw, table->states.path))))
+        return true;
+    const json_t *known = json_at(task->variables, "identity.incarnation");
+    const json_t *seen = table->incarnation ? json_at(raw, table->incarnation) : NULL;
+    return known && seen && !json_same(known, seen);
+}
+
+static void complete_identity(struct aws_task *task)
+{
+    const struct aws_table *table = task->table;
+    json_auto_t *identity = json_deep_copy(json_at(task->variables, "identity"));
+    bindings_apply(table->identity, task->raw, task->variables, identity);
+    if (table->incarnation && json_at(task->raw, table->incarnation))
+        json_object_set(identity, "incarnation", json_at(task->raw, table->incarnation));
+    aws_task_identify(task, identity);
+}
+
 bool aws_absorb(struct aws_task *task, const json_t *raw, bool *exists, struct error *err)
 {
     const struct aws_table *table = task->table;
-    *exists = raw && !(table->states.path &&
-                       words_have(table->states.gone, json_text_at(raw, table->states.path)));
+    *exists = !is_gone(task, raw);
     if (!*exists)
         return true;
 
     task->raw = json_deep_copy(raw);
     aws_set_variable(task, "raw", json_incref(task->raw));
-    json_auto_t *found = aws_identity_from(task, table->identity, raw);
-    json_auto_t *identity = json_overlay(json_at(task->variables, "identity"), found);
-    aws_task_identify(task, identity);
+    complete_identity(task);
     json_t *arn = table->arn ? source_value(table->arn, raw, task->variables) : NULL;
     if (arn)
         aws_set_variable(task, "arn", arn);

@@ -164,6 +164,8 @@ struct aws_table {
     /* Bindings from the object that was read to its identity. The targets are the names that ACK
      * takes as adoption-fields. */
     const char *identity;
+    /* The path in it of what tells it from a later namesake, such as a unique id. */
+    const char *incarnation;
     const char *locate;    /* bindings from the key's fields to the identity, if it follows */
     const char *id;        /* a source for the id that people see; NULL for the identity's first */
     const char *id_prefix; /* tells an id from a name, in an externalRef */

@@ -110,7 +110,7 @@ CASES = [
                 "vpcID": VPC_ID,
                 "ingressRules": [
                     rule(443, ipRanges=blocks("10.0.0.0/8")),
-                    rule(443, ipRanges=blocks("172.16.0.0/12")) | {"ipProtocol": "6"},
+                    rule(443, ipRanges=blocks("172.16.0.9/12")) | {"ipProtocol": "6"},
                 ],
             },
             {

@@ -79,7 +79,7 @@ CASES = [
                 {"scalingConfig.maxSize": 5, "labels": {"tier": "api"}, "taints": [taint("new")]},
                 {"scalingConfig.maxSize": 5, "labels": {"tier": "api"}, "taints[].key": ["new"]},
             ),
-            Edit({"releaseVersion": "1.33.0-20260101"}, {"releaseVersion": "1.33.0-20260101"}),
+            Edit({"releaseVersion": "1.33.5-20260301"}, {"releaseVersion": "1.33.5-20260301"}),
         ],
         drift=lambda cloud, it: cloud.client("eks").update_nodegroup_config(
             **names(it), scalingConfig={"maxSize": 9}

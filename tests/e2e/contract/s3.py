@@ -80,10 +80,12 @@ SHOWN = {
     "IndexDocument.Suffix": "index.html",
 }
 DEFAULTS = {"accelerate.Status": "Suspended", ALGORITHM: "AES256", "Payer": "BucketOwner"}
+LOG_DELIVERY = 'uri="http://acs.amazonaws.com/groups/s3/LogDelivery"'
 LOGS = {
     "name": "logs",
     "objectOwnership": "ObjectWriter",
-    "acl": "log-delivery-write",
+    "grantWrite": LOG_DELIVERY,
+    "grantReadACP": LOG_DELIVERY,
     "versioning": {"status": "Enabled"},
 }
 

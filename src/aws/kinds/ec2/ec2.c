@@ -54,6 +54,25 @@ static bool bit_at(const struct block *block, size_t index)
     return (block->address[index / 8] & (0x80U >> (index % 8))) != 0;
 }
 
+bool ec2_is_block(const char *text)
+{
+    return parse_block(text, &(struct block){0});
+}
+
+bool ec2_normalise_block(struct aws_task *task, const char *text, json_t **ret, struct error *err)
+{
+    struct block block = {0};
+    if (!parse_block(text, &block))
+        return error_set(err, ERROR_INVALID, "it must be a CIDR block");
+    for (size_t i = block.prefix_bits; i < block.address_bits; i++)
+        block.address[i / 8] &= (uint8_t) ~(0x80U >> (i % 8));
+    char address[INET6_ADDRSTRLEN];
+    inet_ntop(block.address_bits == 32 ? AF_INET : AF_INET6, block.address, address,
+              sizeof address);
+    *ret = json_sprintf("%s/%lu", address, block.prefix_bits);
+    return true;
+}
+
 bool ec2_blocks_overlap(const char *left, const char *right)
 {
     struct block one = {0};

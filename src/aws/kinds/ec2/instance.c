@@ -179,7 +179,8 @@ static const struct aws_setting SETTINGS[] = {
                  "httpProtocolIPv6=metadataOptions.httpProtocolIPv6 "
                  "httpPutResponseHopLimit=metadataOptions.httpPutResponseHopLimit "
                  "httpTokens=metadataOptions.httpTokens "
-                 "instanceMetadataTags=metadataOptions.instanceMetadataTags")},
+                 "instanceMetadataTags=metadataOptions.instanceMetadataTags"),
+     .sending = SEND_MERGED},
     {.put = CALL("ModifyInstanceMaintenanceOptions",
                  "instanceID=$id autoRecovery=maintenanceOptions.autoRecovery")},
     {.get = CALL("DescribeInstanceCreditSpecifications", "instanceIDs[]=$id",

@@ -1,8 +1,6 @@
 #include "aws/kinds/ec2/ec2.h"
 #include "aws/kinds/ec2/security_rules.h"
 
-#define PEERING_STATUS "AWS reports it, and it cannot be set"
-
 static void split_rules(json_t *spec)
 {
     for (struct words field = {.rest = "ingressRules egressRules"}; words_next(&field);)
@@ -49,13 +47,17 @@ static void check(const json_t *spec, json_t *problems)
     security_rules_check(spec, "egressRules", problems);
 }
 
+#define RULE_FIELDS(rules, default_rules)                                                          \
+    FIELD(rules, FIELD_LATE, default_rules, .type = "[IpPermission]"),                             \
+        FIELD(rules ".ipRanges.cidrIP", .normalise = ec2_normalise_block),                         \
+        FIELD(rules ".ipv6Ranges.cidrIPv6", .normalise = ec2_normalise_block),                     \
+        FIELD(rules ".userIDGroupPairs.peeringStatus",                                             \
+              .refusal = "AWS reports it, and it cannot be set")
+
 static const struct aws_field FIELDS[] = {
-    FIELD("ingressRules", FIELD_LATE, "[]", .type = "[IpPermission]"),
-    FIELD("ingressRules.userIDGroupPairs.peeringStatus", .refusal = PEERING_STATUS),
-    FIELD("egressRules", FIELD_LATE,
-          "[{\"ipProtocol\": \"-1\", \"ipRanges\": [{\"cidrIP\": \"0.0.0.0/0\"}]}]",
-          .type = "[IpPermission]"),
-    FIELD("egressRules.userIDGroupPairs.peeringStatus", .refusal = PEERING_STATUS),
+    RULE_FIELDS("ingressRules", "[]"),
+    RULE_FIELDS("egressRules",
+                "[{\"ipProtocol\": \"-1\", \"ipRanges\": [{\"cidrIP\": \"0.0.0.0/0\"}]}]"),
     {0},
 };
 

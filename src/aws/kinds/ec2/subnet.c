@@ -74,6 +74,7 @@ static const struct aws_field FIELDS[] = {
     FIELD("enableResourceNameDNSAAAARecord", .default_json = "false"),
     FIELD("enableResourceNameDNSARecord", .default_json = "false"),
     FIELD("hostnameType", .values = "ip-name resource-name"),
+    FIELD("ipv6CIDRBlock", .normalise = ec2_normalise_block),
     FIELD("mapPublicIPOnLaunch", .default_json = "false"),
     FIELD("routeTables", .default_json = "[]", .type = "[string]"),
     {0},

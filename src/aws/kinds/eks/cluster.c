@@ -123,6 +123,7 @@ const struct aws_table aws_eks_cluster = {
     .name_limit = 100,
     .key = "name",
     .identity = "name",
+    .incarnation = "createdAt",
     .locate = "name",
     .arn = "arn",
     .create =

@@ -113,6 +113,7 @@ const struct aws_table aws_eks_nodegroup = {
     .name_limit = 63,
     .key = "clusterName name",
     .identity = "name=nodegroupName clusterName",
+    .incarnation = "createdAt",
     .locate = "name clusterName",
     .id = "'{$clusterName}/{$name}'",
     .arn = "nodegroupARN",

@@ -97,6 +97,7 @@ const struct aws_table aws_iam_policy = {
     .name_limit = 128,
     .key = "name path",
     .identity = "arn",
+    .incarnation = "policyID",
     .locate = "arn='arn:{$partition}:iam::{$account}:policy{path}{name}'",
     .arn = "arn",
     .create = CALL("CreatePolicy", "policyName=name path policyDocument description tags=$tags",

@@ -91,6 +91,7 @@ const struct aws_table aws_iam_role = {
     .name_limit = 64,
     .key = "name",
     .identity = "name=roleName",
+    .incarnation = "roleID",
     .locate = "name",
     .arn = "arn",
     .create = CALL("CreateRole",

@@ -94,6 +94,7 @@ const struct aws_table aws_rds_db_instance = {
     .name_limit = 63,
     .key = "dbInstanceIdentifier",
     .identity = "dbInstanceIdentifier",
+    .incarnation = "dbiResourceID",
     .locate = "dbInstanceIdentifier",
     .arn = "dbInstanceARN",
     .create =

@@ -112,6 +112,7 @@ const struct aws_table aws_sqs_queue = {
     .name_limit = 80,
     .key = "queueName",
     .identity = "queueURL",
+    .incarnation = "CreatedTimestamp",
     .id = "queueName",
     .id_prefix = "https://",
     .arn = "QueueArn",

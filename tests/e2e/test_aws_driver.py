@@ -1,0 +1,341 @@
+"""What the AWS driver does beyond the life that test_contract.py puts every kind through."""
+
+import datetime
+import json
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from contract import VPC_ID, group, network, role, subnet, trust, vpc
+from support.binary import ROOT
+from support.manifests import graph, node
+
+EC2 = "ec2.services.k8s.aws/v1alpha1"
+INSTANCE = {"imageID": "ami-12c6146b", "instanceType": "t3.micro"}
+DATABASE = {
+    "dbInstanceIdentifier": "orders",
+    "dbInstanceClass": "db.t3.micro",
+    "engine": "postgres",
+    "allocatedStorage": 20,
+    "masterUsername": "app",
+}
+
+
+def secret(**values):
+    annotations = {"config.kubernetes.io/local-config": "true"}
+    metadata = {"name": "input", "annotations": annotations}
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": values}
+
+
+def operations(calls):
+    return [call.operation for call in calls]
+
+
+def instance_of(cloud):
+    return cloud.client("ec2").describe_instances()["Reservations"][0]["Instances"][0]
+
+
+def test_the_page_of_kinds_is_current(stackctl):
+    command = [sys.executable, ROOT / "tools/aws_kinds.py", "document", stackctl.binary]
+    page = subprocess.check_output(command, env=stackctl.environment, text=True)
+    assert page == (ROOT / "docs/aws-kinds.md").read_text(), "run `make kinds-page`"
+
+
+def test_the_first_kinds_work_on_plain_moto(stackctl, moto):
+    policy = (
+        '{"Version": "2012-10-17", "Statement": {"Effect": "Deny", "Action": "*", "Resource": "*"}}'
+    )
+    control = {
+        "name": "oac",
+        "originAccessControlOriginType": "s3",
+        "signingBehavior": "always",
+        "signingProtocol": "sigv4",
+    }
+    origin = {
+        "id": "o",
+        "domainName": "b.s3.amazonaws.com",
+        "originAccessControlID": "${oac.status.id}",
+    }
+    behavior = {"targetOriginID": "o", "viewerProtocolPolicy": "allow-all"}
+    config = {"enabled": True, "origins": {"items": [origin]}, "defaultCacheBehavior": behavior}
+    subnets = [{"from": {"name": name}} for name in ("subneta", "subnetb")]
+    by_name = {"from": {"name": "role"}}
+    stack = graph(
+        "plain",
+        *network(),
+        group("web"),
+        role("eks"),
+        node("bucket", "s3/Bucket", {"versioning": {"status": "Enabled"}}),
+        node("queue", "sqs/Queue", {"delaySeconds": "1"}),
+        node("policy", "iam/Policy", {"policyDocument": policy}),
+        node("oac", "cloudfront/OriginAccessControl", {"originAccessControlConfig": control}),
+        node("cdn", "cloudfront/Distribution", {"distributionConfig": config}),
+        node("cert", "acm/Certificate", {"domainName": "example.com"}),
+        node("server", "ec2/Instance", INSTANCE | {"subnetRef": subnets[0]}),
+        node(
+            "cluster",
+            "eks/Cluster",
+            {"roleRef": by_name, "resourcesVPCConfig": {"subnetRefs": subnets}},
+        ),
+        node(
+            "workers",
+            "eks/Nodegroup",
+            {
+                "clusterRef": {"from": {"name": "cluster"}},
+                "nodeRoleRef": by_name,
+                "subnetRefs": subnets,
+            },
+        ),
+        node("subnets", "rds/DBSubnetGroup", {"description": "db", "subnetRefs": subnets}),
+        node(
+            "database",
+            "rds/DBInstance",
+            DATABASE
+            | {"dbSubnetGroupRef": {"from": {"name": "subnets"}}, "manageMasterUserPassword": True},
+        ),
+    )
+    assert set(stackctl.apply(stack).actions.values()) == {"create"}
+    assert len(moto.inventory()) >= 15
+    assert stackctl.apply(stack).writes == []
+    stackctl.delete("plain")
+    assert moto.inventory().keys() <= {"Secret"}
+
+
+def test_requests_are_few(stackctl, cloud):
+    count = 8
+    nodes = [vpc()]
+    for index in range(count):
+        nodes += [
+            role("ec2", f"role{index}"),
+            group(f"group{index}"),
+            node(f"bucket{index}", "s3/Bucket", {}),
+        ]
+    stack = graph("many", *nodes)
+    assert len(stackctl.apply(stack).calls) <= 4 * len(nodes) + 2
+
+    cloud.faults.latency(0.3, "DescribeSecurityGroups")
+    check = stackctl.plan(stack, "--parallelism", 32)
+    sent = Counter(operations(check.calls))
+    assert check.actions == {}
+    assert (sent["GetRole"], sent["GetBucketTagging"]) == (count, count)
+    assert sent["DescribeSecurityGroups"] < count
+    assert len(check.calls) <= len(nodes) + 1
+
+
+def test_a_read_that_fails_is_not_taken_for_gone(stackctl, cloud):
+    stack = graph("net", vpc(), group("one"), group("two"), group("three"))
+    stackctl.apply(stack)
+    cloud.faults.fail("DescribeSecurityGroups", "UnauthorizedOperation", "no", status=403)
+    assert stackctl.apply(stack, status=1).writes == []
+
+
+def test_a_namesake_is_not_taken_for_the_recorded_object(stackctl, cloud):
+    stackctl.apply(graph("r", role("ec2")))
+    iam = cloud.client("iam")
+    iam.delete_role(RoleName="role")
+    iam.create_role(RoleName="role", AssumeRolePolicyDocument=trust("ec2"))
+    assert stackctl.apply(graph("r", role("ec2")), status=1).writes == []
+    assert stackctl.delete("r").writes == []
+
+
+def test_groups_that_name_each_other(stackctl, cloud):
+    def naming(own, other):
+        made = group(own)
+        pairs = [{"groupRef": {"from": {"name": other}}}]
+        made["template"]["spec"]["ingressRules"] = [{"ipProtocol": "-1", "userIDGroupPairs": pairs}]
+        return made
+
+    stack = graph("pair", vpc(), naming("left", "right"), naming("right", "left"))
+    stackctl.apply(stack)
+    groups = cloud.client("ec2").describe_security_groups()["SecurityGroups"]
+    left, right = (
+        next(it for it in groups if it["GroupName"] == name) for name in ("left", "right")
+    )
+    assert left["IpPermissions"][0]["UserIdGroupPairs"][0]["GroupId"] == right["GroupId"]
+    assert right["IpPermissions"][0]["UserIdGroupPairs"][0]["GroupId"] == left["GroupId"]
+    assert stackctl.apply(stack).writes == []
+    stackctl.delete("pair")
+    assert cloud.inventory() == {}
+
+
+def test_external_references_and_adoption_fields(stackctl, cloud):
+    ec2 = cloud.client("ec2")
+    vpc_id = ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
+    subnets = [
+        ec2.create_subnet(VpcId=vpc_id, CidrBlock=f"10.0.{n}.0/24")["Subnet"]["SubnetId"]
+        for n in range(3)
+    ]
+    ec2.create_tags(Resources=[vpc_id], Tags=[{"Key": "Name", "Value": "shared"}])
+    ec2.create_tags(Resources=subnets[:2], Tags=[{"Key": "tier", "Value": "web"}])
+    cloud.client("iam").create_role(RoleName="old", AssumeRolePolicyDocument=trust("ec2"))
+
+    def external(identifier, kind, api_version=EC2, **metadata):
+        return {
+            "id": identifier,
+            "externalRef": {"apiVersion": api_version, "kind": kind, "metadata": metadata},
+        }
+
+    adoption = {"adoption-policy": "adopt", "adoption-fields": json.dumps({"subnetID": subnets[2]})}
+    result = stackctl.apply(
+        graph(
+            "reader",
+            external("byId", "VPC", name=vpc_id),
+            external("byTag", "VPC", name="shared"),
+            external("byName", "Role", "iam.services.k8s.aws/v1alpha1", name="old"),
+            external("web", "Subnet", selector={"matchLabels": {"tier": "web"}}),
+            node("taken", "ec2/Subnet", {}, annotations=adoption),
+            outputs={
+                "block": "${byId.spec.cidrBlocks[0]}",
+                "vpc": "${byTag.status.vpcID}",
+                "role": "${byName.status.ackResourceMetadata.arn}",
+                "web": "${web.map(it, it.status.subnetID)}",
+                "taken": "${taken.status.subnetID}",
+            },
+        )
+    )
+    assert result.outputs == {
+        "block": "10.0.0.0/16",
+        "vpc": vpc_id,
+        "role": f"arn:aws:iam::{cloud.account}:role/old",
+        "web": sorted(subnets[:2]),
+        "taken": subnets[2],
+    }
+    assert operations(result.writes) == ["CreateTags"]
+
+
+def test_a_node_can_live_in_another_region_and_account(stackctl, cloud):
+    place = {"region": "eu-west-1", "role-arn": "arn:aws:iam::210987654321:role/deployer"}
+    stack = graph(
+        "far",
+        node("queue", "sqs/Queue", {"queueName": "far"}, annotations=place),
+        outputs={"arn": "${queue.status.queueARN}"},
+    )
+    assert stackctl.apply(stack).outputs == {"arn": "arn:aws:sqs:eu-west-1:210987654321:far"}
+    (deletion,) = (it for it in stackctl.delete("far").writes)
+    assert (deletion.operation, deletion.region, deletion.error) == (
+        "DeleteQueue",
+        "eu-west-1",
+        None,
+    )
+
+
+def test_a_bucket_does_not_follow_its_node_to_another_region(stackctl, cloud):
+    def stack(region):
+        return graph(
+            "b", node("bucket", "s3/Bucket", {"name": "rooted"}, annotations={"region": region})
+        )
+
+    stackctl.apply(stack("us-east-1"))
+    refusal = stackctl.apply(stack("eu-west-1"), "--allow-replace", "bucket", status=1)
+    assert "is in us-east-1" in refusal.text
+    assert refusal.writes == []
+
+
+def test_a_bucket_is_emptied_only_when_asked(stackctl, cloud):
+    def stack(**annotations):
+        spec = {"name": "full", "versioning": {"status": "Enabled"}}
+        return graph("b", node("bucket", "s3/Bucket", spec, annotations=annotations))
+
+    stackctl.apply(stack())
+    s3 = cloud.client("s3")
+    for key in ("a & b", "a & b", "c"):
+        s3.put_object(Bucket="full", Key=key, Body=b"data")
+    s3.delete_object(Bucket="full", Key="c")
+    assert "empty-on-delete" in stackctl.delete("b", status=1).text
+    assert len(s3.list_object_versions(Bucket="full")["Versions"]) == 3
+
+    stackctl.apply(stack(**{"empty-on-delete": "true"}))
+    stackctl.delete("b")
+    assert cloud.inventory() == {}
+
+
+def test_an_instance_keeps_its_power_state(stackctl, cloud):
+    def stack(state, **spec):
+        return graph(
+            "i", node("it", "ec2/Instance", INSTANCE | spec, annotations={"power-state": state})
+        )
+
+    cloud.slow("Instance", ready=1)
+    stackctl.apply(stack("stopped"))
+    stackctl.apply(stack("stopped", instanceType="t3.small"))
+    assert (instance_of(cloud)["State"]["Name"], instance_of(cloud)["InstanceType"]) == (
+        "stopped",
+        "t3.small",
+    )
+    stackctl.apply(stack("running", instanceType="t3.small"))
+
+    cloud.faults.fail("StartInstances", "Unsupported", "not in this zone", times=1)
+    failure = stackctl.apply(stack("running", instanceType="p5.48xlarge"), status=1)
+    cloud.settle()
+    assert "started again with its old type" in failure.text
+    assert (instance_of(cloud)["State"]["Name"], instance_of(cloud)["InstanceType"]) == (
+        "running",
+        "t3.small",
+    )
+
+
+def test_an_overlapping_subnet_needs_consent_to_go_first(stackctl, cloud):
+    stackctl.apply(graph("net", vpc(), subnet("a")))
+    wider = node("subnetA", "ec2/Subnet", {"vpcID": VPC_ID, "cidrBlock": "10.0.0.0/20"})
+    refusal = stackctl.apply(graph("net", vpc(), wider), status=1)
+    assert "--allow-replace subnetA" in refusal.text
+    assert refusal.writes == []
+
+
+@pytest.mark.parametrize(
+    ("annotations", "snapshots"),
+    [({}, 1), ({"rds.services.k8s.aws/skip-final-snapshot": "true"}, 0)],
+)
+def test_a_database_gets_new_passwords_and_a_final_snapshot(
+    stackctl, cloud, annotations, snapshots
+):
+    spec = DATABASE | {"masterUserPassword": {"name": "input", "key": "password"}}
+    stack = graph("db", node("db", "rds/DBInstance", spec, annotations=annotations))
+    assert operations(stackctl.apply(stack, secret(password="first-password")).writes) == [
+        "CreateDBInstance"
+    ]
+    (change,) = stackctl.apply(stack, secret(password="second-password")).writes
+    assert change.params == {
+        "DBInstanceIdentifier": "orders",
+        "MasterUserPassword": "second-password",
+        "ApplyImmediately": True,
+    }
+    stackctl.delete("db")
+    assert (
+        len(cloud.client("rds").describe_db_snapshots(SnapshotType="manual")["DBSnapshots"])
+        == snapshots
+    )
+
+
+def self_signed(domain):
+    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, domain)])
+    now, day = datetime.datetime.now(datetime.timezone.utc), datetime.timedelta(days=1)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, None, None)
+    signed = (
+        builder.not_valid_before(now - day).not_valid_after(now + day).sign(key, hashes.SHA256())
+    )
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    return secret(certificate=signed.public_bytes(pem).decode(), key=private.decode())
+
+
+def test_an_imported_certificate_is_renewed_in_place(stackctl, cloud):
+    spec = {
+        "certificate": {"name": "input", "key": "certificate"},
+        "privateKey": {"name": "input", "key": "key"},
+    }
+    stack = graph("tls", node("cert", "acm/Certificate", spec))
+    arn = stackctl.apply(stack, self_signed("old.example.com")).change("cert")["id"]
+    renewed = self_signed("new.example.com")
+    assert stackctl.apply(stack, renewed).actions == {"cert": "update"}
+    stored = cloud.client("acm").get_certificate(CertificateArn=arn)["Certificate"]
+    assert stored.strip() == renewed["stringData"]["certificate"].strip()
+    assert stackctl.apply(stack, renewed).writes == []
