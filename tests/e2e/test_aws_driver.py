@@ -312,6 +312,27 @@ def test_a_database_gets_new_passwords_and_a_final_snapshot(
     )
 
 
+def test_a_database_can_start_from_a_snapshot_or_as_a_replica(stackctl, cloud):
+    source = node("source", "rds/DBInstance", DATABASE | {"backupRetentionPeriod": 1})
+    stackctl.apply(graph("db", source))
+    cloud.client("rds").create_db_snapshot(
+        DBInstanceIdentifier="orders", DBSnapshotIdentifier="copy"
+    )
+    common = {"dbInstanceClass": "db.t3.micro", "engine": "postgres"}
+    stack = graph(
+        "db",
+        source,
+        node("restored", "rds/DBInstance", common | {"dbSnapshotIdentifier": "copy"}),
+        node("replica", "rds/DBInstance", common | {"sourceDBInstanceIdentifier": "orders"}),
+    )
+    assert {"RestoreDBInstanceFromDBSnapshot", "CreateDBInstanceReadReplica"} <= set(
+        operations(stackctl.apply(stack).writes)
+    )
+    assert stackctl.apply(stack).writes == []
+    skips = [it.params.get("SkipFinalSnapshot", False) for it in stackctl.delete("db").writes]
+    assert sorted(skips) == [False, False, True]
+
+
 def self_signed(domain):
     key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, domain)])

@@ -138,6 +138,9 @@ static bool is_wanted(const struct aws_task *task, const struct aws_setting *set
     for (size_t i = 0; i < json_array_size(fields); i++)
         if (aws_is_managed(task, json_string_value(json_array_get(fields, i))))
             return true;
+    for (struct bindings each = {.words.rest = setting->get.gives}; bindings_next(&each);)
+        if (aws_is_managed(task, each.target))
+            return true;
     return setting->is_always_read;
 }
 

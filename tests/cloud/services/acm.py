@@ -25,7 +25,8 @@ def request_certificate(request):
     token = params.pop("IdempotencyToken", None)
     if token and tokens.get(token) in details:
         return {"CertificateArn": tokens[token]}
-    result = request.forward(params)
+    # moto cannot list a certificate whose options leave out Export.
+    result = request.forward({key: it for key, it in params.items() if key != "Options"})
     arn = tokens[token] = result["CertificateArn"]
     details[arn] = {
         "KeyAlgorithm": params.get("KeyAlgorithm", "RSA_2048"),

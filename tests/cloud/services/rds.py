@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 from moto.rds.models import rds_backends
 
 from cloud.registry import handles, kind, uses
@@ -117,7 +119,8 @@ def create_database(request):
     if name in rds_backends[request.account][request.region].databases:
         raise AwsError("DBInstanceAlreadyExists", "DB instance already exists")
     result = request.forward(params)
-    remember(request, params)
+    # moto gives every database the same resource id.
+    remember(request, params | {"DbiResourceId": f"db-{uuid4().hex[:26].upper()}"})
     request.begin("DBInstance", name, "creating")
     result["DBInstance"]["DBInstanceStatus"] = "creating"
     return result

@@ -1,6 +1,7 @@
 from base64 import b64encode
 
 from contract import VPC_ID, Case, Edit, group, subnet, vpc
+from support.manifests import node
 
 
 def where(name, value):
@@ -16,7 +17,10 @@ def read_vpc(cloud, it):
 
 
 def read_subnet(cloud, it):
-    return cloud.client("ec2").describe_subnets(SubnetIds=[it.id])["Subnets"][0]
+    ec2 = cloud.client("ec2")
+    tables = ec2.describe_route_tables(Filters=where("association.subnet-id", it.id))["RouteTables"]
+    (found,) = ec2.describe_subnets(SubnetIds=[it.id])["Subnets"]
+    return found | {"tables": [table["RouteTableId"] for table in tables]}
 
 
 def read_group(cloud, it):
@@ -32,7 +36,9 @@ def open_ssh(cloud, it):
 def read_instance(cloud, it):
     ec2 = cloud.client("ec2")
     found = ec2.describe_instances(InstanceIds=[it.id])["Reservations"][0]["Instances"][0]
-    return found | ec2.describe_instance_attribute(InstanceId=it.id, Attribute="userData")
+    for attribute in ("userData", "disableApiTermination"):
+        found |= ec2.describe_instance_attribute(InstanceId=it.id, Attribute=attribute)
+    return found | ec2.describe_instance_credit_specifications(InstanceIds=[it.id])
 
 
 def rule(port, **peers):
@@ -41,6 +47,10 @@ def rule(port, **peers):
 
 def blocks(*cidrs, **more):
     return [{"cidrIP": cidr, **more} for cidr in cidrs]
+
+
+def profile(name):
+    return node(name, "iam/InstanceProfile", {"name": name})
 
 
 def script(text):
@@ -81,7 +91,10 @@ CASES = [
     Case(
         "ec2/Subnet",
         read_subnet,
-        needs=[vpc()],
+        needs=[
+            vpc(),
+            *(node(name, "ec2/RouteTable", {"vpcID": VPC_ID}) for name in ("one", "two")),
+        ],
         create=Edit(
             {"vpcRef": {"from": {"name": "vpc"}}, "cidrBlock": "10.0.0.0/24"}, {"VpcId": VPC_ID}
         ),
@@ -92,7 +105,16 @@ CASES = [
                     "MapPublicIpOnLaunch": True,
                     "PrivateDnsNameOptionsOnLaunch.HostnameType": "resource-name",
                 },
-            )
+            ),
+            Edit(
+                {"routeTableRefs": [{"from": {"name": "one"}}]},
+                {"tables": ["${one.status.routeTableID}"]},
+            ),
+            Edit(
+                {"routeTableRefs": [{"from": {"name": "two"}}]},
+                {"tables": ["${two.status.routeTableID}"]},
+            ),
+            Edit({"routeTableRefs": None}, {"tables": []}),
         ],
         drift=lambda cloud, it: cloud.client("ec2").modify_subnet_attribute(
             SubnetId=it.id, MapPublicIpOnLaunch={"Value": False}
@@ -145,7 +167,7 @@ CASES = [
     Case(
         "ec2/Instance",
         read_instance,
-        needs=[vpc(), subnet("a"), group("one"), group("two")],
+        needs=[vpc(), subnet("a"), group("one"), group("two"), *map(profile, ("first", "second"))],
         create=Edit(
             {
                 "imageID": "ami-12c6146b",
@@ -153,6 +175,7 @@ CASES = [
                 "subnetID": "${subnetA.status.subnetID}",
                 "securityGroupIDs": ["${one.status.id}"],
                 "userData": script("echo one"),
+                "iamInstanceProfile.name": "first",
             },
             {"State.Name": "running", "UserData.Value": script("echo one")},
         ),
@@ -163,14 +186,28 @@ CASES = [
                     "sourceDestCheckEnabled": False,
                     "metadataOptions": {"httpTokens": "required"},
                     "instanceType": "t3.small",
+                    "iamInstanceProfile.name": "second",
+                    "monitoring.enabled": True,
+                    "disableAPITermination": True,
+                    "creditSpecification.cpuCredits": "unlimited",
+                    "maintenanceOptions.autoRecovery": "disabled",
                 },
                 {
                     "SecurityGroups[].GroupId": ["${two.status.id}"],
                     "SourceDestCheck": False,
                     "MetadataOptions.HttpTokens": "required",
                     "InstanceType": "t3.small",
+                    "IamInstanceProfile.Arn": "${second.status.ackResourceMetadata.arn}",
+                    "Monitoring.State": "enabled",
+                    "DisableApiTermination.Value": True,
+                    "InstanceCreditSpecifications[0].CpuCredits": "unlimited",
+                    "MaintenanceOptions.AutoRecovery": "disabled",
                 },
-            )
+            ),
+            Edit(
+                {"iamInstanceProfile": None, "disableAPITermination": None},
+                {"IamInstanceProfile.Arn": None, "DisableApiTermination.Value": False},
+            ),
         ],
         drift=lambda cloud, it: cloud.client("ec2").stop_instances(InstanceIds=[it.id]),
         fixed=Edit({"userData": script("echo two")}, {"UserData.Value": script("echo two")}),

@@ -10,7 +10,7 @@ READS = (
     "get_bucket_lifecycle_configuration get_bucket_logging get_bucket_notification_configuration "
     "get_bucket_ownership_controls get_bucket_policy get_bucket_replication "
     "get_bucket_request_payment get_bucket_tagging get_bucket_versioning get_bucket_website "
-    "get_public_access_block list_bucket_metrics_configurations"
+    "get_object_lock_configuration get_public_access_block list_bucket_metrics_configurations"
 )
 
 
@@ -46,10 +46,17 @@ KMS = {"rules": [{"applyServerSideEncryptionByDefault": {"sseAlgorithm": "aws:km
 ALGORITHM = (
     "ServerSideEncryptionConfiguration.Rules[0].ApplyServerSideEncryptionByDefault.SSEAlgorithm"
 )
+ACCELERATED = "accelerate.Status == 'Enabled'"
 REPLICATION = {
     "role": ROLE_ARN,
     "rules": [
-        {"status": "Enabled", "prefix": "a/", "destination": {"bucket": "arn:aws:s3:::logs"}}
+        {
+            "status": "Enabled",
+            "priority": 1,
+            "filter": {"prefix": ""},
+            "deleteMarkerReplication": {"status": "Disabled"},
+            "destination": {"bucket": "arn:aws:s3:::logs"},
+        }
     ],
 }
 NOTIFIED = {"queueARN": "${queue.status.queueARN}", "events": ["s3:ObjectCreated:*"]}
@@ -67,7 +74,7 @@ SETTINGS = {
     "website": {"indexDocument": {"suffix": "index.html"}},
 }
 SHOWN = {
-    "accelerate.Status": "Enabled",
+    ACCELERATED: True,
     "CORSRules[0].AllowedMethods": ["GET"],
     ALGORITHM: "aws:kms",
     "Rules[0].Expiration.Days": 7,
@@ -79,7 +86,7 @@ SHOWN = {
     "Payer": "Requester",
     "IndexDocument.Suffix": "index.html",
 }
-DEFAULTS = {"accelerate.Status": "Suspended", ALGORITHM: "AES256", "Payer": "BucketOwner"}
+DEFAULTS = {ACCELERATED: False, ALGORITHM: "AES256", "Payer": "BucketOwner"}
 LOG_DELIVERY = 'uri="http://acs.amazonaws.com/groups/s3/LogDelivery"'
 LOGS = {
     "name": "logs",
@@ -108,10 +115,16 @@ CASES = [
                     "objectOwnership": "BucketOwnerPreferred",
                     "publicAccessBlock": {"blockPublicACLs": False, "blockPublicPolicy": True},
                     "acl": "public-read",
+                    "objectLockEnabledForBucket": True,
+                    "objectLockConfiguration.rule.defaultRetention": {
+                        "mode": "GOVERNANCE",
+                        "days": 1,
+                    },
                 },
                 {
                     "OwnershipControls.Rules[0].ObjectOwnership": "BucketOwnerPreferred",
                     "PublicAccessBlockConfiguration.BlockPublicPolicy": True,
+                    "ObjectLockConfiguration.Rule.DefaultRetention.Days": 1,
                     "Grants[].Permission": ["FULL_CONTROL", "READ"],
                 },
             ),

@@ -76,9 +76,14 @@ static bool explain_refusal(struct aws_task *task, struct error *err)
     json_auto_t *reply = NULL;
     struct error unheeded;
     aws_set_variable(task, "region", json_string("us-east-1"));
-    if (aws_send(task, "acm:DescribeCertificate", request, &reply, &unheeded) &&
-        text_equal(json_text_at(reply, "certificate.status"), "PENDING_VALIDATION"))
+    if (!aws_send(task, "acm:DescribeCertificate", request, &reply, &unheeded))
+        return false;
+    const char *status = json_text_at(reply, "certificate.status");
+    if (text_equal(status, "PENDING_VALIDATION"))
         return error_set(err, ERROR_BUSY, "its certificate is not issued yet");
+    /* CloudFront may not have heard yet, which is worth a few more tries. */
+    if (text_equal(status, "ISSUED"))
+        err->kind = ERROR_ABSENT;
     return false;
 }
 

@@ -29,13 +29,17 @@ static bool stop(struct aws_task *task, struct error *err)
     return aws_do(task, "StopInstances", "instanceIDs[]=$id", NULL, err);
 }
 
+static bool restore_type(struct aws_task *task, struct error *err)
+{
+    return aws_do(task, "ModifyInstanceAttribute",
+                  "instanceID=$id instanceType.value=$observed.instanceType", NULL, err);
+}
+
 /* Always false: `err` says why the new type failed, and gains what became of the instance. */
-static bool restart_with_old_type(struct aws_task *task, struct error *err)
+static bool restart_with_old_type(struct aws_task *task, bool has_new_type, struct error *err)
 {
     struct error second;
-    if (aws_do(task, "ModifyInstanceAttribute",
-               "instanceID=$id instanceType.value=$observed.instanceType", NULL, &second) &&
-        start(task, &second))
+    if ((!has_new_type || restore_type(task, &second)) && start(task, &second))
         error_format_hint(err, "the instance was started again with its old type");
     else
         error_format_hint(err, "the instance is stopped, and did not start again: %s",
@@ -57,7 +61,7 @@ static bool put_type_and_power(struct aws_task *task, json_t *request, json_t **
     bool is_changed = aws_send(task, "ModifyInstanceAttribute", request, NULL, err);
     if (is_stopped(task->spec))
         return is_changed;
-    return (is_changed && start(task, err)) || restart_with_old_type(task, err);
+    return (is_changed && start(task, err)) || restart_with_old_type(task, is_changed, err);
 }
 
 static bool put_monitoring(struct aws_task *task, json_t *request, json_t **reply,
