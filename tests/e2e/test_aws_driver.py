@@ -16,6 +16,7 @@ from support.binary import ROOT
 from support.manifests import graph, node
 
 EC2 = "ec2.services.k8s.aws/v1alpha1"
+BRIEF_WINDOW = ("--visibility-window", "200ms")
 INSTANCE = {"imageID": "ami-12c6146b", "instanceType": "t3.micro"}
 DATABASE = {
     "dbInstanceIdentifier": "orders",
@@ -139,8 +140,8 @@ def test_a_namesake_is_not_taken_for_the_recorded_object(stackctl, cloud):
     iam = cloud.client("iam")
     iam.delete_role(RoleName="role")
     iam.create_role(RoleName="role", AssumeRolePolicyDocument=trust("ec2"))
-    assert stackctl.apply(graph("r", role("ec2")), status=1).writes == []
-    assert stackctl.delete("r").writes == []
+    assert stackctl.apply(graph("r", role("ec2")), *BRIEF_WINDOW, status=1).writes == []
+    assert stackctl.delete("r", *BRIEF_WINDOW).writes == []
 
 
 def test_groups_that_name_each_other(stackctl, cloud):

@@ -62,3 +62,20 @@ def describe_credits(request):
             for it in request.params["InstanceIds"]
         ]
     }
+
+
+@handles("ec2", "ReplaceIamInstanceProfileAssociation")
+def replace_profile(request):
+    result = request.forward()
+    association = result["IamInstanceProfileAssociation"]
+    profile = association["IamInstanceProfile"]
+    settings_of(request, association["InstanceId"])["IamInstanceProfile"] = profile
+    return result
+
+
+@handles("ec2", "DisassociateIamInstanceProfile")
+def remove_profile(request):
+    result = request.forward()
+    instance = result["IamInstanceProfileAssociation"]["InstanceId"]
+    settings_of(request, instance).pop("IamInstanceProfile", None)
+    return result
