@@ -57,11 +57,7 @@ def test_the_first_kinds_work_on_plain_moto(stackctl, moto):
         "signingBehavior": "always",
         "signingProtocol": "sigv4",
     }
-    origin = {
-        "id": "o",
-        "domainName": "b.s3.amazonaws.com",
-        "originAccessControlID": "${oac.status.id}",
-    }
+    origin = {"id": "o", "domainName": "b.s3.amazonaws.com"}
     behavior = {"targetOriginID": "o", "viewerProtocolPolicy": "allow-all"}
     config = {"enabled": True, "origins": {"items": [origin]}, "defaultCacheBehavior": behavior}
     subnets = [{"from": {"name": name}} for name in ("subneta", "subnetb")]
