@@ -21,6 +21,7 @@ struct controller_options {
     const char *listen;           /* HOST:PORT for health and metrics; may be NULL */
     const json_t *aws_namespaces; /* that may use the controller's own credentials, or "*" */
     int64_t resync_ms;
+    int64_t visibility_ms; /* as in `struct run_options` */
     unsigned workers;
     bool elects_leader;
 

@@ -10,7 +10,7 @@
 #include "kube/client.h"
 #include "net/url.h"
 
-static const struct pause WAIT_PAUSE = {100, 10 * 1000};
+static const struct pause WAIT_PAUSE = {100, 10 * 1000, false};
 
 /* One visit. It owns its members. */
 struct visit {

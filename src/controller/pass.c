@@ -69,7 +69,8 @@ static bool may_read(void *context, const char *stack, const char *other)
 static void note_write(void *context, const char *stack, const json_t *change)
 {
     if (text_equal(json_text_at(change, "state"), "working"))
-        json_object_set(((struct workbench *)context)->written, json_text_at(change, "node"), json_true());
+        json_object_set(((struct workbench *)context)->written, json_text_at(change, "node"),
+                        json_true());
 }
 
 static void evaluate_conditions(void *context, struct expansion *expansion, const json_t *report)
@@ -95,11 +96,13 @@ static bool workbench_open(struct workbench *bench, struct pass *pass, struct er
                                     .reviewer = policy_set_reviewer(bench->policies->policies),
                                     .stop = controller->options->stop,
                                     .observe = note_write,
-.may_read = may_read,
+                                    .may_read = may_read,
                                     .context = bench};
     bench->pass = pass;
     bench->written = json_object();
-    bench->options = (struct run_options){.never_waits = true, .timeout_ms = PASS_TIMEOUT_MS};
+    bench->options = (struct run_options){.never_waits = true,
+                                          .timeout_ms = PASS_TIMEOUT_MS,
+                                          .visibility_ms = controller->options->visibility_ms};
     AUTO_FREE char *who = text_format("the controller %s", controller->identity);
     return session_open(&bench->engine, pass->stack, who, &bench->session, err);
 }
@@ -196,7 +199,9 @@ static void conclude(struct pass *pass, struct workbench *bench, json_t *report)
     size_t index;
     json_t *change;
     json_array_foreach (json_object_get(report, "changes"), index, change)
-        if (change_is_write(change) && json_object_get(bench->written, json_text_at(change, "node")) && text_is_one_of(json_text_at(change, "state"), "done waiting"))
+        if (change_is_write(change) &&
+            json_object_get(bench->written, json_text_at(change, "node")) &&
+            text_is_one_of(json_text_at(change, "state"), "done waiting"))
             json_array_append(pass->done, change);
 
     struct error err;

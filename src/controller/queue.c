@@ -177,7 +177,7 @@ void queue_finish(struct queue *queue, const char *key, struct pause pause)
 {
     WITH_LOCK(&queue->lock);
     struct entry *entry = table_get(&queue->entries, key);
-    if (pause.first_ms != entry->pause.first_ms)
+    if (pause.starts_over || pause.first_ms != entry->pause.first_ms)
         entry->pauses = 0;
     entry->pause = pause;
     entry->is_taken = false;

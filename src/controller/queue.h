@@ -3,6 +3,7 @@
 #pragma once
 #include "graph/base/memory.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct queue;
@@ -12,6 +13,7 @@ struct queue;
 struct pause {
     int64_t first_ms;
     int64_t longest_ms;
+    bool starts_over; /* there has been progress */
 };
 
 struct queue *queue_new(void) NEVER_NULL;

@@ -33,7 +33,7 @@ static const struct kube_resource kube_crds = {
     "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false};
 
 /* After a failure. */
-static const struct pause RETRY_PAUSE = {500, 5 * 60 * 1000};
+static const struct pause RETRY_PAUSE = {500, 5 * 60 * 1000, false};
 
 /* Each brings one document a step further, and says when to look at it again. */
 struct pause reconcile_stack(struct controller *controller, const char *key,

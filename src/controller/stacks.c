@@ -13,8 +13,9 @@
 
 /* What is watched needs a timer only as a safety net. */
 enum { WATCHED_RESYNC_FACTOR = 12 };
-static const struct pause WATCHED_WAIT = {20 * 1000, 10 * 60 * 1000};
-static const struct pause POLLED_WAIT = {250, 15 * 1000};
+static const struct pause WATCHED_WAIT = {20 * 1000, 10 * 60 * 1000, false};
+
+enum { FIRST_POLL_MS = 250, LONGEST_POLL_MS = 15 * 1000 };
 
 static char *stack_name_of(const struct document *document)
 {
@@ -139,10 +140,13 @@ static struct pause pause_after(const struct pass *pass, bool sees_all)
     switch (pass->outcome.standing) {
     case STANDING_READY:
     case STANDING_UNAPPROVED:
-        return (struct pause){resync_ms, resync_ms};
+        return (struct pause){resync_ms, resync_ms, false};
     case STANDING_WORKING:
     case STANDING_WAITING:
-        return sees_all ? WATCHED_WAIT : POLLED_WAIT;
+        if (sees_all)
+            return WATCHED_WAIT;
+        return (struct pause){FIRST_POLL_MS, LONGEST_POLL_MS,
+                              .starts_over = json_array_size(pass->done) > 0};
     case STANDING_SUSPENDED:
         return (struct pause){0};
     case STANDING_UNRESOLVED:

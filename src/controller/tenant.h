@@ -13,7 +13,7 @@ struct tenant {
     struct controller *controller;
     struct kube_observer *observer;
     char *namespace; /* NULL for a cluster-scoped instance */
-    char *user;            /* NULL: the controller itself */
+    char *user;      /* NULL: the controller itself */
     json_t *labels;
     bool is_deleting;
     const char *recorded_role; /* borrowed: the one that the stack was last applied with */

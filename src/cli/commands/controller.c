@@ -38,6 +38,7 @@ static bool run(struct invocation *invocation)
         .listen = arguments_text(arguments, FLAG_LISTEN),
         .aws_namespaces = aws_namespaces,
         .resync_ms = arguments_number(arguments, FLAG_RESYNC) ?: CONTROLLER_RESYNC_MS,
+        .visibility_ms = arguments_number(arguments, FLAG_VISIBILITY_WINDOW),
         .workers = (unsigned)arguments_number(arguments, FLAG_WORKERS) ?: CONTROLLER_WORKERS,
         .elects_leader = arguments_has(arguments, FLAG_LEADER_ELECT),
         .stop = interrupt_flag(),
@@ -59,7 +60,7 @@ const struct command controller_command = {
                    "stopped, logging JSON lines on standard error. Its records live in --namespace "
                    "(default " CONTROLLER_NAMESPACE "), and --aws defaults to auto.",
     .examples = "stackctl controller --aws-namespaces platform --listen :8080 --leader-elect",
-    .flags = CONTROLLER_FLAGS | TAKES(LISTEN) | TAKES(LEADER_ELECT),
+    .flags = CONTROLLER_FLAGS | TAKES(LISTEN) | TAKES(LEADER_ELECT) | TAKES(VISIBILITY_WINDOW),
     .refused_flags = TAKES(POLICY) | TAKES(STATE) | TAKES(SCOPE),
     .run = run,
 };

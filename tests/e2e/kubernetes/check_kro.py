@@ -1,0 +1,198 @@
+"""`make test-kro`: kro's own examples give the same children from the command line, from the
+controller and from kro, whose instances the controller then takes over."""
+
+import os
+import subprocess
+import threading
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support.binary import ROOT
+from support.cluster import ApiError
+from support.controller import clear, condition, install
+from support.objects import DEFINITION, DEPLOYMENT, JOB, RBAC, crd, uid_of
+from support.waiting import wait_until
+
+EXAMPLES = ROOT / os.environ["CORPUS"] / "kro/kubernetes"
+FOLDERS = sorted({path.parent for path in EXAMPLES.rglob("*.yaml")})
+KINDS = [
+    *(
+        f"v1/{it}"
+        for it in ("ConfigMap", "Namespace", "ResourceQuota", "Service", "ServiceAccount")
+    ),
+    *(f"networking.k8s.io/v1/{it}" for it in ("Ingress", "NetworkPolicy")),
+    *(f"{RBAC}/v1/{it}" for it in ("ClusterRole", "ClusterRoleBinding")),
+    DEPLOYMENT,
+    JOB,
+]
+BOOKKEEPING = ("kro.run/", "stackctl.dev/", "applyset.kubernetes.io/", "kubernetes.io/managed-by")
+OWN_TO_EACH_OBJECT = {
+    *("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields", "status"),
+    *("clusterIP", "clusterIPs", "controller-uid", "batch.kubernetes.io/controller-uid"),
+}
+NOW = "2026-01-01T00:00:00Z"
+JOB_DONE = {
+    "startTime": NOW,
+    "completionTime": NOW,
+    "conditions": [{"type": it, "status": "True"} for it in ("SuccessCriteriaMet", "Complete")],
+}
+
+
+def comparable(value):
+    if isinstance(value, list):
+        return [comparable(it) for it in value]
+    if not isinstance(value, dict):
+        return value
+    if value.get("name") == "RANDOM_SEEDED_STRING":  # seeded by the instance's UID
+        return len(value["value"])
+    kept = {
+        key: comparable(it)
+        for key, it in value.items()
+        if key not in OWN_TO_EACH_OBJECT and not any(part in key for part in BOOKKEEPING)
+    }
+    return {key: it for key, it in kept.items() if it or key not in ("labels", "annotations")}
+
+
+def objects_in(cluster):
+    return {
+        f"{kind} {it['metadata'].get('namespace')}/{it['metadata']['name']}": it
+        for kind in KINDS
+        for it in cluster.request("GET", cluster.path(kind))["items"]
+    }
+
+
+def finish_workloads(cluster):
+    for kind in (DEPLOYMENT, JOB):
+        for it in cluster.request("GET", cluster.path(kind))["items"]:
+            count = it["spec"].get("replicas")
+            running = dict.fromkeys(("replicas", "readyReplicas", "availableReplicas"), count)
+            path = cluster.path(kind, it["metadata"]["name"], it["metadata"]["namespace"])
+            if not it["status"]:
+                patch = {"status": JOB_DONE if kind == JOB else running}
+                cluster.request("PATCH", f"{path}/status", patch, "application/merge-patch+json")
+
+
+@pytest.fixture
+def workloads_run(cluster):
+    stopped = threading.Event()
+
+    def run():
+        while not stopped.wait(0.2):
+            with suppress(ApiError):  # deleted meanwhile
+                finish_workloads(cluster)
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    yield
+    stopped.set()
+    thread.join()
+
+
+def revisions_crd():
+    revisions = crd("internal.kro.run", "GraphRevision", "v1alpha1")
+    revisions["spec"]["scope"] = "Cluster"
+    (version,) = revisions["spec"]["versions"]
+    schema = version["schema"]["openAPIV3Schema"]
+    for name in ("spec", "snapshot"):
+        schema["properties"] = {
+            name: {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+        }
+        schema = schema["properties"][name]
+    schema["properties"] = {"name": {"type": "string"}}
+    version["selectableFields"] = [{"jsonPath": ".spec.snapshot.name"}]
+    version["subresources"] = {"status": {}}
+    return revisions
+
+
+@contextmanager
+def kro_running(cluster):
+    cluster.kubectl("apply", revisions_crd())
+    cluster.kubectl("wait", "--for=condition=Established", revisions_crd())
+    cluster.kubectl("delete", "graphrevisions", "--all", "--wait=false")
+    listeners = [f"--{it}-bind-address=127.0.0.1:0" for it in ("metrics", "health-probe", "pprof")]
+    with (cluster.folder / "kro.log").open("a") as log:
+        process = subprocess.Popen(
+            [Path(os.environ["KRO"]).resolve(), *listeners],
+            env={"KUBECONFIG": str(cluster.kubeconfig())},
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        yield
+    finally:
+        process.kill()
+        process.wait()
+
+
+def serve(cluster, definitions, instance):
+    """Returns the instance once it is ready."""
+    for it in definitions:
+        cluster.kubectl("apply", it)
+        path = cluster.path(DEFINITION, it["metadata"]["name"])
+        wait_until(
+            lambda at=path: condition(cluster.request("GET", at)).get("status") == "True", path
+        )
+    cluster.kubectl("apply", instance)
+    return wait_for_instance(cluster, instance)
+
+
+def wait_for_instance(cluster, instance, holds=lambda stored: True):
+    kind = f"{instance['apiVersion']}/{instance['kind']}"
+    path = cluster.path(kind, instance["metadata"]["name"], "default")
+
+    def check():
+        stored = cluster.request("GET", path)
+        return condition(stored).get("status") == "True" and holds(stored) and stored
+
+    return wait_until(check, path)
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda it: it.name)
+@pytest.mark.usefixtures("kube", "namespace_controller", "workloads_run")
+def test_the_same_children(stackctl, cluster, start_controller, folder):
+    documents = [yaml.safe_load(path.read_text()) for path in sorted(folder.glob("*.yaml"))]
+    definitions = [it for it in documents if it["kind"] == "ResourceGraphDefinition"]
+    (instance,) = (it for it in documents if it not in definitions)
+    install(cluster, stackctl)
+    before = objects_in(cluster)
+
+    def children():
+        return {name: it for name, it in objects_in(cluster).items() if name not in before}
+
+    stackctl.apply("-f", folder)
+    from_command_line = comparable(children())
+    assert from_command_line or not definitions[0]["spec"]["resources"]
+    stackctl.delete("-f", folder)
+    assert children() == {}
+
+    controller = start_controller()
+    serve(cluster, definitions, instance)
+    assert comparable(children()) == from_command_line
+    cluster.kubectl("delete", instance)
+    assert children() == {}
+    controller.stop()
+    clear(cluster)
+
+    with kro_running(cluster):
+        under_kro = serve(cluster, definitions, instance)
+    from_kro = children()
+    assert comparable(from_kro) == from_command_line
+
+    controller = start_controller()
+    controller.wait_for(lambda: controller.metric("stackctl_reconciles_total"), "a first pass")
+    controller.wait_until_idle()
+    taken = wait_for_instance(cluster, instance)
+    assert taken["metadata"]["finalizers"] == ["stackctl.dev/finalizer"]
+    assert taken["status"].keys() >= under_kro["status"].keys()
+    for name, it in children().items():
+        assert (uid_of(it), it.get("spec")) == (uid_of(from_kro[name]), from_kro[name].get("spec"))
+        assert "stackctl.dev/holder" in it["metadata"]["annotations"]
+        assert "kro.run/applyset" not in [
+            entry["manager"] for entry in it["metadata"]["managedFields"]
+        ]
+    assert comparable(children()) == from_command_line
+    cluster.kubectl("delete", instance)
+    assert children() == {}
