@@ -34,7 +34,7 @@ static bool check_node(struct invocation *invocation, const json_t *changes, enu
                              flags[flag].name, given);
 }
 
-bool named_nodes_check(struct invocation *invocation, const json_t *plans)
+bool named_nodes_check(struct invocation *invocation, const json_t *plans, const json_t *retained)
 {
     json_auto_t *changes = json_array();
     size_t index;
@@ -47,6 +47,7 @@ bool named_nodes_check(struct invocation *invocation, const json_t *plans)
     }
     if (json_is_blank(changes))
         return true; /* a delete that has already finished may be run again */
+    json_array_extend(changes, (json_t *)retained);
 
     static const enum flag naming[] = {FLAG_RETAIN, FLAG_ALLOW_REPLACE, FLAG_TAKE_OVER};
     bool ok = true;

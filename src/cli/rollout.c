@@ -95,6 +95,16 @@ static bool reads_any(const struct stack *stack, const json_t *names)
     return false;
 }
 
+static json_t *already_retained(const struct rollout *rollout)
+{
+    json_t *retained = json_array();
+    for (size_t i = 0; rollout->options.retain && i < rollout->step_count; i++) {
+        json_auto_t *summary = session_summary(rollout->steps[i].session);
+        json_array_extend(retained, json_object_get(summary, "retained"));
+    }
+    return retained;
+}
+
 bool rollout_plan(struct rollout *rollout)
 {
     json_auto_t *failed = json_array();
@@ -111,7 +121,8 @@ bool rollout_plan(struct rollout *rollout)
     }
     if (json_array_size(rollout->reports) < rollout->step_count)
         return false;
-    return named_nodes_check(rollout->services->invocation, rollout->reports) &&
+    json_auto_t *retained = already_retained(rollout);
+    return named_nodes_check(rollout->services->invocation, rollout->reports, retained) &&
            json_is_blank(failed);
 }
 

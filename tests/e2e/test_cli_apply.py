@@ -133,6 +133,15 @@ def test_a_misspelt_node_stops_everything(stackctl, cloud):
         assert result.writes == []
 
 
+def test_a_delete_that_failed_half_way_runs_again_unchanged(stackctl, cloud):
+    stackctl.apply(graph("s", queue("kept"), role("app")))
+    cloud.faults.fail("DeleteRole", "AccessDenied", status=403, times=1)
+    assert stackctl.delete("s", "--retain", "kept", status=1).change("kept")["state"] == "done"
+    stackctl.delete("s", "--retain", "kept")
+    stackctl.delete("s", "--retain", "kept")
+    assert cloud.census() == {"Queue": 1}
+
+
 def test_a_name_is_found_by_namespace_and_scope(stackctl):
     for flags in ([], ["-n", "team"], ["--scope", "prod"]):
         stackctl.apply(graph("site", outputs={"where": " ".join(flags) or "here"}), *flags)
