@@ -96,11 +96,15 @@ def test_the_first_kinds_work_on_plain_moto(stackctl, moto):
             | {"dbSubnetGroupRef": {"from": {"name": "subnets"}}, "manageMasterUserPassword": True},
         ),
     )
-    assert set(stackctl.apply(stack).actions.values()) == {"create"}
-    assert len(moto.inventory()) >= 15
+    count = len(stack["spec"]["resources"])
+    assert list(stackctl.apply(stack).actions.values()) == ["create"] * count
     assert stackctl.apply(stack).writes == []
-    stackctl.delete("plain")
-    assert moto.inventory().keys() <= {"Secret"}
+    deletions = [
+        call
+        for call in stackctl.delete("plain").writes
+        if call.operation.startswith(("Delete", "Terminate")) and not call.error
+    ]
+    assert len(deletions) == count
 
 
 def test_requests_are_few(stackctl, cloud):
