@@ -163,6 +163,18 @@ static char *nearest_defined_kind(const struct project *project, const char *kin
     return words_nearest(kind, buffer_text(&kinds));
 }
 
+/* `kind: worker` beside a definition of Worker is a slip, not a manifest for the cluster. */
+static bool is_meant_as_instance(const struct project *project, const json_t *manifest)
+{
+    const char *api_version = json_text_at(manifest, "apiVersion");
+    struct suggestion suggestion = {.word = json_text_at(manifest, "kind")};
+    for (size_t i = 0; i < project->definition_count; i++)
+        if (api_is_in_group(api_version, project->definitions[i]->definition.group))
+            suggestion_offer(&suggestion, project->definitions[i]->definition.kind);
+    return api_is_in_group(api_version, STACKCTL_GROUP) ||
+           (suggestion.best && suggestion.distance <= 1);
+}
+
 static void refuse_manifest(const struct project *project, const json_t *manifest,
                             struct reporter reporter)
 {
@@ -211,7 +223,7 @@ static void place_document(struct project *project, struct document *document,
         blueprint_compile_graph(project, blueprint, diagnostics);
         add_stack(project, blueprint, document, diagnostics);
     } else if (document->role == DOCUMENT_OTHER &&
-               (!project->name || api_is_in_group(api_version, STACKCTL_GROUP))) {
+               (!project->name || is_meant_as_instance(project, document->value))) {
         refuse_manifest(project, document->value, reporter);
     } else if (project->name &&
                (document->role == DOCUMENT_OTHER || document->role == DOCUMENT_CRD)) {

@@ -40,6 +40,7 @@ void blueprint_free(struct blueprint *blueprint)
     free(blueprint->order);
     template_release(&blueprint->outputs);
     template_release(&blueprint->conditions);
+    programs_release(&blueprint->programs);
     json_decref(blueprint->node_indexes);
     json_decref(blueprint->output_values);
     json_decref(blueprint->instance_schema);
@@ -138,6 +139,7 @@ void blueprint_compile_graph(struct project *project, struct blueprint *blueprin
     blueprint->params_schema = schema_of_params(json_at(document, "spec.params"));
     blueprint_read_resources(project, blueprint, diagnostics);
     template_parse(&blueprint->outputs, json_at(document, "spec.outputs"), NULL,
+                   &blueprint->programs,
                    reporter_for_member(reporter_for_member(reporter, "spec"), "outputs"));
     blueprint_connect(blueprint, diagnostics);
     blueprint_check(blueprint, diagnostics);

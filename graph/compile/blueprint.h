@@ -73,6 +73,7 @@ struct blueprint {
     size_t node_count;
     json_t *node_indexes; /* id -> index */
     size_t *order;
+    struct table programs;
     struct template outputs;
     struct template conditions;
     json_t *output_values;

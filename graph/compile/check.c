@@ -169,7 +169,7 @@ static json_t *check_expression(const struct checker *checker, const struct fiel
 
 static json_t *check_text(const struct checker *checker, const struct field *field)
 {
-    json_t *string = json_pack("{s:s}", "type", "string");
+    json_t *string = json_share(schema_builtin("String"));
     for (size_t i = 0; i < field->expression_count; i++) {
         const struct expression *expression = &field->expressions[i];
         json_auto_t *type = check_expression(checker, field, expression);
@@ -188,7 +188,7 @@ static json_t *check_text(const struct checker *checker, const struct field *fie
 static json_t *expected_type(const struct checker *checker, const struct field *field)
 {
     if (checker->clause == CLAUSE_INCLUDE_WHEN || checker->clause == CLAUSE_READY_WHEN)
-        return json_pack("{s:s}", "type", "boolean");
+        return json_share(schema_builtin("Boolean"));
     if (checker->clause == CLAUSE_FOR_EACH)
         return json_pack("{s:s, s:{}}", "type", "array", "items");
     return json_share(field->expected);

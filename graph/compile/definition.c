@@ -24,14 +24,15 @@ static void read_status(struct blueprint *blueprint, const json_t *status, struc
         return;
     blueprint->output_values = json_copy((json_t *)status);
     json_object_del(blueprint->output_values, "conditions");
-    template_parse(&blueprint->outputs, blueprint->output_values, NULL, reporter);
+    template_parse(&blueprint->outputs, blueprint->output_values, NULL, &blueprint->programs,
+                   reporter);
 
     const json_t *conditions = json_object_get(status, "conditions");
     bool is_sound = !conditions || json_is_array(conditions);
     for (size_t i = 0; i < json_array_size(conditions); i++)
         is_sound &= text_is_one_expression(json_string_value(json_array_get(conditions, i)));
     if (is_sound)
-        template_parse(&blueprint->conditions, conditions, NULL,
+        template_parse(&blueprint->conditions, conditions, NULL, &blueprint->programs,
                        reporter_for_member(reporter, "conditions"));
     else
         report_text(reporter, "conditions", "write each as - ${runtime.newCondition({...})}",

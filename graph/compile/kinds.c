@@ -11,8 +11,8 @@ json_t *object_schema_new(const json_t *schema)
 {
     const json_t *given = json_object_get(schema, "properties");
     json_t *properties = json_is_object(given) ? json_copy((json_t *)given) : json_object();
-    json_object_set_new(properties, "apiVersion", json_pack("{s:s}", "type", "string"));
-    json_object_set_new(properties, "kind", json_pack("{s:s}", "type", "string"));
+    json_object_set_new(properties, "apiVersion", json_share(schema_builtin("String")));
+    json_object_set_new(properties, "kind", json_share(schema_builtin("String")));
     json_object_set_new(properties, "metadata", json_share(schema_builtin("ObjectMeta")));
 
     json_t *object = json_pack("{s:s, s:o}", "type", "object", "properties", properties);

@@ -111,7 +111,7 @@ static void read_body(struct project *project, struct blueprint *blueprint, stru
     }
     template_parse(&node->body, manifest,
                    node->is_external ? schema_builtin("ExternalRef") : node->object_schema,
-                   reporter);
+                   &blueprint->programs, reporter);
 }
 
 static void require_expression(const json_t *value, const char *path, struct reporter reporter)
@@ -125,8 +125,8 @@ static void require_expression(const json_t *value, const char *path, struct rep
     report_text(reporter, path, hint, "must be one expression and nothing else");
 }
 
-static void read_conditions(struct template *template, const json_t *resource, const char *key,
-                            struct reporter reporter)
+static void read_conditions(struct blueprint *blueprint, struct template *template,
+                            const json_t *resource, const char *key, struct reporter reporter)
 {
     const json_t *conditions = json_object_get(resource, key);
     if (!json_is_array(conditions))
@@ -135,7 +135,8 @@ static void read_conditions(struct template *template, const json_t *resource, c
         AUTO_FREE char *path = text_format("%s[%zu]", key, i);
         require_expression(json_array_get(conditions, i), path, reporter);
     }
-    template_parse(template, conditions, NULL, reporter_for_member(reporter, key));
+    template_parse(template, conditions, NULL, &blueprint->programs,
+                   reporter_for_member(reporter, key));
 }
 
 static void check_dimension(const struct blueprint *blueprint, const struct node *node,
@@ -159,7 +160,7 @@ static void check_dimension(const struct blueprint *blueprint, const struct node
     require_expression(json_object_get(dimension, name), path, reporter);
 }
 
-static void read_dimensions(const struct blueprint *blueprint, struct node *node,
+static void read_dimensions(struct blueprint *blueprint, struct node *node,
                             const json_t *dimensions, struct reporter reporter)
 {
     struct error err;
@@ -173,7 +174,8 @@ static void read_dimensions(const struct blueprint *blueprint, struct node *node
     if (node->is_external)
         report_text(reporter, "forEach", "use metadata.selector to read several objects",
                     "cannot be used with an externalRef");
-    template_parse(&node->for_each, dimensions, NULL, reporter_for_member(reporter, "forEach"));
+    template_parse(&node->for_each, dimensions, NULL, &blueprint->programs,
+                   reporter_for_member(reporter, "forEach"));
     for (size_t i = 0; i < json_array_size(dimensions); i++)
         check_dimension(blueprint, node, i, reporter);
 }
@@ -183,8 +185,8 @@ static void read_node(struct project *project, struct blueprint *blueprint, stru
 {
     struct reporter reporter = {diagnostics, node->origin, *node->id ? node->id : NULL};
     read_body(project, blueprint, node, resource, reporter);
-    read_conditions(&node->include_when, resource, "includeWhen", reporter);
-    read_conditions(&node->ready_when, resource, "readyWhen", reporter);
+    read_conditions(blueprint, &node->include_when, resource, "includeWhen", reporter);
+    read_conditions(blueprint, &node->ready_when, resource, "readyWhen", reporter);
     read_dimensions(blueprint, node, json_object_get(resource, "forEach"), reporter);
 
     json_auto_t *object = node->object_schema ? json_share(node->object_schema) : json_object();

@@ -1,12 +1,13 @@
 /* A JSON value whose strings may hold ${...}, as kro reads them. */
 #pragma once
+#include "graph/base/table.h"
 #include "graph/cel/cel.h"
 #include "graph/compile/report.h"
 
 struct expression {
-    struct cel_program *program; /* owned */
-    size_t start;                /* of "${" in the field's text */
-    size_t end;                  /* just past "}" */
+    const struct cel_program *program;
+    size_t start; /* of "${" in the field's text */
+    size_t end;   /* just past "}" */
 };
 
 /* A string that holds expressions. */
@@ -30,9 +31,11 @@ struct template
     size_t field_count;
 };
 
-/* `value` was written at the reporter's origin. */
+/* `value` was written at the reporter's origin. `programs` owns the parsed expressions by their
+ * text, so that one that is written many times is parsed once. */
 void template_parse(struct template *template, const json_t *value, const json_t *schema,
-                    struct reporter reporter);
+                    struct table *programs, struct reporter reporter);
+void programs_release(struct table *programs);
 void template_release(struct template *template);
 
 bool text_has_expression(const char *text);

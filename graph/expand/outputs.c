@@ -165,8 +165,10 @@ bool expansion_evaluate(struct expansion *expansion, const char *text, json_t **
         return error_wrap(err, "at character %zu", offset + 1);
 
     AUTO_DIAGNOSTICS diagnostics = {0};
+    CLEANUP(programs_release) struct table programs = {0};
     CLEANUP(template_release) struct template template = {0};
-    template_parse(&template, source, NULL, (struct reporter){.diagnostics = &diagnostics});
+    template_parse(&template, source, NULL, &programs,
+                   (struct reporter){.diagnostics = &diagnostics});
     if (!diagnostics.count)
         return evaluate_free(expansion, &template.fields[0], ret, err);
     error_from_report(json_array_get(diagnostics.errors, 0), err);

@@ -11,6 +11,8 @@
     "  metadata: ObjectMeta\n"
 
 static const char declarations[] =
+    "String: string\n"
+    "Boolean: boolean\n"
     "Texts: map[string]string\n"
     "Aws: {accountID: string, region: string, partition: string}\n"
     "Condition:\n"

@@ -38,8 +38,9 @@ json_t *schema_structure(const json_t *schema) NEVER_NULL;
 json_t *simple_schema_compile(const json_t *fields, const json_t *types, json_t *problems)
     NEVER_NULL;
 
-/* Schemas that need no CRD, borrowed for the life of the process: "ObjectMeta", "ExternalRef",
- * "Condition", "Aws", "ConfigMap", "Secret", "ResourceGraph" and "ResourceGraphDefinition". */
+/* Schemas that need no CRD, borrowed for the life of the process: "String", "Boolean",
+ * "ObjectMeta", "ExternalRef", "Condition", "Aws", "ConfigMap", "Secret", "ResourceGraph" and
+ * "ResourceGraphDefinition". */
 const json_t *schema_builtin(const char *name);
 
 void problems_add(json_t *problems, const char *path, const struct error *err);

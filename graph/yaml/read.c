@@ -380,6 +380,9 @@ static void read_documents(struct reader *reader)
         size_t known_errors = json_array_size(reader->errors);
         if (!advance(reader) || !read_node(reader, &root))
             return;
+        /* Until the document has ended, this may be only the start of something malformed. */
+        if (!advance(reader))
+            return;
         if (json_array_size(reader->errors) == known_errors && !json_is_null(root.value))
             add_document(reader->file, root.value, root.place);
     }

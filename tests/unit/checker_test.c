@@ -102,13 +102,13 @@ static void one_run_tells_all_errors_in_order(void **state)
 {
     AUTO_COMPILED compiled =
         compile_with(DEFINITION("A", "spec: {size: integer | required=true, z: strng}",
-                                TYPED("a", "size: big") THING("b", "v: '${1 +}'")
+                                TYPED("a", "size: big") THING("b", "v: '${1 +}-${yy}'")
                                     THING("c", "v: '${zz.id}'")) INSTANCE("A", ""),
                      (struct project_options){0});
     json_auto_t *lines = json_array();
     for (size_t i = 0; i < json_array_size(compiled.errors); i++)
         json_array_append(lines, json_at(json_array_get(compiled.errors, i), "line"));
-    assert_json(lines, "[4, 5, 6, 7, 10]");
+    assert_json(lines, "[4, 5, 6, 6, 7, 10]");
     assert_contains(json_text_at(compiled.errors, "[1].excerpt"), "size: big");
 }
 

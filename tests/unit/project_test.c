@@ -56,6 +56,13 @@ static void some_documents_are_no_nodes(void **state)
     assert_null(expansion_next(compiled.expansion));
 }
 
+static void a_slip_in_an_instances_kind_makes_no_manifest(void **state)
+{
+    AUTO_COMPILED compiled =
+        compile_with(SITE INSTANCE("site", ""), (struct project_options){.name = "plain"});
+    assert_json(json_at(compiled.errors, "[0].hint"), "'did you mean \\\"Site\\\"?'");
+}
+
 static void settings_take_the_type_of_their_field(void **state)
 {
     json_auto_t *settings = parse_json("['version=1.10', 'size=3', 'zones=[a,b]', 'tags.team=007',"
@@ -168,6 +175,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stacks_come_after_those_that_they_read),
         cmocka_unit_test(some_documents_are_no_nodes),
+        cmocka_unit_test(a_slip_in_an_instances_kind_makes_no_manifest),
         cmocka_unit_test(settings_take_the_type_of_their_field),
         cmocka_unit_test(bad_settings_are_refused_without_showing_a_secret),
         cmocka_unit_test(a_fallback_is_compiled_only_when_asked_for),
