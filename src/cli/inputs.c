@@ -168,6 +168,12 @@ bool inputs_load_offline(struct inputs *inputs, struct invocation *invocation)
     return inputs_load(inputs, invocation, &catalog);
 }
 
+bool inputs_load_to_show(struct inputs *inputs, struct invocation *invocation)
+{
+    return inputs_load_offline(inputs, invocation) &&
+           (inputs_stack_to_show(inputs, 0) || inputs_expect_stacks(inputs, invocation));
+}
+
 const struct stack *inputs_stack_to_show(const struct inputs *inputs, size_t index)
 {
     const struct project *project = inputs->project;

@@ -23,6 +23,8 @@ void inputs_release(struct inputs *inputs);
 
 /* Checks kinds against what is built in, with no network. */
 bool inputs_load_offline(struct inputs *inputs, struct invocation *invocation) MUST_CHECK;
+/* The same, and fails unless there is a stack to show. */
+bool inputs_load_to_show(struct inputs *inputs, struct invocation *invocation) MUST_CHECK;
 /* The stacks, or if there are none a sketch of each definition. Counts from 0; NULL after the
  * last. */
 const struct stack *inputs_stack_to_show(const struct inputs *inputs, size_t index);

@@ -3,8 +3,9 @@
 #include "cli/report.h"
 #include "cli/stack_name.h"
 
-json_t *inspection_run(struct invocation *invocation, const char *given, json_t *views)
+const json_t *inspection_run(struct invocation *invocation, const char *given, json_t *views)
 {
+    json_t *stacks = invocation_list(invocation, "stacks");
     AUTO_SERVICES services = {0};
     if (!services_start(&services, invocation))
         return NULL;
@@ -21,6 +22,7 @@ json_t *inspection_run(struct invocation *invocation, const char *given, json_t 
     page_show_busy(NULL);
     report_take_problems(invocation, report, NULL);
     json_object_set_new(report, "summary", summary);
+    json_array_append_new(stacks, report);
     if (views)
         json_object_update(views, (json_t *)session_views(session));
     return report;

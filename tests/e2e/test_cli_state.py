@@ -62,6 +62,15 @@ def test_migrating_keeps_the_holder_and_disables_the_source(stackctl, cloud):
     assert cloud.census() == {"Bucket": 1}
 
 
+def test_a_stack_moves_into_a_cluster_untouched(stackctl, cloud, kube):
+    address = f"kube://{kube.name}"
+    stackctl.apply(STACK)
+    stackctl("state", "migrate", "s", "--to", address)
+    assert stackctl.apply(STACK, "--state", address).writes == []
+    stackctl.delete("s", "--state", address)
+    assert cloud.inventory() == {}
+
+
 def test_unlock_asks_and_the_old_holder_stores_nothing_more(stackctl, cloud):
     held = cloud.faults.hold_reply("CreateRole")
     stuck = stackctl.start("apply", STACK, "--yes")

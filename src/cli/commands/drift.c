@@ -5,11 +5,10 @@
 
 static bool run(struct invocation *invocation)
 {
-    json_t *stacks = invocation_list(invocation, "stacks");
-    json_t *report = inspection_run(invocation, arguments_operand(&invocation->arguments, 0), NULL);
+    const json_t *report =
+        inspection_run(invocation, arguments_operand(&invocation->arguments, 0), NULL);
     if (!report)
         return false;
-    json_array_append_new(stacks, report);
 
     struct page *page = &invocation->out;
     plan_write_changes(page, report, arguments_has(&invocation->arguments, FLAG_VERBOSE));

@@ -26,11 +26,9 @@ static bool evaluate(struct invocation *invocation, struct expansion *expansion)
 static bool evaluate_in_files(struct invocation *invocation)
 {
     AUTO_INPUTS inputs = {0};
-    if (!inputs_load_offline(&inputs, invocation))
+    if (!inputs_load_to_show(&inputs, invocation))
         return false;
     const struct stack *stack = inputs_stack_to_show(&inputs, 0);
-    if (!stack)
-        return inputs_expect_stacks(&inputs, invocation);
     if (inputs_stack_to_show(&inputs, 1))
         return invocation_refuse(invocation, ERROR_INVALID, "give only the files of one",
                                  "the input holds several stacks");
@@ -76,7 +74,7 @@ static void suggest_variable(void *context, struct suggestion *suggestion)
 static json_t *live_variables(struct invocation *invocation)
 {
     json_auto_t *views = json_object();
-    json_auto_t *report =
+    const json_t *report =
         inspection_run(invocation, arguments_text(&invocation->arguments, FLAG_STACK), views);
     if (!value_is_true(report, "ok"))
         return NULL;

@@ -6,10 +6,8 @@
 static bool run(struct invocation *invocation)
 {
     AUTO_INPUTS inputs = {0};
-    if (!inputs_load_offline(&inputs, invocation))
+    if (!inputs_load_to_show(&inputs, invocation))
         return false;
-    if (!inputs_stack_to_show(&inputs, 0))
-        return inputs_expect_stacks(&inputs, invocation);
 
     json_t *graphs = invocation_list(invocation, "stacks");
     const struct stack *stack;

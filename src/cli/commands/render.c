@@ -46,10 +46,8 @@ static void render_stack(struct invocation *invocation, const struct stack *stac
 static bool run(struct invocation *invocation)
 {
     AUTO_INPUTS inputs = {0};
-    if (!inputs_load_offline(&inputs, invocation))
+    if (!inputs_load_to_show(&inputs, invocation))
         return false;
-    if (!inputs_stack_to_show(&inputs, 0))
-        return inputs_expect_stacks(&inputs, invocation);
 
     const struct stack *stack;
     for (size_t i = 0; (stack = inputs_stack_to_show(&inputs, i)); i++)

@@ -25,11 +25,10 @@ static void write_heading(struct page *page, const json_t *report)
 
 static bool run(struct invocation *invocation)
 {
-    json_t *stacks = invocation_list(invocation, "stacks");
-    json_t *report = inspection_run(invocation, arguments_operand(&invocation->arguments, 0), NULL);
+    const json_t *report =
+        inspection_run(invocation, arguments_operand(&invocation->arguments, 0), NULL);
     if (!report)
         return false;
-    json_array_append_new(stacks, report);
 
     const json_t *changes = json_object_get(report, "changes");
     bool ok = value_is_true(report, "ok");
