@@ -11,7 +11,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from contract import VPC_ID, group, network, role, subnet, trust, vpc
+from contract import ROLE_ARN, SUBNET_IDS, VPC_ID, cluster, group, network, role, subnet, trust, vpc
 from support.binary import ROOT
 from support.manifests import graph, node
 
@@ -107,6 +107,7 @@ def test_the_first_kinds_work_on_plain_moto(stackctl, moto):
     assert len(deletions) == count
 
 
+@pytest.mark.threads
 def test_requests_are_few(stackctl, cloud):
     count = 8
     nodes = [vpc()]
@@ -280,6 +281,26 @@ def test_an_instance_keeps_its_power_state(stackctl, cloud):
     )
 
 
+def test_a_new_launch_template_leaves_the_nodes_at_their_version(stackctl, cloud):
+    def stack(cluster_version, template_version):
+        *needs, main = cluster()
+        main["template"]["spec"]["version"] = cluster_version
+        spec = {"clusterName": "main", "nodeRole": ROLE_ARN, "subnets": SUBNET_IDS}
+        spec["launchTemplate"] = {"name": "nodes", "version": template_version}
+        return graph("eks", *needs, main, node("workers", "eks/Nodegroup", spec | {"name": "w"}))
+
+    ec2, data = cloud.client("ec2"), {"InstanceType": "t3.small"}
+    ec2.create_launch_template(LaunchTemplateName="nodes", LaunchTemplateData=data)
+    ec2.create_launch_template_version(LaunchTemplateName="nodes", LaunchTemplateData=data)
+    stackctl.apply(stack("1.31", "1"))
+    assert "only one at a time" in stackctl.apply(stack("1.33", "1"), status=1).text
+    stackctl.apply(stack("1.32", "2"))
+    nodes = cloud.client("eks").describe_nodegroup(clusterName="main", nodegroupName="w")[
+        "nodegroup"
+    ]
+    assert (nodes["version"], nodes["launchTemplate"]["version"]) == ("1.31", "2")
+
+
 def test_an_overlapping_subnet_needs_consent_to_go_first(stackctl, cloud):
     stackctl.apply(graph("net", vpc(), subnet("a")))
     wider = node("subnetA", "ec2/Subnet", {"vpcID": VPC_ID, "cidrBlock": "10.0.0.0/20"})
@@ -306,6 +327,7 @@ def test_a_database_gets_new_passwords_and_a_final_snapshot(
         "MasterUserPassword": "second-password",
         "ApplyImmediately": True,
     }
+    cloud.client("rds").stop_db_instance(DBInstanceIdentifier="orders")
     stackctl.delete("db")
     assert (
         len(cloud.client("rds").describe_db_snapshots(SnapshotType="manual")["DBSnapshots"])

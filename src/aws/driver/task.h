@@ -19,6 +19,7 @@ struct aws_task {
      * and a FIELD_MAP also has the keys that others added. While finding, it is the key. */
     json_t *spec;
     const json_t *paths;           /* while updating: see aws_changed() */
+    bool has_sent_slow_write;      /* while updating */
     const struct removal *removal; /* while deleting */
 
     /* What was read; empty before. */

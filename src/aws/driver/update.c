@@ -6,15 +6,14 @@
 static bool send_write(struct aws_task *task, const struct aws_setting *setting,
                        const struct aws_step *step, json_t *request, struct error *err)
 {
-    if (task->state == OBJECT_PENDING && task->reason)
-        return error_set(err, ERROR_BUSY, "%s", task->reason);
+    if (task->has_sent_slow_write)
+        return error_set(err, ERROR_BUSY, "it takes one change at a time");
     if (!aws_step_send(task, step, request, NULL, err)) {
         if (setting->is_slow && err->kind == ERROR_IN_USE)
             err->kind = ERROR_BUSY;
         return false;
     }
-    if (setting->is_slow)
-        aws_set_state(task, OBJECT_PENDING, "it takes one change at a time");
+    task->has_sent_slow_write = setting->is_slow;
     return true;
 }
 

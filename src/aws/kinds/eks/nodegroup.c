@@ -49,14 +49,17 @@ static bool describe_changes(struct aws_task *task, json_t *request, struct erro
     return true;
 }
 
-/* A group that was launched from a template must name it in every change of version. */
-static bool name_template(struct aws_task *task, json_t *request, struct error *err)
+static bool complete_version(struct aws_task *task, json_t *request, struct error *err)
 {
     const json_t *template = json_at(task->observed, "launchTemplate");
-    if (!json_at(request, "launchTemplate.version"))
-        bindings_apply("launchTemplate.version=version", template, NULL, request);
-    bindings_apply(json_at(template, "id") ? "launchTemplate.id=id" : "launchTemplate.name=name",
-                   template, NULL, request);
+    if (json_at(request, "launchTemplate"))
+        bindings_apply(json_at(template, "id") ? "launchTemplate.id=id"
+                                               : "launchTemplate.name=name",
+                       template, NULL, request);
+    /* Told no version, EKS would take the nodes to the cluster's. A custom image has none. */
+    if (!json_at(request, "version") && !json_at(request, "releaseVersion") &&
+        !text_equal(json_text_at(task->observed, "amiType"), "CUSTOM"))
+        bindings_apply("version", task->observed, NULL, request);
     return true;
 }
 
@@ -99,8 +102,7 @@ static const struct aws_setting SETTINGS[] = {
      .is_slow = true},
     {.put =
          CALL("UpdateNodegroupVersion", NODEGROUP "version releaseVersion launchTemplate.version",
-              .adjust = name_template),
-     .sending = SEND_CHANGED,
+              .adjust = complete_version),
      .is_slow = true},
     {0},
 };

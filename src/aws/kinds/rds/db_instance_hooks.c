@@ -142,11 +142,17 @@ static bool is_stopped(const json_t *spec)
     return text_equal(json_text_at(spec, "powerState"), "stopped");
 }
 
+/* Always false. RDS does nothing with a stopped database. */
+static bool start_for(struct aws_task *task, const char *purpose, struct error *err)
+{
+    return aws_do(task, "StartDBInstance", DB_INSTANCE, NULL, err) &&
+           error_set(err, ERROR_BUSY, "it is being started for %s", purpose);
+}
+
 bool db_instance_modify(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
 {
     if (is_stopped(task->observed))
-        return aws_do(task, "StartDBInstance", DB_INSTANCE, NULL, err) &&
-               error_set(err, ERROR_BUSY, "it is starting, as only a running database can change");
+        return start_for(task, "a change", err);
     /* A password is sent again whenever an update is repeated, so nothing may wait behind it. */
     if (is_stopped(task->spec) && aws_changed(task, "masterUserPassword"))
         return error_set(err, ERROR_INVALID,
@@ -168,14 +174,18 @@ bool db_instance_choose_snapshot(struct aws_task *task, json_t *request, struct 
         error_format(err, ERROR_REFUSED, "it has deletion protection");
         return error_hint(err, "apply it with deletionProtection: false first, or retain it");
     }
-    /* RDS takes no snapshot of a replica, of a cluster's member, or of what never came up. */
+    /* RDS takes no snapshot of a replica, of a cluster's member, or of one that has failed. */
     const struct removal *removal = task->removal;
     if (removal->skip_final_snapshot || task->state == OBJECT_FAILED ||
         !json_is_blank(json_at(task->raw, "readReplicaSourceDBInstanceIdentifier")) ||
         !json_is_blank(json_at(task->raw, "dbClusterIdentifier"))) {
         json_put(request, "skipFinalSnapshot", json_true());
+        if (!removal->skip_final_snapshot && task->state == OBJECT_FAILED)
+            json_put(request, "deleteAutomatedBackups", json_false());
         return true;
     }
+    if (is_stopped(task->observed))
+        return start_for(task, "its final snapshot", err);
     json_put(request, "finalDBSnapshotIdentifier",
              removal->final_snapshot_name
                  ? json_string(removal->final_snapshot_name)
