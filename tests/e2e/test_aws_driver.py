@@ -58,6 +58,7 @@ def test_the_first_kinds_work_on_plain_moto(stackctl, moto):
         "signingProtocol": "sigv4",
     }
     origin = {"id": "o", "domainName": "b.s3.amazonaws.com"}
+    origin["originAccessControlID"] = "${oac.status.id}"  # which moto forgets
     behavior = {"targetOriginID": "o", "viewerProtocolPolicy": "allow-all"}
     config = {"enabled": True, "origins": {"items": [origin]}, "defaultCacheBehavior": behavior}
     subnets = [{"from": {"name": name}} for name in ("subneta", "subnetb")]
@@ -110,15 +111,15 @@ def test_the_first_kinds_work_on_plain_moto(stackctl, moto):
 @pytest.mark.threads
 def test_requests_are_few(stackctl, cloud):
     count = 8
-    nodes = [vpc()]
+    nodes = []
     for index in range(count):
         nodes += [
             role("ec2", f"role{index}"),
-            group(f"group{index}"),
+            node(f"group{index}", "ec2/SecurityGroup", {"description": "in the default VPC"}),
             node(f"bucket{index}", "s3/Bucket", {}),
         ]
     stack = graph("many", *nodes)
-    assert len(stackctl.apply(stack).calls) <= 4 * len(nodes) + 2
+    assert len(stackctl.apply(stack).calls) <= 3 * len(nodes) + 2
 
     cloud.faults.latency(0.3, "DescribeSecurityGroups")
     check = stackctl.plan(stack, "--parallelism", 32)
@@ -126,6 +127,7 @@ def test_requests_are_few(stackctl, cloud):
     assert check.actions == {}
     assert (sent["GetRole"], sent["GetBucketTagging"]) == (count, count)
     assert sent["DescribeSecurityGroups"] < count
+    assert sent["DescribeVpcs"] == 1
     assert len(check.calls) <= len(nodes) + 1
 
 

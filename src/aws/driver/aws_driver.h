@@ -15,7 +15,7 @@ struct aws_driver_options {
     void *context;
 };
 
-/* Borrows the client, which carries the profile. Costs one small allocation, and touches neither
+/* Borrows the client, which carries the profile. It is cheap to make, and touches neither
  * credentials nor the network until an operation needs them. */
 struct driver *aws_driver_new(struct aws_client *client, const struct aws_driver_options *options)
     NEVER_NULL;

@@ -11,9 +11,9 @@
 
 /* Loops over rows that end with {0}, where `member` is set in every other row. */
 #define FOR_ROWS(row, rows, member)                                                                \
-    for (__typeof__((rows) + 0) row = (rows); (row) && (row)->member; (row)++)
+    for (__typeof__((rows) + 0)(row) = (rows); (row) && (row)->member; (row)++)
 #define FOR_SETTINGS(row, table)                                                                   \
-    for (const struct aws_setting *row = (table)->settings; (row) && !aws_setting_is_end(row);     \
+    for (const struct aws_setting *(row) = (table)->settings; (row) && !aws_setting_is_end(row);   \
          (row)++)
 
 struct aws_description {

@@ -128,6 +128,8 @@ struct driver *aws_driver_new(struct aws_client *client, const struct aws_driver
     driver->options.role_arn = options->role_arn ? text_copy(options->role_arn) : NULL;
     pthread_mutex_init(&driver->mutex, NULL);
     pthread_cond_init(&driver->lane_freed, NULL);
+    pthread_mutex_init(&driver->answers_mutex, NULL);
+    driver->answers = json_object();
     return &driver->driver;
 }
 
@@ -136,6 +138,8 @@ void aws_driver_free(struct driver *driver)
     if (!driver)
         return;
     struct aws_driver *aws = own(driver);
+    json_decref(aws->answers);
+    pthread_mutex_destroy(&aws->answers_mutex);
     aws_lanes_free(aws->lanes);
     pthread_cond_destroy(&aws->lane_freed);
     pthread_mutex_destroy(&aws->mutex);

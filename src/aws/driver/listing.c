@@ -2,26 +2,26 @@
 #include "aws/driver/openapi.h"
 #include "aws/driver/operations.h"
 
-static json_t *list_kind(const struct aws_description *description)
+static json_t *list_kind(const struct aws_table *table)
 {
-    const struct aws_table *table = description->table;
     json_t *key = json_array();
     for (struct words each = {.rest = table->key}; words_next(&each);)
         json_array_append_new(key, json_sprintf("spec.%s", each.word));
     json_t *adoption_fields = json_array();
     for (struct bindings each = {.words.rest = table->identity}; bindings_next(&each);)
         json_strings_add(adoption_fields, each.target);
-    return json_pack("{ss, ss, ss, sb, sb, so, so}", "apiVersion", description->kind.api_version,
-                     "kind", table->kind, "service", table->service, "holdsData",
-                     (table->traits & KIND_HOLDS_DATA) != 0, "markable", table->tagging != NULL,
-                     "key", key, "adoptionFields", adoption_fields);
+    return json_pack("{ss+, ss, ss, sb, sb, so, so}", "apiVersion", table->service,
+                     AWS_GROUP_SUFFIX "/" AWS_VERSION, "kind", table->kind, "service",
+                     table->service, "holdsData", (table->traits & KIND_HOLDS_DATA) != 0,
+                     "markable", table->tagging != NULL, "key", key, "adoptionFields",
+                     adoption_fields);
 }
 
 json_t *aws_list_kinds(void)
 {
     json_t *kinds = json_array();
     for (size_t i = 0; aws_table_at(i); i++)
-        json_array_append_new(kinds, list_kind(aws_describe(aws_table_at(i))));
+        json_array_append_new(kinds, list_kind(aws_table_at(i)));
     return kinds;
 }
 

@@ -14,6 +14,9 @@ struct aws_driver {
     pthread_mutex_t mutex; /* guards the lanes and their batches */
     pthread_cond_t lane_freed;
     struct lane *lanes;
+
+    pthread_mutex_t answers_mutex;
+    json_t *answers; /* of aws_list_shared() */
 };
 
 /* driver.c */

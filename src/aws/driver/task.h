@@ -47,6 +47,9 @@ bool aws_do(struct aws_task *task, const char *operation, const char *sends, jso
 /* As aws_do(), but gives the elements of the list `at` on all pages. */
 bool aws_list(struct aws_task *task, const char *operation, const char *sends, const char *at,
               json_t **ret, struct error *err) MUST_CHECK;
+/* As aws_list(), for what hardly ever changes: the answer may be half a minute old. */
+bool aws_list_shared(struct aws_task *task, const char *operation, const char *sends,
+                     const char *at, json_t **ret, struct error *err) MUST_CHECK;
 /* Whether the service refused with one of these codes. */
 bool aws_failed_with(const struct error *err, const char *codes);
 

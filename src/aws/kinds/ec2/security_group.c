@@ -16,8 +16,9 @@ static bool prepare(struct aws_task *task, const struct lifecycle *lifecycle, st
         return true;
 
     json_auto_t *vpcs = NULL;
-    if (!aws_list(task, "DescribeVpcs", "filters[].name='is-default' filters[].values[]='true'",
-                  "vpcs", &vpcs, err))
+    if (!aws_list_shared(task, "DescribeVpcs",
+                         "filters[].name='is-default' filters[].values[]='true'", "vpcs", &vpcs,
+                         err))
         return false;
     if (json_is_blank(vpcs))
         return error_set(err, ERROR_INVALID, "vpcID or vpcRef is required: %s has no default VPC",

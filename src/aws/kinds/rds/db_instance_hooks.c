@@ -6,8 +6,8 @@
 static const char *const COMPANIONS[] = {
     "allocatedStorage iops storageThroughput storageType",
     "monitoringInterval monitoringRoleARN",
-    "databaseInsightsMode performanceInsightsEnabled performanceInsightsKMSKeyID "
-    "performanceInsightsRetentionPeriod",
+    ("databaseInsightsMode performanceInsightsEnabled performanceInsightsKMSKeyID "
+     "performanceInsightsRetentionPeriod"),
     "domain domainIAMRoleName",
     "manageMasterUserPassword masterUserSecretKMSKeyID",
     "tdeCredentialARN tdeCredentialPassword",
