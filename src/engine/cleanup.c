@@ -76,7 +76,8 @@ static void retain_supports(struct run *run)
         const struct record *keeper = keepers.items[next];
         for (size_t i = 0; i < support_count(keeper); i++) {
             struct record *support = support_of(run, keeper, i);
-            if (!support || !support->disposal || support->disposal->fate != FATE_DELETE)
+            if (!support || !support->disposal || support->disposal->fate != FATE_DELETE ||
+                support->disposal->effort.outcome != OUTCOME_DONE)
                 continue;
             AUTO_FREE char *why = text_format("needed by %s", keeper->node);
             disposal_retain(support->disposal, "needed", why);

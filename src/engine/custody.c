@@ -217,6 +217,7 @@ void custody_end_claim(struct job *job, struct record *record, const json_t *mar
 {
     const struct object *object = job->candidate.object;
     struct ledger *ledger = ledger_of(job);
+    record->is_adopted_now |= job->candidate.standing > STANDING_SUPERSEDED;
     move_leftovers(job, record);
     ledger_move(ledger, record, job->item->key);
     ledger_bind(ledger, record, object);

@@ -46,6 +46,13 @@ static bool check_may_go(const struct record *victim, struct error *err)
 static bool check_consent(struct walk *walk, const struct record *dependent,
                           const struct record *victim, struct error *err)
 {
+    if (dependent->is_adopted_now) {
+        error_format(err, ERROR_REFUSED,
+                     "%s \"%s\" would have to be deleted before %s is replaced, and is not this "
+                     "stack's yet",
+                     dependent->kind, dependent->id, victim->node);
+        return error_hint(err, "adopt it first, in an apply without that replacement");
+    }
     struct job *job = walk_job(walk, walk->by_key, dependent->node);
     if (!job || !dependent->is_replaced_now)
         return true;

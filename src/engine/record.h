@@ -64,6 +64,7 @@ struct record {
     json_t *stored_dependencies; /* as the run found them */
     char *claimed_from; /* whose marks a read may still show, although ours have been sent */
     bool is_dirty;
+    bool is_adopted_now;
     bool is_replaced_now;      /* the node's own change tells of its going */
     struct disposal *disposal; /* borrowed: the task that sees it off */
 };

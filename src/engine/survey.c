@@ -214,6 +214,12 @@ static bool survey_foreign(struct job *job, struct error *err)
         return false;
     }
 
+    if (holding->object && job_takes_over(job) && !is_same_sort(job, holding->record)) {
+        /* It could only be taken in order to be deleted, so it stays with its holder. */
+        ledger_set_status(&job->effort.run->ledger, holding->record, RECORD_RELEASED);
+        job_clear_survey(job);
+        return job_search(job, err);
+    }
     if (holding->object && job_takes_over(job)) {
         *candidate = (struct candidate){
             .object = holding->object, .record = holding->record, .standing = STANDING_RELEASED};

@@ -212,9 +212,10 @@ struct record_list walk_leftovers(struct walk *walk)
         const struct job *job = walk_job(walk, walk->by_key, record->node);
         bool is_removed = walk_lacks_node(walk, record->node) && !is_incomplete &&
                           !json_strings_have(unfinished, record->kind);
-        bool is_outlived = job && job->item->type == ITEM_OBJECT && !job->is_blind &&
-                           job->effort.outcome == OUTCOME_DONE && record_is_held(record) &&
-                           record->status != RECORD_CURRENT;
+        bool is_outlived =
+            job && job->item->type == ITEM_OBJECT && !job->is_blind &&
+            job->effort.outcome == OUTCOME_DONE && record->status != RECORD_CURRENT &&
+            !(record->status == RECORD_RELEASED && json_strings_have(job->tokens, record->token));
         if (is_removed || is_outlived)
             record_list_add(&leftovers, record);
     }
