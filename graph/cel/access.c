@@ -19,7 +19,7 @@ static struct cel_value missing(struct cel_run *run, const struct cel_node *node
         node->kind == NODE_INDEX
             ? cel_fail(run, "%.*s has no %s %s", SPAN_FORMAT(shown),
                        operand.kind == KIND_LIST ? "index" : "key", cel_quote(run, key))
-            : cel_fail(run, "%.*s has no field '%s'", SPAN_FORMAT(shown), node->name);
+            : cel_fail(run, "%.*s has no field \"%s\"", SPAN_FORMAT(shown), node->name);
     error.error.is_missing = true;
     return error;
 }

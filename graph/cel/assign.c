@@ -38,9 +38,9 @@ static bool fields_fit(const json_t *fields, const json_t *expected, struct erro
         if (!wanted && cel_openapi_is_closed(expected))
             return error_set(
                 err, ERROR_INVALID,
-                "the expression gives an object with a field '%s', which is not wanted", name);
+                "the expression gives an object with a field \"%s\", which is not wanted", name);
         if (!cel_is_assignable(field, wanted, err))
-            return error_wrap(err, "in field '%s'", name);
+            return error_wrap(err, "in field \"%s\"", name);
     }
     return true;
 }

@@ -37,7 +37,7 @@ const char *cel_show_suggestion(struct cel_checker *checker, const struct sugges
 {
     if (!suggestion->best)
         return NULL;
-    return keep(checker, text_format("did you mean '%s'?", suggestion->best));
+    return keep(checker, text_format("did you mean \"%s\"?", suggestion->best));
 }
 
 const struct cel_type *cel_expect(struct cel_checker *checker, const struct cel_node *node,
@@ -89,7 +89,7 @@ static const struct cel_type *check_field(struct cel_checker *checker, const str
     if (schema || !cel_openapi_is_closed(map->schema))
         return cel_type_of_schema(&checker->pool, schema);
     return cel_report(checker, node, hint_at_fields(checker, fields, name),
-                      "%.*s has no field '%s'", SPAN_FORMAT(node->children[0]->source), name);
+                      "%.*s has no field \"%s\"", SPAN_FORMAT(node->children[0]->source), name);
 }
 
 static const struct cel_type *check_select(struct cel_checker *checker, const struct cel_node *node,
@@ -100,7 +100,7 @@ static const struct cel_type *check_select(struct cel_checker *checker, const st
     if (operand->kind == KIND_MAP)
         return check_field(checker, node, operand, node->name);
     const char *hint = operand->kind == KIND_LIST ? "pick an item with [0], or use map()" : NULL;
-    return cel_report(checker, node, hint, "%.*s is %s, which has no field '%s'",
+    return cel_report(checker, node, hint, "%.*s is %s, which has no field \"%s\"",
                       SPAN_FORMAT(node->children[0]->source), cel_show_type(checker, operand),
                       node->name);
 }
@@ -150,7 +150,7 @@ static const struct cel_type *report_name(struct cel_checker *checker, const str
     if (checker->scope && checker->scope->suggest)
         checker->scope->suggest(checker->scope->context, &suggestion);
     return cel_report(checker, node, cel_show_suggestion(checker, &suggestion),
-                      "there is no variable '%s'", node->name);
+                      "there is no variable \"%s\"", node->name);
 }
 
 static const struct cel_type *check_name(struct cel_checker *checker, const struct cel_node *node,

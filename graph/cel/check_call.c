@@ -115,7 +115,7 @@ static const struct cel_type *report_function(struct cel_checker *checker,
     cel_suggest_functions(&suggestion);
     cel_suggest_macros(&suggestion);
     return cel_report(checker, call, cel_show_suggestion(checker, &suggestion),
-                      "there is no function '%s'", call->name);
+                      "there is no function \"%s\"", call->name);
 }
 
 static const struct cel_type *report_mismatch(struct cel_checker *checker,

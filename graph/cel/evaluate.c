@@ -20,7 +20,7 @@ static struct cel_value evaluate_name(struct cel_run *run, const struct cel_node
     default:
         if (node->kind == NODE_SELECT)
             return cel_evaluate_access(run, node, locals);
-        return cel_fail(run, "there is no variable '%s'", node->name);
+        return cel_fail(run, "there is no variable \"%s\"", node->name);
     }
 }
 
@@ -93,7 +93,7 @@ static struct cel_value evaluate_call(struct cel_run *run, const struct cel_node
                                       const struct cel_local *locals)
 {
     if (!node->function)
-        return cel_fail(run, "there is no function '%s'", node->name);
+        return cel_fail(run, "there is no function \"%s\"", node->name);
     if (node->child_count > CEL_MAX_ARGUMENTS)
         return cel_fail(run, "'%s' is given too many arguments", node->name);
 

@@ -58,6 +58,14 @@ const struct node *blueprint_node(const struct blueprint *blueprint, const char 
     return index ? &blueprint->nodes[json_integer_value(index)] : NULL;
 }
 
+void blueprint_suggest(const struct blueprint *blueprint, struct suggestion *suggestion)
+{
+    const char *id;
+    json_t *index;
+    json_object_foreach (blueprint->node_indexes, id, index)
+        suggestion_offer(suggestion, id);
+}
+
 bool blueprint_resolve(const struct blueprint *blueprint, const char *id, const struct node **ret,
                        struct error *err)
 {
@@ -74,8 +82,7 @@ bool blueprint_resolve(const struct blueprint *blueprint, const char *id, const 
         return true;
     }
     struct suggestion suggestion = {.word = id};
-    for (size_t i = 0; i < blueprint->node_count; i++)
-        suggestion_offer(&suggestion, blueprint->nodes[i].id);
+    blueprint_suggest(blueprint, &suggestion);
     error_format(err, ERROR_INVALID, "unknown node \"%s\"", id);
     return suggestion.best ? error_hint(err, "did you mean \"%s\"?", suggestion.best) : false;
 }

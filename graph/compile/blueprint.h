@@ -97,6 +97,7 @@ struct blueprint *blueprint_new(const struct project *project, const struct docu
 void blueprint_free(struct blueprint *blueprint);
 /* NULL if there is none. */
 const struct node *blueprint_node(const struct blueprint *blueprint, const char *id);
+void blueprint_suggest(const struct blueprint *blueprint, struct suggestion *suggestion);
 /* The node that an id in an annotation names, or that it is part of, as in `network/vpc`. */
 bool blueprint_resolve(const struct blueprint *blueprint, const char *id, const struct node **ret,
                        struct error *err) MUST_CHECK;

@@ -77,8 +77,7 @@ static void suggest_variable(void *context, struct suggestion *suggestion)
                          node_is_collection(checker->node) ? "each" : checker->node->id);
         return;
     }
-    for (size_t i = 0; i < checker->blueprint->node_count; i++)
-        suggestion_offer(suggestion, checker->blueprint->nodes[i].id);
+    blueprint_suggest(checker->blueprint, suggestion);
     for (size_t i = 0; checker->clause == CLAUSE_BODY && node_iterator(checker->node, i); i++)
         suggestion_offer(suggestion, node_iterator(checker->node, i));
     suggestion_offer(suggestion, checker->blueprint->params_schema ? "params" : "schema");

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { LONGEST_CHECKED_PATH = 512 };
+
 static bool body_reads(const struct node *node, const char *path, const char *variable)
 {
     for (size_t i = 0; i < node->body.field_count; i++) {
@@ -58,6 +60,31 @@ static void check_node_ids(const struct blueprint *blueprint, const json_t *mani
     }
 }
 
+/* A misspelt path would ignore nothing, and the field would be put back. */
+static void check_ignored_paths(const struct node *node, const json_t *manifest,
+                                struct reporter reporter)
+{
+    const char *key = ANNOTATION_PREFIX "ignore-drift";
+    const char *text = json_string_value(manifest_annotation(manifest, key));
+    if (!text || node->nested)
+        return;
+    json_auto_t *paths = lifecycle_split(text), *fields = json_object(), *problems = json_array();
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        const char *path = json_string_value(json_array_get(paths, i));
+        if (strlen(path) <= LONGEST_CHECKED_PATH)
+            json_put(fields, path, json_null());
+    }
+    schema_check(node->object_schema, fields, SCHEMA_SHAPE, "", problems);
+    for (size_t i = 0; i < json_array_size(problems); i++) {
+        struct error err;
+        if (!json_object_get(json_array_get(problems, i), "isKey"))
+            continue;
+        problem_to_error(json_array_get(problems, i), (struct origin){0}, &err);
+        error_place(&err, origin_locate_annotation(reporter.origin, key));
+        report(reporter, key, &err);
+    }
+}
+
 void manifest_check_annotations(const json_t *manifest, struct reporter reporter)
 {
     json_t *annotations = manifest_metadata(manifest, "annotations");
@@ -84,6 +111,7 @@ void node_check_manifest(const struct blueprint *blueprint, const struct node *n
         catalog->check)
         catalog->check(catalog->context, manifest, problems);
     report_problems(reporter, problems);
+    check_ignored_paths(node, manifest, reporter);
     manifest_check_annotations(manifest, reporter);
 }
 

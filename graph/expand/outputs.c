@@ -103,12 +103,17 @@ static json_t *frame_conditions(struct scope scope, const json_t *builtin, json_
 /* It is asked for only when all its objects are ready, or to learn what would hold then. */
 json_t *frame_view(struct scope scope, json_t *errors)
 {
-    static const char *const types[] = {"InstanceManaged", "GraphResolved", "ResourcesReady",
-                                        "Ready"};
+    static const char *const reasons[][2] = {
+        {"InstanceManaged", "Managed"},
+        {"GraphResolved", "Resolved"},
+        {"ResourcesReady", "AllResourcesReady"},
+        {"Ready", "Ready"},
+    };
     json_auto_t *builtin = json_array();
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        json_array_append_new(builtin, json_pack("{s:s, s:s, s:s, s:s}", "type", types[i], "status",
-                                                 "True", "reason", types[i], "message", ""));
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        json_array_append_new(builtin,
+                              json_pack("{s:s, s:s, s:s, s:s}", "type", reasons[i][0], "status",
+                                        "True", "reason", reasons[i][1], "message", ""));
 
     json_t *status = frame_outputs(scope, errors);
     json_t *conditions = frame_conditions(scope, builtin, errors);

@@ -56,8 +56,7 @@ static void suggest_variable(void *context, struct suggestion *suggestion)
     const struct blueprint *blueprint = ((const struct scope *)context)->frame->blueprint;
     if (blueprint_node(blueprint, suggestion->word))
         return;
-    for (size_t i = 0; i < blueprint->node_count; i++)
-        suggestion_offer(suggestion, blueprint->nodes[i].id);
+    blueprint_suggest(blueprint, suggestion);
     suggestion_offer(suggestion, blueprint->params_schema ? "params" : "schema");
 }
 

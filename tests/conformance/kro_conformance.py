@@ -12,12 +12,12 @@ from pathlib import Path
 # File: (what each of stackctl's errors must say, why kro refuses it).
 INVALID_FOR_KRO = {
     "aws/ack-eks-cluster/eks-reused.yaml": (
-        ["'spc'"],
+        ['no variable "spc"'],
         "it reads `spc.version`, and kro refuses unknown identifiers",
     ),
     "gcp/gemma-on-tpu/rgd.yaml": (
         ["either a name or a selector", 'unknown field "name"', 'unknown field "namespace"'],
-        "an externalRef's metadata is empty, and kro's CRD requires it",
+        "an externalRef's name is outside its metadata, which kro's CRD refuses",
     ),
 }
 

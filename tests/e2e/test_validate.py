@@ -1,7 +1,6 @@
 """Input as users write and save it: the same result for each form, and clear errors otherwise."""
 
 import json
-import re
 
 import pytest
 import yaml
@@ -88,9 +87,9 @@ def test_each_form_of_a_file_renders_alike(stackctl, form):
 # The text to change, what to put there, the place of the error, and what it must say.
 MISTAKES = {
     "cycle": ("${params.env}", "${jobs.status.queueARN}", "16:26", "assets -> jobs -> assets"),
-    "unknown id": ("${assets.spec", "${asets.spec", "24:29", "did you mean .assets."),
-    "unknown field": ("queueName:", "queuName:", "24:11", "did you mean .queueName."),
-    "unknown status field": ("Metadata.arn", "Metadata.anr", "28:63", "did you mean .arn."),
+    "unknown id": ("${assets.spec", "${asets.spec", "24:29", 'did you mean "assets"'),
+    "unknown field": ("queueName:", "queuName:", "24:11", 'did you mean "queueName"'),
+    "unknown status field": ("Metadata.arn", "Metadata.anr", "28:63", 'did you mean "arn"'),
     "malformed YAML": ("  name: site", "  name: site: x", "4:13", "malformed YAML"),
     "tab": ("    env: dev", "\tenv: dev", "7:1", "a tab is used for indentation"),
     "duplicate key": ("env: dev", "env: dev\n    env: prod", "8:5", "also on line 7"),
@@ -102,13 +101,13 @@ MISTAKES = {
 
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_a_mistake_is_one_clear_error_and_changes_nothing(stackctl, mistake):
-    old, new, place, pattern = MISTAKES[mistake]
+    old, new, place, words = MISTAKES[mistake]
     text = SITE.replace(old, new)
     result = stackctl("apply", "--yes", "-f", stackctl.write("site.yaml", text), status=1)
 
     assert result.stderr.startswith(f"site.yaml:{place}: ")
     assert result.stderr.count("site.yaml:") == 1
-    assert re.search(pattern, result.stderr)
+    assert words in result.stderr
     assert text.splitlines()[int(place.split(":")[0]) - 1].strip() in result.stderr
     assert [path.name for path in stackctl.folder.iterdir()] == ["site.yaml"]
 

@@ -52,13 +52,13 @@ static void a_mistake_is_reported_once_with_a_way_on(void **state)
         const char *message;
         const char *hint;
     } cases[] = {
-        {"vpc.nmae.size() + 1", 4, "vpc has no field 'nmae'", "did you mean 'name'?"},
-        {"vcp.name", 0, "no variable 'vcp'", "did you mean 'vpc'?"},
-        {"vpc.subnets.map(s, s.?zone)", 22, "s has no field 'zone'", "its fields are cidr, size"},
+        {"vpc.nmae.size() + 1", 4, "vpc has no field \"nmae\"", "did you mean \"name\"?"},
+        {"vcp.name", 0, "no variable \"vcp\"", "did you mean \"vpc\"?"},
+        {"vpc.subnets.map(s, s.?zone)", 22, "s has no field \"zone\"", "its fields are cidr, size"},
         {"has(vpc.subnets.cidr)", 16, "is list(object)", "[0]"},
         {"vpc.name + vpc.count", 9, "(string, int)", "use string()"},
         {"vpc.?name + 'a'", 10, "(optional(string), string)", "orValue"},
-        {"vpc.name.startswith('a')", 9, "no function", "did you mean 'startsWith'?"},
+        {"vpc.name.startswith('a')", 9, "no function", "did you mean \"startsWith\"?"},
         {"vpc.name.split()", 9, "'split' cannot be applied", "string.split(string)"},
         {"vpc.subnets.map(s)", 12, "map() is not given", "for example"},
     };
@@ -114,9 +114,9 @@ static void results_must_fit_their_fields(void **state)
         {"vpc.tags", "{'type': 'object', 'properties': {'a': {'type': 'integer'}}}",
          "map(string, string)"},
         {"vpc.subnets[0]", "{'type': 'object', 'properties': {'cidr': {'type': 'string'}}}",
-         "field 'size'"},
+         "field \"size\""},
         {"vpc.subnets[0]", "{'type': 'object', 'additionalProperties': {'type': 'string'}}",
-         "field 'size'"},
+         "field \"size\""},
         {"[quantity('1')]", "{}", "Quantity"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -21,15 +21,15 @@ static void results_become_json(void **state)
 static void what_is_missing_differs_from_other_errors(void **state)
 {
     static const struct expression_case cases[] = {
-        {"a.status.id", "missing: a has no field 'status'"},
+        {"a.status.id", "missing: a has no field \"status\""},
         {"a['x'] + 1", "missing: a has no key 'x'"},
         {"a.list[1]", "missing: a.list has no index 1"},
         {"a.list[-1]", "missing: no index -1"},
-        {"a.none.x", "missing: a.none has no field 'x'"},
-        {"a.list.map(x, a.y)", "missing: no field 'y'"},
+        {"a.none.x", "missing: a.none has no field \"x\""},
+        {"a.list.map(x, a.y)", "missing: no field \"y\""},
         {"a.list.x", "error: is a list"},
         {"a.list + 1", "error: '+' cannot be applied to (list, int)"},
-        {"b", "error: there is no variable 'b'"},
+        {"b", "error: there is no variable \"b\""},
         {"[a.?status.id.orValue('-'), has(a.status), a.status > 0 || true]", "['-', false, true]"},
     };
     assert_outcomes("{'a': {'value': {'list': [1], 'none': null}}}", cases);

@@ -38,6 +38,11 @@ static void unknown_names_come_with_a_suggestion(void **state)
     assert_refused(GRAPH(THING_WITH("a", "", "readywhen: []")), "did you mean \"readyWhen\"?");
     assert_refused(GRAPH(THING("bucket", "") ANNOTATED("b", "stackctl.dev/depends-on: bucet")),
                    "unknown node \"bucet\" (did you mean \"bucket\"?)");
+    assert_refused(
+        GRAPH(NODE_OF("a", "apiVersion: test.dev/v1, kind: Typed",
+                      "name: a, annotations: {stackctl.dev/ignore-drift: 'spec.tier,spec.siez'}",
+                      "", "")),
+        "ignore-drift: spec.siez: unknown field \"siez\" (did you mean \"size\"?)");
     assert_refused(DEFINITION("Site", "", "") INSTANCE("Siet", ""), "did you mean \"Site\"?");
 }
 
