@@ -293,6 +293,20 @@ static bool destroy(struct disposal *disposal, struct error *err)
     }
 }
 
+static bool delete_in_turn(struct disposal *disposal, struct error *err)
+{
+    const struct record *record = disposal->record;
+    /* One that has to go first comes here without having been assessed. */
+    if (!disposal->target.call.kind &&
+        !target_of_record(disposal->effort.run, record, &disposal->target, err))
+        return false;
+    if (record->status <= RECORD_ADOPTING && !settle_intent(disposal, err))
+        return false;
+    if (record_is_held(record) && disposal->must_strip && !strip(disposal, err))
+        return false;
+    return !record_is_held(record) || (await_dependents(disposal, err) && destroy(disposal, err));
+}
+
 static bool attempt(struct effort *effort, struct error *err)
 {
     struct disposal *disposal = (struct disposal *)effort;
@@ -311,13 +325,7 @@ static bool attempt(struct effort *effort, struct error *err)
         forget(disposal);
         return true;
     case FATE_DELETE:
-        if (!disposal->target.call.kind &&
-            !target_of_record(effort->run, disposal->record, &disposal->target, err))
-            return false;
-        if (disposal->must_strip && !strip(disposal, err))
-            return false;
-        return !record_is_held(disposal->record) ||
-               (await_dependents(disposal, err) && destroy(disposal, err));
+        return delete_in_turn(disposal, err);
     default:
         return true;
     }

@@ -119,6 +119,8 @@ static void step(struct task *task)
     struct effort *effort = (struct effort *)task;
     struct error err = {0};
     effort->awaits = NULL;
+    if (effort->run->is_plan)
+        effort_note(effort, "waitingFor", NULL);
     set_progressing(effort, true);
     if (effort->ops->attempt(effort, &err)) {
         effort_end(effort, OUTCOME_DONE, NULL);

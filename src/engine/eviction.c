@@ -16,13 +16,8 @@ static bool rested_on(const struct record *user, const struct record *used)
 {
     return user != used && user->status != RECORD_GONE &&
            (json_strings_have(user->stored_dependencies, used->token) ||
-            json_strings_have(user->dependencies, used->token));
-}
-
-static bool names(const struct record *user, const struct record *used)
-{
-    return user != used && user->status != RECORD_GONE &&
-           json_strings_have(user->late_dependencies, used->token);
+            json_strings_have(user->dependencies, used->token) ||
+            json_strings_have(user->late_dependencies, used->token));
 }
 
 static bool suggest_rename(struct error *err)
@@ -95,15 +90,15 @@ static void spread(struct walk *walk, const struct record *victim)
     struct error err;
     for (size_t i = 0; i < ledger->records.count; i++) {
         struct record *user = ledger->records.items[i];
-        if (list_has(&walk->victims, user) || !rested_on(user, victim) ||
-            (!user->disposal && !user->identity))
+        if (!rested_on(user, victim) || (!user->disposal && !user->identity))
             continue;
         if (!user->disposal) {
             if (!check_survivor(user, victim, &err))
                 refuse(walk, victim, &err);
             continue;
         }
-        record_list_add(&walk->victims, user);
+        if (!list_has(&walk->victims, user))
+            record_list_add(&walk->victims, user);
         if (!check_consent(walk, user, victim, &err))
             refuse(walk, user, &err);
     }
@@ -140,7 +135,7 @@ static void add_planned_dependents(const struct run *run, struct record_list *vi
             struct record *user = run->ledger.records.items[i];
             const struct record *victim = victims->items[next];
             if (!user->disposal && record_is_held(user) && is_approved(run, user) &&
-                (rested_on(user, victim) || names(user, victim)) && !list_has(victims, user))
+                rested_on(user, victim) && !list_has(victims, user))
                 record_list_add(victims, user);
         }
 }

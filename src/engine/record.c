@@ -164,7 +164,9 @@ bool record_from_json(const json_t *stored, struct record **ret, struct error *e
     if (record->status != RECORD_CREATING && !(record->identity && record->id))
         return error_set(err, ERROR_STATE, "it does not identify its object");
 
-    record->stored_dependencies = json_share(record->dependencies);
+    record->stored_dependencies = json_array();
+    json_array_extend(record->stored_dependencies, record->dependencies);
+    json_array_extend(record->stored_dependencies, record->late_dependencies);
     *ret = TAKE(record);
     return true;
 }

@@ -61,7 +61,7 @@ struct record {
     char *why;        /* it was retained */
 
     /* The rest lasts for one run. */
-    json_t *stored_dependencies; /* as the run found them */
+    json_t *stored_dependencies; /* as the run found them, late ones included */
     char *claimed_from; /* whose marks a read may still show, although ours have been sent */
     bool is_dirty;
     bool is_adopted_now;

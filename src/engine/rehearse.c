@@ -23,9 +23,9 @@ static void rehearse_create(struct job *job, const struct decision *decision)
         record_list_add(&walk->victims, job->obstacles.items[i]);
 
     /* What comes back under its old name often has its old id too. */
-    job->is_renewed = decision->action == ACTION_REPLACE || !job->desired.key ||
-                      job_rests_on_renewed(job) ||
-                      ledger_of_node(&walk->run->ledger, job->item->key, RECORD_SUPERSEDED);
+    const struct holding *holding = &job->holding;
+    job->is_renewed = !holding->record || holding->object || !job->desired.key ||
+                      !json_same(holding->record->key, job->desired.key);
     custody_take_older(job);
     custody_promote(job, job->intent ? job->intent : custody_new_record(job, RECORD_CREATING));
 }
