@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing, and says so first.
 #
-#   setup.sh build|test|lint|image    the Debian packages for that job
+#   setup.sh build|test|lint|image|bench the Debian packages for that job
 #   setup.sh python FOLDER            the pinned Python tools, into a virtual environment
 set -euo pipefail
 
@@ -51,9 +51,10 @@ build) install_packages "${BUILD_PACKAGES[@]}" ;;
 test) install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" ;;
 lint) install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}" ;;
 image) install_packages "${BUILD_PACKAGES[@]}" umoci tzdata ;;
+bench) install_packages "${BUILD_PACKAGES[@]}" time ;;
 python) install_python_tools "$2" ;;
 *)
-    echo "usage: $0 build | test | lint | image | python FOLDER" >&2
+    echo "usage: $0 build | test | lint | image | bench | python FOLDER" >&2
     exit 1
     ;;
 esac

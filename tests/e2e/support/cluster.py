@@ -170,6 +170,10 @@ class Cluster:
             "--secure-port=0",
         )
 
+    @property
+    def pids(self):
+        return [process.pid for process in self._processes.values()]
+
     def kill(self, program):
         if process := self._processes.pop(program, None):
             process.kill()

@@ -1,0 +1,1 @@
+"""stackctl beside its peers, on the same work. See docs/performance.md."""
