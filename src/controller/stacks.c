@@ -115,12 +115,9 @@ static void announce_trouble(const struct pass *pass)
     }
 }
 
-static bool publish(struct pass *pass, struct error *err)
+static bool write_status(struct pass *pass, struct error *err)
 {
     struct document *document = pass->document;
-    if (is_being_deleted(document->object) && pass->outcome.standing == STANDING_READY)
-        return release_document(pass->controller, document, err);
-
     json_auto_t *status = status_for(document, &pass->outcome);
     if (pass->conditions)
         status_use_conditions(status, document->object, pass->conditions);
@@ -131,6 +128,23 @@ static bool publish(struct pass *pass, struct error *err)
     if (is_news)
         announce_trouble(pass);
     return true;
+}
+
+static bool publish(struct pass *pass, struct error *err)
+{
+    if (is_being_deleted(pass->document->object) && pass->outcome.standing == STANDING_READY)
+        return release_document(pass->controller, pass->document, err);
+    if (write_status(pass, err))
+        return true;
+    if (err->kind != ERROR_INVALID && err->kind != ERROR_LIMIT)
+        return false;
+
+    /* An output that does not fit its schema must not leave the old status standing. */
+    error_format_context(err, "its status cannot be stored");
+    outcome_from_error(&pass->outcome, err);
+    json_decref(TAKE(pass->outcome.report));
+    json_decref(TAKE(pass->conditions));
+    return write_status(pass, err);
 }
 
 static struct pause pause_after(const struct pass *pass, bool sees_all)

@@ -191,8 +191,11 @@ static json_t *outputs_for(const json_t *before, const struct outcome *outcome, 
     bool is_whole = outcome->standing == STANDING_READY;
     json_t *outputs = is_whole ? json_object() : json_copy((json_t *)before) ?: json_object();
     bool is_real = is_whole || !text_equal(json_text_at(outcome->report, "state"), "planned");
-    if (is_real && !is_deleting)
-        json_object_update(outputs, (json_t *)fresh);
+    const char *name;
+    json_t *value;
+    json_object_foreach (is_real && !is_deleting ? (json_t *)fresh : NULL, name, value)
+        if (!json_is_null(value)) /* the server would drop it, and the status never look written */
+            json_object_set(outputs, name, value);
     return outputs;
 }
 

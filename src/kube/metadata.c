@@ -3,6 +3,7 @@
 #include "engine/driver.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
+#include "graph/base/words.h"
 
 #include <string.h>
 
@@ -87,17 +88,24 @@ void kube_add_marks(json_t *object, const json_t *marks, bool fills_with_null)
     }
 }
 
-bool kube_is_bookkeeping(const char *name)
+bool kube_is_bookkeeping(const char *name, const json_t *value)
 {
+    static const char *const prefixes[] = {KRO_PREFIX "instance-",
+                                           KRO_PREFIX "collection-",
+                                           KRO_PREFIX "resource-graph-definition-",
+                                           KRO_PREFIX "owned",
+                                           KRO_PREFIX "node-id",
+                                           KRO_PREFIX "kro-version",
+                                           "internal." KRO_PREFIX,
+                                           "applyset.kubernetes.io/part-of"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(name, prefixes[i]))
+            return true;
     for (size_t i = 0; i < COUNT_OF(mark_annotations); i++)
         if (text_equal(name, mark_annotations[i]))
             return true;
-    return text_starts_with(name, KRO_PREFIX "instance-") ||
-           text_starts_with(name, KRO_PREFIX "collection-") ||
-           text_starts_with(name, KRO_PREFIX "resource-graph-definition-") ||
-           text_starts_with(name, "internal." KRO_PREFIX) || text_equal(name, KRO_PREFIX "owned") ||
-           text_equal(name, KRO_PREFIX "node-id") || text_equal(name, KRO_PREFIX "kro-version") ||
-           text_equal(name, "applyset.kubernetes.io/part-of") || text_equal(name, MANAGED_BY_LABEL);
+    return text_equal(name, MANAGED_BY_LABEL) &&
+           text_is_one_of(json_string_value(value), "kro stackctl");
 }
 
 bool kube_is_dns_label(const char *text)

@@ -31,7 +31,7 @@ void kube_remove_marks(json_t *object);
 void kube_add_marks(json_t *object, const json_t *marks, bool fills_with_null);
 
 /* Whether a label or an annotation is one that stackctl or kro adds to what a manifest says. */
-bool kube_is_bookkeeping(const char *name);
+bool kube_is_bookkeeping(const char *name, const json_t *value);
 
 /* Whether `text` is a DNS label, as the name of a namespace must be. */
 bool kube_is_dns_label(const char *text);

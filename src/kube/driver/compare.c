@@ -18,9 +18,10 @@ static bool ask_server(const struct call *call, const struct object *object, con
         *ret = differences_between(rehearsal.before, rehearsal.after, fields);
         return true;
     }
-    /* Someone who may only read can still plan. */
+    /* Someone who may only read can still plan, and so can a stack that has yet to make what this
+     * object names. */
     json_auto_t *estimate = differences_estimated(object->fields, fields, last_sent);
-    if (err->kind != ERROR_DENIED &&
+    if (err->kind != ERROR_DENIED && !kube_is_not_found(err) &&
         !(err->kind == ERROR_INVALID && differences_blame_immutable(estimate, rehearsal.refusal)))
         return false;
     *ret = TAKE(estimate);

@@ -97,15 +97,19 @@ static bool is_applied(const json_t *want, const json_t *live, const json_t *own
 }
 
 /* Takes out of `owned` the labels or annotations that we add to those that are wanted. */
-static void drop_bookkeeping(json_t *owned, const char *map, const json_t *wanted)
+static void drop_bookkeeping(json_t *owned, const char *map, const json_t *fields,
+                             const json_t *live)
 {
+    const json_t *wanted = json_object_get(json_at(fields, "metadata"), map + 2);
+    const json_t *present = json_object_get(json_at(live, "metadata"), map + 2);
     json_t *metadata = json_object_get(owned, "f:metadata");
     json_t *members = json_object_get(metadata, map);
     const char *name;
     json_t *its_set;
     void *next;
     json_object_foreach_safe (members, next, name, its_set)
-        if (text_starts_with(name, "f:") && kube_is_bookkeeping(name + 2) &&
+        if (text_starts_with(name, "f:") &&
+            kube_is_bookkeeping(name + 2, json_object_get(present, name + 2)) &&
             !json_object_get(wanted, name + 2))
             json_object_del(members, name);
     if (!owned_count(members))
@@ -121,8 +125,8 @@ bool managed_fields_prove_applied(const json_t *live, const json_t *fields)
         return false;
     json_auto_t *owned = json_copy(json_object_get(entry, "fieldsV1"));
     json_put(owned, "f:metadata", json_deep_copy(json_object_get(owned, "f:metadata")));
-    drop_bookkeeping(owned, "f:labels", json_at(fields, "metadata.labels"));
-    drop_bookkeeping(owned, "f:annotations", json_at(fields, "metadata.annotations"));
+    drop_bookkeeping(owned, "f:labels", fields, live);
+    drop_bookkeeping(owned, "f:annotations", fields, live);
 
     /* Nobody owns what says which object it is. */
     static const char *const unowned[] = {"apiVersion", "kind", "metadata.name",

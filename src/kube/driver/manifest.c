@@ -137,7 +137,7 @@ static void keep_bookkeeping(json_t *body, const json_t *live, const char *map)
     json_t *value;
     json_object_foreach (json_object_get(json_object_get(live, "metadata"), map), name, value) {
         bool is_set = json_object_get(json_object_get(json_at(body, "metadata"), map), name);
-        if (!is_set && kube_is_bookkeeping(name))
+        if (!is_set && kube_is_bookkeeping(name, value))
             kube_set_metadata(body, map, name, json_incref(value));
     }
 }

@@ -159,6 +159,16 @@ struct object *kube_object_from(const struct call *call, const struct site *site
     return object;
 }
 
+/* A stack that is being deleted may have lost its rights along with its namespace. */
+static bool open_for_reading(const struct call *call, struct site *ret, struct error *err)
+{
+    if (!site_reopen(call, ret, err))
+        return false;
+    if (kube_driver_of(call->driver)->options.is_deleting)
+        ret->user = NULL;
+    return true;
+}
+
 static bool check_adoption_fields(const json_t *given, struct error *err)
 {
     const char *key;
@@ -180,7 +190,7 @@ bool kube_find(const struct call *call, const struct query *query, struct object
     if (!key)
         return true;
     struct site site;
-    if (!check_adoption_fields(query->adoption_fields, err) || !site_reopen(call, &site, err))
+    if (!check_adoption_fields(query->adoption_fields, err) || !open_for_reading(call, &site, err))
         return false;
     if (!site.resource)
         return true;
@@ -200,10 +210,8 @@ bool kube_read(const struct call *call, const json_t *identity, struct object **
                struct error *err)
 {
     struct site site;
-    if (!site_reopen(call, &site, err))
+    if (!open_for_reading(call, &site, err))
         return false;
-    if (kube_driver_of(call->driver)->options.is_deleting)
-        site.user = NULL;
 
     const char *namespace = json_text_at(identity, "namespace");
     const char *name = json_text_at(identity, "name");

@@ -110,11 +110,16 @@ static bool perform(const struct site *site, const struct write *write, json_t *
             return true;
         if (err->kind != ERROR_CONFLICT && write->request.refusal)
             *write->request.refusal = TAKE(refusal);
-        if (kube_is_not_found(err))
-            err->kind = ERROR_CONFLICT;
-        if (err->kind != ERROR_CONFLICT || tries == CONFLICT_TRIES ||
+
+        /* What is not found may be the object, or something that it names. */
+        struct error cause = *err;
+        if ((cause.kind != ERROR_CONFLICT && !kube_is_not_found(&cause)) ||
             !catch_up(site, write->object, live, err))
             return false;
+        if (cause.kind != ERROR_CONFLICT || tries == CONFLICT_TRIES) {
+            *err = cause;
+            return false;
+        }
     }
 }
 

@@ -32,6 +32,7 @@ BOOKKEEPING = ("kro.run/", "stackctl.dev/", "applyset.kubernetes.io/", "kubernet
 OWN_TO_EACH_OBJECT = {
     *("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields", "status"),
     *("clusterIP", "clusterIPs", "controller-uid", "batch.kubernetes.io/controller-uid"),
+    *("job-name", "batch.kubernetes.io/job-name"),  # the server gives them to a Job with no labels
 }
 NOW = "2026-01-01T00:00:00Z"
 JOB_DONE = {
@@ -139,13 +140,13 @@ def serve(cluster, definitions, instance):
     return wait_for_instance(cluster, instance)
 
 
-def wait_for_instance(cluster, instance, holds=lambda stored: True):
+def wait_for_instance(cluster, instance):
     kind = f"{instance['apiVersion']}/{instance['kind']}"
     path = cluster.path(kind, instance["metadata"]["name"], "default")
 
     def check():
         stored = cluster.request("GET", path)
-        return condition(stored).get("status") == "True" and holds(stored) and stored
+        return condition(stored).get("status") == "True" and stored
 
     return wait_until(check, path)
 
@@ -162,6 +163,11 @@ def test_the_same_children(stackctl, cluster, start_controller, folder):
     def children():
         return {name: it for name, it in objects_in(cluster).items() if name not in before}
 
+    def all_children():
+        """An instance is ready before the instances nested in it are."""
+        wait_until(lambda: children().keys() >= from_command_line.keys(), "every child")
+        return children()
+
     stackctl.apply("-f", folder)
     from_command_line = comparable(children())
     assert from_command_line or not definitions[0]["spec"]["resources"]
@@ -170,7 +176,7 @@ def test_the_same_children(stackctl, cluster, start_controller, folder):
 
     controller = start_controller()
     serve(cluster, definitions, instance)
-    assert comparable(children()) == from_command_line
+    assert comparable(all_children()) == from_command_line
     cluster.kubectl("delete", instance)
     assert children() == {}
     controller.stop()
@@ -178,18 +184,19 @@ def test_the_same_children(stackctl, cluster, start_controller, folder):
 
     with kro_running(cluster):
         under_kro = serve(cluster, definitions, instance)
-    from_kro = children()
+        from_kro = all_children()
     assert comparable(from_kro) == from_command_line
 
     controller = start_controller()
-    controller.wait_for(lambda: controller.metric("stackctl_reconciles_total"), "a first pass")
+    passes = 'stackctl_reconciles_total{state="ACTIVE"}'
+    controller.wait_for(lambda: controller.metric(passes) >= len(definitions), "each instance")
     controller.wait_until_idle()
     taken = wait_for_instance(cluster, instance)
     assert taken["metadata"]["finalizers"] == ["stackctl.dev/finalizer"]
     assert taken["status"].keys() >= under_kro["status"].keys()
     for name, it in children().items():
         assert (uid_of(it), it.get("spec")) == (uid_of(from_kro[name]), from_kro[name].get("spec"))
-        assert "stackctl.dev/holder" in it["metadata"]["annotations"]
+        assert "stackctl.dev/holder" in it["metadata"]["annotations"], name
         assert "kro.run/applyset" not in [
             entry["manager"] for entry in it["metadata"]["managedFields"]
         ]

@@ -192,3 +192,29 @@ def test_what_kro_left_is_adopted_or_cleared(start_controller, kube, cluster):
     adopted = kube.get(CONFIG_MAP, "live")
     assert (uid_of(adopted), adopted["data"]) == (uid_of(child), {"pages": "0"})
     assert {it["manager"] for it in adopted["metadata"]["managedFields"]} == {"stackctl"}
+
+
+def test_own_conditions_replace_ours(start_controller, kube):
+    controller = start_controller()
+    legible = (
+        "${runtime.newCondition({type: 'Legible', reason: 'Checked', message: '',"
+        " status: page.data.text == 'hello' ? 'True' : 'False'})}"
+    )
+    page = item("page", config_map("page", {"text": "${schema.spec.text}"}))
+    status = {"conditions": [legible]}
+    serve(controller, kube, definition("Note", SPEC, page, status=status))
+    kube.put(note())
+    controller.wait_for(lambda: condition(kube.get(NOTE, "memo"), "Legible"), "its own condition")
+    stored = kube.get(NOTE, "memo")["status"]
+    assert [(it["type"], it["status"]) for it in stored["conditions"]] == [("Legible", "True")]
+
+
+def test_a_status_that_cannot_be_stored_is_not_left_green(start_controller, kube):
+    controller = start_controller()
+    page = item("page", config_map("page", {"text": "${schema.spec.text}"}))
+    status = {"texts": "${lists.range(schema.spec.copies).map(i, page.data.text)}"}
+    serve(controller, kube, definition("Note", SPEC, page, status=status))
+    kube.put(note())
+    controller.wait_for_ready(kube, NOTE, "memo")
+    kube.put(note(text="x" * 700_000, copies=5))
+    controller.wait_for_ready(kube, NOTE, "memo", "False", "cannot be stored")

@@ -34,7 +34,7 @@ EKS_TOKEN_PREFIX = "k8s-aws-v1."
 class ApiError(AssertionError):
     def __init__(self, status, text):
         super().__init__(f"HTTP {status}: {text}")
-        self.status = status
+        self.status, self.text = status, text
 
 
 class EksAuthenticator(BaseHTTPRequestHandler):
@@ -146,7 +146,7 @@ class Cluster:
             "--service-account-key-file=server.crt",
             "--service-account-signing-key-file=server.key",
             "--service-account-issuer=https://kubernetes.default.svc",
-            "--service-cluster-ip-range=10.96.0.0/16",
+            "--service-cluster-ip-range=10.96.0.0/12",
             "--disable-admission-plugins=StorageObjectInUseProtection",  # nothing would lift it
             *(audit if self._audits else []),
         )
