@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-/* Keeps a status well within the size of an object. */
-enum { LISTED_LIMIT = 200 };
+/* These keep a status well within the size of an object. */
+enum { LISTED_LIMIT = 200, FIELDS_TEXT_LIMIT = 4096 };
 
 static const struct {
     const char *state;
@@ -160,10 +160,23 @@ static json_t *nodes_for(const struct outcome *outcome)
     return list;
 }
 
+static json_t *fields_for(const json_t *change)
+{
+    const json_t *fields = json_object_get(change, "fields");
+    if (json_dumpb(fields, NULL, 0, JSON_COMPACT) <= FIELDS_TEXT_LIMIT)
+        return json_share(fields);
+    json_t *paths = json_array();
+    size_t index;
+    json_t *field;
+    json_array_foreach (fields, index, field)
+        json_array_append_new(paths, json_pack("{s:O}", "path", json_at(field, "path")));
+    return paths;
+}
+
 static json_t *plan_for(const json_t *report)
 {
-    static const char *const shown[] = {"node",   "kind",   "id",     "action",
-                                        "reason", "detail", "fields", "policy"};
+    static const char *const shown[] = {"node",   "kind",   "id",    "action",
+                                        "reason", "detail", "policy"};
     json_t *changes = json_array();
     int unlisted = 0;
     size_t index;
@@ -178,6 +191,7 @@ static json_t *plan_for(const json_t *report)
         json_t *entry = json_object();
         for (size_t i = 0; i < COUNT_OF(shown); i++)
             json_object_set(entry, shown[i], json_object_get(change, shown[i]));
+        json_object_set_new(entry, "fields", fields_for(change));
         json_array_append_new(changes, entry);
     }
     return json_pack("{s:O, s:o, s:o*}", "digest", json_at(report, "digest"), "changes", changes,

@@ -12,6 +12,9 @@
 #define JSON_TYPE "application/json"
 #define PAGE_SIZE "250"
 
+/* The server cuts off a larger request, which would look like a passing fault. */
+enum { BODY_LIMIT = 3 << 20 };
+
 /* A request as it goes out, with everything that it borrows. */
 struct outgoing {
     struct http_request http;
@@ -82,7 +85,8 @@ static bool address(struct kube *kube, const struct kube_request *request, struc
         .proxy = json_text_at(cluster, "proxy-url"),
         .timeout_ms = request->timeout_ms,
     };
-    return true;
+    return ret->http.body_length <= BODY_LIMIT ||
+           error_set(err, ERROR_LIMIT, "it is larger than the 3 MiB that a cluster accepts");
 }
 
 static enum error_kind kind_of_refusal(int http_status, const json_t *status)
@@ -106,10 +110,13 @@ static enum error_kind kind_of_refusal(int http_status, const json_t *status)
     default:
         break;
     }
-    /* Server-side apply reports a field that is not in the schema as a fault of its own. */
-    bool is_misfit =
-        text_starts_with(json_text_at(status, "message"), "failed to create typed patch object");
-    return http_status >= 500 && !is_misfit ? ERROR_UNCERTAIN : ERROR_INVALID;
+    /* The server reports these as faults of its own. */
+    const char *message = json_text_at(status, "message") ?: "";
+    if (text_starts_with(message, "failed to create typed patch object"))
+        return ERROR_INVALID;
+    if (strstr(message, "request is too large") || strstr(message, "message larger than max"))
+        return ERROR_LIMIT;
+    return http_status >= 500 ? ERROR_UNCERTAIN : ERROR_INVALID;
 }
 
 bool kube_refuse(int http_status, const json_t *status, struct error *err)
