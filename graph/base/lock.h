@@ -4,9 +4,10 @@
 
 #include <pthread.h>
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): this is a declaration, not an expression */
 #define WITH_LOCK(mutex)                                                                           \
-    __attribute__((unused)) CLEANUP(lock_release_at) pthread_mutex_t *held_ = lock_acquire(mutex)
+    held_lock held_ __attribute__((unused, cleanup(lock_release_at))) = lock_acquire(mutex)
+
+typedef pthread_mutex_t *held_lock;
 
 static inline pthread_mutex_t *lock_acquire(pthread_mutex_t *mutex)
 {

@@ -2,6 +2,7 @@
 
 #include "engine/marks.h"
 #include "engine/slot.h"
+#include "graph/expand/terms.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -274,6 +275,7 @@ void custody_confirm(struct job *job)
     record->written_at = 0;
     record->is_deleting = false;
     record->retain = job->lifecycle.retain;
+    slot_take(&record->ready_when, terms_of_item(job->item));
     if (!job->awaits_peers)
         slot_take(&record->unconfirmed, NULL);
 

@@ -5,6 +5,7 @@
 #include "engine/report.h"
 #include "engine/slot.h"
 #include "engine/target.h"
+#include "graph/expand/terms.h"
 
 struct inspection {
     struct effort effort;
@@ -107,11 +108,20 @@ static json_t *view_of(const struct record *record, const struct kind *kind,
     return conceal_by_wrapping(view, paths);
 }
 
-static const char *state_of(const struct object *object)
+static void describe_readiness(struct inspection *inspection, const struct object *object)
 {
-    if (object->state == OBJECT_READY)
-        return "ready";
-    return object->state == OBJECT_FAILED ? "failed" : "waiting";
+    const struct record *record = inspection->record;
+    const json_t *view = json_object_get(inspection->effort.run->session->views, record->node);
+    struct error unmet;
+    if (object->state != OBJECT_READY) {
+        inspection->state = object->state == OBJECT_FAILED ? "failed" : "waiting";
+        effort_note(&inspection->effort, "waitingFor", object->reason);
+    } else if (!terms_hold(record->ready_when, view, &unmet)) {
+        inspection->state = unmet.kind == ERROR_BUSY ? "waiting" : "failed";
+        effort_note(&inspection->effort, "waitingFor", unmet.message);
+    } else {
+        inspection->state = "ready";
+    }
 }
 
 static bool inspect(struct effort *effort, struct error *err)
@@ -146,8 +156,7 @@ static bool inspect(struct effort *effort, struct error *err)
         effort_describe(effort, ACTION_CREATE, "vanished", "it is gone");
         return true;
     }
-    inspection->state = state_of(object);
-    effort_note(effort, "waitingFor", object->reason);
+    describe_readiness(inspection, object);
     return describe_drift(inspection, &target.call, object, err);
 }
 

@@ -43,6 +43,7 @@ static const struct member {
     MEMBER("skipFinalSnapshot", skip_final_snapshot, MEMBER_FLAG, false),
     MEMBER("finalSnapshotName", final_snapshot_name, MEMBER_TEXT, false),
     MEMBER("ignoreDrift", ignore_drift, MEMBER_ARRAY, false),
+    MEMBER("readyWhen", ready_when, MEMBER_OBJECT, false),
     MEMBER("formerHolder", former_holder, MEMBER_TEXT, false),
     MEMBER("since", since, MEMBER_NUMBER, false),
     MEMBER("writtenAt", written_at, MEMBER_NUMBER, false),

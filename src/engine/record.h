@@ -49,6 +49,7 @@ struct record {
     bool skip_final_snapshot;
     char *final_snapshot_name;
     json_t *ignore_drift;
+    json_t *ready_when;  /* terms_of_item() */
     char *former_holder; /* of an earlier generation that came with an adoption, and is unmarked by
                             us */
 

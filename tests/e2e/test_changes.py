@@ -232,3 +232,17 @@ def test_going_first_is_refused_while_a_survivor_uses_the_old_object(stackctl, c
     stackctl.apply(stack("Old"))
     refused = stackctl.apply(stack("New"), "--allow-replace", "group", status=1)
     assert_refused(refused, "server", "another name")
+
+
+def test_status_judges_ready_when_afresh(stackctl, cloud):
+    queue = node("queue", "sqs/Queue", {"queueName": "jobs"})
+    queue["readyWhen"] = ['${queue.spec.delaySeconds == "0"}']
+    stackctl.apply(graph("s", queue))
+    assert stackctl("status", "s", "-o", "json").change("queue")["state"] == "ready"
+
+    sqs = cloud.client("sqs")
+    url = sqs.get_queue_url(QueueName="jobs")["QueueUrl"]
+    sqs.set_queue_attributes(QueueUrl=url, Attributes={"DelaySeconds": "5"})
+    change = stackctl("status", "s", "-o", "json").change("queue")
+    assert change["state"] == "waiting"
+    assert "delaySeconds" in change["waitingFor"]

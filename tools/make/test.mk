@@ -27,6 +27,7 @@ e2e: asan-binary ## Run the end-to-end tests (E2E="FILE -k NAME" picks some)
 	$(PYTEST_PARALLEL) -m 'not conformance' $(E2E)
 
 threads: export TSAN_OPTIONS = suppressions=$(CURDIR)/tests/tsan.supp
+threads: export MODEL_HISTORIES = 20
 threads: test-tools ## Run the threaded tests under ThreadSanitizer
 	@$(FIXED_ADDRESSES) $(MAKE) --output-sync=target VARIANT=tsan UNIT="$(THREADED_UNIT)" all run-unit
 	STACKCTL=build/tsan/stackctl $(FIXED_ADDRESSES) $(PYTEST_PARALLEL) -m threads

@@ -1,0 +1,67 @@
+"""Shows that the model test can fail: breaks the engine in one place at a time, and runs it.
+
+Usage: break_engine.py FOLDER COMPILE LINK, where COMPILE and LINK are shell-quoted commands to
+which an object file's name can be added first.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Break(NamedTuple):
+    title: str
+    file: str
+    function: str
+    first_statement: str
+
+
+BREAKS = [
+    Break("intents are not stored first", "run.c", "run_before_write", "return true;"),
+    Break("a lost reply is not looked for", "target.c", "came_of_intent", "return false;"),
+    Break("late visibility is not waited out", "run.c", "run_visibility_ms", "return 1;"),
+    Break("another holder goes unnoticed", "target.c", "target_is_foreign", "return false;"),
+    Break("deletes do not wait for dependents", "disposal.c", "await_dependents", "return true;"),
+    Break("retention does not spread", "cleanup.c", "retain_supports", "return;"),
+    Break("protect is ignored", "cleanup.c", "check_unprotected", "return true;"),
+    Break("going first does not spread", "eviction.c", "spread", "return;"),
+    Break("an edit is never sent", "comparison.c", "compare_unmet", "return;"),
+]
+
+
+def broken_source(fault: Break) -> str:
+    source = Path("src/engine", fault.file).read_text()
+    opening = re.search(rf"^\S[^\n;]*\b{fault.function}\([^;{{]*\)\n{{\n", source, re.MULTILINE)
+    if not opening:
+        sys.exit(f"{fault.file} has no function {fault.function}")
+    return source[: opening.end()] + fault.first_statement + source[opening.end() :]
+
+
+def first_complaint(fault: Break, folder: Path, compile_: list[str], link: list[str]) -> str | None:
+    source, code, program = folder / "broken.c", folder / "broken.o", folder / "broken"
+    source.write_text(broken_source(fault))
+    subprocess.run([*compile_, "-w", "-c", source, "-o", code], check=True)
+    subprocess.run([link[0], code, *link[1:], "-o", program], check=True)
+    environment = os.environ | {"MODEL_HISTORIES": "1000"}
+    result = subprocess.run([program], env=environment, capture_output=True, text=True, check=False)
+    complaint = re.search(r"MODEL_SEED=.*", result.stdout + result.stderr)
+    return complaint[0] if complaint and result.returncode else None
+
+
+def main() -> int:
+    folder, compile_, link = Path(sys.argv[1]), shlex.split(sys.argv[2]), shlex.split(sys.argv[3])
+    folder.mkdir(parents=True, exist_ok=True)
+    missed = 0
+    for fault in BREAKS:
+        complaint = first_complaint(fault, folder, compile_, link)
+        print(f"{fault.title:40}{complaint or 'NOT NOTICED'}", flush=True)
+        missed += complaint is None
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
