@@ -15,6 +15,7 @@ enum {
     LIMIT_STACK_DEPTH = 16,
     LIMIT_ITEMS = 100000,            /* in one stack, with collections and nested stacks expanded */
     LIMIT_DEPENDENCIES = 10000000,   /* between those items */
+    LIMIT_STEPS = 50000000,          /* of all its expressions, as CEL counts them */
     LIMIT_MANIFEST_BYTES = 16 << 20, /* of one rendered manifest */
     LIMIT_RENDERED_BYTES = 256 << 20, /* of all their manifests */
     LIMIT_ERRORS = 200,               /* reported by one run */

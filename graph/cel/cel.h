@@ -65,6 +65,11 @@ enum cel_outcome {
 enum cel_outcome cel_evaluate(const struct cel_program *program, const struct cel_scope *scope,
                               json_t **ret, struct error *err) MUST_CHECK;
 
+/* The same, and adds the work that it took to *steps. */
+enum cel_outcome cel_evaluate_counting(const struct cel_program *program,
+                                       const struct cel_scope *scope, size_t *steps, json_t **ret,
+                                       struct error *err) MUST_CHECK;
+
 /* Appends each mistake to `errors`, as error_to_json() with an integer `offset`. Returns the
  * result's type as a schema, which the caller owns and which may share with the scope's: {} for any
  * type, which is also what a part with a mistake has. The `items` of a list's schema describe a

@@ -187,18 +187,22 @@ struct cel_value cel_evaluate_node(struct cel_run *run, const struct cel_node *n
     return value;
 }
 
-enum cel_outcome cel_evaluate(const struct cel_program *program, const struct cel_scope *scope,
-                              json_t **ret, struct error *err)
+enum cel_outcome cel_evaluate_counting(const struct cel_program *program,
+                                       const struct cel_scope *scope, size_t *steps, json_t **ret,
+                                       struct error *err)
 {
     AUTO_RUN run = {.scope = scope};
     struct cel_value value = cel_evaluate_node(&run, program->root, NULL);
     while (value.kind == KIND_OPTIONAL && value.content)
         value = content_of(value);
-    if (value.kind == KIND_OMIT)
-        return CEL_OMIT;
 
     struct cel_value failure = value;
-    json_t *json = value.kind == KIND_ERROR ? NULL : cel_export(&run, value, &failure);
+    json_t *json = value.kind == KIND_ERROR || value.kind == KIND_OMIT
+                       ? NULL
+                       : cel_export(&run, value, &failure);
+    *steps += run.steps;
+    if (value.kind == KIND_OMIT)
+        return CEL_OMIT;
     if (json) {
         *ret = json;
         return value.kind == KIND_UNKNOWN ? CEL_UNKNOWN : CEL_VALUE;
@@ -210,4 +214,10 @@ enum cel_outcome cel_evaluate(const struct cel_program *program, const struct ce
     error_format(err, failure.error.is_missing ? ERROR_ABSENT : ERROR_INVALID, "%s",
                  failure.error.message);
     return failure.error.is_missing ? CEL_MISSING : CEL_ERROR;
+}
+
+enum cel_outcome cel_evaluate(const struct cel_program *program, const struct cel_scope *scope,
+                              json_t **ret, struct error *err)
+{
+    return cel_evaluate_counting(program, scope, &(size_t){0}, ret, err);
 }

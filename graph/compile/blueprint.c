@@ -66,6 +66,13 @@ void blueprint_suggest(const struct blueprint *blueprint, struct suggestion *sug
         suggestion_offer(suggestion, id);
 }
 
+bool blueprint_affords_suggestions(const struct blueprint *blueprint,
+                                   const struct diagnostics *diagnostics)
+{
+    enum { MOST_COMPARISONS = 200000 };
+    return diagnostics->count * blueprint->node_count <= MOST_COMPARISONS;
+}
+
 bool blueprint_resolve(const struct blueprint *blueprint, const char *id, const struct node **ret,
                        struct error *err)
 {

@@ -98,6 +98,9 @@ void blueprint_free(struct blueprint *blueprint);
 /* NULL if there is none. */
 const struct node *blueprint_node(const struct blueprint *blueprint, const char *id);
 void blueprint_suggest(const struct blueprint *blueprint, struct suggestion *suggestion);
+/* Each suggestion is a pass over all ids, so a large graph gets them for its first errors only. */
+bool blueprint_affords_suggestions(const struct blueprint *blueprint,
+                                   const struct diagnostics *diagnostics);
 /* The node that an id in an annotation names, or that it is part of, as in `network/vpc`. */
 bool blueprint_resolve(const struct blueprint *blueprint, const char *id, const struct node **ret,
                        struct error *err) MUST_CHECK;

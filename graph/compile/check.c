@@ -70,7 +70,7 @@ static bool find_variable(void *context, const char *name, struct cel_variable *
 static void suggest_variable(void *context, struct suggestion *suggestion)
 {
     const struct checker *checker = context;
-    if (checker->diagnostics->is_cut_short)
+    if (!blueprint_affords_suggestions(checker->blueprint, checker->diagnostics))
         return;
     if (checker->clause == CLAUSE_READY_WHEN) {
         suggestion_offer(suggestion,

@@ -22,9 +22,14 @@ static const json_t *unknown_passed_on(const struct cel_program *program,
 }
 
 static enum cel_outcome evaluate(const struct cel_program *program, const struct cel_scope *scope,
-                                 json_t **ret, struct error *err)
+                                 size_t *steps, json_t **ret, struct error *err)
 {
-    enum cel_outcome outcome = cel_evaluate(program, scope, ret, err);
+    if (*steps > LIMIT_STEPS) {
+        error_format(err, ERROR_LIMIT, "the stack's expressions go beyond the limit of %d steps",
+                     LIMIT_STEPS);
+        return CEL_ERROR;
+    }
+    enum cel_outcome outcome = cel_evaluate_counting(program, scope, steps, ret, err);
     const json_t *passed = outcome == CEL_UNKNOWN ? unknown_passed_on(program, scope) : NULL;
     if (passed) {
         json_decref(*ret);
@@ -79,10 +84,10 @@ static bool join_value(struct joining *joining, const struct cel_program *progra
 }
 
 enum cel_outcome field_evaluate(const struct field *field, const struct cel_scope *scope,
-                                json_t **ret, struct error *err)
+                                size_t *steps, json_t **ret, struct error *err)
 {
     if (field->is_whole)
-        return evaluate(field->expressions[0].program, scope, ret, err);
+        return evaluate(field->expressions[0].program, scope, steps, ret, err);
 
     CLEANUP(joining_release) struct joining joining = {0};
     const char *source = json_string_value(field->source);
@@ -90,7 +95,7 @@ enum cel_outcome field_evaluate(const struct field *field, const struct cel_scop
     for (size_t i = 0; i < field->expression_count; i++) {
         const struct expression *expression = &field->expressions[i];
         json_auto_t *value = NULL;
-        enum cel_outcome outcome = evaluate(expression->program, scope, &value, err);
+        enum cel_outcome outcome = evaluate(expression->program, scope, steps, &value, err);
         if (outcome == CEL_MISSING || outcome == CEL_ERROR)
             return outcome;
         join_text(&joining, source + copied, expression->start - copied);

@@ -58,9 +58,10 @@ size_t reference_offset(const struct reference_cursor *cursor);
 bool field_reads(const struct field *field, const char *variable);
 bool field_calls(const struct field *field, const char *function);
 
-/* As cel_evaluate(). Text that is partly unknown is an unknown whose source shows the rest. */
+/* As cel_evaluate_counting(), and refuses once *steps is beyond LIMIT_STEPS. Text that is partly
+ * unknown is an unknown whose source shows the rest. */
 enum cel_outcome field_evaluate(const struct field *field, const struct cel_scope *scope,
-                                json_t **ret, struct error *err) MUST_CHECK;
+                                size_t *steps, json_t **ret, struct error *err) MUST_CHECK;
 
 struct renderer {
     /* Sets *ret to the field's value, or leaves it NULL to leave the field out. */

@@ -136,6 +136,7 @@ struct expansion {
     size_t spent_items;
     size_t spent_dependencies;
     size_t spent_bytes;
+    size_t spent_steps;
     bool has_met_limit;
 };
 

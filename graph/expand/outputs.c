@@ -144,8 +144,9 @@ static bool evaluate_free(struct expansion *expansion, const struct field *field
 {
     struct scope scope = expansion ? outermost_scope(expansion) : (struct scope){0};
     scope.hides_unfinished = false;
-    enum cel_outcome outcome = expansion ? scope_evaluate(&scope, field, ret, err)
-                                         : field_evaluate(field, &(struct cel_scope){0}, ret, err);
+    enum cel_outcome outcome =
+        expansion ? scope_evaluate(&scope, field, ret, err)
+                  : field_evaluate(field, &(struct cel_scope){0}, &(size_t){0}, ret, err);
     if (outcome == CEL_OMIT)
         return error_set(err, ERROR_INVALID, "omit() has no value outside a template");
     if (outcome == CEL_VALUE || outcome == CEL_UNKNOWN)

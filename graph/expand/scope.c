@@ -64,7 +64,9 @@ enum cel_outcome scope_evaluate(const struct scope *scope, const struct field *f
                                 struct error *err)
 {
     struct cel_scope variables = {find_variable, suggest_variable, (void *)scope};
-    return field_evaluate(field, &variables, ret, err);
+    /* A trial is repeated for as long as its object is awaited, so it has a budget of its own. */
+    size_t *steps = scope->trial ? &(size_t){0} : &scope->frame->expansion->spent_steps;
+    return field_evaluate(field, &variables, steps, ret, err);
 }
 
 const struct slot *scope_absent_node(const struct scope *scope, const struct field *field)

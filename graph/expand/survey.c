@@ -199,7 +199,7 @@ static void report_failures(struct graph *graph, struct diagnostics *diagnostics
     json_auto_t *failures = json_array();
     json_auto_t *outputs = expansion_outputs(survey, failures);
     struct error err;
-    for (size_t i = 0; i < json_array_size(failures); i++)
+    for (size_t i = 0; !survey->has_met_limit && i < json_array_size(failures); i++)
         diagnostics_add(diagnostics, json_share(json_array_get(failures, i)));
     if (!diagnostics->count && !expansion_spend(survey, outputs, &err))
         report((struct reporter){diagnostics, graph->blueprint->outputs.origin, "outputs"}, "",

@@ -161,6 +161,13 @@ def endless_expression():
     return "${string(size(lists.range(9000).map(a, lists.range(9000).map(b, a + b))))}"
 
 
+def costly_collection():
+    """Each item is within the limit for one expression."""
+    name = "q${string(i)}-${string(params.text.matches('^(a|a)*$'))}"
+    items = queue(name, forEach=[{"i": "${lists.range(1000)}"}])
+    return graph("s", items, params={"text": "a" * 18 + "b"})
+
+
 BEYOND_LIMITS = {
     "file size": lambda: "#" * (33 << 20),
     "nesting": lambda: "[" * 100_000,
@@ -170,6 +177,7 @@ BEYOND_LIMITS = {
         "s", queue("q${string(i)}", forEach=[{"i": "${lists.range(1001)}"}])
     ),
     "expression": lambda: graph("s", queue(endless_expression())),
+    "all expressions": costly_collection,
     "pattern": lambda: graph("s", queue(f"${{string('{'a' * 60}b'.matches('^(a|a)*$'))}}")),
 }
 
