@@ -48,6 +48,7 @@ extern const struct command explain_command;
 extern const struct command graph_command;
 extern const struct command help_command;
 extern const struct command history_command;
+extern const struct command import_command;
 extern const struct command init_command;
 extern const struct command install_command;
 extern const struct command kinds_command;

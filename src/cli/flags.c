@@ -8,7 +8,7 @@ const struct flag_description flags[FLAG_COUNT] = {
     [FLAG_FILE] = {"file", 'f', TYPE_PATH, "PATH",
                    .summary = "a file, a directory, or - for standard input; repeatable"},
     [FLAG_NAME] = {"name", 0, TYPE_TEXT, "NAME",
-                   .summary = "make plain manifests a stack of this name"},
+                   .summary = "name the stack of plain manifests, or of an import"},
     [FLAG_SET] = {"set", 0, TYPE_SETTING, "PATH=VALUE",
                   .summary = "set a parameter or an instance's field; repeatable"},
     [FLAG_SET_SECRET] = {"set-secret", 0, TYPE_SETTING, "PATH=VALUE",

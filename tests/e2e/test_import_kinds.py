@@ -1,0 +1,53 @@
+"""Each kind is imported as its contract case makes it, and the file adopts it as it is.
+
+`make test` runs a few; `make round-trips` runs every kind, both new and after all its edits."""
+
+import os
+
+import pytest
+import yaml
+
+from contract import Edit
+from support.checks import operations_written
+from test_contract import CASES, Life
+
+RUNS_ALL = os.environ.get("ROUND_TRIPS") == "all"
+# Many settings; an id in parts and no marks; a neighbour in another region.
+SAMPLE = {"s3/Bucket", "route53/RecordSet", "cloudfront/Distribution"}
+CHOSEN = [case for case in CASES if RUNS_ALL or case.kind in SAMPLE]
+
+
+def subject_of(change):
+    if change["kind"] == "PodIdentityAssociation":
+        return f"PodIdentityAssociation/clusterName=main,associationID={change['id']}"
+    return f"{change['kind']}/{change['id']}"
+
+
+@pytest.mark.parametrize("age", ["new", "edited"] if RUNS_ALL else ["new"])
+@pytest.mark.parametrize("case", CHOSEN, ids=lambda case: case.kind.replace("/", "-"))
+def test_round_trip(case, age, stackctl, cloud):
+    life = Life(case, stackctl, cloud)
+    life.edit(case.create)
+    if case.tags:
+        life.edit(Edit(case.tags({"team": "red"}), {}))
+    made = life.apply("create")
+    for edit in case.updates if age == "edited" else []:
+        life.edit(edit)
+        made = life.apply("update")
+    stackctl.delete("life", "--retain-all")
+    before = cloud.inventory()
+
+    subjects = [subject_of(it) for it in made.changes]
+    imported = stackctl("import", *subjects)
+    assert imported.writes == []
+    assert "mend this" not in imported.stderr
+    if case.kind != "lambda/Function":  # its code cannot be read back
+        assert "not enough to create it anew" not in imported.stderr
+    stack = yaml.safe_load(imported.stdout)
+
+    adopted = stackctl.apply(stack)
+    outcomes = [(it["action"], it.get("fields", [])) for it in adopted.changes]
+    assert outcomes == [("adopt", [])] * len(subjects), adopted
+    assert [it for it in operations_written(adopted) if "tag" not in it.lower()] == []
+    assert cloud.inventory() == before
+    assert stackctl.plan(stack).actions == {}

@@ -1,0 +1,3 @@
+.PHONY: round-trips
+round-trips: asan-binary ## Import and adopt an object of every AWS kind
+	ROUND_TRIPS=all $(PYTEST_PARALLEL) tests/e2e/test_import_kinds.py
