@@ -118,11 +118,22 @@ static int64_t next_generation(const struct job *job, const struct record *excep
     return highest + 1;
 }
 
+/* NULL if there are none, or the managed fields have them already. */
+static json_t *labels_and_annotations(const struct job *job)
+{
+    const json_t *metadata = json_object_get(job->item->manifest, "metadata");
+    json_auto_t *both = json_pack("{s:O*, s:O*}", "labels", json_at(metadata, "labels"),
+                                  "annotations", json_at(metadata, "annotations"));
+    bool is_needed = json_object_size(both) && !json_at(job->desired.fields, "metadata");
+    return is_needed ? placeholder_display(both) : NULL;
+}
+
 static void take_heading(const struct job *job, struct record *record)
 {
     slot_copy_text(&record->api_version, job->call.kind->api_version);
     slot_copy_text(&record->namespace, json_text_at(job->manifest, "metadata.namespace"));
     slot_copy_text(&record->name, json_text_at(job->manifest, "metadata.name"));
+    slot_take(&record->metadata, labels_and_annotations(job));
     slot_share(&record->place, job->place);
 }
 

@@ -32,6 +32,7 @@ static void choose_fate(struct disposal *disposal, const struct object *object)
 {
     const struct run *run = disposal->effort.run;
     const struct record *record = disposal->record;
+    bool can_be_kept = object && object->state != OBJECT_DELETING;
     if (!object) {
         disposal->fate = FATE_FORGET;
         if (record_is_held(record))
@@ -40,12 +41,11 @@ static void choose_fate(struct disposal *disposal, const struct object *object)
         disposal->fate = FATE_STAY;
     } else if (target_is_foreign(run, disposal->target.call.kind, record, object)) {
         disposal_release(disposal);
-    } else if (object->state == OBJECT_DELETING) {
-        disposal->fate = FATE_DELETE;
-    } else if (record->retain || record->read_only) {
+    } else if (can_be_kept && (record->retain || record->read_only)) {
         disposal_retain(disposal, "policy",
                         record->retain ? "by its deletion policy" : "read-only");
-    } else if (run->options->retain_all || nodes_include(run->options->retain, record->node)) {
+    } else if (can_be_kept &&
+               (run->options->retain_all || nodes_include(run->options->retain, record->node))) {
         disposal_retain(disposal, "asked", "as asked");
     } else {
         disposal->fate = FATE_DELETE;

@@ -91,7 +91,9 @@ static json_t *wishes_of(const struct walk *walk)
     for (size_t i = 0; i < walk->job_count; i++) {
         const struct job *job = walk->jobs[i];
         if (job->item->manifest)
-            json_object_set_new(wishes, job->item->key, placeholder_display(job->item->manifest));
+            json_object_set_new(wishes, job->item->key,
+                                json_pack("[o, o?]", placeholder_display(job->item->manifest),
+                                          placeholder_display(json_at(job->place, "at"))));
     }
     return wishes;
 }

@@ -25,6 +25,7 @@ static const struct member {
     MEMBER("kind", kind, MEMBER_TEXT, true),
     MEMBER("namespace", namespace, MEMBER_TEXT, false),
     MEMBER("name", name, MEMBER_TEXT, false),
+    MEMBER("metadata", metadata, MEMBER_OBJECT, false),
     MEMBER("generation", generation, MEMBER_NUMBER, false),
     MEMBER("place", place, MEMBER_OBJECT, true),
     MEMBER("identity", identity, MEMBER_OBJECT, false),
@@ -222,5 +223,6 @@ json_t *record_manifest(const struct record *record)
     json_auto_t *heading =
         json_pack("{s:s, s:s, s:{s:s*, s:s*}}", "apiVersion", record->api_version, "kind",
                   record->kind, "metadata", "name", record->name, "namespace", record->namespace);
+    json_object_update(json_object_get(heading, "metadata"), record->metadata);
     return json_overlay(heading, record->sent);
 }

@@ -25,6 +25,7 @@ struct record {
     char *kind;
     char *namespace; /* of the manifest, as is `name` */
     char *name;
+    json_t *metadata; /* its labels and annotations, for the policy that judges its delete */
     enum record_status status;
     int64_t generation;
 

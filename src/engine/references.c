@@ -23,10 +23,10 @@ char *manifest_alias(const json_t *manifest)
 static json_t *reference_to(const struct job *job, const char *api_version, const char *kind,
                             const char *namespace, const char *name)
 {
-    if (!namespace || !*namespace)
-    namespace = json_text_at(job->item->manifest, "metadata.namespace");
+    const char *own = json_text_at(job->item->manifest, "metadata.namespace");
+    const char *fallback = own ? own : job->walk->stack->namespace;
     return json_pack("{s:s, s:s, s:{s:s, s:s}}", "apiVersion", api_version, "kind", kind,
-                     "metadata", "namespace", namespace ? namespace : job->walk->stack->namespace,
+                     "metadata", "namespace", namespace && *namespace ? namespace : fallback,
                      "name", name);
 }
 

@@ -292,3 +292,19 @@ def test_files_lend_a_saved_plan_and_a_rollback_only_their_secrets(stackctl, clo
     assert [settings("one"), settings("two")] == [("5", "hunter2-one"), ("1", "hunter2-two")]
     for name in ("s.plan", ".stackctl/state.db"):
         assert b"hunter2" not in (stackctl.folder / name).read_bytes()
+
+
+def test_a_saved_plan_of_a_new_stack_is_refused_in_another_region(stackctl, cloud):
+    stackctl.plan(graph("s", queue("jobs")), "--out", "saved")
+    result = stackctl.apply("--plan", "saved", "--region", "eu-west-1", status=1)
+    assert "stale" in result.stderr
+    assert result.writes == []
+
+
+def test_a_policy_sees_the_labels_of_what_is_deleted(stackctl, cloud):
+    precious = queue("jobs")
+    precious["template"]["metadata"]["labels"] = {"tier": "gold"}
+    stackctl.apply(graph("s", precious))
+    rule = {"require": "object.metadata.?labels.tier.orValue('') != 'gold'"}
+    rules = stackctl.write("rules.yaml", policy(rule))
+    assert stackctl.delete("s", "--policy", rules, status=1).writes == []
