@@ -83,6 +83,7 @@ def create_table(request):
         raise invalid("A list of indexes cannot be empty")
     result = request.forward()
     request.table("settings")[name] = {"BillingModeSummary": None, "Replicas": []}
+    request.table("insights").pop(name, None)
     keep_settings(request)
     request.begin("Table", name, "CREATING")
     result["TableDescription"]["TableStatus"] = "CREATING"
@@ -191,14 +192,14 @@ def describe_time_to_live(request):
 def update_insights(request):
     require_active(request)
     status = request.params["ContributorInsightsAction"] + "D"
-    settings_of(request)["ContributorInsightsStatus"] = status
+    request.table("insights")[request.params["TableName"]] = status
     return {"ContributorInsightsStatus": status}
 
 
 @handles("dynamodb", "DescribeContributorInsights")
 def describe_insights(request):
-    table = request.ask("DescribeTable", TableName=request.params["TableName"])["Table"]
-    return {"ContributorInsightsStatus": table.get("ContributorInsightsStatus", "DISABLED")}
+    status = request.table("insights").get(request.params["TableName"], "DISABLED")
+    return {"ContributorInsightsStatus": status}
 
 
 @handles("dynamodb", "PutResourcePolicy")

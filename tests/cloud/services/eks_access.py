@@ -119,6 +119,7 @@ def access_entry(request):
 
 @handles("eks", "DescribeAccessEntry")
 def describe_access_entry(request):
+    request.poll("AccessEntry", key_of(request, "principalArn"))
     return shown_entry(request, access_entry(request))
 
 
@@ -197,6 +198,7 @@ def create_association(request):
 
 @handles("eks", "DescribePodIdentityAssociation")
 def describe_association(request):
+    request.poll(ASSOCIATION, key_of(request, "associationId"))
     return shown_association(
         request, eks.find(request, ASSOCIATION, key_of(request, "associationId"))
     )

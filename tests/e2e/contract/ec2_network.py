@@ -102,6 +102,7 @@ CASES = [
         "ec2/NATGateway",
         describe("describe_nat_gateways", "NatGatewayIds", "NatGateways"),
         needs=[*network(), GATEWAY, ADDRESS],
+        annotations={"depends-on": "gateway"},
         create=Edit(
             {"subnetID": SUBNET_IDS[0], "allocationRef": {"from": {"name": "address"}}},
             {"State": "available", "NatGatewayAddresses[].AllocationId": [ADDRESS_ID]},
