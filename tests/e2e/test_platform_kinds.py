@@ -59,12 +59,30 @@ def test_a_new_key_for_a_table_is_refused_until_the_loss_is_allowed(stackctl, cl
     assert schema == [{"AttributeName": "number", "KeyType": "HASH"}]
 
 
+def test_a_table_that_someone_made_under_our_name_is_not_deleted(stackctl, cloud):
+    made = stackctl.apply(graph("shop", table()))
+    dynamodb = cloud.client("dynamodb")
+    dynamodb.delete_table(TableName="orders")
+    dynamodb.create_table(**only_call(made, "CreateTable").params | {"Tags": []})
+    assert stackctl.delete("shop", *SHORT_WINDOW).writes == []
+
+
 def test_deleting_a_table_touches_no_replica_that_the_manifest_lacks(stackctl, cloud):
     stream = {"streamEnabled": True, "streamViewType": "NEW_AND_OLD_IMAGES"}
     stackctl.apply(graph("shop", table(streamSpecification=stream)))
     elsewhere = [{"Create": {"RegionName": "eu-west-1"}}]
     cloud.client("dynamodb").update_table(TableName="orders", ReplicaUpdates=elsewhere)
     assert calls_to(stackctl.delete("shop", status=1), "UpdateTable") == []
+
+
+def test_empty_values_from_a_definition_count_as_unset(stackctl, cloud):
+    stack = graph(
+        "shop",
+        table(globalSecondaryIndexes=[], tableClass=""),
+        node("logs", "cloudwatchlogs/LogGroup", {"kmsKeyID": ""}),
+    )
+    assert "kmsKeyId" not in only_call(stackctl.apply(stack), "CreateLogGroup").params
+    assert_settled(stackctl, stack)
 
 
 def test_an_access_entry_waits_for_the_cluster_that_a_plain_string_names(stackctl, cloud):
@@ -242,7 +260,7 @@ def test_no_kind_is_made_twice_when_the_reply_to_its_create_is_lost(stackctl, cl
         return True
 
     cloud.faults.drop_reply(is_a_create, times=len(nodes))
-    stackctl.apply(graph("all", *cluster(), *nodes))
+    stackctl.apply(graph("all", *cluster(), *nodes), *SHORT_WINDOW)
     assert (len(lost), cloud.census()) == (len(nodes), expected)
     stackctl.delete("all")
     assert cloud.inventory() == {}

@@ -167,8 +167,20 @@ static bool resolve(struct aws_task *task, struct resolution *resolution)
     return true;
 }
 
+/* Definitions write "" for a field that is not set, and AWS would take that for a value. */
+static void drop_empty_texts(json_t *spec)
+{
+    const char *name;
+    void *next;
+    json_t *value;
+    json_object_foreach_safe (spec, next, name, value)
+        if (json_is_string(value) && !json_string_length(value))
+            json_object_del(spec, name);
+}
+
 static void normalise(struct aws_task *task, const struct lifecycle *lifecycle)
 {
+    drop_empty_texts(task->spec);
     if (task->table->states.stopped)
         json_put(task->spec, "powerState", json_string(lifecycle->stopped ? "stopped" : "running"));
 

@@ -1,5 +1,7 @@
 """Tables. moto keeps the items; what it forgets of a table's settings is kept here."""
 
+import uuid
+
 from cloud.policies import reformatted
 from cloud.registry import handles, kind
 from cloud.wire import AwsError
@@ -82,7 +84,11 @@ def create_table(request):
     if params.get("GlobalSecondaryIndexes") == [] or params.get("LocalSecondaryIndexes") == []:
         raise invalid("A list of indexes cannot be empty")
     result = request.forward()
-    request.table("settings")[name] = {"BillingModeSummary": None, "Replicas": []}
+    request.table("settings")[name] = {
+        "TableId": str(uuid.uuid4()),
+        "BillingModeSummary": None,
+        "Replicas": [],
+    }
     request.table("insights").pop(name, None)
     keep_settings(request)
     request.begin("Table", name, "CREATING")

@@ -122,6 +122,18 @@ def filter_by_gateway(request):
     return request.forward()
 
 
+@handles("ec2", "DeleteSubnet")
+def end_association_with_subnet(request):
+    subnet = request.params["SubnetId"]
+    tables = request.moto("DescribeRouteTables", Filters=where("association.subnet-id", subnet))
+    result = request.forward()
+    for table in tables["RouteTables"]:
+        for it in table["Associations"]:
+            if it.get("SubnetId") == subnet:
+                request.moto("DisassociateRouteTable", AssociationId=it["RouteTableAssociationId"])
+    return result
+
+
 @handles("ec2", "AssociateRouteTable")
 def associate_one_table(request):
     subnet = request.params.get("SubnetId")

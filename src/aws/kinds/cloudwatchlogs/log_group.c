@@ -70,6 +70,7 @@ const struct aws_table aws_cloudwatchlogs_log_group = {
     .name_limit = 512,
     .key = "name",
     .identity = "name=logGroupName",
+    .incarnation = "creationTime",
     .locate = "name",
     .arn = "logGroupARN",
     .create = CALL("CreateLogGroup", "logGroupName=name kmsKeyID tags=$tags"),

@@ -14,6 +14,15 @@ static bool drop_key_types(struct aws_task *task, json_t *request, struct error 
     return true;
 }
 
+static bool drop_empty_index_lists(struct aws_task *task, json_t *request, struct error *err)
+{
+    if (!aws_has(request, "globalSecondaryIndexes"))
+        json_put(request, "globalSecondaryIndexes", NULL);
+    if (!aws_has(request, "localSecondaryIndexes"))
+        json_put(request, "localSecondaryIndexes", NULL);
+    return drop_key_types(task, request, err);
+}
+
 static const json_t *index_named(const json_t *spec, const json_t *name)
 {
     size_t position;
@@ -284,6 +293,7 @@ const struct aws_table aws_dynamodb_table = {
     .name_limit = 255,
     .key = "tableName",
     .identity = "tableName",
+    .incarnation = "tableID",
     .locate = "tableName",
     .arn = "tableARN",
     .create = CALL("CreateTable",
@@ -291,7 +301,7 @@ const struct aws_table aws_dynamodb_table = {
                    "globalSecondaryIndexes billingMode provisionedThroughput onDemandThroughput "
                    "streamSpecification sseSpecification tableClass deletionProtectionEnabled "
                    "tags=$tags",
-                   .at = "tableDescription", .adjust = drop_key_types),
+                   .at = "tableDescription", .adjust = drop_empty_index_lists),
     .read = CALL("DescribeTable", TABLE, .at = "table",
                  .gives = "billingMode='PROVISIONED' billingMode=billingModeSummary.billingMode "
                           "tableClass='STANDARD' tableClass=tableClassSummary.tableClass "

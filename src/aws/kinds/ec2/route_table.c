@@ -79,6 +79,11 @@ static void check(const json_t *spec, json_t *problems)
     }
 }
 
+static const struct aws_field FIELDS[] = {
+    FIELD("routes.destinationIPv6CIDRBlock", .normalise = ec2_normalise_block),
+    {0},
+};
+
 static const struct aws_reference REFERENCES[] = {
     REFERENCE("vpcRef", "vpcID", "ec2/VPC", "status.vpcID"),
     REFERENCE("routes.gatewayRef", "gatewayID", "ec2/InternetGateway", "status.internetGatewayID"),
@@ -125,6 +130,7 @@ const struct aws_table aws_ec2_route_table = {
     .destroy = CALL("DeleteRouteTable", "routeTableID=$id"),
     .batch_filter = "route-table-id",
     .tagging = &ec2_tagging,
+    .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
     .errors = ERRORS,

@@ -78,6 +78,7 @@ const struct aws_table aws_ecr_repository = {
     .name_limit = 256,
     .key = "name",
     .identity = "name=repositoryName",
+    .incarnation = "createdAt",
     .locate = "name",
     .arn = "repositoryARN",
     .create = CALL("CreateRepository",

@@ -53,6 +53,7 @@ const struct aws_table aws_eks_access_entry = {
     .traits = KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG,
     .key = "clusterName principalARN",
     .identity = "clusterName principalARN",
+    .incarnation = "accessEntryARN",
     .locate = "clusterName principalARN",
     .id = "'{$clusterName}/{$principalARN}'",
     .arn = "accessEntryARN",

@@ -60,6 +60,7 @@ const struct aws_table aws_eks_addon = {
     .traits = KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG,
     .key = "clusterName name",
     .identity = "clusterName name=addonName",
+    .incarnation = "addonARN",
     .locate = "clusterName name",
     .id = "'{$clusterName}/{$name}'",
     .arn = "addonARN",

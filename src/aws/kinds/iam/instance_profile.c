@@ -33,6 +33,7 @@ const struct aws_table aws_iam_instance_profile = {
     .name_limit = 128,
     .key = "name",
     .identity = "name=instanceProfileName",
+    .incarnation = "instanceProfileID",
     .locate = "name",
     .arn = "arn",
     .create = CALL("CreateInstanceProfile", "instanceProfileName=name path tags=$tags",

@@ -41,6 +41,7 @@ const struct aws_table aws_iam_open_id_connect_provider = {
     .is_global = true,
     .key = "url",
     .identity = "arn=$arn",
+    .incarnation = "createDate",
     .locate = "arn='arn:{$partition}:iam::{$account}:oidc-provider/{url}'",
     .create = CALL("CreateOpenIDConnectProvider",
                    "url='https://{url}' clientIDList=clientIDs thumbprintList=thumbprints "

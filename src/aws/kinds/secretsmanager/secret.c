@@ -109,6 +109,7 @@ const struct aws_table aws_secretsmanager_secret = {
     .name_limit = 512,
     .key = "name",
     .identity = "name",
+    .incarnation = "arn",
     .locate = "name",
     .arn = "arn",
     .create =

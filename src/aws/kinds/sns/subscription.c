@@ -91,7 +91,8 @@ static const struct aws_setting SETTINGS[] = {
 static const struct aws_error ERRORS[] = {
     ERROR_CODE("InvalidParameter", ERROR_EXISTS, "Subscription already exists"),
     /* It cannot be deleted, but goes with its topic, or by itself after two days. */
-    ERROR_CODE("InvalidParameter", ERROR_ABSENT, "pending confirmation", .stands_for = "Lapses"),
+    ERROR_CODE("InvalidParameter", ERROR_ABSENT, "pending confirmation",
+               .stands_for = REMOVAL_LAPSES),
     {0},
 };
 
