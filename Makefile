@@ -11,7 +11,9 @@ MAKEFLAGS += --no-print-directory
 # Sanitizers cannot share objects, so each variant has a folder of its own.
 VARIANT ?= release
 OUT := $(if $(filter release,$(VARIANT)),build,build/$(VARIANT))
-FLAGS_release := -O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong -ffunction-sections -fdata-sections
+HARDENING := -fPIE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
+FLAGS_release := -O2 $(HARDENING) -ffunction-sections -fdata-sections
+LINK_FLAGS_release := -pie
 FLAGS_asan := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FLAGS_tsan := -Og -g -fsanitize=thread
 FLAGS_fuzz := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
@@ -27,7 +29,8 @@ IGRAPH := $(if $(filter /%,$(shell $(CC) -print-file-name=libigraph.a)),-l:libig
 LIBRARIES := $(IGRAPH) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
 
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(FLAGS_$(VARIANT)) -pthread $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(FLAGS_$(VARIANT)) -pthread -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS)
+LINK = $(CC) $(FLAGS_$(VARIANT)) $(LINK_FLAGS_$(VARIANT)) -pthread \
+	-Wl,--as-needed,--gc-sections,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
 
 MAIN := src/cli/main.c
 SOURCES := $(filter-out $(MAIN),$(sort $(shell find graph src -name '*.c')))

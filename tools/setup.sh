@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Installs what is missing, and says so first.
 #
-#   setup.sh build|test|lint|image|bench the Debian packages for that job
-#   setup.sh python FOLDER            the pinned Python tools, into a virtual environment
+#   setup.sh JOB             the Debian packages for one of the jobs at the end of this file
+#   setup.sh python FOLDER   the pinned Python tools, into a virtual environment
 set -euo pipefail
 
 BUILD_PACKAGES=(gcc g++ make pkg-config libyaml-dev libjansson-dev libcurl4-openssl-dev libssl-dev
     libigraph-dev libsqlite3-dev libexpat1-dev libpcre2-dev zlib1g-dev libmicrohttpd-dev
     ca-certificates tzdata)
-TEST_PACKAGES=(libcmocka-dev python3 python3-venv)
+TEST_PACKAGES=(dpkg-dev libcmocka-dev python3 python3-venv)
 LINT_PACKAGES=(clang-format-14 clang-tidy-14 shellcheck) # other versions lay code out differently
 
 is_installed() {
@@ -50,11 +50,12 @@ case ${1-} in
 build) install_packages "${BUILD_PACKAGES[@]}" ;;
 test) install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" ;;
 lint) install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}" ;;
-image) install_packages "${BUILD_PACKAGES[@]}" umoci tzdata ;;
+deb) install_packages "${BUILD_PACKAGES[@]}" dpkg-dev ;;
+image) install_packages "${BUILD_PACKAGES[@]}" umoci ;;
 bench) install_packages "${BUILD_PACKAGES[@]}" time ;;
 python) install_python_tools "$2" ;;
 *)
-    echo "usage: $0 build | test | lint | image | bench | python FOLDER" >&2
+    echo "usage: $0 build | test | lint | deb | image | bench | python FOLDER" >&2
     exit 1
     ;;
 esac
