@@ -5,6 +5,7 @@
 #include "graph/base/lock.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -107,6 +108,9 @@ static void write_process(struct buffer *out)
 {
     write_value(out, "process_cpu_seconds_total", "counter", "Processor time used.",
                 (double)clock() / CLOCKS_PER_SEC);
+    struct mallinfo2 heap = mallinfo2();
+    write_value(out, "stackctl_heap_bytes", "gauge", "Allocated memory that is in use.",
+                (double)(heap.uordblks + heap.hblkhd));
     AUTO_BUFFER sizes = {0};
     struct error ignored;
     if (!file_read("/proc/self/statm", 1024, &sizes, &ignored))

@@ -36,11 +36,10 @@ bool site_fetch(const struct site *site, const char *namespace, const char *name
     return true;
 }
 
-static bool get(const struct site *site, const char *namespace, const char *name, unsigned trust,
-                json_t **ret, struct error *err)
+static bool get(const struct site *site, const char *given_namespace, const char *name,
+                unsigned trust, json_t **ret, struct error *err)
 {
-    if (!site->resource->is_namespaced)
-    namespace = NULL;
+    const char *namespace = site->resource->is_namespaced ? given_namespace : NULL;
     if (!name || !*name || (site->resource->is_namespaced && (!namespace || !*namespace)))
         return error_set(err, ERROR_INVALID, "a %s is found by its name%s", site->resource->kind,
                          site->resource->is_namespaced ? " and namespace" : "");
@@ -266,9 +265,8 @@ bool kube_look_up(const struct call *call, const json_t *reference, json_t **ret
     struct site site;
     if (!site_open(call, &site, err))
         return false;
-    const char *namespace = kube_namespace(reference);
-    if (!site.resource->is_namespaced || text_equal(namespace, ""))
-    namespace = NULL;
+    bool is_scoped = site.resource->is_namespaced && !text_equal(kube_namespace(reference), "");
+    const char *namespace = is_scoped ? kube_namespace(reference) : NULL;
     const json_t *selector = json_at(reference, "metadata.selector");
     if (selector)
         return look_up_all(call, &site, namespace, selector, ret, err);

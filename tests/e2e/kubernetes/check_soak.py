@@ -40,6 +40,8 @@ def test_memory_stays_flat(cloud, start_controller, kube, cluster):
         for share in range(1, 11):
             samples.clear()
             controller.wait_for(lambda share=share: has_done(share), "more reconciles")
+            heap = controller.metric("stackctl_heap_bytes")
+            print(f"resident {min(samples) / 2**20:.1f} MiB, heap {heap / 2**20:.1f} MiB")
         return min(samples)
 
     before = memory_after(WARM_UP)
