@@ -111,6 +111,15 @@ static void add_local_input(struct project *project, const json_t *document)
     json_array_append_new(project->local_inputs, input);
 }
 
+/* A restored input may hold the very policy that was given beside it. */
+static bool has_policy(const struct project *project, const json_t *policy)
+{
+    for (size_t i = 0; i < json_array_size(project->policies); i++)
+        if (json_equal(json_array_get(project->policies, i), policy))
+            return true;
+    return false;
+}
+
 static void learn_document(struct project *project, const struct document *document,
                            struct diagnostics *diagnostics)
 {
@@ -118,7 +127,7 @@ static void learn_document(struct project *project, const struct document *docum
         project_learn_crd(project, document->value);
     if (document->role == DOCUMENT_DEFINITION)
         project_learn_definition(project, document, diagnostics);
-    else if (document->role == DOCUMENT_POLICY)
+    else if (document->role == DOCUMENT_POLICY && !has_policy(project, document->value))
         json_array_append(project->policies, document->value);
     else if (document->role == DOCUMENT_LOCAL)
         add_local_input(project, document->value);

@@ -106,7 +106,8 @@ char *project_excerpt(const struct project *project, struct position where);
  * `inFile` is false if a setting gave it. */
 json_t *project_inputs(const struct project *project) NEVER_NULL;
 /* Makes `inputs` the project's documents. Those added before only lend the secret values that are
- * missing, as do the secret settings; one that nothing supplies is an error. */
+ * missing, as do the secret settings; one that nothing supplies is an error. A StackPolicy among
+ * them still holds. */
 bool project_restore_inputs(struct project *project, const json_t *inputs, json_t *errors)
     MUST_CHECK;
 

@@ -173,6 +173,9 @@ bool project_restore_inputs(struct project *project, const json_t *inputs, json_
         else
             json_array_append_new(project->missing_secrets, json_share(secret));
     }
+    for (size_t i = 0; i < project->document_count; i++)
+        if (project->documents[i].role == DOCUMENT_POLICY)
+            json_array_append(project->policies, project->documents[i].value);
     project_drop_documents(project);
     if (documents)
         project_take_value(documents, (struct origin){0}, &project->documents,

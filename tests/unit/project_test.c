@@ -170,6 +170,18 @@ static void saved_inputs_hold_no_secret_and_ask_for_each(void **state)
     assert_true(json_equal(again, inputs));
 }
 
+#define POLICY(name)                                                                               \
+    "{apiVersion: stackctl.dev/v1alpha1, kind: StackPolicy, metadata: {name: " name "}}\n---\n"
+
+static void a_policy_given_beside_saved_inputs_holds(void **state)
+{
+    AUTO_COMPILED original = compile_soundly(GRAPH("") POLICY("saved"));
+    json_auto_t *inputs = project_inputs(original.project);
+    AUTO_COMPILED again = restored(inputs, POLICY("saved") POLICY("new"), NULL);
+    assert_int_equal(json_array_size(project_policies(again.project)), 2);
+    assert_json(json_at(project_policies(again.project), "[1].metadata.name"), "'new'");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +193,7 @@ int main(void)
         cmocka_unit_test(a_fallback_is_compiled_only_when_asked_for),
         cmocka_unit_test(a_definition_serves_many_instances),
         cmocka_unit_test(saved_inputs_hold_no_secret_and_ask_for_each),
+        cmocka_unit_test(a_policy_given_beside_saved_inputs_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
