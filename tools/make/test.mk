@@ -12,6 +12,12 @@ THREADED_UNIT = $(patsubst tests/unit/%_test.c,%,$(shell \
 # ThreadSanitizer before LLVM 18 cannot start under the wider address randomisation of new kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
+ifeq ($(VARIANT),tsan)
+TSAN_SUPPORT := $(OUT)/obj/tests/tsan/jansson.o
+LIBRARIES := $(TSAN_SUPPORT) -Wl,--wrap=json_set_alloc_funcs,--export-dynamic $(LIBRARIES)
+$(OUT)/libstackctl.a: $(TSAN_SUPPORT)
+endif
+
 .PHONY: test test-tools asan-binary e2e threads sweep conformance conformance-stacks
 test-tools: python-tools
 
@@ -26,7 +32,7 @@ asan-binary: test-tools
 e2e: asan-binary ## Run the end-to-end tests (E2E="FILE -k NAME" picks some)
 	$(PYTEST_PARALLEL) -m 'not conformance' $(E2E)
 
-threads: export TSAN_OPTIONS = suppressions=$(CURDIR)/tests/tsan.supp
+# The model test's single-threaded histories have nothing to show ThreadSanitizer.
 threads: export MODEL_HISTORIES = 20
 threads: test-tools ## Run the threaded tests under ThreadSanitizer
 	@$(FIXED_ADDRESSES) $(MAKE) --output-sync=target VARIANT=tsan UNIT="$(THREADED_UNIT)" all run-unit

@@ -139,7 +139,7 @@ class Stackctl:
             "AWS_ENDPOINT_URL": "http://127.0.0.1:1",  # so that no test can ever reach AWS
             "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
-            "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:suppressions={ROOT}/tests/tsan.supp",
+            "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
         }
         self._processes = []
 
