@@ -20,7 +20,7 @@ from support.waiting import wait_until
 
 IS_FULL = os.environ.get("SWEEP") == "all"
 SEED = int(os.environ.get("SWEEP_SEED", "1"))
-SHARDS = 8 if IS_FULL else 1
+SHARDS = {"writes": 2, "reads": 12} if IS_FULL else {"writes": 1, "reads": 1}
 SAMPLE = {"writes": 2, "reads": 1}  # for each phase
 OPTIONS = ("--yes", "-o", "json", *SHORT_WINDOW)
 PHASES = {
@@ -74,13 +74,11 @@ def points(stackctl, cloud, known_points):
     return known_points
 
 
-def choose(points, shard, fault):
-    """Writes are dealt out apart from reads, whose number varies a little between runs."""
-    writes, reads = [it for it in points if it.writes], [it for it in points if not it.writes]
+def choose(points, calls, shard):
+    chosen = [point for point in points if point.writes == (calls == "writes")]
     if IS_FULL:
-        return writes[shard::SHARDS] + reads[shard::SHARDS]
-    generator = random.Random(f"{SEED} {fault.__name__}")
-    return generator.sample(writes, SAMPLE["writes"]) + generator.sample(reads, SAMPLE["reads"])
+        return chosen[shard :: SHARDS[calls]]
+    return random.Random(SEED).sample(chosen, SAMPLE[calls])
 
 
 def kill(stackctl, cloud, command, point):
@@ -129,11 +127,13 @@ def live_one_life(stackctl, cloud, fault, life, tally):
         inventory = check_phase(stackctl, cloud, phase, result, inventory)
 
 
-@pytest.mark.parametrize("shard", range(SHARDS))
 @pytest.mark.parametrize("fault", [kill, drop])
-def test_no_duplicate_and_no_orphan(stackctl, cloud, points, fault, shard):
+@pytest.mark.parametrize(
+    ("calls", "shard"), [(calls, shard) for calls in SHARDS for shard in range(SHARDS[calls])]
+)
+def test_no_duplicate_and_no_orphan(stackctl, cloud, points, fault, calls, shard):
     failures, tally = [], Counter()
-    for life in zip_longest(*(choose(points[phase], shard, fault) for phase in PHASES)):
+    for life in zip_longest(*(choose(points[phase], calls, shard) for phase in PHASES)):
         try:
             live_one_life(stackctl, cloud, fault, life, tally)
         except AssertionError as error:
@@ -143,14 +143,11 @@ def test_no_duplicate_and_no_orphan(stackctl, cloud, points, fault, shard):
     assert not failures, "\n\n".join(failures)
 
 
-@pytest.mark.parametrize("shard", range(SHARDS))
+@pytest.mark.parametrize("shard", range(SHARDS["writes"]))
 def test_a_change_of_mind_after_a_kill(stackctl, cloud, points, shard):
     """A killed replacement is reverted, and a killed apply deleted, instead of being finished."""
-    writes = {phase: [it for it in points[phase] if it.writes] for phase in ("apply", "replace")}
-    lives = list(zip_longest(writes["apply"], writes["replace"]))
-    for in_apply, in_replace in (
-        lives[shard::SHARDS] if IS_FULL else random.Random(SEED).sample(lives, 1)
-    ):
+    writes = (choose(points[phase], "writes", shard) for phase in ("apply", "replace"))
+    for in_apply, in_replace in zip_longest(*writes):
         print(f"killing at {in_apply}, then at {in_replace}")
         start_afresh(stackctl, cloud)
         kill_after(stackctl, cloud, in_apply.picker(), *PHASES["apply"])
