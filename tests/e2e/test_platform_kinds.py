@@ -15,6 +15,7 @@ from support.checks import (
     calls_to,
     kill_after,
     only_call,
+    operations_written,
 )
 from support.manifests import graph, node
 
@@ -57,6 +58,11 @@ def test_a_new_key_for_a_table_is_refused_until_the_loss_is_allowed(stackctl, cl
     assert_in_order(only_call(allowed, "DeleteTable"), only_call(allowed, "CreateTable"))
     schema = dynamodb.describe_table(TableName="orders")["Table"]["KeySchema"]
     assert schema == [{"AttributeName": "number", "KeyType": "HASH"}]
+
+
+def test_a_table_is_left_alone_while_it_hides_its_tags(stackctl, cloud):
+    cloud.slow("Table", ready=2)
+    assert operations_written(stackctl.apply(graph("shop", table()))) == ["CreateTable"]
 
 
 def test_a_table_that_someone_made_under_our_name_is_not_deleted(stackctl, cloud):

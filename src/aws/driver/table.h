@@ -121,10 +121,10 @@ struct aws_tagging {
     bool put_replaces;    /* $tags is all of them, and `drop` is sent only if none is left */
 };
 
-/* The commonest form, which goes by ARN. `listing` is the operation that reads the tags. */
-#define ARN_TAGGING(listing, ...)                                                                  \
+/* The commonest form, which goes by ARN. */
+#define ARN_TAGGING                                                                                \
     {                                                                                              \
-        .get = CALL(listing, "resourceARN=$arn", .at = "tags", __VA_ARGS__),                       \
+        .get = CALL("ListTagsForResource", "resourceARN=$arn", .at = "tags"),                      \
         .put = CALL("TagResource", "resourceARN=$arn tags=$tags"),                                 \
         .drop = CALL("UntagResource", "resourceARN=$arn tagKeys=$keys"),                           \
     }

@@ -214,7 +214,14 @@ def put_policy(request):
     return request.forward(request.params | {"Policy": policy})
 
 
-@handles("dynamodb", "ListTagsOfResource")
+@handles("dynamodb", "TagResource")
+def replace_tags_of_the_same_key(request):
+    keys = [tag["Key"] for tag in request.params["Tags"]]
+    request.moto("UntagResource", ResourceArn=request.params["ResourceArn"], TagKeys=keys)
+    return request.forward()
+
+
+@handles("dynamodb", "ListTagsOfResource", "TagResource")
 def hide_tags_while_creating(request):
     name = request.params["ResourceArn"].rpartition("/")[2]
     if request.passing_state("Table", name) == "CREATING":

@@ -283,7 +283,18 @@ static const struct aws_error ERRORS[] = {
     {0},
 };
 
-static const struct aws_tagging TAGGING = ARN_TAGGING("ListTagsOfResource", .absent = NOT_YET);
+/* Until then it hides the tags that it was created with, and takes none. */
+static bool await_creation(struct aws_task *task, json_t *request, struct error *err)
+{
+    return !text_equal(json_text_at(task->raw, "tableStatus"), "CREATING") ||
+           error_set(err, ERROR_BUSY, "it is CREATING");
+}
+
+static const struct aws_tagging TAGGING = {
+    .get = CALL("ListTagsOfResource", "resourceARN=$arn", .at = "tags", .absent = NOT_YET),
+    .put = CALL("TagResource", "resourceARN=$arn tags=$tags", .adjust = await_creation),
+    .drop = CALL("UntagResource", "resourceARN=$arn tagKeys=$keys"),
+};
 
 const struct aws_table aws_dynamodb_table = {
     .service = "dynamodb",

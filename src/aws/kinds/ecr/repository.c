@@ -68,7 +68,7 @@ static const struct aws_error ERRORS[] = {
     {0},
 };
 
-static const struct aws_tagging TAGGING = ARN_TAGGING("ListTagsForResource");
+static const struct aws_tagging TAGGING = ARN_TAGGING;
 
 const struct aws_table aws_ecr_repository = {
     .service = "ecr",
