@@ -181,3 +181,34 @@ def test_a_governed_cluster(stackctl, cloud, cluster):
     assert_settled(stackctl, *governed)
     stackctl.delete("governed")
     assert cloud.census() == {"Role": 1}
+
+
+def test_a_rule_about_deleting_sees_labels_and_tags(stackctl, cloud):
+    precious = nodes.role(tags=[{"key": "tier", "value": "gold"}])
+    precious["template"]["metadata"]["labels"] = {"tier": "gold"}
+    stackctl.apply(graph("s", precious))
+    for require in (
+        "object.metadata.?labels.tier.orValue('') != 'gold'",
+        "object.spec.?tags.tier.orValue('') != 'gold'",
+        "!oldObject.spec.tags.exists(tag, tag.value == 'gold')",
+    ):
+        file = stackctl.write("policy.yaml", policy(require=require, message="gold stays"))
+        refused = stackctl.delete("s", "--policy", file, status=1)
+        assert_refused(refused, "gold stays")
+        assert "could not be evaluated" not in refused.text
+
+
+def test_a_saved_plan_is_for_one_region(stackctl, cloud):
+    stackctl("plan", graph("s", nodes.queue()), "--out", "s.plan")
+    assert_refused(stackctl.apply("--plan", "s.plan", "--region", "eu-west-1", status=1), "stale")
+    assert stackctl.apply("--plan", "s.plan").actions == {"queue": "create"}
+
+
+def test_a_policy_given_with_f_binds_a_rollback_and_a_saved_plan(stackctl, cloud):
+    freeze = policy(require="false", message="frozen")
+    for description in ("one", "two"):
+        stackctl.apply(graph("s", nodes.role(description=description)))
+    assert_refused(stackctl("rollback", "s", "--yes", freeze, status=1), "frozen")
+
+    stackctl("plan", graph("s", nodes.role(description="three")), "--out", "s.plan")
+    assert_refused(stackctl.apply("--plan", "s.plan", freeze, status=1), "frozen")

@@ -203,6 +203,25 @@ def test_an_arn_says_the_region(stackctl, cloud):
     assert {it.region for it in adopt(stackctl, imported).writes} == {"us-west-2", "eu-west-1"}
 
 
+def test_a_routed_record_is_named_by_its_fields(stackctl, cloud):
+    route53 = cloud.client("route53")
+    zone = route53.create_hosted_zone(Name="example.com", CallerReference="a")["HostedZone"]["Id"]
+    zone = zone.rpartition("/")[2]
+    for colour, weight in (("blue", 90), ("green", 10)):
+        record = {"Name": "example.com", "Type": "A", "SetIdentifier": colour, "Weight": weight}
+        record |= {"TTL": 60, "ResourceRecords": [{"Value": "192.0.2.1"}]}
+        batch = {"Changes": [{"Action": "CREATE", "ResourceRecordSet": record}]}
+        route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch=batch)
+
+    fields = f"RecordSet/hostedZoneID={zone},name=example.com,recordType=A,setIdentifier="
+    imported = stackctl("import", fields + "blue", fields + "green")
+    assert sorted(it["weight"] for it in specs_in(yaml.safe_load(imported.stdout)).values()) == [
+        10,
+        90,
+    ]
+    adopt(stackctl, imported)
+
+
 def test_a_result_that_would_not_compile_says_so(stackctl, cloud):
     cloud.client("sqs").create_queue(QueueName="jobs")
     imported = stackctl("import", "Queue/jobs", "--name", "Not A Name")

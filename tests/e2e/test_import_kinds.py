@@ -14,6 +14,10 @@ from test_contract import CASES, Life
 RUNS_ALL = os.environ.get("ROUND_TRIPS") == "all"
 # Many settings; an id in parts and no marks; a neighbour in another region.
 SAMPLE = {"s3/Bucket", "route53/RecordSet", "cloudfront/Distribution"}
+FOUND_BY_PARTS = {
+    *(f"eks/{it}" for it in ("AccessEntry", "Addon", "Nodegroup", "PodIdentityAssociation")),
+    "route53/RecordSet",
+}
 CHOSEN = [case for case in CASES if RUNS_ALL or case.kind in SAMPLE]
 
 
@@ -44,6 +48,11 @@ def test_round_trip(case, age, stackctl, cloud):
     if case.kind != "lambda/Function":  # its code cannot be read back
         assert "not enough to create it anew" not in imported.stderr
     stack = yaml.safe_load(imported.stdout)
+
+    if age == "new" and case.kind not in FOUND_BY_PARTS:
+        kind = case.kind.partition("/")[2]
+        own = stackctl("import", subject_of(made.change("it"))).stdout
+        assert stackctl("import", f"{kind}/{life.subject.arn}").stdout == own
 
     adopted = stackctl.apply(stack)
     outcomes = [(it["action"], it.get("fields", [])) for it in adopted.changes]

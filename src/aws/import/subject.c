@@ -104,10 +104,14 @@ static const char *arn_from(const char *text, enum arn_part part)
     return at;
 }
 
-/* The name in an ARN follows one of its separators, and which one depends on the service. */
+/* The name in an ARN follows one of its separators, and which one depends on the service.
+ * Where a service adds a suffix of its own, it takes the whole ARN for a name. */
 static void guess_names_in_arn(const struct aws_table *table, const char *arn, json_t *guesses)
 {
-    for (const char *at = arn_from(arn, ARN_RESOURCE); table->name_path && at && *at; at++)
+    if (!table->name_path)
+        return;
+    json_array_append_new(guesses, one_field(table->name_path, arn));
+    for (const char *at = arn_from(arn, ARN_RESOURCE); at && *at; at++)
         if (strchr(":/", at[-1]))
             json_array_insert_new(guesses, 0, one_field(table->name_path, at));
 }
