@@ -2,6 +2,7 @@
 
 #include "engine/marks.h"
 #include "engine/slot.h"
+#include "graph/base/placeholder.h"
 #include "graph/expand/terms.h"
 
 #include <string.h>
