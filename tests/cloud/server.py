@@ -2,6 +2,7 @@
 
 import socketserver
 import threading
+from contextlib import contextmanager
 from http import HTTPStatus
 
 from botocore.awsrequest import HeadersDict
@@ -18,7 +19,9 @@ class Connection(socketserver.StreamRequestHandler):
     def handle(self):
         try:
             while request := self.read_request():
-                self.write_reply(request, self.server.answer(request))
+                with self.server.answering():
+                    reply = self.server.answer(request)
+                self.write_reply(request, reply)
         except (DroppedReplyError, ConnectionError):
             return
 
@@ -56,7 +59,26 @@ class Server(socketserver.ThreadingTCPServer):
     def __init__(self, answer, port):
         super().__init__(("127.0.0.1", port), Connection)
         self.answer = answer
+        self._unanswered = 0
+        self._changed = threading.Condition()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    @contextmanager
+    def answering(self):
+        self._count(+1)
+        try:
+            yield
+        finally:
+            self._count(-1)
+
+    def _count(self, change):
+        with self._changed:
+            self._unanswered += change
+            self._changed.notify_all()
+
+    def wait_until_idle(self):
+        with self._changed:
+            self._changed.wait_for(lambda: self._unanswered == 0)
 
     def stop(self):
         self.shutdown()

@@ -56,14 +56,14 @@ class Cloud:
         self._session = boto3.Session(WITNESS_KEY, SECRET_KEY)
         self._clients = {}
         self.faults = Faults()
-        self.reset()
         self._server = Server(self._answer, port)
+        self.reset()
         self.host = f"127.0.0.1:{self._server.server_address[1]}"
         self.url = f"http://{self.host}"
 
     def reset(self, *, plain=False):
         """Empties the account. With `plain`, nothing is mended or checked on the way to moto."""
-        self.faults.clear()
+        self.drain()
         with self._lock:
             backend.reset()
             self.plain = plain
@@ -75,6 +75,11 @@ class Cloud:
             self.services_used = defaultdict(set)  # service: regions
             self.transitions = Transitions()
             self.visibility = Visibility()
+
+    def drain(self):
+        """Ends all faults, and finishes the requests that a killed client left behind."""
+        self.faults.clear()
+        self._server.wait_until_idle()
 
     def stop(self):
         self.faults.clear()

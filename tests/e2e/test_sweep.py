@@ -88,7 +88,7 @@ def kill(stackctl, cloud, command, point):
     if not hold.struck.is_set():
         return process.wait(), False
     process.kill()
-    cloud.faults.clear()
+    cloud.drain()
     return stackctl(*command), True
 
 

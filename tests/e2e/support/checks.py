@@ -67,5 +67,5 @@ def kill_after(stackctl, cloud, when, *arguments):
     process = stackctl.start(*arguments)
     process.wait_until(hold.struck.is_set, "the call to hold")
     result = process.kill()
-    cloud.faults.clear()
+    cloud.drain()
     return result
