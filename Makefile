@@ -25,7 +25,7 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wm
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -I. -Isrc \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) igraph 2>/dev/null))
 # The shared igraph loads BLAS and LAPACK at every start; the parts we link from the archive do not.
-IGRAPH := $(if $(filter /%,$(shell $(CC) -print-file-name=libigraph.a)),-l:libigraph.a -lstdc++,-ligraph)
+IGRAPH := $(if $(filter /%,$(shell $(CC) -print-file-name=libigraph.a 2>/dev/null)),-l:libigraph.a -lstdc++,-ligraph)
 LIBRARIES := $(IGRAPH) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
 
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(FLAGS_$(VARIANT)) -pthread $(CPPFLAGS) $(CFLAGS)

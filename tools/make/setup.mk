@@ -5,7 +5,7 @@
 VENV := $(or $(STACKCTL_VENV),.tools/venv)
 PYTHON := $(VENV)/bin/python
 
-.PHONY: deps python-tools demo
+.PHONY: deps python-tools demo sandbox
 deps: ## Install the Debian packages that building needs
 	@tools/setup.sh build
 
@@ -16,3 +16,7 @@ python-tools:
 demo: python-tools ## Install what is missing, build, and show the main job with no AWS account
 	@$(MAKE) VARIANT=release all
 	@tools/demo.sh build/stackctl $(PYTHON)
+
+sandbox: python-tools ## Open a shell in which stackctl talks to moto, for docs/tutorial.md
+	@$(MAKE) VARIANT=release all
+	@tools/sandbox.sh build/stackctl $(PYTHON)

@@ -4,7 +4,7 @@ metadata:
   name: "hello"
 spec:
   params:
-    env: dev # change it with --set env=prod
+    env: dev # for a second copy, apply with --scope prod --set env=prod
   resources:
     - id: files
       template:
