@@ -3,7 +3,7 @@
 from contract import SUBNET_IDS, VPC_ID, cluster, network, role, vpc
 from contract.awslambda import OLD_CODE
 from contract.dynamodb import attributes, key
-from contract.ec2_network import ADDRESS, ADDRESS_ID, GATEWAY, route
+from contract.ec2_network import ADDRESS, ADDRESS_ID, GATEWAY, OTHER_VPC, route
 from contract.elbv2 import INTERNAL, WEB, attribute, named
 from contract.route53 import values
 from contract.secretsmanager import VALUES
@@ -151,6 +151,14 @@ def test_a_zone_that_was_never_tagged_is_deleted_with_its_stack(stackctl, cloud)
     assert cloud.census()["HostedZone"] == 1
     stackctl.delete("dns", *SHORT_WINDOW)
     assert cloud.inventory() == {}
+
+
+def test_a_private_zone_loses_no_network_by_an_omission(stackctl, cloud):
+    both = [{"vpcID": VPC_ID}, {"vpcID": "${other.status.vpcID}"}]
+    listing = node("private", "route53/HostedZone", {"name": "corp.test", "vpcs": both})
+    stackctl.apply(graph("dns", vpc(), OTHER_VPC, listing))
+    refused = stackctl.apply(graph("dns", vpc(), OTHER_VPC, PRIVATE_ZONE), status=1)
+    assert_refused(refused, "list the networks that stay")
 
 
 def test_a_deleted_secret_comes_back_only_for_its_own_stack(stackctl, cloud):

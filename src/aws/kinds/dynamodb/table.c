@@ -5,6 +5,7 @@
 
 #define TABLE "tableName=$tableName"
 #define INDEX_UPDATE " globalSecondaryIndexUpdates[]."
+#define CHANGED(member) INDEX_UPDATE "update." member "=$item." member
 /* What the other calls answer while the table is being created. */
 #define NOT_YET "ResourceNotFoundException TableNotFoundException"
 
@@ -258,10 +259,8 @@ static const struct aws_setting SETTINGS[] = {
      .item_key = "indexName keySchema projection",
      .put = CALL("UpdateTable", TABLE " attributeDefinitions" INDEX_UPDATE "create=$item",
                  .adjust = drop_key_types),
-     .change = CALL("UpdateTable", TABLE INDEX_UPDATE
-                    "update.indexName=$item.indexName" INDEX_UPDATE
-                    "update.provisionedThroughput=$item.provisionedThroughput" INDEX_UPDATE
-                    "update.onDemandThroughput=$item.onDemandThroughput"),
+     .change = CALL("UpdateTable", TABLE CHANGED("indexName") CHANGED("provisionedThroughput")
+                                       CHANGED("onDemandThroughput")),
      .remove = CALL("UpdateTable", TABLE INDEX_UPDATE "delete.indexName=$item.indexName"),
      .is_slow = true},
     {.each = "tableReplicas",

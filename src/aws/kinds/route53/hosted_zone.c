@@ -91,6 +91,15 @@ static json_t *key_if_public(const json_t *spec)
     return json_pack("{sO}", "name", json_at(spec, "name"));
 }
 
+static bool keep_a_network(struct aws_task *task, json_t *request, struct error *err)
+{
+    if (aws_has(task->spec, "vpcs"))
+        return true;
+    error_format(err, ERROR_INVALID, "vpcs cannot be taken from a private zone");
+    return error_hint(err, "list the networks that stay, or replace the zone by setting "
+                           "hostedZoneConfig.privateZone to false");
+}
+
 static bool is_zones_own(const struct aws_task *task, const json_t *record)
 {
     return words_have("NS SOA", json_text_at(record, "type")) &&
@@ -148,7 +157,7 @@ static const struct aws_setting SETTINGS[] = {
     {.each = "vpcs",
      .put = CALL("AssociateVPCWithHostedZone", "hostedZoneID=$id vpc=$item"),
      .remove = CALL("DisassociateVPCFromHostedZone", "hostedZoneID=$id vpc=$item",
-                    .absent = "VPCAssociationNotFound LastVPCAssociation"),
+                    .absent = "VPCAssociationNotFound", .adjust = keep_a_network),
      .puts_first = true},
     {0},
 };

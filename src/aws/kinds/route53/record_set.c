@@ -5,13 +5,9 @@
 
 #define RECORD "changeBatch.changes[].resourceRecordSet"
 #define SENT(field) " " RECORD "." field "=" field
-#define CHANGEABLE                                                                                 \
-    SENT("aliasTarget")                                                                            \
-    SENT("cidrRoutingConfig")                                                                      \
-    SENT("failover")                                                                               \
-    SENT("geoLocation")                                                                            \
-    SENT("healthCheckID")                                                                          \
-    SENT("multiValueAnswer") SENT("region") SENT("resourceRecords") SENT("ttl") SENT("weight")
+#define ANSWER SENT("aliasTarget") SENT("resourceRecords") SENT("ttl") SENT("healthCheckID")
+#define BY_PLACE SENT("cidrRoutingConfig") SENT("geoLocation") SENT("region")
+#define CHANGEABLE ANSWER BY_PLACE SENT("failover") SENT("multiValueAnswer") SENT("weight")
 
 /* A name without a final dot is taken within the zone, unless it ends in the zone's name. */
 static bool qualify(struct aws_task *task, const char *zone_id, const char *name, json_t **ret,
