@@ -16,7 +16,9 @@ def pair(name):
     return item("first", config_map(f"{name}-first")), item("second", second)
 
 
-def test_memory_stays_flat(cloud, start_controller, kube, cluster):
+def test_memory_stays_flat(cloud, stackctl, start_controller, kube, cluster):
+    # What each thread keeps of its freed memory would count as in use.
+    stackctl.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0"
     controller = start_controller("--leader-elect", "--aws-namespaces=*", "--resync=20ms")
     kube.put(*grant("all", {"kind": "ServiceAccount", "name": "default"}, ["*"]))
     kube.put(definition("Pair", {"note": "string"}, *pair("${schema.metadata.name}")))
