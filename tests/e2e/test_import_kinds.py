@@ -3,6 +3,7 @@
 `make test` runs a few; `make round-trips` runs every kind, both new and after all its edits."""
 
 import os
+import re
 
 import pytest
 import yaml
@@ -18,6 +19,8 @@ FOUND_BY_PARTS = {
     *(f"eks/{it}" for it in ("AccessEntry", "Addon", "Nodegroup", "PodIdentityAssociation")),
     "route53/RecordSet",
 }
+# Code cannot be read back, and the case's template has user data, which may hold a secret.
+GAPS = {"lambda/Function": ["spec.code"], "ec2/LaunchTemplate": ["spec.data"]}
 CHOSEN = [case for case in CASES if RUNS_ALL or case.kind in SAMPLE]
 
 
@@ -45,8 +48,8 @@ def test_round_trip(case, age, stackctl, cloud):
     imported = stackctl("import", *subjects)
     assert imported.writes == []
     assert "mend this" not in imported.stderr
-    if case.kind != "lambda/Function":  # its code cannot be read back
-        assert "not enough to create it anew" not in imported.stderr
+    gaps = re.findall(r"not enough to create it anew: (\S+):", imported.stderr)
+    assert gaps == GAPS.get(case.kind, []), imported
     stack = yaml.safe_load(imported.stdout)
 
     if age == "new" and case.kind not in FOUND_BY_PARTS:

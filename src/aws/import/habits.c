@@ -2,6 +2,25 @@
  * imported; a row makes the result shorter, or keeps it true when it is edited. */
 #include "aws/import/parts.h"
 
+static bool note_attribute(json_t *parent, const char *name, const char *where, void *names)
+{
+    json_array_append(names, json_object_get(parent, name));
+    return true;
+}
+
+/* A table can only be created with the definitions that its keys use. */
+static void drop_unused_attributes(json_t *spec, const json_t *status)
+{
+    json_auto_t *used = json_array();
+    aws_visit(spec, "keySchema.attributeName", note_attribute, used);
+    aws_visit(spec, "globalSecondaryIndexes.keySchema.attributeName", note_attribute, used);
+    aws_visit(spec, "localSecondaryIndexes.keySchema.attributeName", note_attribute, used);
+    json_t *definitions = json_at(spec, "attributeDefinitions");
+    for (size_t i = json_array_size(definitions); i-- > 0;)
+        if (!json_strings_have(used, json_text_at(json_array_get(definitions, i), "attributeName")))
+            json_array_remove(definitions, i);
+}
+
 /* Where the default version is the latest, it follows each edit unless it is pinned. */
 static void unpin_latest_version(json_t *spec, const json_t *status)
 {
@@ -75,7 +94,8 @@ static const struct import_habits HABITS[] = {
     {"cloudfront/Distribution",
      .private = "distributionConfig.origins.items.customHeaders.items"},
     {"dynamodb/Table",
-     .derived = "globalSecondaryIndexes.warmThroughput"},
+     .derived = "globalSecondaryIndexes.warmThroughput",
+     .tidy = drop_unused_attributes},
     {"ec2/ElasticIPAddress",
      .derived = "address",
      .usual = JSON({"publicIPv4Pool": "amazon"})},
@@ -129,6 +149,7 @@ static const struct import_habits HABITS[] = {
      .derived = "availabilityZone",
      .usual = JSON({"manageMasterUserPassword": false, "useDefaultProcessorFeatures": true}),
      .tidy = drop_default_groups},
+    {"route53/HostedZone", .derived = "vpc"},
     {"s3/Bucket", .derived = "objectOwnership"},
     {"sqs/Queue", .usual = JSON({"fifoQueue": "false", "sqsManagedSSEEnabled": "true"})},
 };
