@@ -6,9 +6,9 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 from bench.command_lines import Stackctl, aws_environment
-from bench.controllers import arena, await_ready, stackctl_program
+from bench.controllers import arena, await_ready, is_ready, stackctl_program
 from bench.report import medians, ratio, table, target
-from bench.responder import Responder
+from bench.responder import Responder, TokenBucket
 from support.manifests import graph, node
 from support.objects import definition, manifest
 from support.waiting import wait_until
@@ -17,7 +17,9 @@ LATENCY = 0.05
 LAYERS, WIDTH, PARENTS = 10, 20, 2
 FAN_OUT = 10
 STACKS, STACK_SIZE = 500, 100
-RESYNC_SECONDS = 60
+EC2_BURST, EC2_READS_A_SECOND = 100, 20  # its default limits on Describe calls
+HASTE = 5  # the resync period is this much shorter than by default, and EC2 this much faster
+RESYNC_SECONDS = 5 * 60 // HASTE
 
 
 def tags(**values):
@@ -105,9 +107,35 @@ def tenfold_growth(settings, folder):
         target("times the memory", ratio("peak MiB", many, few), at_most=12)
 
 
+def create_stacks(place, responder, kind, stacks):
+    events = place.watch(kind)
+    for index in range(stacks):
+        place.create(manifest(kind, f"stack{index}", spec={"note": "bench"}))
+    await_ready(events, stacks)
+    check_order(responder.ec2.things, stacks * STACK_SIZE)
+
+
+def await_resync(responder):
+    responder.allowance = TokenBucket(EC2_BURST, EC2_READS_A_SECOND * HASTE)
+    responder.ec2.unread = set(responder.ec2.things)
+    wait_until(lambda: not responder.ec2.unread, "every object to be read", 10 * RESYNC_SECONDS)
+
+
+def measure_phase(place, responder, phase):
+    def figures():
+        started, cpu = time.perf_counter(), place.daemon.cpu_seconds
+        phase()
+        return {
+            "seconds": time.perf_counter() - started,
+            "CPU s": place.daemon.cpu_seconds - cpu,
+            "peak MiB": place.daemon.peak_mib,
+        }
+
+    return {**responder.serve(figures), "throttled": responder.throttled}
+
+
 def steady_controller(settings, folder):
     stacks = max(round(STACKS * settings.size), 1)
-    count = stacks * STACK_SIZE
     flags = ["--aws=direct", "--aws-namespaces=*", f"--resync={RESYNC_SECONDS}s"]
     program = stackctl_program(settings.stackctl, *flags)
     with (
@@ -115,39 +143,17 @@ def steady_controller(settings, folder):
         arena(folder / "steady", program, aws_environment(responder.url, folder)) as place,
     ):
         nodes = group_tree(STACK_SIZE, "${schema.metadata.name}-")
-        kind = place.define(definition("Groups", {"note": "string"}, *nodes))
+        kind = place.define(definition("Fleet", {"note": "string"}, *nodes))
+        creating = measure_phase(
+            place, responder, lambda: create_stacks(place, responder, kind, stacks)
+        )
+        steady = measure_phase(place, responder, lambda: await_resync(responder))
+        assert responder.calls["CreateSecurityGroup"] == stacks * STACK_SIZE, "a repeated create"
+        stored = place.namespace.list(kind)
+        assert all(map(is_ready, stored)), "the resync left a stack unready"
 
-        def create():
-            events = place.watch(kind)
-            for index in range(stacks):
-                place.create(manifest(kind, f"stack{index}", spec={"note": "bench"}))
-            await_ready(events, stacks)
-            check_order(responder.ec2.things, count)
-
-        def resync():
-            responder.ec2.unread = set(responder.ec2.things)
-            wait_until(lambda: not responder.ec2.unread, "every object to be read", 600)
-
-        def measure(step):
-            def figures():
-                responder.requests_by_second.clear()
-                started, cpu = time.perf_counter(), place.daemon.cpu_seconds
-                step()
-                return {
-                    "seconds": time.perf_counter() - started,
-                    "CPU s": place.daemon.cpu_seconds - cpu,
-                    "peak MiB": place.daemon.peak_mib,
-                    "most requests a second": max(responder.requests_by_second.values()),
-                }
-
-            return responder.serve(figures)
-
-        lines = {"creating": measure(create), "one resync": measure(resync)}
-        assert responder.calls["CreateSecurityGroup"] == count, "a create was repeated"
-
-    table(
-        f"Controller: {count:,} AWS objects in {stacks} stacks, --resync {RESYNC_SECONDS}s", lines
-    )
-    steady = lines["one resync"]
+    title = f"{stacks * STACK_SIZE:,} AWS objects in {stacks} stacks, --resync {RESYNC_SECONDS}s"
+    table(f"Controller: {title}, one run", {"creating": creating, "one resync": steady})
     target("peak MiB", steady["peak MiB"], at_most=225)
-    target("resync requests a second at the default 5m", steady["requests"] / 300, at_most=20)
+    allowed = EC2_READS_A_SECOND * HASTE * RESYNC_SECONDS
+    target("share of EC2's reads that a resync takes", steady["requests"] / allowed, at_most=1)

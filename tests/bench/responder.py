@@ -118,6 +118,21 @@ class Ec2:
         return f"<vpcSet>{items}</vpcSet>"
 
 
+class TokenBucket:
+    def __init__(self, size, refill_a_second):
+        self._size, self._rate = size, refill_a_second
+        self._tokens, self._filled = size, time.monotonic()
+
+    def take(self):
+        now = time.monotonic()
+        self._tokens = min(self._size, self._tokens + (now - self._filled) * self._rate)
+        self._filled = now
+        if self._tokens < 1:
+            return False
+        self._tokens -= 1
+        return True
+
+
 class Connection(asyncio.Protocol):
     def __init__(self, answer, latency):
         self._answer, self._latency = answer, latency
@@ -150,7 +165,8 @@ class Responder:
     def __init__(self, latency=0):
         self.ec2 = Ec2()
         self.calls = Counter()
-        self.requests_by_second = Counter()
+        self.allowance = None  # a TokenBucket, to throttle as EC2 does
+        self.throttled = 0
         self._actions = {
             name.title().replace("_", ""): getattr(self.ec2, name)
             for name in vars(Ec2)
@@ -183,8 +199,10 @@ class Responder:
         form = dict(pair.split("=", 1) for pair in unquote_plus(body.decode()).split("&"))
         action = form["Action"]
         self.calls[action] += 1
-        self.requests_by_second[int(time.monotonic())] += 1
         try:
+            if self.allowance and not self.allowance.take():
+                self.throttled += 1
+                raise RefusalError("RequestLimitExceeded")
             if action not in self._actions:
                 raise RefusalError("InvalidAction")
             status, xml = 200, f"<{action}Response>{self._actions[action](form)}</{action}Response>"
