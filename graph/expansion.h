@@ -65,6 +65,10 @@ bool expansion_is_ready(struct expansion *expansion, const struct item *item, co
 const char *expansion_missing_field(struct expansion *expansion, const struct item *item,
                                     const json_t *view);
 
+/* The paths of the item's status that nodes and outputs read without a fallback. The caller owns
+ * the array. */
+json_t *expansion_demanded_fields(const struct item *item);
+
 /* Gives expressions the item's value (an array for an external with a selector), sharing it, and
  * lets its dependents come. In a provisional value a missing field is unknown, not an error. */
 void expansion_settle(struct expansion *expansion, struct item *item, const json_t *view,

@@ -121,6 +121,15 @@ const char *expansion_missing_field(struct expansion *expansion, const struct it
     return NULL;
 }
 
+json_t *expansion_demanded_fields(const struct item *item)
+{
+    const struct node *node = ((const struct member *)item)->slot->node;
+    json_t *paths = json_array();
+    for (size_t i = 0; i < node->demand_count; i++)
+        json_strings_add(paths, node->demands[i].path);
+    return paths;
+}
+
 json_t *view_guarded(const struct member *member, const json_t *view)
 {
     const struct node *node = member->slot->node;

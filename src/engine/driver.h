@@ -89,7 +89,8 @@ struct call {
     const json_t *document; /* the stack's ResourceGraph or instance; may be NULL */
     /* Shaped like desired.fields: settings outside it need not be read. NULL asks for all. */
     const json_t *managed;
-    bool wants_fresh; /* no cache may answer: a write follows, or has just been made */
+    const json_t *demanded; /* paths in the view that must be read even so; may be NULL */
+    bool wants_fresh;       /* no cache may answer: a write follows, or has just been made */
 };
 
 /* Exactly one member is set. */

@@ -305,9 +305,10 @@ static void release(struct effort *effort)
     object_free(job->primed);
     record_list_release(&job->evicting);
     free(job->abandoned_by);
-    json_t *owned[] = {job->annotated,  job->place,        job->managed,      job->manifest,
-                       job->concealed,  job->secret_paths, job->secret_texts, job->passed_over,
-                       job->referenced, job->written,      job->view,         job->tokens};
+    json_t *owned[] = {job->annotated,   job->place,      job->managed,      job->demanded,
+                       job->manifest,    job->concealed,  job->secret_paths, job->secret_texts,
+                       job->passed_over, job->referenced, job->written,      job->view,
+                       job->tokens};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         json_decref(owned[i]);
 }

@@ -39,6 +39,7 @@ struct job {
     struct call call;
     json_t *place;
     json_t *managed;
+    json_t *demanded;
     json_t *manifest; /* with secrets in the clear, and any generated name */
     struct desired desired;
     json_t *concealed;

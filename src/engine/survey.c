@@ -120,6 +120,8 @@ static void aim_reads(struct job *job, const struct record *record)
 {
     slot_take(&job->managed, json_overlay(record ? record->sent : NULL, job->desired.fields));
     job->call.managed = job->managed;
+    slot_take(&job->demanded, expansion_demanded_fields(job->item));
+    job->call.demanded = job->demanded;
     job->call.wants_fresh = !job->effort.run->is_plan;
 }
 

@@ -71,6 +71,8 @@ class Cloud:
             self.calls = []  # the product's, in order of arrival
             self.defects = []  # malformed requests, and crashes of the stand-in
             self.eks_api_server = None  # (URL, base64 CA) that new EKS clusters give as theirs
+            self.eks_update_errors = []  # each fails one of the next updates, with this message
+            self.eks_shows_updates = True  # EKS stays ACTIVE through some
             self.tables = defaultdict(dict)
             self.services_used = defaultdict(set)  # service: regions
             self.transitions = Transitions()

@@ -113,6 +113,8 @@ static json_t *faults_of(const struct aws_table *table)
                                       &table->destroy};
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         audit_step(&audit, steps[i], true);
+    if (table->job)
+        audit_step(&audit, &table->job->get, false);
     audit_given_fields(&audit, &table->read);
     audit_settings(&audit, table);
     audit_rows(&audit, table);

@@ -130,6 +130,8 @@ struct driver *aws_driver_new(struct aws_client *client, const struct aws_driver
     pthread_cond_init(&driver->lane_freed, NULL);
     pthread_mutex_init(&driver->answers_mutex, NULL);
     driver->answers = json_object();
+    pthread_mutex_init(&driver->jobs_mutex, NULL);
+    driver->jobs = json_object();
     return &driver->driver;
 }
 
@@ -138,6 +140,8 @@ void aws_driver_free(struct driver *driver)
     if (!driver)
         return;
     struct aws_driver *aws = own(driver);
+    json_decref(aws->jobs);
+    pthread_mutex_destroy(&aws->jobs_mutex);
     json_decref(aws->answers);
     pthread_mutex_destroy(&aws->answers_mutex);
     aws_lanes_free(aws->lanes);

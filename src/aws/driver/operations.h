@@ -17,6 +17,9 @@ struct aws_driver {
 
     pthread_mutex_t answers_mutex;
     json_t *answers; /* of aws_list_shared() */
+
+    pthread_mutex_t jobs_mutex;
+    json_t *jobs; /* for each object, the id of a job that has not been seen to end */
 };
 
 /* driver.c */
@@ -96,6 +99,13 @@ bool aws_read_setting(struct aws_task *task, const struct aws_setting *setting, 
 bool aws_complete(struct aws_task *task, struct object **ret, struct error *err) MUST_CHECK;
 bool aws_read(const struct call *call, const json_t *identity, struct object **ret,
               struct error *err);
+
+/* job.c */
+
+/* After a slow write: remembers the job that its reply names, if the kind has jobs. */
+void aws_job_begin(const struct aws_task *task, const json_t *reply);
+/* Whether the object's job still runs. One that has failed is an error, once. */
+bool aws_job_follow(struct aws_task *task, bool *is_running, struct error *err) MUST_CHECK;
 
 /* batch.c */
 

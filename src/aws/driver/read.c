@@ -141,7 +141,10 @@ static bool is_wanted(const struct aws_task *task, const struct aws_setting *set
     for (struct bindings each = {.words.rest = setting->get.gives}; bindings_next(&each);)
         if (aws_is_managed(task, each.target))
             return true;
-    return setting->is_always_read;
+    for (struct bindings each = {.words.rest = setting->get.status}; bindings_next(&each);)
+        if (aws_is_demanded(task, each.target))
+            return true;
+    return false;
 }
 
 static json_t *tags_as_in_manifests(const json_t *schema, const json_t *tags)
@@ -233,12 +236,19 @@ bool aws_read(const struct call *call, const json_t *identity, struct object **r
         return false;
     aws_task_identify(&task, identity);
 
+    /* Asked first, so that what is read after a job's end has its changes. */
+    bool has_job = false;
+    if (!aws_job_follow(&task, &has_job, err))
+        return false;
+
     json_auto_t *raw = NULL;
     bool exists = false;
     bool is_read = task.table->batch_filter ? aws_read_batched(&task, &raw, err)
                                             : aws_read_raw(&task, &raw, err);
     if (!is_read || !aws_absorb(&task, raw, &exists, err))
         return false;
+    if (has_job && task.state != OBJECT_DELETING)
+        aws_set_state(&task, OBJECT_PENDING, "it is being updated");
     if (exists)
         return aws_complete(&task, ret, err);
     *ret = NULL;
@@ -252,6 +262,7 @@ bool aws_marks_of(struct aws_task *task, const char *kind, const json_t *identit
     struct call call = *task->call;
     call.kind = &aws_describe(aws_table_named(kind))->kind;
     call.managed = nothing;
+    call.demanded = NULL;
     CLEANUP(object_free_at) struct object *object = NULL;
     if (!aws_read(&call, identity, &object, err))
         return false;

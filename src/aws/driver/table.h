@@ -106,8 +106,7 @@ struct aws_setting {
     bool puts_first;        /* removals go last instead: there may never be none */
     bool is_detached_first; /* every item is removed before the object is deleted, last row first */
 
-    bool is_always_read; /* the status needs it */
-    bool is_slow;        /* the object takes no other write until it is ready again */
+    bool is_slow; /* the object takes no other write until it is ready again */
 };
 
 /* Tags are a map to the driver and its hooks. $tags is written in whichever form the request takes,
@@ -139,6 +138,14 @@ struct aws_states {
     const char *gone;
     const char *stopped; /* for a kind that has POWER_STATE_FIELD */
     const char *reason;  /* a source that says more */
+};
+
+/* For a service that carries out a slow write as a job, whose end the object's state does not show.
+ * While the job runs the object is pending; if it fails, so does the next read. */
+struct aws_job {
+    const char *id;           /* its path in the write's reply */
+    struct aws_step get;      /* has it `at`, given $job */
+    struct aws_states states; /* `ready` and `failed` are its ends */
 };
 
 /* Corrects the kind that the client guesses for an error. */
@@ -183,6 +190,7 @@ struct aws_table {
 
     const struct aws_tagging *tagging;
     struct aws_states states;
+    const struct aws_job *job;
     const struct aws_field *fields;
     const struct aws_reference *references;
     const struct aws_setting *settings;

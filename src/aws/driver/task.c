@@ -91,15 +91,25 @@ json_t *aws_bind(const struct aws_task *task, const char *bindings, const json_t
     return result;
 }
 
-bool aws_changed(const struct aws_task *task, const char *path)
+static bool is_touched(const json_t *paths, const char *root, const char *path)
 {
-    AUTO_FREE char *full_path = text_format("spec.%s", path);
-    for (size_t i = 0; i < json_array_size(task->paths); i++) {
-        const char *changed = json_string_value(json_array_get(task->paths, i));
-        if (path_is_within(changed, full_path) || path_is_within(full_path, changed))
+    AUTO_FREE char *full_path = text_format("%s.%s", root, path);
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        const char *listed = json_string_value(json_array_get(paths, i));
+        if (path_is_within(listed, full_path) || path_is_within(full_path, listed))
             return true;
     }
     return false;
+}
+
+bool aws_changed(const struct aws_task *task, const char *path)
+{
+    return is_touched(task->paths, "spec", path);
+}
+
+bool aws_is_demanded(const struct aws_task *task, const char *path)
+{
+    return is_touched(task->call->demanded, "status", path);
 }
 
 bool aws_is_managed(const struct aws_task *task, const char *path)

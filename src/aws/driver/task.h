@@ -64,6 +64,8 @@ json_t *aws_bind(const struct aws_task *task, const char *bindings, const json_t
 bool aws_changed(const struct aws_task *task, const char *path);
 /* While reading: whether the caller cares for that spec field. */
 bool aws_is_managed(const struct aws_task *task, const char *path);
+/* While reading: whether an expression needs that status field. */
+bool aws_is_demanded(const struct aws_task *task, const char *path);
 void aws_set_state(struct aws_task *task, enum object_state state, const char *format, ...)
     PRINTF_LIKE(3, 4);
 

@@ -8,12 +8,15 @@ static bool send_write(struct aws_task *task, const struct aws_setting *setting,
 {
     if (task->has_sent_slow_write)
         return error_set(err, ERROR_BUSY, "it takes one change at a time");
-    if (!aws_step_send(task, step, request, NULL, err)) {
+    json_auto_t *reply = NULL;
+    if (!aws_step_send(task, step, request, &reply, err)) {
         if (setting->is_slow && err->kind == ERROR_IN_USE)
             err->kind = ERROR_BUSY;
         return false;
     }
     task->has_sent_slow_write = setting->is_slow;
+    if (setting->is_slow)
+        aws_job_begin(task, reply);
     return true;
 }
 

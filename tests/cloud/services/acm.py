@@ -18,6 +18,14 @@ def key_types(model):
     return model.shape_for("KeyAlgorithm").enum
 
 
+def is_issued(request, arn):
+    try:
+        found = request.ask("acm:DescribeCertificate", CertificateArn=arn)
+    except AwsError:
+        return False
+    return found["Certificate"]["Status"] == "ISSUED"
+
+
 @handles("acm", "RequestCertificate")
 def request_certificate(request):
     details, tokens = request.table("details"), request.table("tokens")

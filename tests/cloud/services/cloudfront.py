@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 
 from cloud.registry import handles, kind, uses
+from cloud.services.acm import is_issued
 from cloud.wire import AwsError
 
 NONE = {"Quantity": 0}
@@ -150,22 +151,12 @@ def check_distribution(request, config, identifier=None):
         if other.id != identifier and aliases & set(other.config["Aliases"].get("Items", [])):
             raise AwsError("CNAMEAlreadyExists", "A CNAME belongs to another resource.", 409)
     arn = config["ViewerCertificate"].get("ACMCertificateArn")
-    if arn and not is_issued(request, arn):
+    if arn and not is_issued(replace(request, region="us-east-1"), arn):
         raise AwsError(
             "InvalidViewerCertificate",
             "The specified SSL certificate doesn't exist, isn't in us-east-1 region, isn't valid, "
             "or doesn't include a valid certificate chain.",
         )
-
-
-def is_issued(request, arn):
-    try:
-        found = replace(request, region="us-east-1").ask(
-            "acm:DescribeCertificate", CertificateArn=arn
-        )
-    except AwsError:
-        return False
-    return found["Certificate"]["Status"] == "ISSUED"
 
 
 def describe(request, distribution, status):

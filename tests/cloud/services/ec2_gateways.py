@@ -73,7 +73,10 @@ def has_tags(item, filters):
 @handles("ec2", "AttachInternetGateway")
 def attach_one_gateway(request):
     vpc = request.params["VpcId"]
-    if set(gateways_of(request, vpc)) - {request.params["InternetGatewayId"]}:
+    attached = set(gateways_of(request, vpc))
+    if request.params["InternetGatewayId"] in attached:
+        raise AwsError("Resource.AlreadyAssociated", f"It is already attached to network {vpc}")
+    if attached:
         raise AwsError(
             "InvalidParameterValue", f"Network {vpc} already has an internet gateway attached"
         )

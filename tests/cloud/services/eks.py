@@ -59,6 +59,8 @@ def find(request, kind_name, key):
 
 def read(request, kind_name, key):
     status = request.poll(kind_name, key) or "ACTIVE"
+    if status == "UPDATING" and not request.cloud.eks_shows_updates:
+        status = "ACTIVE"
     return deepcopy(find(request, kind_name, key)) | {"status": status}
 
 
@@ -98,6 +100,10 @@ def start_update(request, kind_name, key, update_type, change):
     reply = {"update": dict(update)}
 
     def finish():
+        if request.cloud.eks_update_errors:
+            error = {"errorCode": "Unknown", "errorMessage": request.cloud.eks_update_errors.pop(0)}
+            update.update(status="Failed", errors=[error])
+            return
         change()
         update["status"] = "Successful"
 
@@ -105,22 +111,24 @@ def start_update(request, kind_name, key, update_type, change):
     return reply
 
 
+def owner_of_updates(request):
+    members = ("name", "nodegroupName", "addonName")
+    return "/".join(request.params[it] for it in members if it in request.params)
+
+
 @handles("eks", "DescribeUpdate")
 def describe_update(request):
     kind_name, key, update = find(request, "updates", request.params["updateId"])
+    if key != owner_of_updates(request):
+        raise AwsError(ABSENT, f"No update found for ID: {update['id']}", 404)
     request.poll(kind_name, key)
-    return {"update": update}
+    return {"update": dict(update)}
 
 
 @handles("eks", "ListUpdates")
 def list_updates(request):
-    names = [
-        request.params[it] for it in ("name", "nodegroupName", "addonName") if it in request.params
-    ]
-    updates = request.table("updates").items()
-    return {
-        "updateIds": [identifier for identifier, (_, key, _) in updates if key == "/".join(names)]
-    }
+    owner, updates = owner_of_updates(request), request.table("updates").items()
+    return {"updateIds": [identifier for identifier, (_, key, _) in updates if key == owner]}
 
 
 def checked_subnets(request, identifiers):

@@ -4,6 +4,7 @@ from copy import deepcopy
 
 from cloud.registry import handles, kind, uses
 from cloud.services.ec2_gateways import gateways_of
+from cloud.services.acm import is_issued
 from cloud.wire import AwsError
 
 SECURE = ("HTTPS", "TLS")
@@ -174,9 +175,10 @@ def listener_after(request, before):
     if listener.get("Protocol") in SECURE:
         if len(listener.get("Certificates", [])) != 1:
             raise invalid("Exactly one certificate must be specified for a secure listener")
-        listener["Certificates"] = [
-            {"CertificateArn": listener["Certificates"][0]["CertificateArn"]}
-        ]
+        arn = listener["Certificates"][0]["CertificateArn"]
+        if ":acm:" in arn and not is_issued(request, arn):
+            raise AwsError("UnsupportedCertificate", f"The certificate '{arn}' cannot be used")
+        listener["Certificates"] = [{"CertificateArn": arn}]
         listener.setdefault("SslPolicy", "ELBSecurityPolicy-2016-08")
     elif request.params.keys() & {"Certificates", "SslPolicy"}:
         raise invalid("A certificate or security policy cannot be specified for this protocol")

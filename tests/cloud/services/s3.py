@@ -6,6 +6,8 @@ from cloud.registry import handles, kind
 from cloud.wire import AwsError
 
 BLOCKS = ("BlockPublicAcls", "IgnorePublicAcls", "BlockPublicPolicy", "RestrictPublicBuckets")
+CONFIGURATIONS_ON_A_PAGE = 100
+REGIONS_WITHOUT_ACCELERATION = {"eu-north-1"}
 DEFAULT_ENCRYPTION = {
     "Rules": [
         {
@@ -64,6 +66,13 @@ def encrypt_by_default(request):
         return {"ServerSideEncryptionConfiguration": DEFAULT_ENCRYPTION}
 
 
+@handles("s3", "GetBucketAccelerateConfiguration", "PutBucketAccelerateConfiguration")
+def refuse_where_nothing_is_accelerated(request):
+    if request.region in REGIONS_WITHOUT_ACCELERATION:
+        raise AwsError("MethodNotAllowed", "The method is not allowed against this resource.", 405)
+    return request.forward()
+
+
 @handles("s3", "PutBucketPolicy")
 def put_policy(request):
     policy = reformatted(request.params["Policy"], "MalformedPolicy")
@@ -104,7 +113,11 @@ def serve_configurations(family):
 
     @handles("s3", f"ListBucket{member}s")
     def list_all(request):
-        return {"IsTruncated": False, f"{member}List": list(configurations(request).values())}
+        listed = list(configurations(request).values())
+        start = int(request.params.get("ContinuationToken", 0))
+        end = start + CONFIGURATIONS_ON_A_PAGE
+        page = {"IsTruncated": end < len(listed), f"{member}List": listed[start:end]}
+        return page | {"NextContinuationToken": str(end)} if page["IsTruncated"] else page
 
     @handles("s3", f"DeleteBucket{member}")
     def delete(request):

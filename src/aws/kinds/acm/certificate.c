@@ -119,6 +119,11 @@ static const struct aws_setting SETTINGS[] = {
     {0},
 };
 
+static const struct aws_error ERRORS[] = {
+    ERROR_CODE("ConflictException", ERROR_BUSY),
+    {0},
+};
+
 static const struct aws_tagging TAGGING = {
     .get = CALL("ListTagsForCertificate", "certificateARN=$arn", .at = "tags"),
     .put = CALL("AddTagsToCertificate", "certificateARN=$arn tags=$tags"),
@@ -151,6 +156,7 @@ const struct aws_table aws_acm_certificate = {
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
+    .errors = ERRORS,
     .underscored = "certificate resourceRecord",
     .check = check,
     .prepare = add_own_name,

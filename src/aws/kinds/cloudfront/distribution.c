@@ -1,4 +1,4 @@
-#include "aws/driver/table.h"
+#include "aws/kinds/acm/acm.h"
 #include "aws/kinds/cloudfront/distribution_config.h"
 #include "graph/base/placeholder.h"
 
@@ -61,8 +61,7 @@ static bool search_by_alias(struct aws_task *task, json_t *request, json_t **rep
     return true;
 }
 
-/* Always false. A certificate is ready before it is issued, so that its DNS records can be made;
- * a distribution that it fails for that reason alone waits. */
+/* Always false. */
 static bool explain_refusal(struct aws_task *task, struct error *err)
 {
     const char *arn = json_text_at(task->spec, CONFIG "viewerCertificate.acmCertificateARN");
@@ -72,19 +71,8 @@ static bool explain_refusal(struct aws_task *task, struct error *err)
         return error_hint(err, "give the certificate the annotation " ANNOTATION_PREFIX
                                "region: us-east-1");
 
-    json_auto_t *request = json_pack("{ss}", "certificateARN", arn);
-    json_auto_t *reply = NULL;
-    struct error unheeded;
     aws_set_variable(task, "region", json_string("us-east-1"));
-    if (!aws_send(task, "acm:DescribeCertificate", request, &reply, &unheeded))
-        return false;
-    const char *status = json_text_at(reply, "certificate.status");
-    if (text_equal(status, "PENDING_VALIDATION"))
-        return error_set(err, ERROR_BUSY, "its certificate is not issued yet");
-    /* CloudFront may not have heard yet, which is worth a few more tries. */
-    if (text_equal(status, "ISSUED"))
-        err->kind = ERROR_ABSENT;
-    return false;
+    return acm_await_issue(task, arn, err);
 }
 
 static bool create(struct aws_task *task, json_t *request, json_t **reply, struct error *err)

@@ -201,9 +201,12 @@ static const struct aws_setting SETTINGS[] = {
 static const struct aws_error ERRORS[] = {
     /* A profile that was made a moment ago is not yet known everywhere. */
     ERROR_CODE("InvalidParameterValue", ERROR_ABSENT, "Invalid IAM Instance Profile"),
+    ERROR_CODE("InvalidParameterValue", ERROR_ABSENT, "has no associated IAM Roles"),
     ERROR_CODE("IncorrectInstanceState", ERROR_BUSY),
     ERROR_CODE("OperationNotPermitted", ERROR_REFUSED, "disableApiTermination",
                "apply it with disableAPITermination: false first, or retain it"),
+    ERROR_CODE("OperationNotPermitted", ERROR_REFUSED, "disableApiStop",
+               "apply it with disableAPIStop: false first"),
     {0},
 };
 

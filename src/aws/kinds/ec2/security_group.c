@@ -103,10 +103,10 @@ const struct aws_table aws_ec2_security_group = {
     .arn = EC2_ARN("security-group"),
     .create =
         CALL("CreateSecurityGroup", "groupName=name description vpcID" EC2_TAGS("security-group")),
-    .read =
-        CALL("DescribeSecurityGroups", "groupIDs[]=$id", .at = "securityGroups",
-             .gives = "name=groupName ingressRules=ipPermissions egressRules=ipPermissionsEgress",
-             .status = "id=groupID", .absent = "InvalidGroup.NotFound"),
+    .read = CALL(
+        "DescribeSecurityGroups", "groupIDs[]=$id", .at = "securityGroups",
+        .gives = "name=groupName ingressRules=ipPermissions egressRules=ipPermissionsEgress",
+        .status = "id=groupID", .absent = "InvalidGroup.NotFound InvalidSecurityGroupID.NotFound"),
     .search = CALL("DescribeSecurityGroups",
                    "filters[0].name='vpc-id' filters[0].values[]=vpcID "
                    "filters[1].name='group-name' filters[1].values[]=name",

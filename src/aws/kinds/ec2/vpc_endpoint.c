@@ -106,7 +106,7 @@ const struct aws_table aws_ec2_vpc_endpoint = {
                    .at = "vpcEndpoint"),
     .read = CALL("DescribeVpcEndpoints", "vpcEndpointIDs[]=$id", .at = "vpcEndpoints",
                  .gives = "securityGroupIDs=groups[].groupID",
-                 .absent = "InvalidVpcEndpointId.NotFound"),
+                 .absent = "InvalidVpcEndpointId.NotFound InvalidVpcEndpoint.NotFound"),
     .list = CALL("DescribeVpcEndpoints", "filters=$filters", .at = "vpcEndpoints"),
     .destroy = CALL("DeleteVpcEndpoints", "vpcEndpointIDs[]=$id", .run = delete_endpoint),
     .batch_filter = "vpc-endpoint-id",

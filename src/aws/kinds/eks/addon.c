@@ -54,6 +54,8 @@ static const struct aws_setting SETTINGS[] = {
     {0},
 };
 
+static const struct aws_job JOB = EKS_UPDATE_JOB("name=$clusterName addonName=$name");
+
 const struct aws_table aws_eks_addon = {
     .service = "eks",
     .kind = "Addon",
@@ -78,6 +80,7 @@ const struct aws_table aws_eks_addon = {
                .failed = "CREATE_FAILED DELETE_FAILED",
                .deleting = "DELETING",
                .reason = "health.issues[0].message"},
+    .job = &JOB,
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,

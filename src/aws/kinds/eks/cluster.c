@@ -115,6 +115,8 @@ static const struct aws_setting SETTINGS[] = {
     {0},
 };
 
+static const struct aws_job JOB = EKS_UPDATE_JOB("name=$name");
+
 const struct aws_table aws_eks_cluster = {
     .service = "eks",
     .kind = "Cluster",
@@ -145,6 +147,7 @@ const struct aws_table aws_eks_cluster = {
                .failed = "FAILED",
                .deleting = "DELETING",
                .reason = "health.issues[0].message"},
+    .job = &JOB,
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,

@@ -69,6 +69,10 @@ static void check(const json_t *spec, json_t *problems)
         json_at(spec, "updateConfig.maxUnavailablePercentage"))
         aws_problem(problems, "updateConfig",
                     "give maxUnavailable or maxUnavailablePercentage, not both");
+    if (text_starts_with(json_text_at(spec, "launchTemplate.version"), "$"))
+        aws_problem(problems, "launchTemplate.version",
+                    "EKS keeps only a version's number, so give one, such as a LaunchTemplate's "
+                    "status.latestVersion");
 }
 
 static const struct aws_field FIELDS[] = {
@@ -107,6 +111,8 @@ static const struct aws_setting SETTINGS[] = {
     {0},
 };
 
+static const struct aws_job JOB = EKS_UPDATE_JOB("name=$clusterName nodegroupName=$name");
+
 const struct aws_table aws_eks_nodegroup = {
     .service = "eks",
     .kind = "Nodegroup",
@@ -136,6 +142,7 @@ const struct aws_table aws_eks_nodegroup = {
                .failed = "CREATE_FAILED DELETE_FAILED",
                .deleting = "DELETING",
                .reason = "health.issues[0].message"},
+    .job = &JOB,
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,

@@ -1,3 +1,4 @@
+#include "aws/kinds/acm/acm.h"
 #include "aws/kinds/elbv2/elbv2.h"
 
 #define CHANGEABLE                                                                                 \
@@ -16,6 +17,23 @@ static bool drop_default_flag(struct aws_task *task, const struct lifecycle *lif
 {
     json_object_del(json_at(task->spec, "certificates[0]"), "isDefault");
     return true;
+}
+
+/* Always false. */
+static bool explain_refusal(struct aws_task *task, struct error *err)
+{
+    const char *arn = json_text_at(task->spec, "certificates[0].certificateARN");
+    return arn && aws_failed_with(err, "UnsupportedCertificate") && acm_await_issue(task, arn, err);
+}
+
+static bool create(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    return aws_send_once(task, "CreateListener", request, reply, err) || explain_refusal(task, err);
+}
+
+static bool modify(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    return aws_send(task, "ModifyListener", request, NULL, err) || explain_refusal(task, err);
 }
 
 static void check(const json_t *spec, json_t *problems)
@@ -47,13 +65,7 @@ static const struct aws_reference REFERENCES[] = {
 };
 
 static const struct aws_setting SETTINGS[] = {
-    {.put = CALL("ModifyListener", "listenerARN=$arn" CHANGEABLE)},
-    {0},
-};
-
-static const struct aws_error ERRORS[] = {
-    ERROR_CODE("UnsupportedCertificate", ERROR_INVALID,
-               .hint = "a certificate can be used only once it has been issued"),
+    {.put = CALL("ModifyListener", "listenerARN=$arn" CHANGEABLE, .run = modify)},
     {0},
 };
 
@@ -64,7 +76,8 @@ const struct aws_table aws_elbv2_listener = {
     .key = "loadBalancerARN port",
     .identity = "arn=listenerARN",
     .arn = "listenerARN",
-    .create = CALL("CreateListener", "loadBalancerARN tags=$tags" CHANGEABLE, .at = "listeners[0]"),
+    .create = CALL("CreateListener", "loadBalancerARN tags=$tags" CHANGEABLE, .at = "listeners[0]",
+                   .run = create),
     .read = CALL("DescribeListeners", "listenerARNs[]=$arn", .at = "listeners",
                  .absent = "ListenerNotFound LoadBalancerNotFound"),
     .search = CALL("DescribeListeners", "loadBalancerARN", .at = "listeners",
@@ -74,7 +87,6 @@ const struct aws_table aws_elbv2_listener = {
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
-    .errors = ERRORS,
     .check = check,
     .prepare = drop_default_flag,
     .make_key = make_key,

@@ -29,6 +29,21 @@ static bool decode_trust_policy(struct aws_task *task, struct error *err)
     return true;
 }
 
+/* IAM would refuse the deletion, but only after the role had lost the policies that those
+ * instances rely on. */
+static bool refuse_while_in_profile(struct aws_task *task, struct error *err)
+{
+    json_auto_t *profiles = NULL;
+    if (!aws_list(task, "ListInstanceProfilesForRole", "roleName=$name", "instanceProfiles",
+                  &profiles, err))
+        return false;
+    const char *profile = json_text_at(profiles, "[0].instanceProfileName");
+    if (!profile)
+        return true;
+    error_format(err, ERROR_IN_USE, "the instance profile %s still has it", profile);
+    return error_hint(err, "take it out of that profile, or retain it");
+}
+
 static void check(const json_t *spec, json_t *problems)
 {
     iam_check_document(spec, "assumeRolePolicyDocument", problems);
@@ -111,4 +126,5 @@ const struct aws_table aws_iam_role = {
     .errors = ERRORS,
     .check = check,
     .observe = decode_trust_policy,
+    .before_destroy = refuse_while_in_profile,
 };

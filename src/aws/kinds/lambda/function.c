@@ -117,6 +117,7 @@ static const struct aws_error ERRORS[] = {
     ERROR_CODE("InvalidParameterValueException", ERROR_ABSENT, "cannot be assumed by Lambda"),
     ERROR_CODE("InvalidParameterValueException", ERROR_ABSENT, "role does not have permissions"),
     ERROR_CODE("InvalidParameterValueException", ERROR_ABSENT, "invalid for CreateGrant"),
+    ERROR_CODE("InvalidParameterValueException", ERROR_BUSY, "throttled by EC2"),
     {0},
 };
 

@@ -1,5 +1,6 @@
 #include "aws/kinds/rds/db_instance.h"
 
+#include "aws/kinds/kms/kms.h"
 #include "aws/kinds/rds/rds.h"
 
 /* What creating and modifying both take under the same name. */
@@ -36,11 +37,14 @@ static const struct aws_field FIELDS[] = {
     FIELD("enableIAMDatabaseAuthentication", .default_json = "false"),
     FIELD("engine", FIELD_ANY_CASE),
     FIELD("engineVersion", FIELD_VERSION | FIELD_ONE_WAY | FIELD_DISRUPTIVE),
+    FIELD("kmsKeyID", .normalise = kms_key_arn),
     FIELD("masterUserPassword", .is_selector = true),
+    FIELD("masterUserSecretKMSKeyID", .normalise = kms_key_arn),
     FIELD("monitoringInterval", .default_json = "0"),
     FIELD("multiAZ", .default_json = "false"),
     FIELD("optionGroupName", FIELD_ANY_CASE),
     FIELD("performanceInsightsEnabled", .default_json = "false"),
+    FIELD("performanceInsightsKMSKeyID", .normalise = kms_key_arn),
     FIELD("port", FIELD_DISRUPTIVE),
     FIELD("preSignedURL", FIELD_CREATE_ONLY | FIELD_SECRET, .type = "string"),
     FIELD("preferredMaintenanceWindow", FIELD_ANY_CASE),
@@ -124,7 +128,7 @@ const struct aws_table aws_rds_db_instance = {
     .destroy = CALL("DeleteDBInstance", DB_INSTANCE, .adjust = db_instance_choose_snapshot),
     .tagging = &TAGGING,
     .states = {.path = "dbInstanceStatus",
-               .ready = "available backing-up storage-optimization",
+               .ready = "available backing-up storage-initialization storage-optimization",
                .unready = "storage-full incompatible-network incompatible-option-group "
                           "incompatible-parameters inaccessible-encryption-credentials "
                           "inaccessible-encryption-credentials-recoverable",
@@ -136,7 +140,6 @@ const struct aws_table aws_rds_db_instance = {
     .settings = SETTINGS,
     .errors = ERRORS,
     .check = db_instance_check,
-    .prepare = db_instance_prepare,
     .observe = db_instance_observe,
     .observes = "manageMasterUserPassword useDefaultProcessorFeatures vpcSecurityGroupIDs",
 };

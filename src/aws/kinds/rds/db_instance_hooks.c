@@ -1,7 +1,5 @@
 #include "aws/kinds/rds/db_instance.h"
 
-#include <string.h>
-
 /* RDS wants each of these groups whole, once one of its fields changes. */
 static const char *const COMPANIONS[] = {
     "allocatedStorage iops storageThroughput storageType",
@@ -32,27 +30,6 @@ void db_instance_check(const json_t *spec, json_t *problems)
         aws_problem(problems, "masterUserPassword",
                     "a restored database or a replica starts with the password of its source; once "
                     "it exists, remove the source from the manifest to set another");
-}
-
-/* RDS reports a key by its ARN, however it was named. */
-bool db_instance_prepare(struct aws_task *task, const struct lifecycle *lifecycle,
-                         struct error *err)
-{
-    struct words field = {.rest = "kmsKeyID masterUserSecretKMSKeyID performanceInsightsKMSKeyID"};
-    while (words_next(&field)) {
-        const char *key = json_text_at(task->spec, field.word);
-        if (!key || !*key || strstr(key, ":key/"))
-            continue;
-        aws_set_variable(task, "key", json_string(key));
-        json_auto_t *reply = NULL;
-        if (strstr(key, "alias/") && !aws_do(task, "kms:DescribeKey", "keyID=$key", &reply, err))
-            return false;
-        json_put(task->spec, field.word,
-                 source_value(reply ? "keyMetadata.arn"
-                                    : "'arn:{$partition}:kms:{$region}:{$account}:key/{$key}'",
-                              reply, task->variables));
-    }
-    return true;
 }
 
 /* What the chosen call does not take is left for the update that follows. */
@@ -183,6 +160,12 @@ bool db_instance_choose_snapshot(struct aws_task *task, json_t *request, struct 
         if (!removal->skip_final_snapshot && task->state == OBJECT_FAILED)
             json_put(request, "deleteAutomatedBackups", json_false());
         return true;
+    }
+    if (text_equal(json_text_at(task->raw, "dbInstanceStatus"), "incompatible-network")) {
+        error_format(err, ERROR_REFUSED,
+                     "RDS takes no final snapshot while it is incompatible-network");
+        return error_hint(err, "mend its network, or decline the snapshot with the annotation "
+                               "rds.services.k8s.aws/skip-final-snapshot");
     }
     if (is_stopped(task->observed))
         return start_for(task, "its final snapshot", err);

@@ -6,8 +6,8 @@
 #define CONFIGURATIONS(field, Name)                                                                \
     {                                                                                              \
         .each = #field, .item_key = "id",                                                          \
-        .get = CALL("ListBucket" Name "Configurations", BUCKET,                                    \
-                    .gives = #field "=" #field "ConfigurationList"),                               \
+        .get = CALL("ListBucket" Name "Configurations", BUCKET, .at = #field "ConfigurationList",  \
+                    .gives = #field "=."),                                                         \
         .put = CALL("PutBucket" Name "Configuration",                                              \
                     BUCKET "id=$item.id " #field "Configuration=$item"),                           \
         .remove = CALL("DeleteBucket" Name "Configuration", BUCKET "id=$item.id",                  \
@@ -74,6 +74,7 @@ static const struct aws_field FIELDS[] = {
     FIELD("accelerate.status", .default_json = "\"Suspended\"", .is_met = switch_is_met,
           .values = "Enabled Suspended"),
     FIELD("acl", FIELD_REMOVABLE),
+    FIELD("cors.corsRules", FIELD_ORDERED),
     FIELD("createBucketConfiguration", FIELD_CREATE_ONLY),
     FIELD("createBucketConfiguration.bucket", .refusal = NO_DIRECTORY_BUCKETS),
     FIELD("createBucketConfiguration.location", .refusal = NO_DIRECTORY_BUCKETS),
@@ -156,7 +157,9 @@ static const struct aws_setting SETTINGS[] = {
     {.get = CALL("GetBucketPolicy", BUCKET, .gives = "policy", .absent = "NoSuchBucketPolicy"),
      .put = CALL("PutBucketPolicy", BUCKET "policy"),
      .remove = CALL("DeleteBucketPolicy", BUCKET)},
-    {.get = CALL("GetBucketAccelerateConfiguration", BUCKET, .gives = "accelerate.status=status"),
+    /* Regions that have no acceleration refuse the question. */
+    {.get = CALL("GetBucketAccelerateConfiguration", BUCKET, .gives = "accelerate.status=status",
+                 .absent = "MethodNotAllowed UnsupportedArgument"),
      .put = CALL("PutBucketAccelerateConfiguration",
                  BUCKET "accelerateConfiguration.status=accelerate.status")},
     {.get = CALL("GetBucketCors", BUCKET, .gives = "cors.corsRules=corsRules",
@@ -203,6 +206,8 @@ static const struct aws_error ERRORS[] = {
     /* A principal or a destination's permission that was made a moment ago is not yet known. */
     ERROR_CODE("MalformedPolicy", ERROR_ABSENT, "Invalid principal"),
     ERROR_CODE("InvalidArgument", ERROR_ABSENT, "Unable to validate"),
+    /* Nor is versioning, which replication and object lock need. */
+    ERROR_CODE("InvalidRequest InvalidBucketState", ERROR_ABSENT, "Versioning must be 'Enabled'"),
     {0},
 };
 
