@@ -10,6 +10,7 @@ from botocore.exceptions import ClientError, ConnectionClosedError
 
 from cloud.faults import at_random
 from cloud.standin import ACCESS_KEY, REGION, SECRET_KEY
+from support import nodes
 
 TRUST = json.dumps({"Statement": [{"Effect": "Allow", "Action": ["sts:AssumeRole"]}]})
 SESSION = boto3.Session(region_name=REGION)
@@ -195,6 +196,17 @@ def test_a_bucket_keeps_its_tags_and_outlives_its_configurations(cloud):
     assert listed["MetricsConfigurationList"] == [{"Id": "a"}]
     s3.delete_bucket_metrics_configuration(Bucket="assets", Id="a")
     assert s3.get_bucket_tagging(Bucket="assets")["TagSet"] == tags
+
+
+def test_a_policy_attached_twice_is_free_after_one_detach(cloud):
+    iam, document = product(cloud, "iam"), nodes.policy_text(Action="s3:GetObject", Resource="*")
+    iam.create_role(RoleName="app", AssumeRolePolicyDocument=TRUST)
+    arn = iam.create_policy(PolicyName="reader", PolicyDocument=document)["Policy"]["Arn"]
+    for _ in range(2):
+        iam.attach_role_policy(RoleName="app", PolicyArn=arn)
+    assert refusal(iam.delete_policy, PolicyArn=arn) == "DeleteConflict"
+    iam.detach_role_policy(RoleName="app", PolicyArn=arn)
+    iam.delete_policy(PolicyArn=arn)
 
 
 def test_iam_reformats_trust_policies_and_has_the_managed_ones(cloud):

@@ -47,6 +47,14 @@ def update_trust_policy(request):
     return request.forward(request.params | {"PolicyDocument": policy})
 
 
+@handles("iam", "AttachRolePolicy")
+def attach_once(request):
+    """A repeat changes nothing on AWS, but moto would count a second attachment."""
+    attached = request.moto("ListAttachedRolePolicies", RoleName=request.params["RoleName"])
+    arns = [policy["PolicyArn"] for policy in attached["AttachedPolicies"]]
+    return {} if request.params["PolicyArn"] in arns else request.forward()
+
+
 @handles("iam", "DeletePolicy")
 def delete_policy(request):
     arn = request.params["PolicyArn"]
