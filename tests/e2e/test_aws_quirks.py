@@ -126,12 +126,12 @@ def test_a_bucket_can_be_read_where_nothing_is_accelerated(stackctl, cloud):
 
 def test_status_that_takes_a_request_is_read_when_it_is_needed(stackctl, cloud):
     nodes = vpc(), group("web")
-    assert "DescribeSecurityGroupRules" not in operations(stackctl.apply(graph("n", *nodes)).calls)
+    assert "DescribeSecurityGroupRules" not in operations(stackctl.apply(graph("net", *nodes)).calls)
     outputs = {
         "protocol": "${web.status.rules[0].ipProtocol}",
         "isOpen": "${vpc.status.securityGroupDefaultRulesExist}",
     }
-    result = stackctl.apply(graph("n", *nodes, outputs=outputs))
+    result = stackctl.apply(graph("net", *nodes, outputs=outputs))
     assert result.outputs == {"protocol": "-1", "isOpen": True}
 
 

@@ -3,8 +3,8 @@
 from copy import deepcopy
 
 from cloud.registry import handles, kind, uses
-from cloud.services.ec2_gateways import gateways_of
 from cloud.services.acm import is_issued
+from cloud.services.ec2_gateways import gateways_of
 from cloud.wire import AwsError
 
 SECURE = ("HTTPS", "TLS")
