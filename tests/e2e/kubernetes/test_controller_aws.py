@@ -62,6 +62,20 @@ def test_a_delete_keeps_what_is_retained_and_an_apply_adopts_it(cloud, start_con
     assert writes_since(cloud, start) == ["TagQueue"]
 
 
+def test_a_new_cluster_adopts_what_the_old_one_retained(
+    cloud, start_controller, kube, second_cluster
+):
+    site = example("retain-and-adopt")
+    first = converge(start_controller(*FLAGS), kube, site)
+    whole = cloud.inventory()
+    kube.kubectl("delete", site)
+
+    site["metadata"]["annotations"] = {"stackctl.dev/adoption-policy": "adopt-or-create"}
+    successor = start_controller(*FLAGS, on=second_cluster)
+    assert converge(successor, Namespace(second_cluster, kube.name), site) == first
+    assert cloud.inventory() == whole
+
+
 def test_blue_and_green_clusters_never_fight(cloud, start_controller, kube, second_cluster):
     def backup_days():
         (database,) = cloud.client("rds").describe_db_instances()["DBInstances"]

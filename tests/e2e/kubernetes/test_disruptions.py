@@ -3,9 +3,11 @@
 import signal
 
 from support import nodes
-from support.cluster import Namespace
+from support.cluster import Namespace, kubeconfig_for
+from support.controller import HOME, install
 from support.manifests import graph
 from support.objects import CONFIG_MAP, GRAPH, config_map, grant, item
+from support.relay import Relay
 
 FLAGS = ("--aws-namespaces=*", "--leader-elect")
 WHOLE = {"VPC": 1, "Subnet": 1}
@@ -75,3 +77,40 @@ def test_a_namespace_is_deleted_with_a_stack_in_it(
     elsewhere.delete("rbac.authorization.k8s.io/v1/RoleBinding", "guest")
     kube.kubectl("delete", "namespace", kube.name)
     assert (cloud.census(), elsewhere.names(CONFIG_MAP)) == ({}, [])
+
+
+def test_expired_watches_a_rotated_token_and_throttling(stackctl, start_controller, kube, cluster):
+    def repair_after_deleting():
+        kube.delete(CONFIG_MAP, "notes")
+        relay.watchable.set()
+        controller.wait_for(lambda: kube.get(CONFIG_MAP, "notes"), "the repair")
+        controller.wait_for_ready(kube, GRAPH, "site")
+
+    def throttle_first_write(method, path):
+        is_struck = method != "GET" and "/configmaps" in path and not throttled
+        throttled.extend([path] * is_struck)
+        return is_struck
+
+    install(cluster, stackctl)
+    with Relay(cluster, cluster.token_of(HOME, "stackctl")) as relay:
+        token = stackctl.folder / stackctl.write("token", relay.accepted_token)
+        settings = kubeconfig_for({"server": relay.url}, {"tokenFile": str(token)})
+        controller = start_controller(kubeconfig=stackctl.write("config", settings))
+        throttled, relay.throttles = [], throttle_first_write
+        kube.put(*grant("all", {"kind": "ServiceAccount", "name": "default"}, ["*"]))
+        kube.put(graph("site", item("notes", config_map("notes"))))
+        controller.wait_for_ready(kube, GRAPH, "site")
+        assert throttled
+
+        # The delete falls between two watches, so only a new list can show it.
+        relay.watchable.clear()
+        controller.wait_for(
+            lambda: any(path.endswith("/configmaps") for path, _ in list(relay.expired)),
+            "the watch to come back",
+        )
+        repair_after_deleting()
+
+        token.write_text("second")
+        relay.accepted_token = "second"
+        repair_after_deleting()
+        controller.stop()

@@ -61,9 +61,9 @@ def clear(cluster):
 
 
 class Controller:
-    def __init__(self, stackctl, cluster, *arguments):
+    def __init__(self, stackctl, cluster, *arguments, kubeconfig=None):
         install(cluster, stackctl)
-        kubeconfig = cluster.kubeconfig(cluster.token_of(HOME, "stackctl"))
+        kubeconfig = kubeconfig or cluster.kubeconfig(cluster.token_of(HOME, "stackctl"))
         self.process = stackctl.start(
             "controller", "--listen=127.0.0.1:0", *arguments, env={"KUBECONFIG": kubeconfig}
         )
