@@ -6,6 +6,8 @@
 #include "graph/base/placeholder.h"
 #include "graph/base/text.h"
 
+#include <string.h>
+
 struct walk {
     const struct comparands *given;
     struct comparison *result;
@@ -279,6 +281,26 @@ void comparison_make(const struct comparands *comparands, struct comparison *ret
     buffer_release(&walk.path);
 }
 
+/* The hash that stands for the list in which `path` lies, or NULL. */
+static const json_t *hash_around(const json_t *fields, const char *path)
+{
+    for (const char *bracket = strchr(path, '['); bracket; bracket = strchr(bracket + 1, '[')) {
+        AUTO_FREE char *outer = text_copy_part(path, (size_t)(bracket - path));
+        if (is_concealed(json_at(fields, outer)))
+            return json_at(fields, outer);
+    }
+    return NULL;
+}
+
+/* A list with a secret in it is recorded as one hash, so an edit anywhere in it counts for all its
+ * elements, but for those whose drift is to stay. */
+static bool is_in_edited_list(const struct walk *walk, const json_t *sent)
+{
+    const char *path = walk->path.data;
+    return !paths_overlap(walk->given->ignore_drift, path) &&
+           !json_same(hash_around(walk->given->concealed, path), hash_around(sent, path));
+}
+
 void comparison_import(const struct comparands *comparands, const json_t *answer,
                        struct comparison *ret)
 {
@@ -298,7 +320,7 @@ void comparison_import(const struct comparands *comparands, const json_t *answer
             .traits = json_is_true(json_object_get(entry, "replaces")) ? FIELD_FIXED : 0,
         };
         bool is_edit = !sent || !json_same(values.concealed, json_at(sent, walk.path.data)) ||
-                       is_unconfirmed(&walk);
+                       is_unconfirmed(&walk) || is_in_edited_list(&walk, sent);
         compare_unmet(&walk, &values, is_edit);
     }
     buffer_release(&walk.path);

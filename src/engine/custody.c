@@ -226,11 +226,22 @@ static void move_leftovers(struct job *job, const struct record *moved)
             ledger_move(ledger_of(job), records.items[i], job->item->key);
 }
 
+void custody_use_up_take_over(struct job *job)
+{
+    if (!job->lifecycle.take_over)
+        return;
+    json_t *heading = ledger_of(job)->heading;
+    json_auto_t *used = json_pack("{s:s}", job->item->key, job->lifecycle.take_over);
+    json_put(heading, "takeOvers", json_overlay(json_object_get(heading, "takeOvers"), used));
+}
+
 void custody_end_claim(struct job *job, struct record *record, const json_t *marks)
 {
     const struct object *object = job->candidate.object;
     struct ledger *ledger = ledger_of(job);
     record->is_adopted_now |= job->candidate.standing > STANDING_SUPERSEDED;
+    job->has_taken_over = job_takes_over(job);
+    custody_use_up_take_over(job);
     move_leftovers(job, record);
     ledger_move(ledger, record, job->item->key);
     ledger_bind(ledger, record, object);
@@ -295,6 +306,20 @@ void custody_confirm(struct job *job)
         custody_widen_dependencies(job, record);
     else
         custody_set_dependencies(job, record);
+}
+
+const struct object *custody_read(struct job *job)
+{
+    const struct candidate *candidate = &job->candidate;
+    if (!candidate->object)
+        return job->holding.object;
+
+    if (candidate->record)
+        candidate->record->read_by = job->item->key;
+    struct record *former = ledger_of_node(ledger_of(job), job->item->key, RECORD_CURRENT);
+    if (former && former != candidate->record)
+        ledger_set_status(ledger_of(job), former, RECORD_SUPERSEDED);
+    return candidate->object;
 }
 
 const struct object *custody_release(struct job *job)

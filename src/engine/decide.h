@@ -74,7 +74,7 @@ struct facts {
     bool may_adopt;     /* --adopt */
     bool may_replace;   /* by flag or annotation, or in the run that began this replacement */
     bool takes_over;
-    bool has_released;   /* the stack has, anything */
+    bool has_released;   /* the stack has, anything, and this node does not take over */
     bool is_key_unknown; /* so that nothing could be looked for */
 };
 

@@ -47,6 +47,9 @@ static void choose_fate(struct disposal *disposal, const struct object *object)
     } else if (can_be_kept &&
                (run->options->retain_all || nodes_include(run->options->retain, record->node))) {
         disposal_retain(disposal, "asked", "as asked");
+    } else if (can_be_kept && record->read_by) {
+        AUTO_FREE char *why = text_format("read by %s", record->read_by);
+        disposal_retain(disposal, "needed", why);
     } else {
         disposal->fate = FATE_DELETE;
     }

@@ -118,10 +118,12 @@ static void step(struct task *task)
 {
     struct effort *effort = (struct effort *)task;
     struct error err = {0};
+    /* A retry is no progress, or two that overlap would keep each other going. */
+    if (effort->awaits)
+        set_progressing(effort, true);
     effort->awaits = NULL;
     if (effort->run->is_plan)
         effort_note(effort, "waitingFor", NULL);
-    set_progressing(effort, true);
     if (effort->ops->attempt(effort, &err)) {
         effort_end(effort, OUTCOME_DONE, NULL);
         return;

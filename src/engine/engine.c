@@ -33,18 +33,15 @@ static void record_outputs(struct run *run, const json_t *outputs, bool is_compl
         json_put(heading, "outputs", json_overlay(json_object_get(heading, "outputs"), shown));
 }
 
-static void record_reads(struct walk *walk, bool is_complete)
+/* Only a complete walk can tell that a stack is no longer read. */
+static void drop_former_reads(struct walk *walk)
 {
     json_t *heading = walk->run->ledger.heading;
-    const json_t *former = json_object_get(heading, "reads");
+    const json_t *stored = json_object_get(heading, "reads");
     json_t *reads = json_array();
-    for (size_t i = 0; i < json_array_size(former); i++) {
-        const char *name = json_string_value(json_array_get(former, i));
-        if (name && (!is_complete || json_strings_have(walk->reads, name)))
-            json_strings_add(reads, name);
-    }
-    for (size_t i = 0; i < json_array_size(walk->reads); i++)
-        json_strings_add(reads, json_string_value(json_array_get(walk->reads, i)));
+    for (size_t i = 0; i < json_array_size(stored); i++)
+        if (json_strings_have(walk->reads, json_string_value(json_array_get(stored, i))))
+            json_array_append(reads, json_array_get(stored, i));
     set_or_remove(heading, "reads", reads);
 }
 
@@ -108,7 +105,7 @@ static bool leaves_work(struct walk *walk, const json_t *outputs)
     json_put(run->ledger.heading, "exists", json_true());
     json_put(run->ledger.heading, "state", json_string("converged"));
     record_outputs(run, outputs, true);
-    record_reads(walk, true);
+    drop_former_reads(walk);
     json_auto_t *changes = ledger_take_changes(&run->ledger, run->session->entries);
     return json_object_size(changes) || json_object_size(walk->undecided);
 }
@@ -175,7 +172,8 @@ json_t *session_apply(struct session *session, const struct stack *stack, const 
 
     const char *state = report_conclude(&run, "converged");
     record_outputs(&run, session->outputs, text_equal(state, "converged"));
-    record_reads(&walk, text_equal(state, "converged"));
+    if (text_equal(state, "converged"))
+        drop_former_reads(&walk);
     state = record_ending(&run, state);
     session_forget_plan(session);
     return report_walk(&walk, state);

@@ -4,6 +4,7 @@
 #include "engine/conceal.h"
 #include "engine/custody.h"
 #include "engine/references.h"
+#include "engine/secrecy.h"
 #include "engine/slot.h"
 #include "graph/base/placeholder.h"
 
@@ -38,7 +39,7 @@ bool job_takes_over(const struct job *job)
     const struct run *run = job->effort.run;
     const json_t *used = json_object_get(run->ledger.heading, "takeOvers");
     const char *asked = job->lifecycle.take_over;
-    return nodes_include(run->options->take_over, job->item->key) ||
+    return job->has_taken_over || nodes_include(run->options->take_over, job->item->key) ||
            (asked && !text_equal(asked, json_string_value(json_object_get(used, job->item->key))));
 }
 
@@ -47,15 +48,6 @@ bool job_may_replace(const struct job *job)
     bool has_begun = job->intent && json_same(job->intent->sent, job->concealed);
     return has_begun || job->lifecycle.replace == REPLACE_ALLOW ||
            nodes_include(job->effort.run->options->allow_replace, job->item->key);
-}
-
-static void use_up_take_over(struct job *job)
-{
-    if (!job->lifecycle.take_over)
-        return;
-    json_t *heading = job->effort.run->ledger.heading;
-    json_auto_t *used = json_pack("{s:s}", job->item->key, job->lifecycle.take_over);
-    json_put(heading, "takeOvers", json_overlay(json_object_get(heading, "takeOvers"), used));
 }
 
 json_t *job_view(const struct job *job, const struct object *object, bool is_about_to_change)
@@ -71,12 +63,7 @@ json_t *job_view(const struct job *job, const struct object *object, bool is_abo
     }
     json_auto_t *view = is_whole && !is_about_to_change ? json_overlay(manifest, observed)
                                                         : json_overlay(observed, manifest);
-
-    /* A service may repeat a secret elsewhere, as in the status of a rule. */
-    json_auto_t *paths = job->secret_paths ? json_copy(job->secret_paths) : json_array();
-    json_auto_t *telling = secret_texts_distinctive(job->secret_texts);
-    secret_paths_collect(job->item->manifest, paths);
-    secret_paths_trace(view, telling, paths);
+    json_auto_t *paths = secrecy_paths(job, view);
     return conceal_by_wrapping(view, paths);
 }
 
@@ -87,8 +74,7 @@ bool job_review(struct job *job, struct error *err)
     const struct object *observed =
         job->holding.object ? job->holding.object : job->candidate.object;
     json_auto_t *resolved = json_overlay(job->desired.fields, job->manifest);
-    json_auto_t *paths = job->secret_paths ? json_copy(job->secret_paths) : json_array();
-    secret_paths_collect(job->item->manifest, paths);
+    json_auto_t *paths = secrecy_paths(job, resolved);
     json_auto_t *object = conceal_by_wrapping(resolved, paths);
 
     json_auto_t *heading =
@@ -183,7 +169,7 @@ bool job_conclude(struct job *job, const struct object *object, bool is_provisio
         record->was_ready = true;
         ledger_touch(&run->ledger, record);
     }
-    use_up_take_over(job);
+    custody_use_up_take_over(job);
     walk_settle(job->walk, job);
     return true;
 }
@@ -212,7 +198,7 @@ static bool job_decide(struct job *job, struct decision *ret, struct error *err)
         .may_adopt = run->options->adopt,
         .may_replace = job_may_replace(job),
         .takes_over = job_takes_over(job),
-        .has_released = run->has_released,
+        .has_released = run->has_released && !job_takes_over(job),
         .is_key_unknown = job->is_key_unknown,
     };
     return decide(&facts, ret, err);
@@ -234,9 +220,11 @@ static void describe_decision(struct job *job, const struct decision *decision)
         return;
     }
     effort_describe(effort, decision->action, decision->reason, decision->detail);
+    const struct record *compared =
+        decision->comparison == &job->candidate.comparison ? job->candidate.record : held;
     if (decision->comparison)
         change_set_fields(effort, decision->comparison, job->secret_paths,
-                          held ? held->sent : NULL);
+                          compared ? compared->sent : NULL);
     if (decision->action == ACTION_MOVE)
         effort_note(effort, "movedFrom", job->candidate.record->node);
     if (decision->action == ACTION_REPLACE) {

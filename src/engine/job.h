@@ -18,6 +18,7 @@ struct walk {
     json_t *by_identity;        /* the same by kind, place and natural key */
     json_t *undecided;          /* {key: true} of deferred and broken items */
     json_t *unreached;          /* the same of nodes that have not come; NULL when out of date */
+    json_t *heirs;              /* {former key: key of the item that has moved from it} */
     json_t *reads;              /* names of the other stacks that were read */
     struct record_list victims; /* in a plan: what must be deleted before something is created */
     bool has_evicted;
@@ -67,6 +68,7 @@ struct job {
     int64_t marked_at;
     int64_t incomplete_since;
     unsigned blank_reads;
+    bool has_taken_over;
     bool has_created;
     bool has_written;
 

@@ -3,6 +3,8 @@
 #include "engine/slot.h"
 #include "graph/base/digest.h"
 
+#include <string.h>
+
 enum { ID_BYTES = 16, HASH_KEY_BYTES = 32 };
 
 static void index_add(struct ledger *ledger, const char *aspect, const char *value, size_t position)
@@ -94,6 +96,9 @@ bool ledger_load(struct ledger *ledger, const json_t *entries, struct error *err
             return error_wrap(err, "the state is damaged: record %s", name);
 
         size_t position = append_record(ledger, record);
+        if (!text_equal(name + strlen(RECORD_ENTRY_PREFIX), record->token))
+            return error_set(err, ERROR_STATE, "the state is damaged: record %s has another token",
+                             name);
         AUTO_FREE char *key = record->key ? json_canonical(record->key) : NULL;
         index_add(ledger, "name", record->name, position);
         index_add(ledger, "key", key, position);

@@ -35,6 +35,16 @@ static bool is_alive(const json_t *entries)
            !json_at(entries, HEADING_ENTRY ".movedTo");
 }
 
+/* It is stored ahead of the first write that rests on it, so that a kill cannot lose it. */
+static void note_read(struct run *run, const char *name, json_t *reads)
+{
+    json_t *stored = json_array();
+    json_array_extend(stored, json_object_get(run->ledger.heading, "reads"));
+    json_strings_add(stored, name);
+    json_put(run->ledger.heading, "reads", stored);
+    json_strings_add(reads, name);
+}
+
 static bool read_outputs(struct run *run, const char *name, json_t **ret, struct error *err)
 {
     json_auto_t *entries = NULL;
@@ -70,15 +80,15 @@ bool neighbours_read_stack(struct run *run, const json_t *reference, json_t *rea
         return false;
 
     json_auto_t *status = json_pack("{s:{s:O}}", "status", "outputs", outputs);
-    json_strings_add(reads, name);
+    note_read(run, name, reads);
     *is_provisional = unknown_within(outputs);
     *ret = json_overlay(reference, status);
     return true;
 }
 
-static bool is_record_of(const json_t *entry, const json_t *reference)
+static bool is_record_of(const json_t *entry, const json_t *reference, const char *status)
 {
-    return text_equal(json_text_at(entry, "status"), "current") &&
+    return text_equal(json_text_at(entry, "status"), status) &&
            json_same(json_object_get(entry, "kind"), json_object_get(reference, "kind")) &&
            json_same(json_object_get(entry, "apiVersion"),
                      json_object_get(reference, "apiVersion")) &&
@@ -86,14 +96,21 @@ static bool is_record_of(const json_t *entry, const json_t *reference)
            json_same(json_object_get(entry, "namespace"), json_at(reference, "metadata.namespace"));
 }
 
+/* A stack still reads what it has released, and so do its neighbours. */
 static const json_t *find_record(const json_t *entries, const json_t *reference)
 {
+    const json_t *released = NULL;
     const char *name;
     json_t *entry;
-    json_object_foreach ((json_t *)entries, name, entry)
-        if (text_starts_with(name, RECORD_ENTRY_PREFIX) && is_record_of(entry, reference))
+    json_object_foreach ((json_t *)entries, name, entry) {
+        if (!text_starts_with(name, RECORD_ENTRY_PREFIX))
+            continue;
+        if (is_record_of(entry, reference, "current"))
             return entry;
-    return NULL;
+        if (is_record_of(entry, reference, "released"))
+            released = entry;
+    }
+    return released;
 }
 
 static bool read_view(struct run *run, const json_t *entry, json_t **ret, struct error *err)
@@ -141,7 +158,7 @@ bool neighbours_find_object(struct run *run, const json_t *reference, json_t *re
     }
     if (!owner)
         return true;
-    json_strings_add(reads, owner);
+    note_read(run, owner, reads);
     return read_view(run, match, ret, err) || error_wrap(err, "stack %s", owner);
 }
 

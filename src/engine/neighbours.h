@@ -1,4 +1,5 @@
-/* The other stacks in the same store. Each one that is read has its name added to `reads`. */
+/* The other stacks in the same store. Each one that is read has its name added to `reads`, and to
+ * those in the heading. */
 #pragma once
 #include "engine/run.h"
 

@@ -157,7 +157,6 @@ static bool check_created_as_sent(const struct job *job, struct error *err)
 
 bool job_perform(struct job *job, const struct decision *decision, bool *is_over, struct error *err)
 {
-    const struct object *object = job->holding.object ? job->holding.object : job->candidate.object;
     if (!check_is_planned(job, decision, err))
         return false;
 
@@ -165,9 +164,10 @@ bool job_perform(struct job *job, const struct decision *decision, bool *is_over
     switch (decision->step) {
     case STEP_KEEP:
         custody_confirm(job);
-        return check_created_as_sent(job, err) && job_conclude(job, object, false, err);
+        return check_created_as_sent(job, err) &&
+               job_conclude(job, job->holding.object, false, err);
     case STEP_READ:
-        return job_conclude(job, object, false, err);
+        return job_conclude(job, custody_read(job), false, err);
     case STEP_FOLLOW:
         return job_conclude(job, custody_release(job), false, err);
     case STEP_CLAIM:

@@ -2,6 +2,7 @@
 #include "engine/conceal.h"
 #include "engine/job.h"
 #include "engine/references.h"
+#include "engine/secrecy.h"
 #include "engine/slot.h"
 #include "graph/base/digest.h"
 #include "graph/base/placeholder.h"
@@ -90,49 +91,15 @@ bool job_locate(struct job *job, struct error *err)
     return job->is_blind || run_guard(run, driver, place, err);
 }
 
-static bool ask_driver(struct job *job, struct error *err)
+static bool ask_driver(struct job *job, const json_t *manifest, struct desired *ret,
+                       struct error *err)
 {
     struct job_resolver resolver = job_resolver(job);
-    desired_release(&job->desired);
+    desired_release(ret);
     job->call.managed = NULL;
     return UNLOCKED(&job->effort.run->walker,
-                    job->call.driver->ops->prepare(&job->call, job->manifest, &job->lifecycle,
-                                                   &resolver.base, &job->desired, err));
-}
-
-static json_t *collect_text(const json_t *content, void *texts)
-{
-    secret_texts_collect(content, texts);
-    return json_null();
-}
-
-/* Finds the secrets again in the driver's normal form, where they are in the clear. */
-static void track_secrets(struct job *job)
-{
-    const json_t *fields = job->desired.fields;
-    json_t *paths = json_array();
-    slot_take(&job->secret_paths, paths);
-    json_array_extend(paths, job->desired.secret_paths);
-    for (size_t i = 0; i < job->call.kind->field_count; i++)
-        if (job->call.kind->fields[i].traits & FIELD_SECRET)
-            json_strings_add(paths, job->call.kind->fields[i].path);
-    for (size_t i = 0; i < json_array_size(paths); i++)
-        secret_texts_collect(json_at(fields, json_string_value(json_array_get(paths, i))),
-                             job->secret_texts);
-
-    json_auto_t *written = json_array();
-    secret_paths_collect(job->item->manifest, written);
-    for (size_t i = 0; i < json_array_size(written); i++) {
-        const char *path = json_string_value(json_array_get(written, i));
-        json_auto_t *texts = json_array();
-        json_decref(secret_replace(json_at(job->item->manifest, path), collect_text, texts));
-        json_strings_add(paths, path);
-        if (!json_at(fields, path))
-            secret_paths_trace(fields, texts, paths);
-    }
-    json_auto_t *telling = secret_texts_distinctive(job->secret_texts);
-    secret_paths_trace(fields, telling, paths);
-    secret_texts_collect(job->secret_texts, job->effort.run->secrets);
+                    job->call.driver->ops->prepare(&job->call, manifest, &job->lifecycle,
+                                                   &resolver.base, ret, err));
 }
 
 /* The same for the same stack, node, place and fixed fields: so the object can be found again, and
@@ -171,11 +138,12 @@ static json_t *generate_name(const struct job *job)
     return json_string(name);
 }
 
-static void set_name(struct job *job, json_t *name)
+/* Takes `name`. */
+static void set_name(const struct job *job, json_t **manifest, json_t *name)
 {
     json_auto_t *named = json_object();
     json_put(named, job->call.kind->name_path, name);
-    slot_take(&job->manifest, json_overlay(job->manifest, named));
+    slot_take(manifest, json_overlay(*manifest, named));
 }
 
 static bool make_desired(struct job *job, struct error *err)
@@ -183,16 +151,16 @@ static bool make_desired(struct job *job, struct error *err)
     const char *name_path = job->call.kind->name_path;
     job->has_generated_name = name_path && json_is_blank(json_at(job->manifest, name_path));
     if (job->has_generated_name) {
-        set_name(job, unknown_new("(generated name)"));
-        if (!ask_driver(job, err))
+        set_name(job, &job->manifest, unknown_new("(generated name)"));
+        if (!ask_driver(job, job->manifest, &job->desired, err))
             return false;
-        track_secrets(job);
-        set_name(job, generate_name(job));
+        secrecy_track(job);
+        set_name(job, &job->manifest, generate_name(job));
         json_strings_add(job->passed_over, name_path);
     }
-    if (!ask_driver(job, err))
+    if (!ask_driver(job, job->manifest, &job->desired, err))
         return false;
-    track_secrets(job);
+    secrecy_track(job);
     return true;
 }
 
@@ -210,20 +178,27 @@ static void leave_out_late_fields(struct job *job)
     }
 }
 
-/* Ids are stored and shown, so they cannot be secret. */
-static bool check_identity_is_public(const struct job *job, struct error *err)
+static json_t *as_unknown(const json_t *content, void *context)
 {
-    json_auto_t *parts = json_array();
-    secret_texts_collect(job->desired.key, parts);
-    bool is_secret = secret_within(json_at(job->item->manifest, "metadata.name"));
-    for (size_t i = 0; i < json_array_size(job->secret_paths); i++) {
-        const char *path = json_string_value(json_array_get(job->secret_paths, i));
-        is_secret |= secret_within(json_at(job->item->manifest, path)) &&
-                     json_strings_have(parts, json_text_at(job->manifest, path));
-    }
-    return !is_secret || error_set(err, ERROR_INVALID,
-                                   "its name is computed from a sensitive value, and names "
-                                   "have to be stored and shown");
+    return unknown_new(SECRET_DISPLAY);
+}
+
+/* A natural key is stored and shown, so it must come out the same without the secrets. */
+static bool check_key_is_public(struct job *job, struct error *err)
+{
+    if (!job->desired.key || !secret_within(job->item->manifest))
+        return true;
+    json_auto_t *manifest = secret_replace(job->item->manifest, as_unknown, NULL);
+    if (job->has_generated_name)
+        set_name(job, &manifest, json_share(json_at(job->manifest, job->call.kind->name_path)));
+
+    CLEANUP(desired_release) struct desired without_secrets = {0};
+    if (!ask_driver(job, manifest, &without_secrets, err))
+        return false;
+    return json_same(without_secrets.key, job->desired.key) ||
+           error_set(err, ERROR_INVALID,
+                     "its name is computed from a sensitive value, and names have to be stored "
+                     "and shown");
 }
 
 static bool check_is_only_claim(struct job *job, struct error *err)
@@ -256,9 +231,7 @@ static bool prepare(struct job *job, struct error *err)
     job->awaits_peers = false;
     slot_take(&job->passed_over, json_array());
     slot_take(&job->referenced, json_array());
-    slot_take(&job->secret_texts, json_array());
-    json_decref(secret_replace(job->item->manifest, collect_text, job->secret_texts));
-    secret_texts_collect(job->secret_texts, run->secrets);
+    secrecy_begin(job);
 
     if (!job_locate(job, err))
         return false;
@@ -271,7 +244,7 @@ static bool prepare(struct job *job, struct error *err)
 
     slot_take(&job->concealed, conceal_by_hash(job->desired.fields, job->secret_paths,
                                                json_text_at(run->ledger.heading, "hashKey")));
-    return check_identity_is_public(job, err) && check_is_only_claim(job, err);
+    return check_key_is_public(job, err) && check_is_only_claim(job, err);
 }
 
 bool job_prepare(struct job *job, struct error *err)

@@ -64,7 +64,8 @@ struct record {
 
     /* The rest lasts for one run. */
     json_t *stored_dependencies; /* as the run found them, late ones included */
-    char *claimed_from; /* whose marks a read may still show, although ours have been sent */
+    char *claimed_from;  /* whose marks a read may still show, although ours have been sent */
+    const char *read_by; /* borrowed: a read-only or external node that has come upon its object */
     bool is_dirty;
     bool is_adopted_now;
     bool is_replaced_now;      /* the node's own change tells of its going */

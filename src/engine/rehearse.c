@@ -3,6 +3,12 @@
 #include "engine/job.h"
 #include "engine/slot.h"
 
+static bool rehearse_read(struct job *job, struct error *err)
+{
+    const struct object *object = custody_read(job);
+    return job_conclude(job, object, !object, err);
+}
+
 static void rehearse_claim(struct job *job)
 {
     json_auto_t *marks = NULL;
@@ -45,14 +51,13 @@ static bool rehearse_in_place(struct job *job, enum step step, struct error *err
 bool job_rehearse(struct job *job, const struct decision *decision, bool *is_over,
                   struct error *err)
 {
-    const struct object *object = job->holding.object ? job->holding.object : job->candidate.object;
     if (decision->step >= STEP_CLAIM && !job_review(job, err))
         return false;
 
     *is_over = decision->step != STEP_CLAIM;
     switch (decision->step) {
     case STEP_READ:
-        return job_conclude(job, object, !object, err);
+        return rehearse_read(job, err);
     case STEP_FOLLOW:
         return job_conclude(job, custody_release(job), false, err);
     case STEP_CLAIM:

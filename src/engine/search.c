@@ -183,13 +183,28 @@ static bool resolve_moved_intents(struct job *job, const struct record_list *rec
     return true;
 }
 
+/* Or whichever came first would take the object, and two at once would share it. */
+static bool check_is_only_heir(struct job *job, const char *former, struct error *err)
+{
+    const char *heir = json_string_value(json_object_get(job->walk->heirs, former));
+    if (heir && !text_equal(heir, job->item->key)) {
+        error_format(err, ERROR_INVALID, "node %s has moved from %s too", heir, former);
+        return error_hint(err,
+                          "keep " ANNOTATION_MOVED_FROM " on the one that is to have its object");
+    }
+    if (ledger_of_node(&job->effort.run->ledger, former, RECORD_CURRENT))
+        json_object_set_new(job->walk->heirs, former, json_string(job->item->key));
+    return true;
+}
+
 static bool search_moves(struct job *job, struct error *err)
 {
     const struct ledger *ledger = &job->effort.run->ledger;
     for (size_t i = 0; i < json_array_size(job->lifecycle.moved_from); i++) {
         const char *node = json_string_value(json_array_get(job->lifecycle.moved_from, i));
         AUTO_RECORDS named = ledger_all_of_node(ledger, node);
-        if (!resolve_moved_intents(job, &named, err) || !consider_moves(job, &named, false, err))
+        if (!check_is_only_heir(job, node, err) || !resolve_moved_intents(job, &named, err) ||
+            !consider_moves(job, &named, false, err))
             return false;
     }
     const char *name = json_text_at(job->manifest, "metadata.name");
@@ -405,17 +420,26 @@ static void search_conflicts(struct job *job)
     }
 }
 
+static bool goes_by_adoption_fields(const struct job *job)
+{
+    return job->lifecycle.adoption_fields && !job->holding.object;
+}
+
+static bool search_records(struct job *job, struct error *err)
+{
+    /* A record may be of an object with another name, which this node could not replace. */
+    if (job->lifecycle.read_only && job->desired.key && !job->has_generated_name)
+        return true;
+    return search_own_records(job, err) &&
+           (job->candidate.object || job->holding.record || search_moves(job, err));
+}
+
 static bool search_service(struct job *job, struct error *err)
 {
     const struct lifecycle *lifecycle = &job->lifecycle;
     const json_t *key = job->desired.key;
-    if (lifecycle->adoption_fields && !job->holding.record) {
-        if (!search_exactly(job, (struct query){.adoption_fields = lifecycle->adoption_fields},
-                            err))
-            return false;
-        if (job->candidate.object || lifecycle->adoption == ADOPTION_ADOPT)
-            return true;
-    }
+    if (goes_by_adoption_fields(job) && lifecycle->adoption == ADOPTION_ADOPT)
+        return true;
 
     job->is_key_unknown = unknown_within(key);
     if (key && !job->is_key_unknown && !search_exactly(job, (struct query){.key = key}, err))
@@ -431,9 +455,10 @@ static bool search_service(struct job *job, struct error *err)
 
 bool job_search(struct job *job, struct error *err)
 {
-    if (!search_own_records(job, err))
+    const struct query as_told = {.adoption_fields = job->lifecycle.adoption_fields};
+    if (goes_by_adoption_fields(job) && !search_exactly(job, as_told, err))
         return false;
-    if (!job->candidate.object && !job->holding.record && !search_moves(job, err))
+    if (!job->candidate.object && !search_records(job, err))
         return false;
     if (!job->candidate.object && !search_service(job, err))
         return false;

@@ -203,6 +203,11 @@ static bool survey_own(struct job *job, struct error *err)
     return !holding->comparison.replaces || job_search(job, err);
 }
 
+static bool has_other_name(const struct job *job, const json_t *key)
+{
+    return job->desired.key && !job->has_generated_name && !json_same(job->desired.key, key);
+}
+
 static bool survey_foreign(struct job *job, struct error *err)
 {
     struct holding *holding = &job->holding;
@@ -231,10 +236,15 @@ static bool survey_foreign(struct job *job, struct error *err)
     }
 
     /* The new holder may have replaced it; this stack follows, so that its dependents do. */
-    const json_t *key = job->desired.key;
-    bool has_other_name =
-        holding->object && key && !job->has_generated_name && !json_same(key, holding->object->key);
-    return (holding->object && !has_other_name) || job_search(job, err);
+    return (holding->object && !has_other_name(job, holding->object->key)) || job_search(job, err);
+}
+
+/* A read-only node replaces nothing, so its manifest alone says which object it reads. */
+static bool may_read_another(const struct job *job, const struct record *record)
+{
+    return job->lifecycle.read_only &&
+           (job->lifecycle.adoption_fields || !is_same_sort(job, record) ||
+            has_other_name(job, record->key));
 }
 
 bool job_survey(struct job *job, struct error *err)
@@ -248,6 +258,8 @@ bool job_survey(struct job *job, struct error *err)
     holding->record = ledger_of_node(&run->ledger, job->item->key, RECORD_CURRENT);
     if (!holding->record)
         holding->record = ledger_of_node(&run->ledger, job->item->key, RECORD_RELEASED);
+    if (holding->record && may_read_another(job, holding->record))
+        holding->record = NULL;
     aim_reads(job, holding->record);
     custody_take_policies(job);
     if (!holding->record)

@@ -10,10 +10,11 @@ enum { BLANK_READS = 3 };
 
 bool job_refuse_read_back(const struct job *job, const char *path, struct error *err)
 {
-    bool is_secret = paths_overlap(job->secret_paths, path);
+    json_auto_t *hidden = json_copy(job->secret_paths);
+    concealed_paths_collect(job->holding.record->sent, hidden);
     AUTO_FREE char *sent = json_canonical(json_at(job->desired.fields, path));
     AUTO_FREE char *read = json_canonical(json_at(job->holding.object->fields, path));
-    if (is_secret)
+    if (paths_overlap(hidden, path))
         error_format(err, ERROR_FAILED, "%s did not read back as it was set", path);
     else
         error_format(err, ERROR_FAILED, "%s was set to %.250s, but reads back as %.250s", path,
@@ -58,6 +59,22 @@ static json_t *state_to_reach(const struct job *job)
     return fields;
 }
 
+/* A field that is no longer secret keeps its hash for as long as a read may show the old value. */
+static json_t *fields_in_flight(const struct job *job, const json_t *unconfirmed)
+{
+    const json_t *former = job->holding.record->sent;
+    json_auto_t *hashed = json_array();
+    json_auto_t *kept = json_object();
+    concealed_paths_collect(former, hashed);
+    for (size_t i = 0; i < json_array_size(hashed); i++) {
+        const char *path = json_string_value(json_array_get(hashed, i));
+        if (!paths_overlap(job->secret_paths, path) && !paths_overlap(unconfirmed, path))
+            json_put(kept, path, json_share(json_at(former, path)));
+    }
+    json_auto_t *merged = json_overlay(former, job->concealed);
+    return json_overlay(merged, kept);
+}
+
 /* From here on the record counts every field that may have been sent as managed. */
 static void state_intent(struct job *job)
 {
@@ -70,7 +87,7 @@ static void state_intent(struct job *job)
             json_strings_add(unconfirmed, difference->path);
     }
     slot_take(&record->unconfirmed, unconfirmed);
-    slot_take(&record->sent, json_overlay(record->sent, job->concealed));
+    slot_take(&record->sent, fields_in_flight(job, unconfirmed));
     record->is_deleting = false;
     custody_widen_dependencies(job, record);
 }

@@ -133,6 +133,7 @@ void walk_init(struct walk *walk, struct run *run, const struct stack *stack)
         .by_alias = json_object(),
         .by_identity = json_object(),
         .undecided = json_object(),
+        .heirs = json_object(),
         .reads = json_array(),
     };
 }
@@ -142,8 +143,8 @@ void walk_release(struct walk *walk)
     expansion_free(walk->expansion);
     free(walk->jobs);
     record_list_release(&walk->victims);
-    json_t *owned[] = {walk->by_key,    walk->by_alias,  walk->by_identity,
-                       walk->undecided, walk->unreached, walk->reads};
+    json_t *owned[] = {walk->by_key,    walk->by_alias, walk->by_identity, walk->undecided,
+                       walk->unreached, walk->heirs,    walk->reads};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         json_decref(owned[i]);
 }
@@ -160,6 +161,9 @@ static void report_unreached(struct walk *walk)
     }
 
     AUTO_FREE char *names = json_strings_join(blockers, ", ");
+    /* Then they are behind a node that a plan has passed over, as its field may yet come. */
+    bool are_undecided = walk->run->is_plan && !*names && json_object_size(walk->undecided) &&
+                         !run_is_cut_short(walk->run);
     struct error why;
     error_format(&why, ERROR_FAILED, "not reached%s%s", *names ? ", behind " : "", names);
     const char *key;
@@ -170,8 +174,9 @@ static void report_unreached(struct walk *walk)
         effort_init(effort, walk->run, NULL, key, record ? record->api_version : NULL,
                     record ? record->kind : NULL);
         effort->rank = rank + 1;
-        effort_describe(effort, ACTION_SKIP, "blocked", NULL);
-        effort_end(effort, OUTCOME_BLOCKED, &why);
+        effort_describe(effort, ACTION_SKIP, are_undecided ? "unknown" : "blocked", NULL);
+        effort_end(effort, are_undecided ? OUTCOME_DONE : OUTCOME_BLOCKED,
+                   are_undecided ? NULL : &why);
     }
 }
 
@@ -197,6 +202,15 @@ static json_t *unfinished_kinds(const struct walk *walk)
     return kinds;
 }
 
+static void note_external_reader(const struct walk *walk, struct record *record)
+{
+    json_auto_t *manifest = record_manifest(record);
+    AUTO_FREE char *alias = manifest_alias(manifest);
+    const struct job *job = walk_job(walk, walk->by_alias, alias);
+    if (job && job->item->type == ITEM_EXTERNAL && record_is_at(record, job->place))
+        record->read_by = job->item->key;
+}
+
 struct record_list walk_leftovers(struct walk *walk)
 {
     json_auto_t *unfinished = unfinished_kinds(walk);
@@ -216,6 +230,8 @@ struct record_list walk_leftovers(struct walk *walk)
             job && job->item->type == ITEM_OBJECT && !job->is_blind &&
             job->effort.outcome == OUTCOME_DONE && record->status != RECORD_CURRENT &&
             !(record->status == RECORD_RELEASED && json_strings_have(job->tokens, record->token));
+        if (is_removed)
+            note_external_reader(walk, record);
         if (is_removed || is_outlived)
             record_list_add(&leftovers, record);
     }

@@ -220,6 +220,8 @@ static bool matches(const struct thing *thing, const struct query *query)
 {
     if (query->key)
         return json_same(json_object_get(query->key, "name"), json_object_get(thing->spec, "name"));
+    if (query->adoption_fields)
+        return text_equal(json_text_at(query->adoption_fields, "id"), thing->id);
     const char *name;
     json_t *value;
     json_object_foreach ((json_t *)query->marks, name, value)
@@ -253,6 +255,19 @@ static bool on_read(const struct call *call, const json_t *identity, struct obje
         return false;
     const struct thing *thing = world_find(world, json_text_at(identity, "id"));
     *ret = thing && world->now >= thing->visible_at ? observe(world, thing) : NULL;
+    return true;
+}
+
+static bool on_look_up(const struct call *call, const json_t *reference, json_t **ret,
+                       struct error *err)
+{
+    struct world *world = ACTOR_OF(call->driver, driver)->world;
+    WITH_LOCK(&world->lock);
+    const char *name = json_text_at(reference, "metadata.name");
+    const struct thing *thing = world_find_named(world, (int)(call->kind - kinds), name);
+    if (!thing)
+        return error_set(err, ERROR_ABSENT, "there is no %s", name);
+    *ret = json_pack("{s:{s:s}}", "status", "id", thing->id);
     return true;
 }
 
@@ -470,6 +485,7 @@ void world_init(struct world *world, uint64_t seed)
         .prepare = on_prepare,
         .find = on_find,
         .read = on_read,
+        .look_up = on_look_up,
         .create = on_create,
         .update = on_update,
         .mark = on_mark,
