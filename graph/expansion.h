@@ -37,8 +37,6 @@ struct item {
     struct position where;
     struct error *problem; /* why it is broken; ERROR_ABSENT if it read a field that is not there */
     const char *reason;    /* why it is skipped or deferred */
-
-    void *consumer; /* the consumer's own */
 };
 
 /* `aws` is what expressions see under that name (accountID, region, partition); NULL leaves those

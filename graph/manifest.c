@@ -24,6 +24,12 @@ bool api_is_in_group(const char *api_version, const char *group)
     return text_starts_with(api_version, group) && group_length(api_version) == strlen(group);
 }
 
+bool api_groups_are_same(const char *api_version, const char *other)
+{
+    size_t length = group_length(api_version);
+    return group_length(other) == length && strncmp(api_version, other, length) == 0;
+}
+
 bool api_is_aws(const char *api_version)
 {
     return api_version && strstr(api_version, ".services.k8s.aws/");

@@ -12,6 +12,7 @@
 /* "" for the core group. The caller frees it. */
 char *api_group(const char *api_version) NEVER_NULL;
 bool api_is_in_group(const char *api_version, const char *group);
+bool api_groups_are_same(const char *api_version, const char *other);
 /* Whether this is one of ACK's groups. */
 bool api_is_aws(const char *api_version);
 /* For the kinds that every cluster has. */

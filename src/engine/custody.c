@@ -52,7 +52,7 @@ static void add_tokens(const struct job *job, const json_t *keys, enum reach rea
 {
     for (size_t i = 0; i < json_array_size(keys); i++) {
         const char *key = json_string_value(json_array_get(keys, i));
-        const struct job *other = walk_job(job->walk, job->walk->by_key, key);
+        const struct job *other = walk_job(job->walk, key);
         if (other && other != job)
             add_all(set, other->tokens);
 
@@ -239,7 +239,7 @@ void custody_end_claim(struct job *job, struct record *record, const json_t *mar
 {
     const struct object *object = job->candidate.object;
     struct ledger *ledger = ledger_of(job);
-    record->is_adopted_now |= job->candidate.standing > STANDING_SUPERSEDED;
+    record->is_adopted_now |= !standing_is_held(job->candidate.standing);
     job->has_taken_over = job_takes_over(job);
     custody_use_up_take_over(job);
     move_leftovers(job, record);

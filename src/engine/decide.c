@@ -16,6 +16,16 @@ const char *action_name(enum action action)
     return names[action];
 }
 
+bool step_writes(enum step step)
+{
+    return step != STEP_KEEP && step != STEP_READ && step != STEP_FOLLOW;
+}
+
+bool standing_is_held(enum standing standing)
+{
+    return standing == STANDING_MOVED || standing == STANDING_SUPERSEDED;
+}
+
 static bool conclude(struct decision *ret, enum step step, enum action action, const char *reason)
 {
     ret->step = step;

@@ -91,3 +91,6 @@ struct decision {
 bool decide(const struct facts *facts, struct decision *ret, struct error *err) MUST_CHECK;
 
 const char *action_name(enum action action);
+bool step_writes(enum step step);
+/* Whether the stack holds the object already, so that claiming it is no adoption. */
+bool standing_is_held(enum standing standing);

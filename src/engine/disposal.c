@@ -4,10 +4,16 @@
 #include "engine/marks.h"
 #include "engine/slot.h"
 
+bool disposal_keeps(const struct disposal *disposal)
+{
+    return disposal->fate == FATE_RETAIN || disposal->fate == FATE_RELEASE ||
+           disposal->fate == FATE_STAY;
+}
+
 bool record_is_kept(const struct record *record)
 {
     if (record->disposal && record->disposal->fate != FATE_UNREAD)
-        return record->disposal->fate >= FATE_RETAIN;
+        return disposal_keeps(record->disposal);
     return record->status == RECORD_RETAINED || record->status == RECORD_RELEASED ||
            record->read_only;
 }
@@ -82,7 +88,7 @@ static bool assess(struct disposal *disposal, struct error *err)
     struct run *run = disposal->effort.run;
     struct record *record = disposal->record;
     if (!target_of_record(run, record, &disposal->target, err) ||
-        (record->status <= RECORD_ADOPTING && !settle_intent(disposal, err)))
+        (record_is_intent(record) && !settle_intent(disposal, err)))
         return false;
     if (disposal->fate != FATE_UNREAD)
         return true;
@@ -117,7 +123,7 @@ static void forget(struct disposal *disposal)
     ledger_set_status(&disposal->effort.run->ledger, disposal->record, RECORD_GONE);
 }
 
-static void record_release(struct disposal *disposal)
+static void record_as_released(struct disposal *disposal)
 {
     slot_copy_text(&disposal->record->former_holder, NULL);
     ledger_set_status(&disposal->effort.run->ledger, disposal->record, RECORD_RELEASED);
@@ -133,7 +139,7 @@ static bool read_own(struct disposal *disposal, struct object **ret, struct erro
         forget(disposal);
     } else if (target_is_foreign(run, disposal->target.call.kind, disposal->record, *ret)) {
         disposal_release(disposal);
-        record_release(disposal);
+        record_as_released(disposal);
         object_free(TAKE(*ret));
     } else {
         disposal->record->was_seen = true;
@@ -197,7 +203,7 @@ static bool strip(struct disposal *disposal, struct error *err)
 static bool is_going(const struct record *record)
 {
     return record->disposal && record->disposal->effort.outcome == OUTCOME_OPEN &&
-           record->disposal->fate <= FATE_FORGET;
+           !disposal_keeps(record->disposal);
 }
 
 /* The first record that it still has to wait for, or NULL. */
@@ -303,7 +309,7 @@ static bool delete_in_turn(struct disposal *disposal, struct error *err)
     if (!disposal->target.call.kind &&
         !target_of_record(disposal->effort.run, record, &disposal->target, err))
         return false;
-    if (record->status <= RECORD_ADOPTING && !settle_intent(disposal, err))
+    if (record_is_intent(record) && !settle_intent(disposal, err))
         return false;
     if (record_is_held(record) && disposal->must_strip && !strip(disposal, err))
         return false;
@@ -319,7 +325,7 @@ static bool attempt(struct effort *effort, struct error *err)
     case FATE_RETAIN:
         return retain(disposal, err);
     case FATE_RELEASE:
-        record_release(disposal);
+        record_as_released(disposal);
         return true;
     case FATE_FORGET:
         /* It keeps its place in the order, for what it rested on must outlast its dependents. */

@@ -35,5 +35,7 @@ void disposal_retain(struct disposal *disposal, const char *reason, const char *
 void disposal_release(struct disposal *disposal);
 bool disposal_review(struct disposal *disposal, struct error *err) MUST_CHECK;
 
+/* Whether its fate leaves the object where it is. */
+bool disposal_keeps(const struct disposal *disposal);
 /* Whether the record's object is to stay although it is no longer the stack's to manage. */
 bool record_is_kept(const struct record *record);

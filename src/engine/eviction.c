@@ -27,7 +27,7 @@ static bool suggest_rename(struct error *err)
 
 static bool check_may_go(const struct record *victim, struct error *err)
 {
-    if (victim->disposal && victim->disposal->fate <= FATE_FORGET)
+    if (victim->disposal && !disposal_keeps(victim->disposal))
         return true;
     const char *why =
         victim->disposal ? json_text_at(victim->disposal->effort.change, "detail") : NULL;
@@ -48,7 +48,7 @@ static bool check_consent(struct walk *walk, const struct record *dependent,
                      dependent->kind, dependent->id, victim->node);
         return error_hint(err, "adopt it first, in an apply without that replacement");
     }
-    struct job *job = walk_job(walk, walk->by_key, dependent->node);
+    struct job *job = walk_job(walk, dependent->node);
     if (!job || !dependent->is_replaced_now)
         return true;
 
@@ -77,7 +77,7 @@ static bool check_survivor(const struct record *survivor, const struct record *v
 
 static void refuse(struct walk *walk, const struct record *record, const struct error *err)
 {
-    struct job *job = walk_job(walk, walk->by_key, record->node);
+    struct job *job = walk_job(walk, record->node);
     if (job)
         effort_end(&job->effort, OUTCOME_FAILED, err);
     else

@@ -58,13 +58,7 @@ static bool find_drift(struct run *run, const struct call *call, const struct re
         .ignore_drift = record->ignore_drift,
     };
 
-    json_auto_t *answer = NULL;
-    const struct driver_ops *ops = call->driver->ops;
-    if (!ops->compare)
-        comparison_make(&comparands, ret);
-    else if (UNLOCKED(&run->walker, ops->compare(call, object, wanted, record->sent, &answer, err)))
-        comparison_import(&comparands, answer, ret);
-    else
+    if (!target_compare(run, call, object, &comparands, record->sent, ret, err))
         return false;
     for (size_t i = 0; i < secret_drift.count; i++)
         comparison_add(ret, secret_drift.differences[i]);
@@ -184,7 +178,7 @@ static void start_inspection(struct run *run, struct record *record)
             json_strings_add(json_object_get(effort->change, "dependsOn"), support->node);
     }
 
-    if (record->status >= RECORD_CURRENT) {
+    if (!record_is_intent(record)) {
         effort_start(effort);
         return;
     }

@@ -16,8 +16,7 @@ enum { MOST_ROUNDS = 24 };
 static bool any_listed(const struct job *job, const json_t *keys, bool (*test)(const struct job *))
 {
     for (size_t i = 0; i < json_array_size(keys); i++) {
-        const struct job *other =
-            walk_job(job->walk, job->walk->by_key, json_string_value(json_array_get(keys, i)));
+        const struct job *other = walk_listed_job(job->walk, keys, i);
         if (other && test(other))
             return true;
     }
@@ -120,8 +119,7 @@ static bool have_peers_come(const struct job *job, bool must_be_visible)
 {
     const json_t *keys = job->item->late_links;
     for (size_t i = 0; i < json_array_size(keys); i++) {
-        const struct job *peer =
-            walk_job(job->walk, job->walk->by_key, json_string_value(json_array_get(keys, i)));
+        const struct job *peer = walk_listed_job(job->walk, keys, i);
         if (!peer || (must_be_visible && !peer->view && peer->effort.outcome == OUTCOME_OPEN))
             return false;
     }
@@ -292,6 +290,7 @@ static void release(struct effort *effort)
     desired_release(&job->desired);
     object_free(job->primed);
     record_list_release(&job->evicting);
+    free(job->alias);
     free(job->abandoned_by);
     json_t *owned[] = {job->annotated,   job->place,      job->managed,      job->demanded,
                        job->manifest,    job->concealed,  job->secret_paths, job->secret_texts,
@@ -312,8 +311,7 @@ struct job *job_new(struct walk *walk, struct item *item)
     job->effort.where = item->where;
 
     for (size_t i = 0; i < json_array_size(item->dependencies); i++) {
-        const struct job *other =
-            walk_job(walk, walk->by_key, json_string_value(json_array_get(item->dependencies, i)));
+        const struct job *other = walk_listed_job(walk, item->dependencies, i);
         if (other)
             job->effort.rank = MAX(job->effort.rank, other->effort.rank + 1);
     }

@@ -5,6 +5,7 @@
  * the records (rehearse.c). What those two share is in custody.c. */
 #pragma once
 #include "engine/effort.h"
+#include "graph/base/table.h"
 #include "graph/expansion.h"
 
 struct walk {
@@ -13,9 +14,9 @@ struct walk {
     struct expansion *expansion;
     struct job **jobs; /* owned by the run */
     size_t job_count;
-    json_t *by_key;             /* {item key: position in jobs} */
-    json_t *by_alias;           /* the same by catalog_alias() */
-    json_t *by_identity;        /* the same by kind, place and natural key */
+    struct table by_key;
+    struct table by_alias;
+    json_t *claims;             /* {kind, place and natural key: key of the item that has them} */
     json_t *undecided;          /* {key: true} of deferred and broken items */
     json_t *unreached;          /* the same of nodes that have not come; NULL when out of date */
     json_t *heirs;              /* {former key: key of the item that has moved from it} */
@@ -29,6 +30,7 @@ struct job {
     struct effort effort;
     struct walk *walk;
     struct item *item;
+    char *alias; /* manifest_alias() of the item */
 
     /* From preparing. */
     bool is_prepared;
@@ -81,9 +83,11 @@ struct job {
     json_t *tokens;     /* what a dependent's record rests on */
 };
 
-/* walk.c */
-struct job *walk_job(const struct walk *walk, const json_t *index, const char *label);
-void walk_index(const struct walk *walk, json_t *index, const char *label, const struct job *job);
+/* walk.c. These three give NULL for an item that has not come. */
+struct job *walk_job(const struct walk *walk, const char *key);
+struct job *walk_listed_job(const struct walk *walk, const json_t *keys, size_t index);
+/* By the group, kind, namespace and metadata.name of `manifest`. */
+struct job *walk_job_named(const struct walk *walk, const json_t *manifest);
 /* Whether it is certain that no item has this key. */
 bool walk_lacks_node(struct walk *walk, const char *node);
 /* Lets the job's dependents come. */
@@ -121,4 +125,5 @@ void job_clear_survey(struct job *job);
 /* `record` may be NULL. */
 bool job_compare(struct job *job, const struct record *record, const struct object *object,
                  bool unknowns_differ, struct comparison *ret, struct error *err) MUST_CHECK;
+bool job_shares_kind_and_place(const struct job *job, const struct record *record);
 bool job_rests_on_renewed(const struct job *job);

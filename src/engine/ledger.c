@@ -99,9 +99,7 @@ bool ledger_load(struct ledger *ledger, const json_t *entries, struct error *err
         if (!text_equal(name + strlen(RECORD_ENTRY_PREFIX), record->token))
             return error_set(err, ERROR_STATE, "the state is damaged: record %s has another token",
                              name);
-        AUTO_FREE char *key = record->key ? json_canonical(record->key) : NULL;
         index_add(ledger, "name", record->name, position);
-        index_add(ledger, "key", key, position);
     }
     ledger->stored_count = ledger->records.count;
     return true;
@@ -230,11 +228,9 @@ struct record *ledger_of_node(const struct ledger *ledger, const char *node,
 }
 
 struct record_list ledger_stored_as(const struct ledger *ledger, const struct kind *kind,
-                                    const char *name, const json_t *key)
+                                    const char *name)
 {
     AUTO_RECORDS indexed = {0};
-    AUTO_FREE char *key_text = key ? json_canonical(key) : NULL;
-    add_indexed(ledger, "key", key_text, &indexed);
     add_indexed(ledger, "name", name, &indexed);
 
     struct record_list list = {0};

@@ -48,9 +48,9 @@ struct record *ledger_by_id(const struct ledger *ledger, const struct kind *kind
 struct record *ledger_of_node(const struct ledger *ledger, const char *node,
                               enum record_status status);
 struct record_list ledger_all_of_node(const struct ledger *ledger, const char *node);
-/* Those that the store had under this metadata.name, or under this natural key. */
+/* Those that the store had under this metadata.name. */
 struct record_list ledger_stored_as(const struct ledger *ledger, const struct kind *kind,
-                                    const char *name, const json_t *key);
+                                    const char *name);
 
 /* The entries that differ from `entries`, in the form that a store commits; {} if there are none.
  * The caller owns the result, and the ledger counts as clean afterwards. */

@@ -4,12 +4,6 @@
 #include "engine/target.h"
 #include "graph/base/placeholder.h"
 
-bool neighbours_is_stack(const json_t *reference)
-{
-    return text_equal(json_text_at(reference, "kind"), "ResourceGraph") &&
-           text_starts_with(json_text_at(reference, "apiVersion"), "stackctl.dev/");
-}
-
 static bool load(struct run *run, const char *name, json_t **ret, struct error *err)
 {
     struct store *store = run->engine->store;

@@ -3,8 +3,6 @@
 #pragma once
 #include "engine/run.h"
 
-/* Whether the reference is to a ResourceGraph. */
-bool neighbours_is_stack(const json_t *reference);
 /* A ResourceGraph with its status.outputs, secret ones left out. The caller owns *ret. */
 bool neighbours_read_stack(struct run *run, const json_t *reference, json_t *reads, json_t **ret,
                            bool *is_provisional, struct error *err) MUST_CHECK;

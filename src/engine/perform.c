@@ -160,7 +160,7 @@ bool job_perform(struct job *job, const struct decision *decision, bool *is_over
     if (!check_is_planned(job, decision, err))
         return false;
 
-    *is_over = decision->step <= STEP_FOLLOW;
+    *is_over = !step_writes(decision->step);
     switch (decision->step) {
     case STEP_KEEP:
         custody_confirm(job);

@@ -48,7 +48,6 @@ static bool read_lifecycle(struct job *job, struct error *err)
 {
     const json_t *manifest = job->item->manifest;
     lifecycle_release(&job->lifecycle);
-    job->lifecycle = (struct lifecycle){0};
     slot_take(&job->annotated, job->call.kind->traits & KIND_PASSES_ACK_ANNOTATIONS
                                    ? without_ack_annotations(manifest)
                                    : json_share(manifest));
@@ -68,7 +67,7 @@ bool job_locate(struct job *job, struct error *err)
         return false;
 
     const char *cluster_key = job->lifecycle.cluster;
-    const struct job *cluster = walk_job(job->walk, job->walk->by_key, cluster_key);
+    const struct job *cluster = walk_job(job->walk, cluster_key);
     if (cluster_key && !(cluster && cluster->view))
         return error_set(err, ERROR_INVALID, "its cluster, node %s, is not part of the stack",
                          cluster_key);
@@ -209,11 +208,11 @@ static bool check_is_only_claim(struct job *job, struct error *err)
     json_auto_t *identity = json_pack("[s, s, O?, O]", group, job->call.kind->name,
                                       json_object_get(job->place, "at"), job->desired.key);
     AUTO_FREE char *label = json_canonical(identity);
-    const struct job *rival = walk_job(job->walk, job->walk->by_identity, label);
-    if (rival && rival != job)
+    const char *rival = json_string_value(json_object_get(job->walk->claims, label));
+    if (rival && !text_equal(rival, job->item->key))
         return error_set(err, ERROR_INVALID, "it is the same %s as node %s", job->call.kind->name,
-                         rival->item->key);
-    walk_index(job->walk, job->walk->by_identity, label, job);
+                         rival);
+    json_object_set_new(job->walk->claims, label, json_string(job->item->key));
     return true;
 }
 

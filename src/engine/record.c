@@ -1,9 +1,9 @@
 #include "engine/record.h"
 
 #include "engine/slot.h"
+#include "graph/manifest.h"
 
 #include <stddef.h>
-#include <string.h>
 
 enum member_type { MEMBER_TEXT, MEMBER_OBJECT, MEMBER_ARRAY, MEMBER_NUMBER, MEMBER_FLAG };
 
@@ -184,22 +184,19 @@ json_t *record_to_json(const struct record *record)
     return stored;
 }
 
+bool record_is_intent(const struct record *record)
+{
+    return record->status == RECORD_CREATING || record->status == RECORD_ADOPTING;
+}
+
 bool record_is_held(const struct record *record)
 {
     return record->status <= RECORD_SUPERSEDED;
 }
 
-static size_t group_length(const char *api_version)
-{
-    const char *slash = strchr(api_version, '/');
-    return slash ? (size_t)(slash - api_version) : 0;
-}
-
 bool record_is_of_kind(const struct record *record, const char *api_version, const char *kind)
 {
-    size_t length = group_length(api_version);
-    return text_equal(record->kind, kind) && group_length(record->api_version) == length &&
-           strncmp(record->api_version, api_version, length) == 0;
+    return text_equal(record->kind, kind) && api_groups_are_same(record->api_version, api_version);
 }
 
 bool record_is_at(const struct record *record, const json_t *place)

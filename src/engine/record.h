@@ -88,6 +88,8 @@ DEFINE_CLEANUP(struct record, record_free)
 bool record_from_json(const json_t *stored, struct record **ret, struct error *err) MUST_CHECK;
 json_t *record_to_json(const struct record *record) NEVER_NULL;
 
+/* Whether a create or an adoption was begun, and what came of it is not known. */
+bool record_is_intent(const struct record *record);
 /* Whether it is ours to delete one day, as opposed to retained, released or gone. */
 bool record_is_held(const struct record *record);
 /* Compares the group and the kind: another version of a kind has the same objects. */

@@ -30,12 +30,6 @@ static json_t *reference_to(const struct job *job, const char *api_version, cons
                      "name", name);
 }
 
-static bool is_secret(const json_t *manifest)
-{
-    return text_equal(json_text_at(manifest, "apiVersion"), "v1") &&
-           text_equal(json_text_at(manifest, "kind"), "Secret");
-}
-
 static bool report_absent(const json_t *reference, struct error *err)
 {
     return error_set(err, ERROR_ABSENT, "there is no %s \"%s\" in namespace %s",
@@ -109,8 +103,7 @@ static bool view_of_node(struct job *job, const struct job *other, json_t **ret,
 static bool has_peers_to_come(const struct job *job)
 {
     for (size_t i = 0; i < json_array_size(job->item->late_links); i++)
-        if (!walk_job(job->walk, job->walk->by_key,
-                      json_string_value(json_array_get(job->item->late_links, i))))
+        if (!walk_listed_job(job->walk, job->item->late_links, i))
             return true;
     return false;
 }
@@ -120,8 +113,7 @@ static bool find_view(struct job *job, const json_t *reference, json_t **ret, bo
                       struct error *err)
 {
     struct run *run = job->effort.run;
-    AUTO_FREE char *alias = manifest_alias(reference);
-    const struct job *other = walk_job(job->walk, job->walk->by_alias, alias);
+    const struct job *other = walk_job_named(job->walk, reference);
     if (other) {
         *is_provisional = !other->view || other->is_provisional;
         return view_of_node(job, other, ret, err);
@@ -130,7 +122,7 @@ static bool find_view(struct job *job, const json_t *reference, json_t **ret, bo
         *is_provisional = job->awaits_peers = true;
         return true;
     }
-    if (is_secret(reference))
+    if (manifest_is(reference, "", "Secret"))
         return look_up(job, reference, NULL, ret, err);
 
     if (!neighbours_find_object(run, reference, job->walk->reads, ret, err))
@@ -242,7 +234,8 @@ static bool fetch_external(struct job *job, struct error *err)
     const json_t *reference = job->item->manifest;
     if (unknown_within(reference))
         return true;
-    if (neighbours_is_stack(reference) && json_text_at(reference, "metadata.name"))
+    if (manifest_is(reference, STACKCTL_GROUP, "ResourceGraph") &&
+        json_text_at(reference, "metadata.name"))
         return neighbours_read_stack(run, reference, job->walk->reads, &job->view,
                                      &job->is_provisional, err);
 
@@ -257,7 +250,8 @@ static bool fetch_external(struct job *job, struct error *err)
             return false;
     }
     json_auto_t *named = json_is_array(view) ? json_share(view) : json_overlay(reference, view);
-    job->view = is_secret(reference) ? with_secret_data_wrapped(named) : json_share(named);
+    job->view =
+        manifest_is(reference, "", "Secret") ? with_secret_data_wrapped(named) : json_share(named);
     return true;
 }
 

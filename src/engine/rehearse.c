@@ -51,7 +51,7 @@ static bool rehearse_in_place(struct job *job, enum step step, struct error *err
 bool job_rehearse(struct job *job, const struct decision *decision, bool *is_over,
                   struct error *err)
 {
-    if (decision->step >= STEP_CLAIM && !job_review(job, err))
+    if (step_writes(decision->step) && !job_review(job, err))
         return false;
 
     *is_over = decision->step != STEP_CLAIM;

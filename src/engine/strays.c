@@ -1,7 +1,8 @@
 #include "engine/strays.h"
 
 #include "engine/marks.h"
-#include "engine/slot.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
 
 static void report_strays_like(struct run *run, const struct call *call)
 {

@@ -39,7 +39,7 @@ static void add_replacing(struct comparison *comparison, const char *path, const
                                                    .replaces = true});
 }
 
-static bool is_same_sort(const struct job *job, const struct record *record)
+bool job_shares_kind_and_place(const struct job *job, const struct record *record)
 {
     return record_is_of_kind(record, job->call.kind->api_version, job->call.kind->name) &&
            record_is_at(record, job->place);
@@ -81,19 +81,8 @@ bool job_compare(struct job *job, const struct record *record, const struct obje
         .passed_over = job->passed_over,
         .unknowns_differ = unknowns_differ,
     };
-    const struct driver_ops *ops = job->call.driver->ops;
-    if (!ops->compare || unknown_within(job->desired.fields)) {
-        comparison_make(&comparands, ret);
-        return true;
-    }
-
-    json_auto_t *sent = record ? json_share(record->sent) : NULL;
-    json_auto_t *answer = NULL;
-    if (!UNLOCKED(&job->effort.run->walker,
-                  ops->compare(&job->call, object, job->desired.fields, sent, &answer, err)))
-        return false;
-    comparison_import(&comparands, answer, ret);
-    return true;
+    return target_compare(job->effort.run, &job->call, object, &comparands,
+                          record ? record->sent : NULL, ret, err);
 }
 
 static bool resolve_intents(struct job *job, struct error *err)
@@ -103,7 +92,7 @@ static bool resolve_intents(struct job *job, struct error *err)
     for (size_t i = 0; i < records.count; i++) {
         struct record *record = records.items[i];
         bool is_bound = false;
-        if (record->status > RECORD_ADOPTING || record->disposal)
+        if (!record_is_intent(record) || record->disposal)
             continue;
         if (!target_resolve_intent(run, record, &is_bound, err))
             return false;
@@ -131,7 +120,7 @@ static bool read_held(struct job *job, struct error *err)
     struct holding *holding = &job->holding;
     struct record *record = holding->record;
     AUTO_TARGET other = {0};
-    if (!is_same_sort(job, record) && !target_of_record(run, record, &other, err))
+    if (!job_shares_kind_and_place(job, record) && !target_of_record(run, record, &other, err))
         return false;
     const struct call *call = other.call.driver ? &other.call : &job->call;
     holding->kind = call->kind;
@@ -221,7 +210,8 @@ static bool survey_foreign(struct job *job, struct error *err)
         return false;
     }
 
-    if (holding->object && job_takes_over(job) && !is_same_sort(job, holding->record)) {
+    if (holding->object && job_takes_over(job) &&
+        !job_shares_kind_and_place(job, holding->record)) {
         /* It could only be taken in order to be deleted, so it stays with its holder. */
         ledger_set_status(&job->effort.run->ledger, holding->record, RECORD_RELEASED);
         job_clear_survey(job);
@@ -243,7 +233,7 @@ static bool survey_foreign(struct job *job, struct error *err)
 static bool may_read_another(const struct job *job, const struct record *record)
 {
     return job->lifecycle.read_only &&
-           (job->lifecycle.adoption_fields || !is_same_sort(job, record) ||
+           (job->lifecycle.adoption_fields || !job_shares_kind_and_place(job, record) ||
             has_other_name(job, record->key));
 }
 

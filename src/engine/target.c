@@ -2,6 +2,7 @@
 
 #include "engine/marks.h"
 #include "engine/slot.h"
+#include "graph/base/placeholder.h"
 
 #include <sys/param.h>
 
@@ -52,6 +53,24 @@ bool target_read(struct run *run, const struct call *call, struct record *record
     if (!object && may_lag && is_recent)
         return error_set(err, ERROR_BUSY, "%s is not visible yet", record->id);
     *ret = object;
+    return true;
+}
+
+bool target_compare(struct run *run, const struct call *call, const struct object *object,
+                    const struct comparands *comparands, const json_t *last_sent,
+                    struct comparison *ret, struct error *err)
+{
+    const struct driver_ops *ops = call->driver->ops;
+    if (!ops->compare || unknown_within(comparands->wanted)) {
+        comparison_make(comparands, ret);
+        return true;
+    }
+
+    json_auto_t *sent = json_share(last_sent);
+    json_auto_t *answer = NULL;
+    if (!UNLOCKED(&run->walker, ops->compare(call, object, comparands->wanted, sent, &answer, err)))
+        return false;
+    comparison_import(comparands, answer, ret);
     return true;
 }
 

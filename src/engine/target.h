@@ -1,5 +1,6 @@
 /* Reaching the object of a record, which needs no manifest. */
 #pragma once
+#include "engine/comparison.h"
 #include "engine/run.h"
 
 /* A call that holds on to what it points at, as a record may change while the lock is let go. */
@@ -24,6 +25,11 @@ bool target_read(struct run *run, const struct call *call, struct record *record
  * object could yet appear. */
 bool target_resolve_intent(struct run *run, struct record *intent, bool *is_bound,
                            struct error *err) MUST_CHECK;
+
+/* By the driver's own `compare` where it has one. `last_sent` is for that, and may be NULL. */
+bool target_compare(struct run *run, const struct call *call, const struct object *object,
+                    const struct comparands *comparands, const json_t *last_sent,
+                    struct comparison *ret, struct error *err) MUST_CHECK;
 
 /* Whether another holder has the record's object. */
 bool target_is_foreign(const struct run *run, const struct kind *kind, const struct record *record,

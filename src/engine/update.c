@@ -35,7 +35,7 @@ static void hand_on_written(struct job *job)
     ledger_touch(&job->effort.run->ledger, record);
 }
 
-static void take_over_written(struct job *job)
+static void inherit_written(struct job *job)
 {
     const struct record *record = job->holding.record;
     job->written = json_array();
@@ -171,7 +171,7 @@ bool job_update(struct job *job, struct error *err)
     const struct object *object = job->holding.object;
     const struct comparison *comparison = &job->holding.comparison;
     if (!job->written)
-        take_over_written(job);
+        inherit_written(job);
     if (object->state == OBJECT_PENDING) {
         job->written_at = run_now(job->effort.run);
         return error_set(err, ERROR_BUSY, "%s", object->reason ? object->reason : "it is busy");

@@ -6,15 +6,20 @@
 
 #include <string.h>
 
-struct job *walk_job(const struct walk *walk, const json_t *index, const char *label)
+struct job *walk_job(const struct walk *walk, const char *key)
 {
-    const json_t *position = json_object_get(index, label);
-    return position ? walk->jobs[json_integer_value(position)] : NULL;
+    return key ? table_get(&walk->by_key, key) : NULL;
 }
 
-void walk_index(const struct walk *walk, json_t *index, const char *label, const struct job *job)
+struct job *walk_listed_job(const struct walk *walk, const json_t *keys, size_t index)
 {
-    json_object_set(index, label, json_object_get(walk->by_key, job->item->key));
+    return walk_job(walk, json_string_value(json_array_get(keys, index)));
+}
+
+struct job *walk_job_named(const struct walk *walk, const json_t *manifest)
+{
+    AUTO_FREE char *alias = manifest_alias(manifest);
+    return alias ? table_get(&walk->by_alias, alias) : NULL;
 }
 
 static bool has_key_or_outer(const json_t *keys, const char *key)
@@ -41,7 +46,7 @@ static const json_t *unreached_keys(struct walk *walk)
 
 bool walk_lacks_node(struct walk *walk, const char *node)
 {
-    const struct job *job = walk_job(walk, walk->by_key, node);
+    const struct job *job = walk_job(walk, node);
     if (job)
         return job->item->type == ITEM_SKIPPED || job->item->type == ITEM_EXTERNAL;
     return !has_key_or_outer(walk->undecided, node) &&
@@ -64,14 +69,14 @@ static void end_broken(struct walk *walk, struct job *job)
 static void add_job(struct walk *walk, struct item *item)
 {
     struct job *job = job_new(walk, item);
-    json_object_set_new(walk->by_key, item->key, json_integer((json_int_t)walk->job_count));
+    table_put(&walk->by_key, item->key, job);
     *APPEND(walk->jobs, walk->job_count) = job;
     if (item->type == ITEM_DEFERRED || item->type == ITEM_BROKEN)
         json_object_set_new(walk->undecided, item->key, json_true());
 
-    AUTO_FREE char *alias = manifest_alias(item->manifest);
-    if (alias && (item->type == ITEM_OBJECT || !json_object_get(walk->by_alias, alias)))
-        walk_index(walk, walk->by_alias, alias, job);
+    job->alias = manifest_alias(item->manifest);
+    if (job->alias && (item->type == ITEM_OBJECT || !table_get(&walk->by_alias, job->alias)))
+        table_put(&walk->by_alias, job->alias, job);
 }
 
 static void start_job(struct walk *walk, struct job *job)
@@ -129,9 +134,7 @@ void walk_init(struct walk *walk, struct run *run, const struct stack *stack)
         .run = run,
         .stack = stack,
         .expansion = expansion_new(stack, variables),
-        .by_key = json_object(),
-        .by_alias = json_object(),
-        .by_identity = json_object(),
+        .claims = json_object(),
         .undecided = json_object(),
         .heirs = json_object(),
         .reads = json_array(),
@@ -143,8 +146,9 @@ void walk_release(struct walk *walk)
     expansion_free(walk->expansion);
     free(walk->jobs);
     record_list_release(&walk->victims);
-    json_t *owned[] = {walk->by_key,    walk->by_alias, walk->by_identity, walk->undecided,
-                       walk->unreached, walk->heirs,    walk->reads};
+    table_release(&walk->by_key);
+    table_release(&walk->by_alias);
+    json_t *owned[] = {walk->claims, walk->undecided, walk->unreached, walk->heirs, walk->reads};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         json_decref(owned[i]);
 }
@@ -205,8 +209,7 @@ static json_t *unfinished_kinds(const struct walk *walk)
 static void note_external_reader(const struct walk *walk, struct record *record)
 {
     json_auto_t *manifest = record_manifest(record);
-    AUTO_FREE char *alias = manifest_alias(manifest);
-    const struct job *job = walk_job(walk, walk->by_alias, alias);
+    const struct job *job = walk_job_named(walk, manifest);
     if (job && job->item->type == ITEM_EXTERNAL && record_is_at(record, job->place))
         record->read_by = job->item->key;
 }
@@ -223,7 +226,7 @@ struct record_list walk_leftovers(struct walk *walk)
         struct record *record = ledger->records.items[i];
         if (record->disposal || record->status == RECORD_GONE || record->status == RECORD_RETAINED)
             continue;
-        const struct job *job = walk_job(walk, walk->by_key, record->node);
+        const struct job *job = walk_job(walk, record->node);
         bool is_removed = walk_lacks_node(walk, record->node) && !is_incomplete &&
                           !json_strings_have(unfinished, record->kind);
         bool is_outlived =
