@@ -46,6 +46,7 @@ enum kind_trait {
     KIND_NAME_IS_LOWER_CASE = 1 << 6,
     /* Another controller acts on the object, and the annotations in ACK's spelling are for it. */
     KIND_PASSES_ACK_ANNOTATIONS = 1 << 7,
+    KIND_UPDATES_LAG_LONG = 1 << 8, /* with KIND_READS_LAG: an old value may show for minutes */
 };
 
 struct kind {

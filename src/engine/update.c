@@ -7,6 +7,8 @@
 
 /* How often a field may come back empty, from a service that lags, before it is unverified. */
 enum { BLANK_READS = 3 };
+/* For KIND_UPDATES_LAG_LONG: two minutes by default. SQS alone documents one. */
+enum { LONG_LAG_WINDOWS = 6 };
 
 bool job_refuse_read_back(const struct job *job, const char *path, struct error *err)
 {
@@ -152,8 +154,10 @@ static bool read_back(struct job *job, struct error *err)
         if (!comparison->differences[i].is_gap)
             wrong = &comparison->differences[i];
 
-    bool may_lag = (job->call.kind->traits & KIND_READS_LAG) &&
-                   run_now(run) < job->written_at + run_visibility_ms(run);
+    unsigned traits = job->call.kind->traits;
+    int64_t windows = traits & KIND_UPDATES_LAG_LONG ? LONG_LAG_WINDOWS : 1;
+    bool may_lag = (traits & KIND_READS_LAG) &&
+                   run_now(run) < job->written_at + run_visibility_ms(run) * windows;
     if (may_lag && (wrong || ++job->blank_reads < BLANK_READS))
         return error_set(err, ERROR_BUSY, "%s does not show its new value yet",
                          (wrong ? wrong : comparison->differences)->path);

@@ -1,5 +1,7 @@
 """Where AWS is slower, stricter or less regular than its API's shapes suggest."""
 
+import time
+
 import pytest
 
 from cloud.transitions import FOREVER
@@ -96,6 +98,18 @@ def test_a_role_in_a_profile_keeps_its_policies(stackctl, cloud):
     assert "Role" not in cloud.census()
 
 
+def test_a_queue_is_given_several_windows_to_show_a_change(stackctl, cloud):
+    def stack(delay):
+        return graph("sqs", node("queue", "sqs/Queue", {"delaySeconds": delay}))
+
+    stackctl.apply(stack("1"))
+    cloud.slow("Queue attributes", ready=FOREVER)
+    failure = stackctl.apply(stack("2"), *BRIEF_WINDOW, status=1)
+    assert 'reads back as "1"' in failure.stderr
+    (write,) = failure.writes
+    assert time.monotonic() - write.start >= 6 * 0.2
+
+
 def test_bucket_configurations_are_read_past_the_first_page(stackctl, cloud):
     metrics = [{"id": f"m{index}"} for index in range(101)]
     stack = graph("s3", node("bucket", "s3/Bucket", {"metrics": metrics}))
@@ -126,7 +140,9 @@ def test_a_bucket_can_be_read_where_nothing_is_accelerated(stackctl, cloud):
 
 def test_status_that_takes_a_request_is_read_when_it_is_needed(stackctl, cloud):
     nodes = vpc(), group("web")
-    assert "DescribeSecurityGroupRules" not in operations(stackctl.apply(graph("net", *nodes)).calls)
+    assert "DescribeSecurityGroupRules" not in operations(
+        stackctl.apply(graph("net", *nodes)).calls
+    )
     outputs = {
         "protocol": "${web.status.rules[0].ipProtocol}",
         "isOpen": "${vpc.status.securityGroupDefaultRulesExist}",

@@ -51,7 +51,16 @@ def create_queue(request):
 def set_attributes(request):
     if "FifoQueue" in request.params["Attributes"]:
         raise AwsError("InvalidAttributeName", "Unknown Attribute FifoQueue.")
-    return request.forward(with_policy_reformatted(request.params))
+    url, params = request.params["QueueUrl"], with_policy_reformatted(request.params)
+    request.moto("GetQueueAttributes", QueueUrl=url)
+    request.begin("Queue attributes", url, "spreading", lambda: request.forward(params))
+    return {}
+
+
+@handles("sqs", "GetQueueAttributes")
+def get_attributes(request):
+    request.poll("Queue attributes", request.params["QueueUrl"])
+    return request.forward()
 
 
 @handles("sqs", "DeleteQueue")
