@@ -10,6 +10,11 @@ struct catalog {
      * The caller owns the reference. */
     json_t *(*schema)(void *context, const char *api_version, const char *kind);
 
+    /* For a kind with no schema: appends a problem, as `check` does, if it is so like a known one
+     * that it must be a slip. */
+    void (*check_spelling)(void *context, const char *api_version, const char *kind,
+                           json_t *problems);
+
     /* Appends {path, message, hint?} to `problems` for each thing that the schema allows but the
      * driver cannot apply. */
     void (*check)(void *context, const json_t *manifest, json_t *problems);

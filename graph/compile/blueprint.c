@@ -152,9 +152,10 @@ void blueprint_compile_graph(struct project *project, struct blueprint *blueprin
     blueprint->instance_schema = object_schema_new(no_fields);
     blueprint->params_schema = schema_of_params(json_at(document, "spec.params"));
     blueprint_read_resources(project, blueprint, diagnostics);
+    reporter = reporter_for_member(reporter_for_member(reporter, "spec"), "outputs");
     template_parse(&blueprint->outputs, json_at(document, "spec.outputs"), NULL,
-                   &blueprint->programs,
-                   reporter_for_member(reporter_for_member(reporter, "spec"), "outputs"));
+                   &blueprint->programs, reporter);
+    template_refuse_unclosed(&blueprint->outputs, reporter);
     blueprint_connect(blueprint, diagnostics);
     blueprint_check(blueprint, diagnostics);
     blueprint_conclude(blueprint, diagnostics, known_errors);

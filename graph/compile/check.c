@@ -102,6 +102,17 @@ static void report_in_field(const struct checker *checker, const struct field *f
     report((struct reporter){checker->diagnostics, checker->template->origin, id}, "", err);
 }
 
+/* "params" or "schema.spec", if that has a field of this name; else NULL. */
+static const char *home_of_input(const struct blueprint *blueprint, const char *name)
+{
+    const json_t *inputs = blueprint->params_schema
+                               ? blueprint->params_schema
+                               : schema_member(blueprint->instance_schema, "spec");
+    if (!json_object_get(json_object_get(inputs, "properties"), name))
+        return NULL;
+    return blueprint->params_schema ? "params" : "schema.spec";
+}
+
 /* For a name that exists, but not here. */
 static bool check_reach(const struct checker *checker, const char *name, struct error *err)
 {
@@ -126,6 +137,11 @@ static bool check_reach(const struct checker *checker, const char *name, struct 
     if (text_equal(name, "params")) {
         error_format(err, ERROR_INVALID, "a definition has no `params`");
         return error_hint(err, "its inputs are under schema.spec");
+    }
+    const char *home = home_of_input(blueprint, name);
+    if (home) {
+        error_format(err, ERROR_INVALID, "there is no variable \"%s\"", name);
+        return error_hint(err, "did you mean \"%s.%s\"?", home, name);
     }
     return true;
 }

@@ -188,8 +188,18 @@ const struct blueprint *project_find_definition(struct project *project, const c
     return blueprint;
 }
 
+static void check_spelling(const struct catalog *catalog, const char *api_version, const char *kind,
+                           struct reporter reporter)
+{
+    if (!catalog || !catalog->check_spelling)
+        return;
+    json_auto_t *problems = json_array();
+    catalog->check_spelling(catalog->context, api_version, kind, problems);
+    report_problems(reporter, problems);
+}
+
 static void look_up_kind(struct project *project, const char *key, const char *api_version,
-                         const char *kind)
+                         const char *kind, struct reporter reporter)
 {
     const struct catalog *catalog = project->catalog;
     bool holds_data = text_equal(key, "v1 Secret") || text_equal(key, "v1 ConfigMap");
@@ -197,8 +207,10 @@ static void look_up_kind(struct project *project, const char *key, const char *a
     if (!schema && catalog && catalog->schema)
         schema = catalog->schema(catalog->context, api_version, kind);
     if (!schema &&
-        !(api_is_in_group(api_version, STACKCTL_GROUP) && text_equal(kind, "ResourceGraph")))
+        !(api_is_in_group(api_version, STACKCTL_GROUP) && text_equal(kind, "ResourceGraph"))) {
         json_array_append_new(project->unchecked_kinds, json_string(key));
+        check_spelling(catalog, api_version, kind, reporter);
+    }
     remember_kind(project, key, schema, api_is_cluster_scoped(api_version, kind));
 }
 
@@ -213,7 +225,7 @@ struct kind_facts project_find_kind(struct project *project, const char *api_ver
 
     AUTO_FREE char *key = text_format("%s %s", api_version, kind);
     if (!json_object_get(project->kinds, key))
-        look_up_kind(project, key, api_version, kind);
+        look_up_kind(project, key, api_version, kind, reporter);
     const json_t *known = json_object_get(project->kinds, key);
     return (struct kind_facts){
         .schema = json_object_get(known, "schema"),

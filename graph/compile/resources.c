@@ -112,6 +112,8 @@ static void read_body(struct project *project, struct blueprint *blueprint, stru
     template_parse(&node->body, manifest,
                    node->is_external ? schema_builtin("ExternalRef") : node->object_schema,
                    &blueprint->programs, reporter);
+    if (blueprint->params_schema)
+        template_refuse_unclosed(&node->body, reporter);
 }
 
 static void require_expression(const json_t *value, const char *path, struct reporter reporter)

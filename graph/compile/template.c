@@ -60,6 +60,16 @@ bool text_is_one_expression(const char *text)
            !text[found.end];
 }
 
+static bool has_unclosed_opening(const char *text)
+{
+    struct expression next = {0};
+    size_t unclosed = 0;
+    enum scan scan = text ? SCAN_FOUND : SCAN_NONE;
+    while (scan == SCAN_FOUND)
+        scan = scan_expression(text, next.end, &unclosed, &next);
+    return scan == SCAN_NONE && unclosed > 0;
+}
+
 void field_place_error(const struct template *template, const struct field *field, size_t offset,
                        struct error *err)
 {
@@ -131,6 +141,8 @@ static void parse_value(struct parsing *parsing, const json_t *value, const json
             .path = text_copy(buffer_text(path)), .source = value, .expected = schema};
         parse_field(parsing, field);
     }
+    if (!template->unclosed_path && has_unclosed_opening(json_string_value(value)))
+        template->unclosed_path = text_copy(buffer_text(path));
     size_t length = path->length;
     for (size_t i = 0; i < json_array_size(value); i++) {
         path_add_index(path, i);
@@ -155,6 +167,13 @@ void template_parse(struct template *template, const json_t *value, const json_t
     buffer_release(&parsing.path);
 }
 
+void template_refuse_unclosed(const struct template *template, struct reporter reporter)
+{
+    if (template->unclosed_path)
+        report_text(reporter, template->unclosed_path,
+                    "add the }, or for a plain ${ write ${\"${\"}", "a ${ is never closed");
+}
+
 void programs_release(struct table *programs)
 {
     AUTO_FREE void **all = table_values(programs);
@@ -171,6 +190,7 @@ void template_release(struct template *template)
         json_decref(template->fields[i].type);
     }
     free(template->fields);
+    free(template->unclosed_path);
     *template = (struct template){0};
 }
 

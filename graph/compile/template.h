@@ -29,12 +29,15 @@ struct template
     struct origin origin;
     struct field *fields; /* in the order of the document */
     size_t field_count;
+    char *unclosed_path; /* of the first text with a "${" that is never closed; may be NULL */
 };
 
 /* `value` was written at the reporter's origin. `programs` owns the parsed expressions by their
  * text, so that one that is written many times is parsed once. */
 void template_parse(struct template *template, const json_t *value, const json_t *schema,
                     struct table *programs, struct reporter reporter);
+/* To kro a "${" that is never closed is plain text. In our own format it is a mistake. */
+void template_refuse_unclosed(const struct template *template, struct reporter reporter);
 void programs_release(struct table *programs);
 void template_release(struct template *template);
 

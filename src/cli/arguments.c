@@ -107,6 +107,9 @@ static bool refuse_unknown_flag(const char *word, struct error *err)
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
         suggestion_offer(&suggestion, flags[flag].name);
 
+    if (text_equal(suggestion.word, "auto-approve"))
+        suggestion.best = flags[FLAG_YES].name;
+
     error_format(err, ERROR_INVALID, "unknown flag %s", name);
     if (suggestion.best)
         return error_hint(err, "did you mean --%s?", suggestion.best);
@@ -225,7 +228,9 @@ static bool check_against_command(const struct arguments *arguments, struct erro
     const struct command *command = arguments->command;
     AUTO_FREE char *why = text_format("is not a flag of %s", command->name);
     if (!arguments_exclude(arguments, ~command_flags(command), why, err))
-        return error_hint(err, "stackctl %s --help lists its flags", command->name);
+        return command == &apply_command && arguments_has(arguments, FLAG_DRY_RUN)
+                   ? error_hint(err, "stackctl plan shows what apply would do")
+                   : error_hint(err, "stackctl %s --help lists its flags", command->name);
 
     AUTO_FREE char *formats = command_formats(command);
     const char *format = arguments_text(arguments, FLAG_OUTPUT);

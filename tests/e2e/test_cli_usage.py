@@ -20,6 +20,8 @@ MISTAKES = [
     "apply -f --yes",
     "apply",
     "apply -f missing.yaml",
+    "apply --auto-approve",
+    "apply --dry-run",
     "apply --timeout 5",
     "apply --parallelism 0",
     "apply --yes=maybe",

@@ -18,6 +18,40 @@ static json_t *schema(void *context, const char *api_version, const char *kind)
     return table ? json_incref(aws_describe(table)->schema) : NULL;
 }
 
+static bool is_slip_for(const char *given, const char *meant)
+{
+    enum { MOST_SLIPS = 2 };
+    struct suggestion suggestion = {.word = given};
+    suggestion_offer(&suggestion, meant);
+    return suggestion.best && suggestion.distance <= MOST_SLIPS;
+}
+
+/* The service must be right, since real ones differ by a letter, as eks and ecs do. */
+static void check_spelling(void *context, const char *api_version, const char *kind,
+                           json_t *problems)
+{
+    if (aws_has_kind(api_version, kind))
+        return;
+    AUTO_FREE char *service = text_copy_part(api_version, strcspn(api_version, "."));
+    AUTO_FREE char *group = text_copy_part(api_version, strcspn(api_version, "/"));
+    AUTO_FREE char *meant_group = text_format("%s" AWS_GROUP_SUFFIX, service);
+    if (!is_slip_for(group, meant_group))
+        return;
+
+    const struct aws_table *table;
+    for (size_t i = 0; (table = aws_table_at(i)); i++) {
+        if (!text_equal(table->service, service) || !is_slip_for(kind, table->kind))
+            continue;
+        const char *path = text_equal(kind, table->kind) ? "apiVersion" : "kind";
+        json_t *message = json_sprintf("there is no %s in %s", kind, api_version);
+        json_t *hint = json_sprintf("did you mean %s in %s/" AWS_VERSION "? If not, give its CRD",
+                                    table->kind, meant_group);
+        json_array_append_new(
+            problems, json_pack("{ss, so, so}", "path", path, "message", message, "hint", hint));
+        return;
+    }
+}
+
 static void check(void *context, const json_t *manifest, json_t *problems)
 {
     const struct aws_table *table = aws_table_of_manifest(manifest);
@@ -135,7 +169,10 @@ static void links(void *context, const json_t *manifest, json_t *ret)
 
 const struct catalog *aws_catalog(void)
 {
-    static const struct catalog CATALOG = {
-        .schema = schema, .check = check, .aliases = aliases, .links = links};
+    static const struct catalog CATALOG = {.schema = schema,
+                                           .check_spelling = check_spelling,
+                                           .check = check,
+                                           .aliases = aliases,
+                                           .links = links};
     return &CATALOG;
 }

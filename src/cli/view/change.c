@@ -10,7 +10,7 @@
 /* Longer pairs of values are easier to compare one above the other. */
 enum { LONGEST_PAIR = 72 };
 /* One long name does not push every line to the right. */
-enum { WIDEST_ALIGNED = 32 };
+enum { WIDEST_ALIGNED = 48 };
 
 bool change_is_notable(const json_t *change)
 {

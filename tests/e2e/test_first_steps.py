@@ -1,0 +1,36 @@
+"""Slips that a newcomer makes in the file that `init` writes."""
+
+import pytest
+
+from support.manifests import graph, node
+
+QUEUE = "Queue in sqs.services.k8s.aws/v1alpha1"
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "line", "advice"),
+    [
+        ("kind: Queue", "kind: Qeue", 20, f"did you mean {QUEUE}?"),
+        ("kind: Queue", "kind: queue", 20, f"did you mean {QUEUE}?"),
+        ("sqs.services", "sqs.service", 19, f"did you mean {QUEUE}?"),
+        ("sqs.services.k8s.aws/v1alpha1", "sqs.services.k8s.aws/v1", 19, f"did you mean {QUEUE}?"),
+        ("${params.env}-jobs", "${env}-jobs", 24, 'did you mean "params.env"?'),
+        ("Metadata.arn}", "Metadata.arn", 27, "add the }"),
+        ("status.queueURL}", "status.queueURL", 30, "add the }"),
+    ],
+)
+def test_a_slip_gets_one_error_and_the_way_on(stackctl, right, wrong, line, advice):
+    stackctl("init")
+    file = stackctl.folder / "stack.yaml"
+    file.write_text(file.read_text().replace(right, wrong))
+    for command in ("validate", "plan"):
+        (error,) = stackctl(command, "-f", file.name, "-o", "json", status=1).json["errors"]
+        assert error["line"] == line
+        assert advice in error["hint"]
+
+
+def test_a_kind_that_only_resembles_ours_is_left_to_the_cluster(stackctl):
+    other = node("b", "sqs/Queue", {})
+    other["template"]["apiVersion"] = "sqs.aws.upbound.io/v1beta1"
+    stack = graph("s", node("a", "ecs/Cluster", {}), other)
+    assert len(stackctl("validate", stack, "-o", "json").json["unchecked"]) == 2
