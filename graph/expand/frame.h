@@ -158,8 +158,6 @@ struct expansion *expansion_start(const struct graph *graph, enum expansion_mode
 /* Takes steps until none is left. */
 void expansion_run(struct expansion *expansion);
 void member_settle(struct member *member, const json_t *view, bool is_provisional);
-/* Appends the keys of its objects and externals, at every depth. */
-void frame_collect_keys(const struct frame *frame, json_t *keys);
 
 /* waits.c */
 
@@ -222,8 +220,6 @@ bool slot_claim_identities(const struct slot *slot, struct error *err) MUST_CHEC
 
 /* outputs.c */
 
-/* The caller owns the result. A failure is appended to `errors`, if that is not NULL. */
-json_t *frame_outputs(struct scope scope, json_t *errors) NEVER_NULL;
 /* What a nested stack's parent sees of it. The caller owns it. */
 json_t *frame_view(struct scope scope, json_t *errors) NEVER_NULL;
 

@@ -37,7 +37,8 @@ static json_t *render_softly(struct soft_evaluation evaluation)
     return template_render(evaluation.template, &renderer, &rendered, &err) ? rendered : NULL;
 }
 
-json_t *frame_outputs(struct scope scope, json_t *errors)
+/* The caller owns the result. A failure is appended to `errors`, if that is not NULL. */
+static json_t *frame_outputs(struct scope scope, json_t *errors)
 {
     json_auto_t *outputs = render_softly(
         (struct soft_evaluation){scope, &scope.frame->blueprint->outputs, "output ", errors});

@@ -106,6 +106,19 @@ static void break_slot(struct slot *slot, const struct error *err)
     finish_slot(slot, SLOT_DEFERRED);
 }
 
+/* Appends the keys of its objects and externals, at every depth. */
+static void collect_keys(const struct frame *frame, json_t *keys)
+{
+    for (size_t i = 0; i < frame->blueprint->node_count; i++) {
+        const struct slot *slot = &frame->slots[i];
+        for (size_t m = 0; slot->state == SLOT_DONE && m < slot->member_count; m++)
+            if (slot->members[m].inner)
+                collect_keys(slot->members[m].inner, keys);
+            else if (!slot->node->nested)
+                json_array_append_new(keys, json_string(slot->members[m].key));
+    }
+}
+
 static void complete_slot(struct slot *slot)
 {
     json_auto_t *views = json_array();
@@ -115,24 +128,12 @@ static void complete_slot(struct slot *slot)
         if (!slot->node->nested)
             json_array_append_new(slot->keys, json_string(member->key));
         else if (member->inner)
-            frame_collect_keys(member->inner, slot->keys);
+            collect_keys(member->inner, slot->keys);
     }
     if (!slot->is_open_ended)
         slot->value =
             json_incref(node_is_collection(slot->node) ? views : json_array_get(views, 0));
     finish_slot(slot, SLOT_DONE);
-}
-
-void frame_collect_keys(const struct frame *frame, json_t *keys)
-{
-    for (size_t i = 0; i < frame->blueprint->node_count; i++) {
-        const struct slot *slot = &frame->slots[i];
-        for (size_t m = 0; slot->state == SLOT_DONE && m < slot->member_count; m++)
-            if (slot->members[m].inner)
-                frame_collect_keys(slot->members[m].inner, keys);
-            else if (!slot->node->nested)
-                json_array_append_new(keys, json_string(slot->members[m].key));
-    }
 }
 
 void member_settle(struct member *member, const json_t *view, bool is_provisional)

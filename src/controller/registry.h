@@ -15,8 +15,6 @@ struct compiled {
 };
 
 void compiled_release(struct compiled *compiled);
-DEFINE_CLEANUP(struct compiled, compiled_release)
-#define AUTO_COMPILED CLEANUP(compiled_release_at) struct compiled
 
 struct registry *registry_new(void) NEVER_NULL;
 void registry_free(struct registry *registry);

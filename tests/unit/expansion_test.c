@@ -53,9 +53,10 @@ static void a_node_comes_once_what_it_reads_is_settled(void **state)
 
 static void text_is_read_as_kro_reads_it(void **state)
 {
-    AUTO_COMPILED compiled = compile_soundly(GRAPH(
+    AUTO_COMPILED compiled = compile_soundly(DEFINITION(
+        "A", "",
         THING("a", "shell: 'echo ${\"${VAR:-x}\"} $1', open: '${never', map: '${{\"k\": \"}\"}}',"
-                   " gone: '${omit()}', list: [1, '${omit()}', '${1 + 1}']")));
+                   " gone: '${omit()}', list: [1, '${omit()}', '${1 + 1}']")) INSTANCE("A", ""));
     assert_json(
         json_at(expansion_next(compiled.expansion)->manifest, "spec"),
         "{'shell': 'echo ${VAR:-x} $1', 'open': '${never', 'map': {'k': '}'}, 'list': [1, 2]}");
