@@ -38,7 +38,8 @@ static void settle(struct expansion *expansion, struct item *item, bool is_provi
     check_round_trip(item->manifest);
 
     bool is_selection = json_at(item->manifest, "metadata.selector");
-    json_auto_t *view = is_selection ? json_pack("[O]", item->manifest) : json_share(item->manifest);
+    json_auto_t *view =
+        is_selection ? json_pack("[O]", item->manifest) : json_share(item->manifest);
     expansion_settle(expansion, item, view, is_provisional);
 }
 
@@ -51,7 +52,8 @@ static void expand(const struct stack *stack, bool is_provisional)
         if (!item->manifest)
             continue;
         for (size_t i = 0; i < json_array_size(item->dependencies); i++)
-            require(json_object_get(seen, json_string_value(json_array_get(item->dependencies, i))));
+            require(
+                json_object_get(seen, json_string_value(json_array_get(item->dependencies, i))));
         json_object_set_new(seen, item->key, json_true());
         settle(expansion, item, is_provisional);
     }
