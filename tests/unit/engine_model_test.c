@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    HISTORIES = 2000,
+    HISTORIES = 250, /* enough for the sanitizers; `make test` also runs thousands, optimised */
     THREADED_HISTORIES = 40,
     STEPS = 7,
     VISIBILITY_MS = 2000,

@@ -23,6 +23,7 @@ test-tools: python-tools
 
 test: test-tools ## Install the test tools, then run every test under the sanitizers
 	@$(MAKE) unit
+	@$(MAKE) histories HISTORIES=2000
 	@$(MAKE) e2e
 	@$(MAKE) threads
 
