@@ -210,6 +210,24 @@ def test_secret_data_is_applied_and_shown_nowhere(stackctl, kube, apply):
         assert base64.b64encode(secret) not in seen
 
 
+def test_a_secret_may_hold_its_own_name(kube, apply):
+    login = manifest(SECRET, "postgres", stringData={"username": "postgres"})
+    site = graph("site", item("login", login), outputs={"name": "${login.metadata.name}"})
+    assert apply(site).outputs == {"name": "postgres"}
+
+
+def test_an_immutable_edit_beside_a_secret_is_noticed(kube, apply):
+    def site(image):
+        container = {"name": "a", "image": image, "args": ["${params.key}"]}
+        template = {"spec": {"restartPolicy": "Never", "containers": [container]}}
+        once = manifest(JOB, "once", spec={"template": template})
+        return graph("site", item("job", once), params={"key": ""}), "--set-secret", "key=hunter2"
+
+    apply(*site("first"))
+    assert apply(*site("first")).actions == {}
+    assert "cannot change in place" in apply(*site("second"), status=1).text
+
+
 def test_a_crd_and_an_object_of_its_kind_go_in_one_apply(stackctl, kube, apply):
     group = f"{kube.name}.example.com"
     widget = manifest(f"{group}/v1/Widget", "one", spec={"size": 3})
