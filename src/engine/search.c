@@ -36,16 +36,11 @@ static void search_conflicts(struct job *job)
     }
 }
 
-static bool goes_by_adoption_fields(const struct job *job)
-{
-    return job->lifecycle.adoption_fields && !job->holding.object;
-}
-
 static bool search_by_key_or_marks(struct job *job, struct error *err)
 {
     const struct lifecycle *lifecycle = &job->lifecycle;
     const json_t *key = job->desired.key;
-    if (goes_by_adoption_fields(job) && lifecycle->adoption == ADOPTION_ADOPT)
+    if (lifecycle->adoption_fields && lifecycle->adoption == ADOPTION_ADOPT && !job->holding.record)
         return true;
 
     job->is_key_unknown = unknown_within(key);
@@ -63,7 +58,7 @@ static bool search_by_key_or_marks(struct job *job, struct error *err)
 bool job_search(struct job *job, struct error *err)
 {
     const struct query as_told = {.adoption_fields = job->lifecycle.adoption_fields};
-    if (goes_by_adoption_fields(job) && !search_exactly(job, as_told, err))
+    if (as_told.adoption_fields && !job->holding.object && !search_exactly(job, as_told, err))
         return false;
     if (!job->candidate.object && !search_records(job, err))
         return false;

@@ -7,9 +7,10 @@
 #define READ_ONLY "stackctl.dev/read-only: 'true'"
 #define RETAIN "stackctl.dev/deletion-policy: retain"
 #define TAKE_OVER "stackctl.dev/take-over: 'once'"
-#define ADOPT(id)                                                                                  \
-    "stackctl.dev/adoption-policy: adopt-or-create, "                                              \
-    "stackctl.dev/adoption-fields: '{\"id\": \"" id "\"}'"
+#define ADOPT_BY(policy, id)                                                                       \
+    "stackctl.dev/adoption-policy: " policy ", stackctl.dev/adoption-fields: '{\"id\": \"" id "\"" \
+                                                                                              "}'"
+#define ADOPT(id) ADOPT_BY("adopt-or-create", id)
 #define SECRET_GRAPH(nodes) GRAPH_WITH("name: site", "params: {key: ''},", nodes)
 #define SECRET "Quokka-9f3e1"
 
@@ -101,6 +102,18 @@ static void a_take_over_annotation_takes_back_what_has_no_marks_too(void **state
     assert_report(scene_apply(scene, SITE("", "name: old")), "converged a:release b:none");
     hand_over(scene, SITE("", "name: new"));
     assert_report(scene_apply(scene, SITE(TAKE_OVER, "name: old")), "converged a:adopt b:create");
+}
+
+static void a_released_node_follows_its_holder_beyond_its_adoption_fields(void **state)
+{
+    struct scene *scene = *state;
+    const char *adopting = GRAPH(MODEL_NODE("net", "Net", ADOPT_BY("adopt", "Net-0"), "shape: 1"));
+    add_outsider(scene, KIND_NET, "{'shape': 1}");
+    scene_apply(scene, adopting);
+    hand_over(scene, adopting);
+    hand_over(scene, GRAPH(MODEL_NODE("net", "Net", "", "shape: 2")));
+    assert_report(scene_apply(scene, adopting), "converged net:release");
+    assert_string_equal(json_text_at(scene->report, "changes[0].id"), "Net-1");
 }
 
 static void a_take_over_is_used_up_before_the_object_is_ready(void **state)
@@ -328,6 +341,7 @@ int main(void)
         CASE(adoption_fields_name_the_successor_of_a_vanished_object),
         CASE(adoption_fields_come_before_a_retained_object),
         CASE(a_take_over_annotation_takes_back_what_has_no_marks_too),
+        CASE(a_released_node_follows_its_holder_beyond_its_adoption_fields),
         CASE(a_take_over_is_used_up_before_the_object_is_ready),
         CASE(two_nodes_cannot_have_moved_from_one),
         CASE(a_secret_stays_hidden_until_it_has_been_overwritten),
