@@ -1,5 +1,6 @@
 #include "graph/base/json.h"
 
+#include "graph/base/json_text.h"
 #include "graph/base/text.h"
 
 #include <ctype.h>
@@ -165,7 +166,7 @@ bool json_same(const json_t *left, const json_t *right)
 
 char *json_canonical(const json_t *value)
 {
-    char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
+    char *text = json_text_write(value, JSON_SORT_KEYS);
     return text ? text : text_copy("null");
 }
 

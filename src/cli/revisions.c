@@ -4,6 +4,7 @@
 #include "cli/view/actions.h"
 #include "cli/view/values.h"
 #include "graph/base/json.h"
+#include "graph/base/json_text.h"
 #include "graph/base/text.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -110,7 +111,7 @@ bool revision_begin(struct session *session, const json_t *snapshot, struct erro
     const json_t *newest = slot_content(session, newest_slot(session, false));
     if (newest && !check_format(newest, err))
         return false;
-    AUTO_FREE char *text = json_dumps(snapshot, JSON_COMPACT);
+    AUTO_FREE char *text = json_text_write(snapshot, 0);
     if (value_is(newest, "snapshot", text))
         return true;
 

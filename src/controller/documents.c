@@ -2,12 +2,15 @@
 
 #include "controller/conditions.h"
 #include "graph/base/json.h"
+#include "graph/base/json_text.h"
 #include "graph/base/lock.h"
 #include "graph/base/table.h"
 #include "graph/base/text.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
 #include "kube/watch.h"
+
+#include <string.h>
 
 struct documents {
     struct kube *kube;
@@ -59,7 +62,7 @@ static void fill(struct copy *copy, json_t *object)
     json_put(object, "metadata.managedFields", NULL);
     kube_set_metadata(object, "annotations", KUBE_LAST_APPLIED, NULL);
     free(copy->text);
-    copy->text = json_dumps(object, JSON_COMPACT);
+    copy->text = json_text_write(object, 0);
     copy->version = kube_version(object);
     copy->is_ready = condition_is_true(json_at(object, "status.conditions"), CONDITION_READY);
     copy->source->revision++;
@@ -240,13 +243,13 @@ bool documents_get(struct documents *documents, const char *key, struct document
         ret->resource = copy->source->resource;
         ret->definition = copy->source->definition ? text_copy(copy->source->definition) : NULL;
     }
-    ret->object = json_loads(text, JSON_ALLOW_NUL, NULL);
+    ret->object = json_text_read(text, strlen(text), 0);
     return true;
 }
 
 static void collect(struct copy *copy, void *objects)
 {
-    json_array_append_new(objects, json_loads(copy->text, JSON_ALLOW_NUL, NULL));
+    json_array_append_new(objects, json_text_read(copy->text, strlen(copy->text), 0));
 }
 
 json_t *documents_all_if_changed(struct documents *documents, const struct kube_resource *resource,

@@ -1,6 +1,7 @@
 #include "controller/log.h"
 
 #include "graph/base/clock.h"
+#include "graph/base/json_text.h"
 #include "kube/timestamp.h"
 
 static void write_line(log_sink *sink, const char *level, const char *message, json_t *fields)
@@ -9,7 +10,7 @@ static void write_line(log_sink *sink, const char *level, const char *message, j
         json_pack("{s:o, s:s, s:s}", "time", kube_precise_timestamp(clock_wall_ms()), "level",
                   level, "message", message);
     json_object_update_new(entry, fields);
-    AUTO_FREE char *line = json_dumps(entry, JSON_COMPACT);
+    AUTO_FREE char *line = json_text_write(entry, 0);
     sink(line);
 }
 

@@ -1,6 +1,7 @@
 #include "kube/client.h"
 
 #include "graph/base/json.h"
+#include "graph/base/json_text.h"
 #include "graph/base/lock.h"
 #include "graph/base/text.h"
 #include "kube/cluster.h"
@@ -70,7 +71,7 @@ static bool address(struct kube *kube, const struct kube_request *request, struc
     const json_t *cluster = json_object_get(config, "cluster");
     add_url(&ret->url, json_text_at(cluster, "server"), request);
     ret->headers = headers_for(request, config, json_text_at(ret->credentials, "token"));
-    ret->body = request->body ? json_dumps(request->body, JSON_COMPACT) : NULL;
+    ret->body = json_text_write(request->body, 0);
     ret->http = (struct http_request){
         .method = request->method,
         .url = ret->url.data,
@@ -202,8 +203,7 @@ bool kube_call(struct kube *kube, const struct kube_request *request, json_t **r
     if (!ret)
         return true;
 
-    json_auto_t *body =
-        json_loadb(buffer_text(&reply.body), reply.body.length, JSON_ALLOW_NUL, NULL);
+    json_auto_t *body = json_text_read(buffer_text(&reply.body), reply.body.length, 0);
     if (!json_is_object(body))
         return error_set(err, request->method ? ERROR_UNCERTAIN : ERROR_FAILED,
                          "the cluster's answer to %s is not a JSON object", request->path);

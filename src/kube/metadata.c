@@ -52,17 +52,23 @@ json_t *kube_copy(const json_t *object)
     return copy;
 }
 
+/* Makes it if it is not there. */
+static json_t *object_at(json_t *parent, const char *key)
+{
+    if (!json_is_object(json_object_get(parent, key)))
+        json_object_set_new(parent, key, json_object());
+    return json_object_get(parent, key);
+}
+
 void kube_set_metadata(json_t *object, const char *map, const char *name, json_t *value)
 {
-    AUTO_BUFFER path = {0};
-    buffer_printf(&path, "metadata.%s", map);
-    size_t map_length = path.length;
-    path_add_key(&path, name);
-    json_put(object, path.data, value);
-
-    buffer_truncate(&path, map_length);
-    if (json_is_blank(json_at(object, path.data)))
-        json_put(object, path.data, NULL);
+    json_t *metadata = value ? object_at(object, "metadata") : json_object_get(object, "metadata");
+    if (value)
+        json_object_set_new(object_at(metadata, map), name, value);
+    else
+        json_object_del(json_object_get(metadata, map), name);
+    if (json_is_blank(json_object_get(metadata, map)))
+        json_object_del(metadata, map);
 }
 
 json_t *kube_marks(const json_t *object)

@@ -3,11 +3,14 @@
 #include "graph/base/clock.h"
 #include "graph/base/digest.h"
 #include "graph/base/json.h"
+#include "graph/base/json_text.h"
 #include "graph/base/lock.h"
 #include "graph/base/text.h"
 #include "graph/base/thread.h"
 #include "kube/client.h"
 #include "net/url.h"
+
+#include <string.h>
 
 enum {
     FIRST_PAUSE_MS = 100,
@@ -72,7 +75,7 @@ static bool list(struct watch *watch, struct error *err)
 
 static bool take_event(struct watch *watch, const char *line, struct error *err)
 {
-    json_auto_t *event = json_loads(line, JSON_ALLOW_NUL, NULL);
+    json_auto_t *event = json_text_read(line, strlen(line), 0);
     const char *type = json_text_at(event, "type");
     json_t *object = json_object_get(event, "object");
     if (!type)

@@ -1,5 +1,7 @@
 #include "state/entries.h"
 
+#include "graph/base/json_text.h"
+
 #include <string.h>
 #include <zlib.h>
 
@@ -7,7 +9,7 @@ enum { EXPANDED_LIMIT = 1 << 30 };
 
 void state_compress(const json_t *entries, struct buffer *out)
 {
-    AUTO_FREE char *text = json_dumps(entries, JSON_COMPACT);
+    AUTO_FREE char *text = json_text_write(entries, 0);
     uLong text_length = strlen(text);
     uLongf length = compressBound(text_length);
     AUTO_FREE Bytef *bytes = memory_allocate(length, 1);
@@ -36,7 +38,7 @@ bool state_decompress(const struct buffer *compressed, json_t **ret, struct erro
     AUTO_BUFFER text = {0};
     json_auto_t *entries = NULL;
     if (expand(compressed, &text))
-        entries = json_loadb(buffer_text(&text), text.length, JSON_ALLOW_NUL, NULL);
+        entries = json_text_read(buffer_text(&text), text.length, 0);
     if (!json_is_object(entries))
         return error_set(err, ERROR_STATE, "its content is damaged");
     *ret = TAKE(entries);

@@ -2,6 +2,7 @@
 
 #include "graph/base/digest.h"
 #include "graph/base/file.h"
+#include "graph/base/json_text.h"
 #include "graph/base/lock.h"
 #include "graph/base/text.h"
 #include "state/database.h"
@@ -121,7 +122,7 @@ static bool read_entries(sqlite3 *database, const char *stack, json_t *entries, 
 
         const char *key = column_text(statement, 0);
         const char *text = column_text(statement, 1);
-        json_t *value = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+        json_t *value = json_text_read(text, strlen(text), JSON_DECODE_ANY);
         if (json_object_set_new(entries, key, value) < 0)
             return database_damaged(database, "a record is not JSON", err);
         found += entry_checksum(key, text);
@@ -234,7 +235,7 @@ static bool remove_entry(sqlite3 *database, const char *stack, const char *key,
 static bool add_entry(sqlite3 *database, const char *stack, const char *key, const json_t *value,
                       sqlite3_int64 *checksum, struct error *err)
 {
-    AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    AUTO_FREE char *text = json_text_write(value, 0);
     if (!text)
         return error_set(err, ERROR_STATE, "the record %s cannot be written as JSON", key);
     *checksum += entry_checksum(key, text);
