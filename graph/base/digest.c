@@ -1,20 +1,47 @@
 #include "graph/base/digest.h"
 
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
-#include <openssl/sha.h>
+#include <openssl/params.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
+/* OpenSSL's one-call functions look their algorithm up by name each time, which costs more than
+ * hashing a request. They fail only for want of memory: see memory.h. */
+static struct {
+    pthread_once_t once;
+    EVP_MD *sha256;
+    EVP_MAC_CTX *hmac; /* with no key yet */
+} algorithms = {.once = PTHREAD_ONCE_INIT};
+
+static void fetch_algorithms(void)
+{
+    algorithms.sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
+    EVP_MAC *hmac = EVP_MAC_fetch(NULL, "HMAC", NULL);
+    algorithms.hmac = hmac ? EVP_MAC_CTX_new(hmac) : NULL;
+    EVP_MAC_free(hmac);
+    const OSSL_PARAM digest[] = {OSSL_PARAM_construct_utf8_string("digest", "SHA256", 0),
+                                 OSSL_PARAM_END};
+    if (!algorithms.sha256 || !algorithms.hmac || !EVP_MAC_CTX_set_params(algorithms.hmac, digest))
+        abort();
+}
+
 void digest_sha256(const void *bytes, size_t length, uint8_t ret[SHA256_SIZE])
 {
-    SHA256(bytes, length, ret);
+    pthread_once(&algorithms.once, fetch_algorithms);
+    if (!EVP_Digest(bytes, length, ret, NULL, algorithms.sha256, NULL))
+        abort();
 }
 
 void digest_hmac_sha256(const void *key, size_t key_length, const void *bytes, size_t length,
                         uint8_t ret[SHA256_SIZE])
 {
-    HMAC(EVP_sha256(), key, (int)key_length, bytes, length, ret, NULL);
+    pthread_once(&algorithms.once, fetch_algorithms);
+    EVP_MAC_CTX *hmac = EVP_MAC_CTX_dup(algorithms.hmac);
+    if (!hmac || !EVP_MAC_init(hmac, key_length ? key : "", key_length, NULL) ||
+        !EVP_MAC_update(hmac, bytes, length) || !EVP_MAC_final(hmac, ret, NULL, SHA256_SIZE))
+        abort();
+    EVP_MAC_CTX_free(hmac);
 }
 
 char *digest_sha256_hex(const void *bytes, size_t length)

@@ -1,6 +1,7 @@
 #include "graph/base/memory.h"
 
 #include <jansson.h>
+#include <malloc.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -33,6 +34,17 @@ void *memory_make_room(void *items, size_t count, size_t size)
 static void *allocate_for_json(size_t size)
 {
     return or_abort(malloc(size));
+}
+
+/* Threads here mostly wait, and share their values. A heap for each, as glibc would have it, only
+ * multiplies the free space that is kept. Its fast bins only put off merging, which then misses the
+ * cache. */
+__attribute__((constructor)) static void tune_heap(void)
+{
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MXFAST, 0);
+#endif
 }
 
 /* A JSON value that silently lost a member could be stored, so jansson may not fail either. */

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { LONGEST_SUGGESTED_WORD = 96 };
+enum { LONGEST_SUGGESTED_WORD = 96, SHORT_TEXT_SIZE = 512 };
 
 char *text_copy(const char *text)
 {
@@ -24,9 +24,15 @@ char *text_copy_part(const char *text, size_t length)
 
 char *text_vformat(const char *format, va_list arguments)
 {
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
+    /* Most texts are short, and vasprintf() takes three allocations for one. */
+    char start[SHORT_TEXT_SIZE];
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(start, sizeof start, format, arguments);
+    char *text = (size_t)length < sizeof start ? text_copy_part(start, (size_t)length) : NULL;
+    if (!text && vasprintf(&text, format, again) < 0)
         abort(); /* out of memory: see memory.h */
+    va_end(again);
     return text;
 }
 

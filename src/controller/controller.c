@@ -20,7 +20,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TICK_MS = 100, STARTING_TICK_MS = 10, TRIM_MS = 5 * 1000, ARENAS = 2 };
+enum { TICK_MS = 100, STARTING_TICK_MS = 10, TRIM_MS = 5 * 1000 };
 
 enum phase { PHASE_STARTING, PHASE_STANDING_BY, PHASE_WORKING };
 
@@ -279,8 +279,6 @@ bool controller_run(const struct controller_options *options, struct error *err)
     struct store *store;
     if (!kube_store_open_optimistic(options->kube, options->namespace, &store, err))
         return false;
-    /* Threads come and go with every pass, and each arena that they leave behind keeps memory. */
-    mallopt(M_ARENA_MAX, ARENAS);
     AUTO_FREE char *identity = new_identity();
     AUTO_FREE char *lease_name = lease_name_for(options->selector);
     struct queue *queue = queue_new();

@@ -12,6 +12,7 @@ enum {
      * its way has an uncertain outcome, so let go first. */
     LONGEST_IDLE_SECONDS = 15,
     KEEPALIVE_SECONDS = 15,
+    UPLOAD_BUFFER_SIZE = 16 << 10, /* the least that libcurl takes; most bodies are far smaller */
 };
 
 static bool is_header_name(const char *name)
@@ -73,6 +74,7 @@ static void set_method_and_body(CURL *handle, const struct http_request *request
     if (!request->body_length && (text_equal(method, "GET") || text_equal(method, "DELETE")))
         return;
     curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_length);
+    curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, (long)UPLOAD_BUFFER_SIZE);
     curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, request->body ? request->body : "");
 }
 

@@ -38,7 +38,8 @@ struct http_stream {
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
     struct http_reply reply;
-    size_t consumed; /* of the body, by http_stream_line */
+    size_t consumed;     /* of the body, by http_stream_line */
+    bool is_end_awaited; /* so nothing before the end is worth waking the reader for */
     bool is_cancelled;
     bool is_finished;
     CURLcode result;
@@ -79,6 +80,12 @@ static void store_header(json_t *headers, char *line)
         json_object_set_new(headers, line, json_string(text));
 }
 
+static void tell_of_progress(struct http_stream *stream)
+{
+    if (!stream->is_end_awaited)
+        pthread_cond_broadcast(&stream->changed);
+}
+
 static void end_headers(struct http_stream *stream)
 {
     long status = 0;
@@ -88,7 +95,7 @@ static void end_headers(struct http_stream *stream)
         return;
     }
     stream->reply.status = (int)status;
-    pthread_cond_broadcast(&stream->changed);
+    tell_of_progress(stream);
 }
 
 static size_t on_header(char *bytes, size_t one, size_t length, void *context)
@@ -120,7 +127,7 @@ static size_t on_body(char *bytes, size_t one, size_t length, void *context)
     if (stream->is_too_large)
         return 0;
     buffer_add(body, bytes, length);
-    pthread_cond_broadcast(&stream->changed);
+    tell_of_progress(stream);
     return length;
 }
 
@@ -245,6 +252,7 @@ static void trace_outcome(const struct http_stream *stream)
 static void await_end(struct http_stream *stream)
 {
     WITH_LOCK(&stream->mutex);
+    stream->is_end_awaited = true;
     while (!stream->is_finished)
         pthread_cond_wait(&stream->changed, &stream->mutex);
 }
