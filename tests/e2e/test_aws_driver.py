@@ -131,6 +131,25 @@ def test_requests_are_few(stackctl, cloud):
     assert len(check.calls) <= len(nodes) + 1
 
 
+def test_searches_that_share_a_request_each_find_their_own(stackctl, cloud):
+    ec2 = cloud.client("ec2")
+    vpcs = [ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"] for _ in range(2)]
+    nodes, existing = [], {}
+    for index in range(16):
+        name, where = f"name{index // 2}", vpcs[index % 2]
+        spec = {"name": name, "description": "shared", "vpcID": where}
+        nodes.append(node(f"group{index}", "ec2/SecurityGroup", spec))
+        if index % 3:
+            made = ec2.create_security_group(GroupName=name, Description="shared", VpcId=where)
+            existing[f"group{index}"] = made["GroupId"]
+
+    cloud.faults.latency(0.3, "DescribeSecurityGroups")
+    plan = stackctl.plan(graph("many", *nodes), "--adopt")
+    assert plan.actions == {it["id"]: "adopt" if it["id"] in existing else "create" for it in nodes}
+    assert {name: plan.change(name)["id"] for name in existing} == existing
+    assert operations(plan.calls).count("DescribeSecurityGroups") < len(nodes)
+
+
 def test_a_read_that_fails_is_not_taken_for_gone(stackctl, cloud):
     stack = graph("net", vpc(), group("one"), group("two"), group("three"))
     stackctl.apply(stack)

@@ -1,127 +1,189 @@
-/* Coalesces reads. Each kind and place has a lane with at most one request under way, and the reads
- * that arrive meanwhile share the next. That request starts after all of them did, so its answer
- * is as fresh as one of their own. Whatever it leaves in doubt, they ask by themselves. */
+/* Coalesces reads and searches that differ in one value of an EC2 filter. Those that are alike have
+ * a lane with at most one request under way, and the ones that arrive meanwhile share the next.
+ * That request starts after all of them did, so its answer is as fresh as one of their own.
+ * Whatever it leaves in doubt, they ask by themselves. */
 #include "aws/driver/operations.h"
 #include "graph/base/lock.h"
 
 enum { BATCH_LIMIT = 200 }; /* EC2's limit on a filter's values */
 
+struct question {
+    const json_t *filters; /* for the kind's `list`; the last one has no values yet */
+    const char *value;     /* for that filter */
+    const char *member;    /* where a listed object has that value */
+    bool (*ask_alone)(struct aws_task *task, json_t **ret, struct error *err);
+    bool is_for_one; /* the answer is an object, and only asking alone can show that it is gone */
+};
+
 struct batch {
-    json_t *ids;
-    json_t *found; /* by id */
+    struct lane *lane;
+    json_t *values;
+    json_t *found; /* {value: [object]}; NULL unless the request succeeded */
     bool is_done;
-    size_t reader_count;
+    size_t asker_count;
 };
 
 struct lane {
-    struct lane *next;
-    const struct aws_table *table;
-    json_t *place;
+    char *label;
+    pthread_cond_t freed;
     bool is_busy;
     struct batch *gathering;
+    size_t asker_count;
 };
 
-void aws_lanes_free(struct lane *lanes)
+static struct lane *enter_lane(struct aws_driver *driver, const char *label)
 {
-    while (lanes) {
-        struct lane *next = lanes->next;
-        json_decref(lanes->place);
-        free(lanes);
-        lanes = next;
+    struct lane *lane = table_get(&driver->lanes, label);
+    if (!lane) {
+        lane = NEW(struct lane);
+        *lane = (struct lane){.label = text_copy(label), .freed = PTHREAD_COND_INITIALIZER};
+        table_put(&driver->lanes, lane->label, lane);
     }
-}
-
-static struct lane *lane_for(struct aws_driver *driver, const struct aws_task *task)
-{
-    for (struct lane *lane = driver->lanes; lane; lane = lane->next)
-        if (lane->table == task->table && json_same(lane->place, task->call->place))
-            return lane;
-    struct lane *lane = NEW(struct lane);
-    *lane = (struct lane){
-        .next = driver->lanes, .table = task->table, .place = json_deep_copy(task->call->place)};
-    driver->lanes = lane;
+    lane->asker_count++;
     return lane;
 }
 
-/* Waits until the batch is done, or until it is this reader's turn to send it. */
-static struct batch *join(struct aws_driver *driver, const struct aws_task *task,
-                          struct lane **led_lane)
+static void leave_lane(struct aws_driver *driver, struct lane *lane)
+{
+    if (--lane->asker_count)
+        return;
+    table_remove(&driver->lanes, lane->label);
+    pthread_cond_destroy(&lane->freed);
+    free(lane->label);
+    free(lane);
+}
+
+/* Waits until the batch is done, or until it is this asker's turn to send it. */
+static struct batch *join(struct aws_driver *driver, const char *label, const char *value,
+                          bool *leads)
 {
     WITH_LOCK(&driver->mutex);
-    struct lane *lane = lane_for(driver, task);
-    if (!lane->gathering || json_array_size(lane->gathering->ids) >= BATCH_LIMIT) {
+    struct lane *lane = enter_lane(driver, label);
+    if (!lane->gathering || json_array_size(lane->gathering->values) >= BATCH_LIMIT) {
         lane->gathering = NEW(struct batch);
-        *lane->gathering = (struct batch){.ids = json_array(), .found = json_object()};
+        *lane->gathering = (struct batch){.lane = lane, .values = json_array()};
     }
     struct batch *batch = lane->gathering;
-    batch->reader_count++;
-    json_strings_add(batch->ids, aws_variable(task, "id"));
+    batch->asker_count++;
+    json_strings_add(batch->values, value);
 
     while (lane->is_busy && !batch->is_done)
-        pthread_cond_wait(&driver->lane_freed, &driver->mutex);
-    if (!batch->is_done) {
+        pthread_cond_wait(&lane->freed, &driver->mutex);
+    *leads = !batch->is_done;
+    if (*leads) {
         lane->is_busy = true;
         if (lane->gathering == batch)
             lane->gathering = NULL;
-        *led_lane = lane;
     }
     return batch;
 }
 
-/* Gives what the batch found for this reader, or NULL. */
-static json_t *leave(struct aws_driver *driver, struct batch *batch, struct lane *led_lane,
-                     const char *id)
+/* Gives the objects that the batch found with this value; NULL if it has no answer. */
+static json_t *leave(struct aws_driver *driver, struct batch *batch, bool has_led,
+                     const char *value)
 {
     WITH_LOCK(&driver->mutex);
-    if (led_lane) {
+    struct lane *lane = batch->lane;
+    if (has_led) {
         batch->is_done = true;
-        led_lane->is_busy = false;
-        pthread_cond_broadcast(&driver->lane_freed);
+        lane->is_busy = false;
+        pthread_cond_broadcast(&lane->freed);
     }
-    json_t *raw = json_incref(json_object_get(batch->found, id));
-    if (--batch->reader_count == 0) {
-        json_decref(batch->ids);
+    json_t *matches = json_incref(json_object_get(batch->found, value));
+    if (--batch->asker_count == 0) {
+        json_decref(batch->values);
         json_decref(batch->found);
         free(batch);
     }
-    return raw;
+    leave_lane(driver, lane);
+    return matches;
 }
 
-static bool fetch(struct aws_task *task, struct batch *batch, struct error *err)
+static json_t *last_of(const json_t *array)
 {
-    const struct aws_table *table = task->table;
-    aws_set_variable(task, "filters",
-                     json_pack("[{ss, sO}]", "name", table->batch_filter, "values", batch->ids));
+    return json_array_get(array, json_array_size(array) - 1);
+}
+
+static bool fetch(struct aws_task *task, const struct question *question, struct batch *batch,
+                  struct error *err)
+{
+    json_t *filters = json_deep_copy(question->filters);
+    json_object_set(last_of(filters), "values", batch->values);
+    aws_set_variable(task, "filters", filters);
     json_auto_t *listed = NULL;
-    if (!aws_step_run(task, &table->list, &listed, err))
+    if (!aws_step_run(task, &task->table->list, &listed, err))
         return false;
 
-    struct bindings id = {.words.rest = table->identity};
-    bindings_next(&id);
+    batch->found = json_object();
     size_t index;
-    json_t *raw;
-    json_array_foreach (listed, index, raw)
-        if (json_text_at(raw, id.source))
-            json_object_set(batch->found, json_text_at(raw, id.source), raw);
+    json_t *item;
+    json_array_foreach (batch->values, index, item)
+        json_object_set_new(batch->found, json_string_value(item), json_array());
+    json_array_foreach (listed, index, item)
+        json_array_append(json_object_get(batch->found, json_text_at(item, question->member)),
+                          item);
+    return true;
+}
+
+static bool ask(struct aws_task *task, const struct question *question, json_t **ret,
+                struct error *err)
+{
+    if (!question->value)
+        return question->ask_alone(task, ret, err);
+
+    struct aws_driver *driver = (struct aws_driver *)task->call->driver;
+    json_auto_t *likeness =
+        json_pack("[s, O, O]", task->table->list.operation, task->call->place, question->filters);
+    AUTO_FREE char *label = json_canonical(likeness);
+    bool leads;
+    struct batch *batch = join(driver, label, question->value, &leads);
+    bool is_alone = leads && json_array_size(batch->values) == 1;
+    bool is_well = !leads || (is_alone ? question->ask_alone(task, ret, err)
+                                       : fetch(task, question, batch, err));
+    json_auto_t *matches = leave(driver, batch, leads, question->value);
+    if (!is_well || is_alone)
+        return is_well;
+
+    json_t *answer = question->is_for_one ? json_array_get(matches, 0) : matches;
+    if (!answer)
+        return question->ask_alone(task, ret, err);
+    *ret = json_incref(answer);
     return true;
 }
 
 bool aws_read_batched(struct aws_task *task, json_t **ret, struct error *err)
 {
-    const char *id = aws_variable(task, "id");
-    if (!id)
-        return aws_read_raw(task, ret, err);
+    const struct aws_table *table = task->table;
+    struct bindings id = {.words.rest = table->identity};
+    bindings_next(&id);
+    json_auto_t *filters = json_pack("[{ss}]", "name", table->batch_filter);
+    const struct question question = {
+        .filters = filters,
+        .value = aws_variable(task, "id"),
+        .member = id.source,
+        .ask_alone = aws_read_raw,
+        .is_for_one = true,
+    };
+    return ask(task, &question, ret, err);
+}
 
-    struct aws_driver *driver = (struct aws_driver *)task->call->driver;
-    struct lane *led_lane = NULL;
-    struct batch *batch = join(driver, task, &led_lane);
-    bool is_alone = led_lane && json_array_size(batch->ids) == 1;
-    bool is_read = !led_lane || (is_alone ? aws_read_raw(task, ret, err) : fetch(task, batch, err));
-    json_t *raw = leave(driver, batch, led_lane, id);
-    if (!is_read || is_alone || !raw) {
-        json_decref(raw);
-        return is_read && (is_alone || aws_read_raw(task, ret, err));
-    }
-    *ret = raw;
-    return true;
+static bool search_alone(struct aws_task *task, json_t **ret, struct error *err)
+{
+    return aws_step_run(task, &task->table->search, ret, err);
+}
+
+bool aws_search_batched(struct aws_task *task, json_t **ret, struct error *err)
+{
+    const struct aws_table *table = task->table;
+    json_auto_t *request = aws_bind(task, table->search.sends, task->spec);
+    json_t *filters = json_at(request, "filters");
+    json_auto_t *value = json_share(json_at(last_of(filters), "values[0]"));
+    json_object_del(last_of(filters), "values");
+    const struct question question = {
+        .filters = filters,
+        .value = json_string_value(value),
+        .member = table->batch_search,
+        .ask_alone = search_alone,
+    };
+    return ask(task, &question, ret, err);
 }

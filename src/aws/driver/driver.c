@@ -127,7 +127,6 @@ struct driver *aws_driver_new(struct aws_client *client, const struct aws_driver
     driver->options.region = options->region ? text_copy(options->region) : NULL;
     driver->options.role_arn = options->role_arn ? text_copy(options->role_arn) : NULL;
     pthread_mutex_init(&driver->mutex, NULL);
-    pthread_cond_init(&driver->lane_freed, NULL);
     pthread_mutex_init(&driver->answers_mutex, NULL);
     driver->answers = json_object();
     pthread_mutex_init(&driver->jobs_mutex, NULL);
@@ -144,8 +143,7 @@ void aws_driver_free(struct driver *driver)
     pthread_mutex_destroy(&aws->jobs_mutex);
     json_decref(aws->answers);
     pthread_mutex_destroy(&aws->answers_mutex);
-    aws_lanes_free(aws->lanes);
-    pthread_cond_destroy(&aws->lane_freed);
+    table_release(&aws->lanes);
     pthread_mutex_destroy(&aws->mutex);
     free((char *)aws->options.region);
     free((char *)aws->options.role_arn);

@@ -107,7 +107,9 @@ static bool gather(struct aws_task *task, const struct aws_step *step,
                    const struct criteria *criteria, struct object_list *ret, struct error *err)
 {
     json_auto_t *reply = NULL;
-    if (!aws_step_run(task, step, &reply, err))
+    bool is_batched = step == &task->table->search && task->table->batch_search;
+    if (is_batched ? !aws_search_batched(task, &reply, err)
+                   : !aws_step_run(task, step, &reply, err))
         return false;
     if (json_is_object(reply))
         return consider(task->call, step, reply, criteria, ret, err);

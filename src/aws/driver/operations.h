@@ -3,6 +3,7 @@
 #include "aws/client.h"
 #include "aws/driver/aws_driver.h"
 #include "aws/driver/description.h"
+#include "graph/base/table.h"
 
 #include <pthread.h>
 
@@ -12,8 +13,7 @@ struct aws_driver {
     struct aws_driver_options options; /* with its own copies of the texts */
 
     pthread_mutex_t mutex; /* guards the lanes and their batches */
-    pthread_cond_t lane_freed;
-    struct lane *lanes;
+    struct table lanes;
 
     pthread_mutex_t answers_mutex;
     json_t *answers; /* of aws_list_shared() */
@@ -111,7 +111,8 @@ bool aws_job_follow(struct aws_task *task, bool *is_running, struct error *err) 
 
 /* As aws_read_raw(), sharing one request with the reads that wait at the same time. */
 bool aws_read_batched(struct aws_task *task, json_t **ret, struct error *err) MUST_CHECK;
-void aws_lanes_free(struct lane *lanes);
+/* The candidates for the key in the task's spec, likewise. */
+bool aws_search_batched(struct aws_task *task, json_t **ret, struct error *err) MUST_CHECK;
 
 /* find.c */
 

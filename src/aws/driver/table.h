@@ -187,6 +187,9 @@ struct aws_table {
     struct aws_step destroy;
     /* EC2's filter by id: reads that wait at the same time then go as one `list`. */
     const char *batch_filter;
+    /* The member of a listed object that the last filter of `search` tests, if it sends nothing but
+     * EC2's filters: searches that differ only in that value then go as one `list`. */
+    const char *batch_search;
 
     const struct aws_tagging *tagging;
     struct aws_states states;

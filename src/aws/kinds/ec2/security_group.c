@@ -114,6 +114,7 @@ const struct aws_table aws_ec2_security_group = {
     .list = CALL("DescribeSecurityGroups", "filters=$filters", .at = "securityGroups"),
     .destroy = CALL("DeleteSecurityGroup", "groupID=$id"),
     .batch_filter = "group-id",
+    .batch_search = "groupName",
     .tagging = &ec2_tagging,
     .fields = FIELDS,
     .references = REFERENCES,

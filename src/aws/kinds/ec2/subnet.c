@@ -132,6 +132,7 @@ const struct aws_table aws_ec2_subnet = {
     .list = CALL("DescribeSubnets", "filters=$filters", .at = "subnets"),
     .destroy = CALL("DeleteSubnet", "subnetID=$id"),
     .batch_filter = "subnet-id",
+    .batch_search = "cidrBlock",
     .tagging = &ec2_tagging,
     .states = {.path = "state",
                .ready = "available",
