@@ -189,6 +189,8 @@ struct pause reconcile_stack(struct controller *controller, const char *key,
     metrics_count_reconcile(controller->metrics, outcome_state(&pass.outcome),
                             clock_steady_ms() - started_ms);
 
+    if (pass.outcome.standing == STANDING_READY)
+        tracker_drop_contents(observer);
     bool sees_all = tracker_end(observer);
     if (is_published)
         return pause_after(&pass, sees_all);

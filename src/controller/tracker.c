@@ -2,6 +2,7 @@
 
 #include "graph/base/clock.h"
 #include "graph/base/json.h"
+#include "graph/base/json_text.h"
 #include "graph/base/lock.h"
 #include "graph/base/table.h"
 #include "graph/base/text.h"
@@ -9,6 +10,8 @@
 #include "kube/metadata.h"
 #include "kube/selector.h"
 #include "kube/watch.h"
+
+#include <string.h>
 
 enum { CONTENT_LIFE_MS = 10 * 1000 };
 
@@ -265,7 +268,7 @@ static bool recall(struct kube_observer *observer, const struct kube_resource *r
         else if (entry->exists)
             return false;
     }
-    *ret = content ? json_loads(content, JSON_ALLOW_NUL, NULL) : NULL;
+    *ret = content ? json_text_read(content, strlen(content), 0) : NULL;
     return true;
 }
 
@@ -283,7 +286,7 @@ static void saw(struct kube_observer *observer, const struct kube_resource *reso
     if (object && entry->content && entry->content_version >= version)
         return;
     drop_content(entry);
-    entry->content = version ? json_dumps(object, JSON_COMPACT) : NULL;
+    entry->content = version ? json_text_write(object, 0) : NULL;
     entry->content_version = version;
 }
 
@@ -351,6 +354,15 @@ static void settle_ties(struct follower *follower)
         follower->entries[i] = follower->entries[--follower->entry_count];
         drop_if_idle(entry);
     }
+}
+
+void tracker_drop_contents(struct kube_observer *observer)
+{
+    struct follower *follower = (struct follower *)observer;
+    WITH_LOCK(&follower->tracker->lock);
+    for (size_t i = 0; i < follower->entry_count; i++)
+        if (follower->entries[i]->tie_count == 1)
+            drop_content(follower->entries[i]);
 }
 
 bool tracker_end(struct kube_observer *observer)

@@ -16,6 +16,8 @@ void tracker_free(struct tracker *tracker);
 
 /* For one run of the queue's `key`. What the run looks at replaces what earlier runs did. */
 struct kube_observer *tracker_begin(struct tracker *tracker, const char *key) NEVER_NULL;
+/* For a run that no other is likely to follow soon: lets go of what only it has read. */
+void tracker_drop_contents(struct kube_observer *observer);
 /* Ends the run, and tells whether everything that it looked at is being watched. */
 bool tracker_end(struct kube_observer *observer);
 
