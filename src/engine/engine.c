@@ -50,6 +50,7 @@ static const char *record_ending(struct run *run, const char *state)
 {
     json_put(run->ledger.heading, "state", json_string(state));
     set_or_remove(run->ledger.heading, "obstacles", report_obstacles(run));
+    run->is_ending = true;
     struct error err;
     return run_commit(run, &err) ? state : "failed";
 }

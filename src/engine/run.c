@@ -3,7 +3,10 @@
 #include "engine/conceal.h"
 #include "engine/effort.h"
 #include "engine/slot.h"
+#include "graph/base/clock.h"
 #include "graph/expansion.h"
+
+enum { GATHERING_MS = 2 };
 
 static bool has_recorded_release(const struct run *run)
 {
@@ -114,6 +117,14 @@ static bool check_not_halted(const struct run *run, struct error *err)
     return !run->failure.kind;
 }
 
+static bool send_to_store(const struct run *run, const json_t *changes, struct error *err)
+{
+    const struct store_ops *store = run->engine->store->ops;
+    return run->is_ending && store->commit_last
+               ? store->commit_last(run->session->lock, changes, err)
+               : store->commit(run->session->lock, changes, err);
+}
+
 static bool commit_once(struct run *run, struct error *err)
 {
     struct session *session = run->session;
@@ -128,8 +139,7 @@ static bool commit_once(struct run *run, struct error *err)
             json_put(run->ledger.heading, stamps[i], json_share(json_at(heading, stamps[i])));
 
         run->is_committing = true;
-        is_stored =
-            UNLOCKED(&run->walker, run->engine->store->ops->commit(session->lock, changes, err));
+        is_stored = UNLOCKED(&run->walker, send_to_store(run, changes, err));
         run->is_committing = false;
         walker_announce(&run->walker);
         if (is_stored)
@@ -140,14 +150,30 @@ static bool commit_once(struct run *run, struct error *err)
     return is_stored || run_halt(run, err);
 }
 
+/* Tasks that start together reach their first write together, and a commit is dearer than a moment
+ * spent waiting for them. False if it is the caller's turn to commit. */
+static bool await_others(struct run *run, int64_t deadline_ms)
+{
+    if (run->is_committing) {
+        walker_await(&run->walker);
+        return true;
+    }
+    uint64_t begun = run->commits_begun;
+    return run->ledger.dirty.count &&
+           (walker_await_company(&run->walker, run->committers, deadline_ms) ||
+            run->commits_begun != begun);
+}
+
 bool run_commit(struct run *run, struct error *err)
 {
     /* Only a commit that begins after this point is sure to have the caller's changes. */
     uint64_t needed = run->commits_begun + 1;
+    int64_t patience_ends = clock_steady_ms() + GATHERING_MS;
     while (!run->is_plan && !run->has_lost_store && run->commits_ended < needed) {
-        if (run->is_committing)
-            walker_await(&run->walker);
-        else if (!commit_once(run, err))
+        run->committers++;
+        bool has_waited = await_others(run, patience_ends);
+        run->committers--;
+        if (!has_waited && !commit_once(run, err))
             return false;
     }
     return !run->has_lost_store || check_not_halted(run, err);

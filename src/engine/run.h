@@ -31,8 +31,10 @@ struct run {
     bool has_skipped_work; /* it was cut short between two of its parts */
 
     const char *state_while_writing; /* stored before the first write, in case of a kill */
+    bool is_ending;                  /* the next commit is the last */
     bool has_lost_store;
     bool is_committing;
+    size_t committers; /* tasks that wait for a commit */
     uint64_t commits_begun;
     uint64_t commits_ended;
 };

@@ -25,6 +25,9 @@ struct store_ops {
     /* Sets each entry of `changes`, or removes it if its value is null: all or none, and durably.
      * Fails if the lock has passed to another. */
     bool (*commit)(struct store_lock *lock, const json_t *changes, struct error *err);
+    /* Optional: `commit`, when nothing more is likely to be written. A store whose locks can be
+     * taken up again, provided that nobody has written since, may let go in the same request. */
+    bool (*commit_last)(struct store_lock *lock, const json_t *changes, struct error *err);
     /* Optional, for locks that expire: fails once this one may have. Called before every write to
      * a service, from any thread and even during a commit, so it must be cheap. */
     bool (*check)(struct store_lock *lock, struct error *err);

@@ -1,6 +1,7 @@
 #include "engine/walker.h"
 
 #include "graph/base/clock.h"
+#include "graph/base/thread.h"
 
 #include <sys/param.h>
 
@@ -96,6 +97,12 @@ void walker_park(struct walker *walker, struct task *task, bool (*is_free)(const
 
 void walker_stir(struct walker *walker)
 {
+    walker->is_stirred = true;
+}
+
+static void free_parked_tasks(struct walker *walker)
+{
+    walker->is_stirred = false;
     size_t kept = 0;
     for (size_t i = 0; i < walker->parked_count; i++) {
         struct task *task = walker->parked[i];
@@ -105,6 +112,19 @@ void walker_stir(struct walker *walker)
             walker->parked[kept++] = task;
     }
     walker->parked_count = kept;
+}
+
+static bool is_first_due(const struct walker *walker)
+{
+    return walker->queued && walker->queue[0]->due <= walker_now(walker);
+}
+
+/* Parked tasks are looked at only when work runs out: a look for every stir would be quadratic. */
+static bool has_due_task(struct walker *walker)
+{
+    if (walker->is_stirred && !is_first_due(walker))
+        free_parked_tasks(walker);
+    return is_first_due(walker);
 }
 
 static void rest(struct walker *walker)
@@ -126,7 +146,7 @@ static void work(struct walker *walker)
 {
     while (walker->is_walking && !walker->is_halted && !walker_is_stopped(walker) &&
            !walker_is_overdue(walker)) {
-        if (walker->queued && walker->queue[0]->due <= walker_now(walker)) {
+        if (has_due_task(walker)) {
             struct task *task = take_first(walker);
             walker->running++;
             task->step(task);
@@ -153,7 +173,10 @@ static void *run_thread(void *context)
 /* This thread is about to block, so another must mind the queue. */
 static void hand_over(struct walker *walker)
 {
-    if (!walker->is_walking || !walker->queued)
+    if (!walker->is_walking)
+        return;
+    bool has_timer = walker->queued && !walker->never_waits;
+    if (!has_due_task(walker) && !has_timer)
         return;
     pthread_t thread;
     if (walker->idle)
@@ -179,6 +202,15 @@ void walker_await(struct walker *walker)
 {
     hand_over(walker);
     pthread_cond_wait(&walker->has_news, &walker->lock);
+}
+
+bool walker_await_company(struct walker *walker, size_t present, int64_t deadline_ms)
+{
+    bool can_start_more = walker->running < walker->parallelism && has_due_task(walker);
+    if (!walker->is_walking || (walker->running <= present && !can_start_more))
+        return false;
+    hand_over(walker);
+    return condition_wait_until(&walker->has_news, &walker->lock, deadline_ms);
 }
 
 void walker_announce(struct walker *walker)

@@ -35,6 +35,7 @@ struct walker {
     unsigned parallelism;
     int64_t deadline;
     bool never_waits;
+    bool is_stirred;
     bool is_walking;
     bool is_halted; /* set it to start nothing more */
 };
@@ -61,6 +62,9 @@ bool walker_is_overdue(const struct walker *walker);
 
 /* Waits, without the lock, until another thread calls walker_announce(). */
 void walker_await(struct walker *walker);
+/* The same until a time on the steady clock, and only if more than the `present` tasks are running
+ * or about to. Tells whether there was an announcement. */
+bool walker_await_company(struct walker *walker, size_t present, int64_t deadline_ms);
 void walker_announce(struct walker *walker);
 
 void walker_leave(struct walker *walker);

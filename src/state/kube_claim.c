@@ -27,7 +27,9 @@ struct claim {
     json_t *entries; /* with `recent`, NULL until the first commit */
     json_t *recent;
     bool is_written;
+    bool is_held;     /* the stored head names us */
     bool is_in_doubt; /* a write failed, so the stored head may not be ours */
+    bool has_renewer;
     pthread_t renewer;
     struct latch released;
 };
@@ -55,13 +57,9 @@ bool claim_new(const struct shelf *shelf, const json_t *head, const char *who, s
 static void *renew_until_released(void *context);
 
 /* Takes the reference to `next`. */
-static bool write_claimed(struct claim *claim, json_t *next, struct error *err)
+static bool write_head(struct claim *claim, json_t *next, struct error *err)
 {
     json_auto_t *head = next;
-    int64_t sent_ms = clock_steady_ms();
-    kube_set_metadata(head, "annotations", STATE_LOCKED_BY, json_string(claim->who));
-    kube_set_metadata(head, "annotations", STATE_LOCKED_UNTIL,
-                      kube_timestamp(clock_wall_ms() + LIFE_MS));
     claim->is_in_doubt = !shelf_write_head(claim->shelf, head, err);
     if (claim->is_in_doubt && err->kind == ERROR_CONFLICT) {
         claim->trusted_until_ms = 0;
@@ -73,18 +71,48 @@ static bool write_claimed(struct claim *claim, json_t *next, struct error *err)
 
     json_decref(claim->head);
     claim->head = TAKE(head);
+    claim->is_written = true;
+    return true;
+}
+
+/* Takes the reference to `head`, as does write_unclaimed(). */
+static bool write_claimed(struct claim *claim, json_t *head, struct error *err)
+{
+    int64_t sent_ms = clock_steady_ms();
+    kube_set_metadata(head, "annotations", STATE_LOCKED_BY, json_string(claim->who));
+    kube_set_metadata(head, "annotations", STATE_LOCKED_UNTIL,
+                      kube_timestamp(clock_wall_ms() + LIFE_MS));
+    if (!write_head(claim, head, err))
+        return false;
+    claim->is_held = true;
     claim->trusted_until_ms = sent_ms + TRUSTED_MS;
-    if (!claim->is_written) {
-        claim->is_written = true;
+    if (!claim->has_renewer) {
+        claim->has_renewer = true;
         claim->renewer = thread_start(renew_until_released, claim);
     }
     return true;
 }
 
+static bool write_unclaimed(struct claim *claim, json_t *head, struct error *err)
+{
+    json_auto_t *claimed = head;
+    claim->trusted_until_ms = 0; /* even a write that seems to fail may arrive */
+    if (!write_head(claim, head_unlocked(claimed), err))
+        return false;
+    claim->is_held = false;
+    return true;
+}
+
 static bool make_last_until(struct claim *claim, int64_t time_ms, struct error *err)
 {
-    WITH_LOCK(&claim->lock);
     return claim->trusted_until_ms > time_ms || write_claimed(claim, kube_copy(claim->head), err);
+}
+
+static bool renew(struct claim *claim, struct error *err)
+{
+    WITH_LOCK(&claim->lock);
+    return !claim->is_held ||
+           make_last_until(claim, clock_steady_ms() + TRUSTED_MS - RENEWAL_MS / 2, err);
 }
 
 static void *renew_until_released(void *context)
@@ -92,8 +120,7 @@ static void *renew_until_released(void *context)
     struct claim *claim = context;
     struct error err;
     while (!latch_wait(&claim->released, RENEWAL_MS))
-        if (!make_last_until(claim, clock_steady_ms() + TRUSTED_MS - RENEWAL_MS / 2, &err) &&
-            err.kind == ERROR_LOCKED)
+        if (!renew(claim, &err) && err.kind == ERROR_LOCKED)
             break;
     return NULL;
 }
@@ -101,7 +128,10 @@ static void *renew_until_released(void *context)
 bool claim_ensure(struct claim *claim, struct error *err)
 {
     int64_t now_ms = clock_steady_ms();
-    return claim->trusted_until_ms > now_ms || make_last_until(claim, now_ms, err);
+    if (claim->trusted_until_ms > now_ms)
+        return true;
+    WITH_LOCK(&claim->lock);
+    return make_last_until(claim, now_ms, err);
 }
 
 /* Puts the entries into `head`, or into a new snapshot if they are too many for it. */
@@ -123,7 +153,7 @@ static bool fill_head(const struct shelf *shelf, json_t *head, const json_t *ent
     return true;
 }
 
-bool claim_commit(struct claim *claim, const json_t *changes, struct error *err)
+bool claim_commit(struct claim *claim, const json_t *changes, bool lets_go, struct error *err)
 {
     WITH_LOCK(&claim->lock);
     if (!claim->entries &&
@@ -139,8 +169,12 @@ bool claim_commit(struct claim *claim, const json_t *changes, struct error *err)
         json_object_update(recent, own_changes);
 
     json_auto_t *head = kube_copy(claim->head);
-    if (!fill_head(claim->shelf, head, entries, recent, err) ||
-        !write_claimed(claim, TAKE(head), err))
+    if (!fill_head(claim->shelf, head, entries, recent, err))
+        return false;
+    /* An empty head is deleted on release, and an old snapshot is swept under the lock. */
+    bool is_done =
+        lets_go && json_object_size(entries) && state_number(head, STATE_SNAPSHOT) == old_snapshot;
+    if (!(is_done ? write_unclaimed : write_claimed)(claim, TAKE(head), err))
         return false;
     json_decref(claim->entries);
     json_decref(claim->recent);
@@ -184,14 +218,14 @@ static json_t *let_go(const struct claim *claim)
 json_t *claim_release(struct claim *claim)
 {
     latch_open(&claim->released);
-    if (claim->is_written)
+    if (claim->has_renewer)
         pthread_join(claim->renewer, NULL);
 
     json_t *head = NULL;
-    if (claim->is_written)
+    if (claim->is_held)
         head = let_go(claim);
     else if (!claim->is_in_doubt)
-        head = json_incref(claim->head);
+        head = claim->is_written ? kube_copy(claim->head) : json_incref(claim->head);
     json_decref(claim->head);
     json_decref(claim->entries);
     json_decref(claim->recent);

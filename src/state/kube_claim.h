@@ -14,7 +14,9 @@ json_t *claim_release(struct claim *claim);
 /* Writes the claim unless it is certain to last a while yet. Once another writer has been at the
  * head, this and claim_commit() fail with ERROR_LOCKED. */
 bool claim_ensure(struct claim *claim, struct error *err) MUST_CHECK;
-bool claim_commit(struct claim *claim, const json_t *changes, struct error *err) MUST_CHECK;
+/* With `lets_go` the head names no holder afterwards, until the claim is next used. */
+bool claim_commit(struct claim *claim, const json_t *changes, bool lets_go, struct error *err)
+    MUST_CHECK;
 
 /* A new reference to the head on which the next write will build. */
 json_t *claim_head(struct claim *claim);

@@ -166,13 +166,24 @@ static bool lock(struct store *store, const char *stack, const char *who, struct
     return true;
 }
 
-static bool commit(struct store_lock *lock, const json_t *changes, struct error *err)
+static bool write_changes(struct store_lock *lock, const json_t *changes, bool lets_go,
+                          struct error *err)
 {
     struct kube_lock *held = (struct kube_lock *)lock;
     struct kube_store *self = store_of(lock->store);
-    bool is_stored = claim_commit(held->claim, changes, err);
+    bool is_stored = claim_commit(held->claim, changes, lets_go, err);
     remember(self, held->stack, is_stored ? claim_head(held->claim) : NULL, true);
     return is_stored || fail(self, held->stack, err);
+}
+
+static bool commit(struct store_lock *lock, const json_t *changes, struct error *err)
+{
+    return write_changes(lock, changes, false, err);
+}
+
+static bool commit_last(struct store_lock *lock, const json_t *changes, struct error *err)
+{
+    return write_changes(lock, changes, store_of(lock->store)->is_optimistic, err);
 }
 
 static bool check(struct store_lock *lock, struct error *err)
@@ -221,6 +232,7 @@ static const struct store_ops operations = {
     .load = load,
     .lock = lock,
     .commit = commit,
+    .commit_last = commit_last,
     .check = check,
     .unlock = unlock,
     .break_lock = break_lock,
