@@ -104,6 +104,19 @@ def test_an_idle_controller_writes_only_its_lease(start_controller, tenant, clus
     assert {it for it in writes if "serviceaccounts" not in it} == {"update leases/stackctl"}
 
 
+def test_a_change_costs_two_state_writes_and_leaves_no_lock(start_controller, tenant, cluster):
+    controller = start_controller()
+    start = len(cluster.audit())
+    tenant.put(graph("site", item("notes", config_map("notes"))))
+    controller.wait_for_ready(tenant, GRAPH, "site")
+
+    (head,) = cluster.home.list(SECRET)
+    name = head["metadata"]["name"]
+    assert not [it for it in head["metadata"]["annotations"] if "locked" in it]
+    writes = [it for it in writes_in(cluster.audit(start)) if "secrets" in it or "maps" in it]
+    assert writes == [f"create secrets/{name}", "patch configmaps/notes", f"update secrets/{name}"]
+
+
 def test_a_failure_names_its_node_and_delays_no_other_stack(start_controller, tenant):
     controller = start_controller("--workers=1")
     tenant.put(graph("site", item("web", deployment("web"))))
