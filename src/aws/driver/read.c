@@ -1,6 +1,7 @@
 /* Reads an object: the main read, its tags, then the settings that are managed. */
 #include "aws/driver/openapi.h"
 #include "aws/driver/operations.h"
+#include "aws/driver/spelling.h"
 
 static bool has_identity(const struct aws_task *task, const json_t *raw)
 {
@@ -151,14 +152,7 @@ static json_t *tags_as_in_manifests(const json_t *schema, const json_t *tags)
 {
     if (!json_object_get(schema, "items"))
         return json_share(tags);
-    bool is_long = openapi_at(schema, "tagKey") != NULL;
-    json_t *pairs = json_array();
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)tags, key, value)
-        json_array_append_new(pairs, json_pack("{ss, sO}", is_long ? "tagKey" : "key", key,
-                                               is_long ? "tagValue" : "value", value));
-    return pairs;
+    return spelling_as_pairs(tags, openapi_at(schema, "tagKey") != NULL);
 }
 
 static json_t *make_conditions(const struct aws_task *task)

@@ -114,10 +114,8 @@ static json_t *structure_to_api(const struct spelling *spelling, const struct aw
     return result;
 }
 
-static json_t *map_to_pairs(const struct spelling *spelling, const struct aws_shape *pair,
-                            const json_t *map)
+json_t *spelling_as_pairs(const json_t *map, bool is_long)
 {
-    bool is_long = find_member(spelling, pair, "TagKey") != NULL;
     json_t *pairs = json_array();
     const char *key;
     json_t *value;
@@ -130,8 +128,10 @@ static json_t *map_to_pairs(const struct spelling *spelling, const struct aws_sh
 static json_t *list_to_api(const struct spelling *spelling, const struct aws_shape *element,
                            const json_t *value)
 {
-    json_auto_t *list = json_is_object(value) ? map_to_pairs(spelling, element, value)
-                                              : json_incref((json_t *)value);
+    json_auto_t *list =
+        json_is_object(value)
+            ? spelling_as_pairs(value, find_member(spelling, element, "TagKey") != NULL)
+            : json_incref((json_t *)value);
     json_t *result = json_array();
     size_t index;
     json_t *given;

@@ -13,6 +13,9 @@ struct spelling {
 /* "vpcID" for "VpcId". */
 char *spelling_of(const char *member) NEVER_NULL;
 
+/* [{key, value}], or with `is_long` [{tagKey, tagValue}]. */
+json_t *spelling_as_pairs(const json_t *map, bool is_long) NEVER_NULL;
+
 /* Also writes a map as the list of pairs that the shape may ask for, and counts the items of a list
  * that must come with its Quantity. What the shape lacks is kept, for the client to refuse. */
 json_t *spelling_to_api(const struct spelling *spelling, const struct aws_shape *shape,
