@@ -9,6 +9,8 @@
 #include "state/file_lock.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -50,16 +52,31 @@ static bool open_if_present(struct sqlite_store *store, struct error *err)
     return database_open(path, &store->database, err);
 }
 
+/* A committed copy of the state would act as the same holder. This is a courtesy, so it may fail.
+ */
+static void hide_from_git(const char *directory)
+{
+    AUTO_FREE char *path = text_format("%s/.gitignore", directory);
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file < 0)
+        return;
+    dprintf(file, "*\n");
+    close(file);
+}
+
 static bool open_or_create(struct sqlite_store *store, struct error *err)
 {
     if (!open_if_present(store, err))
         return false;
 
+    bool is_new = access(store->directory, F_OK) != 0;
     AUTO_FREE char *locks = text_format("%s/locks", store->directory);
     if (!directory_create(locks, err)) {
         err->kind = ERROR_STATE;
         return false;
     }
+    if (is_new)
+        hide_from_git(store->directory);
     if (store->database)
         return true;
 

@@ -1,4 +1,4 @@
-"""Slips that a newcomer makes in the file that `init` writes."""
+"""Slips that a newcomer makes, from `init` on."""
 
 import pytest
 
@@ -34,3 +34,12 @@ def test_a_kind_that_only_resembles_ours_is_left_to_the_cluster(stackctl):
     other["template"]["apiVersion"] = "sqs.aws.upbound.io/v1beta1"
     stack = graph("s", node("a", "ecs/Cluster", {}), other)
     assert len(stackctl("validate", stack, "-o", "json").json["unchecked"]) == 2
+
+
+def test_only_a_folder_that_is_made_for_the_state_is_hidden_from_git(stackctl, moto):
+    stack = graph("s", node("q", "sqs/Queue", {"queueName": "q"}))
+    stackctl.apply(stack)
+    assert (stackctl.folder / ".stackctl/.gitignore").read_text() == "*\n"
+
+    stackctl.apply(stack, "--state", ".", "--adopt")
+    assert not (stackctl.folder / ".gitignore").exists()
