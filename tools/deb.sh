@@ -33,9 +33,9 @@ gzip -9 --no-name "$root/usr/share/man/man1/stackctl.1"
 # igraph is inside the binary, so its notices travel with it.
 cat docs/licences.md /usr/share/doc/libigraph-dev/copyright >"$root/usr/share/doc/stackctl/copyright"
 
+mkdir "$root/DEBIAN"
 libraries=$(library_packages)
 igraph=$(dpkg-query --show --showformat='${source:Package} (= ${source:Version})' libigraph-dev)
-mkdir "$root/DEBIAN"
 (cd "$root" && find usr -type f -exec md5sum {} + | sort --key=2 >DEBIAN/md5sums)
 cat >"$root/DEBIAN/control" <<EOF
 Package: stackctl
