@@ -6,8 +6,10 @@ A missed target is printed as missed. Only a run that did not do its work is a f
 import argparse
 import os
 import platform
+import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 from bench import against_kro, against_terraform, at_scale
@@ -43,24 +45,34 @@ def parse_arguments():
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
     parser.add_argument("--stackctl", type=existing_file, required=True, help="a release build")
     parser.add_argument("--kro", type=existing_file, help="kro's controller")
-    parser.add_argument("--rounds", type=positive(int), default=3, help="runs behind a median")
+    parser.add_argument(
+        "--rounds", type=positive(int), help="runs behind a median (3; for `instances`, 1)"
+    )
     parser.add_argument(
         "--size", type=positive(float), default=1, help="a factor on the large rows, for profiling"
     )
     settings = parser.parse_args()
     if unknown := [row for row in settings.rows if row not in ROWS]:
         parser.error(f"no such row: {', '.join(unknown)}; the rows are {', '.join(ROWS)}")
+    settings.long_rounds, settings.rounds = settings.rounds or 1, settings.rounds or 3
     return settings
 
 
 def main():
     settings = parse_arguments()
     print(f"{os.cpu_count()} cores, {platform.machine()}; medians of {settings.rounds} rounds")
+    failed = []
     for row in settings.rows or ROWS:
         started, load = time.monotonic(), os.getloadavg()[0]
         with tempfile.TemporaryDirectory(prefix="stackctl-bench-") as folder:
-            ROWS[row](settings, Path(folder))
+            try:
+                ROWS[row](settings, Path(folder))
+            except Exception:  # the other rows are still worth having
+                traceback.print_exc()
+                failed.append(row)
         print(f"({row}: {time.monotonic() - started:.0f} s; load before it {load:.1f})", flush=True)
+    if failed:
+        sys.exit(f"these rows failed: {', '.join(failed)}")
 
 
 main()

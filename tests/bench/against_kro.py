@@ -17,7 +17,7 @@ from support.objects import (
     manifest,
 )
 
-OURS, TUNED, DEFAULT = "stackctl", "kro, tuned", "kro, defaults"
+OURS, TUNED, DEFAULT = "stackctl", "kro, tuned", "kro, defaults (a tenth)"
 ACCOUNT, SERVICE = "v1/ServiceAccount", "v1/Service"
 CHILD_KINDS = (CONFIG_MAP, SECRET, ACCOUNT, DEPLOYMENT, SERVICE)
 NAME = "${schema.metadata.name}"
@@ -25,6 +25,7 @@ INSTANCES = 1000
 SUBMITTERS = 8
 DEPTH = 10
 SAMPLES = 100
+NEW_KIND_SECONDS = 5  # for so long, the API server holds back each create of a new kind
 
 
 def programs(settings):
@@ -33,6 +34,11 @@ def programs(settings):
         found[TUNED] = kro_program(settings.kro, tuned=True)
         found[DEFAULT] = kro_program(settings.kro, tuned=False)
     return found
+
+
+def share_of(label, count):
+    """With its defaults kro keeps to a rate limit, and the whole work would take it minutes."""
+    return max(count // 10, 1) if label == DEFAULT else count
 
 
 def application():
@@ -83,6 +89,7 @@ def deploy(place, kind, names):
 
 def measure_instances(place, count):
     kind = place.define(application())
+    time.sleep(NEW_KIND_SECONDS)
     names = [f"app{index}" for index in range(count)]
     cpu, server_cpu = place.daemon.cpu_seconds, place.server_cpu_seconds
     figures = {
@@ -98,15 +105,14 @@ def measure_instances(place, count):
 
 def many_instances(settings, folder):
     count, runs = round(INSTANCES * settings.size), defaultdict(list)
-    for turn in range(settings.rounds):
+    for turn in range(settings.long_rounds):
         for label, program in programs(settings).items():
-            if label == DEFAULT and turn:
-                continue  # its rate limit sets its time, which is long
-            with arena(folder / f"{label} {turn}", program) as place:
-                runs[label].append(measure_instances(place, count))
+            with arena(folder / f"{label}, {turn}", program) as place:
+                runs[label].append(measure_instances(place, share_of(label, count)))
 
     lines = {label: medians(runs[label]) for label in (OURS, TUNED, DEFAULT)}
-    table(f"Controller: {count:,} instances of 5 children, until all are Ready", lines)
+    title = f"{count:,} instances of 5 children, until all are Ready"
+    table(f"Controller: {title}; rounds: {settings.long_rounds}", lines)
     ours, tuned = lines[OURS], lines[TUNED]
     target("times faster than tuned kro", ratio("seconds", tuned, ours), at_least=2)
     target("times less CPU", ratio("CPU s", tuned, ours), at_least=5)
@@ -166,8 +172,9 @@ def measure_latencies(place, count):
     repairs = spread(place, lambda name: time_repair(place, children, name), names)
 
     kind = place.define(chain())
+    time.sleep(NEW_KIND_SECONDS)
     events = place.watch(kind, DEPLOYMENT)
-    time_chain(place, kind, events, "first")  # the API server is slow with a new kind
+    time_chain(place, kind, events, "warm-up")
     return spread(place, lambda name: time_chain(place, kind, events, name), names), repairs
 
 
@@ -176,12 +183,11 @@ def latencies(settings, folder):
     chains, repairs = (dict.fromkeys((OURS, TUNED, DEFAULT)) for _ in range(2))
     for label, program in programs(settings).items():
         with arena(folder / label, program) as place:
-            samples = max(count // 10, 1) if label == DEFAULT else count
-            chains[label], repairs[label] = measure_latencies(place, samples)
+            chains[label], repairs[label] = measure_latencies(place, share_of(label, count))
 
     titles = (f"a {DEPTH}-deep chain gated by readyWhen", "repair of a deleted child")
     for title, lines in zip(titles, (chains, repairs), strict=True):
-        table(f"Controller: {title}, {count} samples (a tenth for kro's defaults)", lines)
+        table(f"Controller: {title}, {count} samples", lines)
         for column in lines[OURS]:
             what = f"times faster than tuned kro, {column.removesuffix(' ms')}"
             target(what, ratio(column, lines[TUNED], lines[OURS]), at_least=1)

@@ -18,7 +18,7 @@ from support.controller import HOME, is_established
 from support.objects import CRD, crd
 from support.waiting import wait_until
 
-SILENCE_SECONDS = 300
+SILENCE_SECONDS = 90
 # Logging is as kro's Helm chart sets it. Its listeners would be on every address.
 KRO_FLAGS = [
     "--metrics-bind-address=0",
