@@ -3,9 +3,14 @@
  * That request starts after all of them did, so its answer is as fresh as one of their own.
  * Whatever it leaves in doubt, they ask by themselves. */
 #include "aws/driver/operations.h"
+#include "graph/base/clock.h"
 #include "graph/base/lock.h"
+#include "graph/base/thread.h"
 
-enum { BATCH_LIMIT = 200 }; /* EC2's limit on a filter's values */
+enum {
+    BATCH_LIMIT = 200, /* EC2's limit on a filter's values */
+    LULL_MS = 2,
+};
 
 struct question {
     const json_t *filters; /* for the kind's `list`; the last one has no values yet */
@@ -53,6 +58,15 @@ static void leave_lane(struct aws_driver *driver, struct lane *lane)
     free(lane);
 }
 
+/* Askers come in bursts, and EC2 counts requests: the first lets the rest of its burst catch up. */
+static void await_lull(struct aws_driver *driver, const struct batch *batch)
+{
+    for (size_t count = 0; count < batch->asker_count;) {
+        count = batch->asker_count;
+        condition_wait_until(&batch->lane->freed, &driver->mutex, clock_steady_ms() + LULL_MS);
+    }
+}
+
 /* Waits until the batch is done, or until it is this asker's turn to send it. */
 static struct batch *join(struct aws_driver *driver, const char *label, const char *value,
                           bool *leads)
@@ -72,6 +86,7 @@ static struct batch *join(struct aws_driver *driver, const char *label, const ch
     *leads = !batch->is_done;
     if (*leads) {
         lane->is_busy = true;
+        await_lull(driver, batch);
         if (lane->gathering == batch)
             lane->gathering = NULL;
     }
