@@ -9,7 +9,7 @@
 #define TAKE_OVER "stackctl.dev/take-over: 'once'"
 #define ADOPT_BY(policy, id)                                                                       \
     "stackctl.dev/adoption-policy: " policy ", stackctl.dev/adoption-fields: '{\"id\": \"" id "\"" \
-                                                                                              "}'"
+    "}'"
 #define ADOPT(id) ADOPT_BY("adopt-or-create", id)
 #define SECRET_GRAPH(nodes) GRAPH_WITH("name: site", "params: {key: ''},", nodes)
 #define SECRET "Quokka-9f3e1"
