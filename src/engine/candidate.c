@@ -82,11 +82,26 @@ static bool check_sibling_lets_go(struct job *job, struct record *record, struct
     return is_owner_done ? false : effort_give_up(&job->effort, OUTCOME_BLOCKED);
 }
 
+/* A claim spans calls, during which the record still looks free to every other job. `former` is
+ * the claimant as of when the record's standing was judged. */
+static bool reserve(struct job *job, struct record *record, const struct job *former,
+                    struct error *err)
+{
+    const struct job *rival = record->claimant;
+    bool is_under_way = rival && rival != job && rival->effort.outcome == OUTCOME_OPEN &&
+                        !text_equal(record->node, rival->item->key);
+    if (rival && (is_under_way || rival != former))
+        return error_set(err, ERROR_BUSY, "node %s is taking %s", rival->item->key, record->id);
+    record->claimant = job;
+    return true;
+}
+
 bool candidate_consider(struct job *job, struct object *found, enum fit fit, struct error *err)
 {
     CLEANUP(object_free_at) struct object *object = found;
     struct record *record = candidate_record_of(job, object);
     enum standing standing = standing_of(job, record, object);
+    const struct job *claimant = record ? record->claimant : NULL;
     if (record && record->disposal && standing != STANDING_RELEASED)
         return true;
     if (job->holding.is_foreign && !job_takes_over(job) && standing_is_held(standing))
@@ -106,6 +121,8 @@ bool candidate_consider(struct job *job, struct object *found, enum fit fit, str
     if (misfits && (fit == FIT_NEEDED || standing == STANDING_SUPERSEDED))
         return true;
 
+    if (record && !job->lifecycle.read_only && !reserve(job, record, claimant, err))
+        return false;
     job->candidate = (struct candidate){TAKE(object), record, comparison, standing, false};
     comparison = (struct comparison){0};
     return true;

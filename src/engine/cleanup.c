@@ -179,8 +179,7 @@ void cleanup_finish(struct run *run, const struct record_list *leaving)
         }
         if (fate == FATE_DELETE)
             session_approve(run->session, record, APPROVAL_DELETE);
-        if (record->is_replaced_now)
-            session_approve(run->session, record, APPROVAL_REPLACE);
+
         if (fate != FATE_STAY)
             ledger_set_status(&run->ledger, record, RECORD_GONE);
     }

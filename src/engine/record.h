@@ -68,8 +68,9 @@ struct record {
     const char *read_by; /* borrowed: a read-only or external node that has come upon its object */
     bool is_dirty;
     bool is_adopted_now;
-    bool is_replaced_now;      /* the node's own change tells of its going */
-    struct disposal *disposal; /* borrowed: the task that sees it off */
+    const struct job *claimant; /* borrowed: the latest job to choose it as its candidate */
+    bool is_replaced_now;       /* the node's own change tells of its going */
+    struct disposal *disposal;  /* borrowed: the task that sees it off */
 };
 
 struct record_list {

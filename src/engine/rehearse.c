@@ -54,6 +54,9 @@ bool job_rehearse(struct job *job, const struct decision *decision, bool *is_ove
     if (step_writes(decision->step) && !job_review(job, err))
         return false;
 
+    if (decision->action == ACTION_REPLACE)
+        session_approve(job->effort.run->session, job->holding.record, APPROVAL_REPLACE);
+
     *is_over = decision->step != STEP_CLAIM;
     switch (decision->step) {
     case STEP_READ:

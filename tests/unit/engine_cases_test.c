@@ -143,6 +143,39 @@ static void two_nodes_cannot_have_moved_from_one(void **state)
     assert_contains(json_text_at(scene->report, "errors[0].message"), "node a has moved from net");
 }
 
+static const struct driver_ops *real_ops;
+static struct buffer marking_order;
+
+/* The first mark stays in flight while the other jobs have their turn. */
+static bool mark_slowly(const struct call *call, const struct object *object, const json_t *marks,
+                        struct error *err)
+{
+    bool is_first = !marking_order.length;
+    if (text_equal(object->id, "Role-0"))
+        buffer_add_text(&marking_order, json_text_at(marks, MARK_NODE));
+    return is_first ? error_set(err, ERROR_BUSY, "in flight")
+                    : real_ops->mark(call, object, marks, err);
+}
+
+static void two_nodes_never_claim_one_object_at_once(void **state)
+{
+    struct scene *scene = *state;
+    scene_apply(scene, GRAPH(MODEL_NODE("old", "Role", "", "name: kept")));
+    const struct driver_ops unchanged = scene->driver_ops;
+    real_ops = &unchanged;
+    scene->driver_ops.mark = mark_slowly;
+
+    /* One has the removed node's metadata.name, and the other its natural key. */
+    scene_apply(
+        scene, GRAPH(NODE_OF("a", "apiVersion: " MODEL_API_VERSION ", kind: Role", "name: old",
+                             "spec: {name: fresh}", "") MODEL_NODE("b", "Role", "", "name: kept")));
+    AUTO_FREE char *order = buffer_take(&marking_order);
+    real_ops = NULL;
+    assert_string_equal(order, "aab");
+    assert_report(scene->report, "converged a:replace b:move");
+    assert_non_null(world_find(&scene->world, "Role-0"));
+}
+
 static bool accept_and_do_nothing(const struct call *call, const struct update *update,
                                   struct error *err)
 {
@@ -344,6 +377,7 @@ int main(void)
         CASE(a_released_node_follows_its_holder_beyond_its_adoption_fields),
         CASE(a_take_over_is_used_up_before_the_object_is_ready),
         CASE(two_nodes_cannot_have_moved_from_one),
+        CASE(two_nodes_never_claim_one_object_at_once),
         CASE(a_secret_stays_hidden_until_it_has_been_overwritten),
         CASE(a_name_is_never_secret_however_it_is_written),
         CASE(a_secret_that_resembles_a_plain_value_does_not_make_it_secret),
