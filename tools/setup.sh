@@ -50,12 +50,13 @@ case ${1-} in
 build) install_packages "${BUILD_PACKAGES[@]}" ;;
 test) install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" ;;
 lint) install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}" ;;
+fuzz) install_packages "${BUILD_PACKAGES[@]}" clang libclang-rt-dev ;;
 deb) install_packages "${BUILD_PACKAGES[@]}" dpkg-dev ;;
 image) install_packages "${BUILD_PACKAGES[@]}" umoci ;;
 bench) install_packages "${BUILD_PACKAGES[@]}" time ;;
 python) install_python_tools "$2" ;;
 *)
-    echo "usage: $0 build | test | lint | deb | image | bench | python FOLDER" >&2
+    echo "usage: $0 build | test | lint | fuzz | deb | image | bench | python FOLDER" >&2
     exit 1
     ;;
 esac

@@ -12,6 +12,7 @@ $(OUT)/fuzzers/%: $(OUT)/obj/tests/fuzz/%_fuzz.o $(OUT)/libstackctl.a
 
 .PHONY: fuzz run-fuzz
 fuzz: ## Fuzz under ASan and UBSan (FUZZ=cel picks a target, SECONDS=600 sets its time)
+	@tools/setup.sh fuzz
 	@$(MAKE) VARIANT=fuzz CC="$(FUZZ_CC)" run-fuzz
 
 run-fuzz: $(FUZZ:%=run-fuzz-%)
