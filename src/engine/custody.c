@@ -322,20 +322,31 @@ const struct object *custody_read(struct job *job)
     return candidate->object;
 }
 
+/* The record of the object that the other holder has put in place of the node's. */
+static struct record *follow_candidate(struct job *job)
+{
+    const struct holding *holding = &job->holding;
+    struct record *record = job->candidate.record;
+    if (!record)
+        record = record_existing(job, RECORD_RELEASED, job->candidate.object);
+    take_heading(job, record);
+    if (!holding->record || holding->record == record || holding->record->status == RECORD_GONE)
+        return record;
+
+    record->generation = next_generation(job, record);
+    /* For as long as the former one exists, it keeps what it rests on. */
+    if (holding->object)
+        ledger_set_status(ledger_of(job), holding->record, RECORD_RELEASED);
+    else
+        ledger_merge(ledger_of(job), holding->record, record);
+    return record;
+}
+
 const struct object *custody_release(struct job *job)
 {
     const struct candidate *candidate = &job->candidate;
     const struct object *object = candidate->object ? candidate->object : job->holding.object;
-    struct record *record = job->holding.record;
-    if (!record || !record_is_of_kind(record, job->call.kind->api_version, job->call.kind->name))
-        record = candidate->object ? candidate->record : record;
-    if (!record)
-        record = record_existing(job, RECORD_RELEASED, object);
-    if (job->holding.record && job->holding.record != record)
-        ledger_merge(ledger_of(job), job->holding.record, record);
-
-    if (candidate->object)
-        take_heading(job, record);
+    struct record *record = candidate->object ? follow_candidate(job) : job->holding.record;
     record->status = RECORD_RELEASED;
     slot_copy_text(&record->former_holder, NULL);
     ledger_move(ledger_of(job), record, job->item->key);

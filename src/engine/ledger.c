@@ -221,10 +221,12 @@ struct record *ledger_of_node(const struct ledger *ledger, const char *node,
                               enum record_status status)
 {
     AUTO_RECORDS all = ledger_all_of_node(ledger, node);
+    struct record *newest = NULL;
     for (size_t i = 0; i < all.count; i++)
-        if (all.items[i]->status == status)
-            return all.items[i];
-    return NULL;
+        if (all.items[i]->status == status &&
+            (!newest || all.items[i]->generation > newest->generation))
+            newest = all.items[i];
+    return newest;
 }
 
 struct record_list ledger_stored_as(const struct ledger *ledger, const struct kind *kind,

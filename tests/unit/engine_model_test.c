@@ -409,8 +409,14 @@ static void every_history_keeps_the_rules(void **state)
         live_through(only, false, true, &tally);
     for (unsigned seed = 1; seed <= count; seed++)
         live_through(seed, false, false, &tally);
+    /* Histories that reach corners which the first thousands do not. */
+    static const unsigned rare_seeds[] = {2711, 2820, 3604, 4945, 5021,
+                                          5244, 5267, 5834, 6389, 8699};
+    struct tally rare = {0};
+    for (size_t i = 0; !only && i < COUNT_OF(rare_seeds); i++)
+        live_through(rare_seeds[i], false, false, &rare);
 
-    assert_int_equal(tally.broken, 0);
+    assert_int_equal(tally.broken + rare.broken, 0);
     print_message("%u of %u histories converged; the rest were rightly stopped\n", tally.converged,
                   count);
     /* An engine that refused everything would break no other rule. */

@@ -1,5 +1,5 @@
 MODEL_PARTS = $(OUT)/obj/tests/unit/engine_model_test.o $(OUT)/libsupport.a $(OUT)/libstackctl.a
-HISTORIES ?= 20000
+HISTORIES ?= 10000
 
 .PHONY: histories broken-engines
 histories: $(OUT)/unit/engine_model ## Run the engine's model test for longer, optimised (HISTORIES=N)

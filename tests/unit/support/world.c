@@ -367,6 +367,16 @@ static bool on_update(const struct call *call, const struct update *update, stru
     return luck.replies;
 }
 
+static bool actor_knows_id(const struct actor *actor, const char *id)
+{
+    const char *name;
+    json_t *entry;
+    json_object_foreach (actor->entries, name, entry)
+        if (text_equal(json_text_at(entry, "id"), id))
+            return true;
+    return false;
+}
+
 static bool on_mark(const struct call *call, const struct object *object, const json_t *marks,
                     struct error *err)
 {
@@ -378,6 +388,11 @@ static bool on_mark(const struct call *call, const struct object *object, const 
         return false;
     if (!thing)
         return error_set(err, ERROR_ABSENT, "it is gone");
+
+    /* Taken before its maker had recorded it, it is to that maker like anyone else's object. */
+    if (thing->writer != NOBODY && thing->writer != number_of(actor) &&
+        !actor_knows_id(&actor->world->actors[thing->writer], thing->id))
+        thing->writer = NOBODY;
     json_decref(thing->marks);
     thing->marks = json_deep_copy(marks);
     note_write(actor, json_at(marks, MARK_RETAINED) ? "retain" : "mark", thing);
