@@ -250,7 +250,10 @@ def test_objects_go_into_an_eks_cluster_of_the_same_stack(
     cloud.eks_api_server = second_cluster.eks_endpoint
     there = Namespace(second_cluster, kube.name)
     notes = config_map("notes", {"vpc": nodes.VPC_ID}, annotations={"cluster": "cluster"})
-    site = graph("site", *nodes.network(), nodes.role(), nodes.cluster(), item("notes", notes))
+    # Tokens for one name in one second are equal, and the API server remembers a token's review.
+    eks = nodes.cluster()
+    eks["template"]["spec"]["name"] = front_end.replace(" ", "-")
+    site = graph("site", *nodes.network(), nodes.role(), eks, item("notes", notes))
     sign_ins = len(second_cluster.eks_sign_ins)
 
     if front_end == "controller":
