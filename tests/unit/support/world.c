@@ -1,42 +1,9 @@
-#include "tests/unit/support/world.h"
-
+/* The things of the world, its luck and its clock. */
 #include "graph/base/json.h"
-#include "graph/base/lock.h"
-#include "graph/base/placeholder.h"
 #include "graph/base/text.h"
+#include "tests/unit/support/world_parts.h"
 
-#include <stddef.h>
 #include <stdio.h>
-
-#define ACTOR_OF(pointer, member)                                                                  \
-    ((struct actor *)((char *)(pointer)-offsetof(struct actor, member)))
-
-static const struct field fields[] = {
-    {.path = "spec.name", .traits = FIELD_FIXED},
-    {.path = "spec.shape", .traits = FIELD_FIXED},
-    {.path = "spec.parent", .traits = FIELD_FIXED},
-    {.path = "spec.colour", .default_json = "\"plain\""},
-    {.path = "spec.uses", .default_json = "[]"},
-    {.path = "spec.peers", .traits = FIELD_LATE, .default_json = "[]"},
-};
-
-#define MODEL_KIND(name, traits, name_path)                                                        \
-    {                                                                                              \
-        MODEL_API_VERSION, name, KIND_BLOCKS_DELETE | KIND_READS_LAG | (traits), fields,           \
-            COUNT_OF(fields), name_path, 32                                                        \
-    }
-
-static const struct kind kinds[KIND_COUNT] = {
-    MODEL_KIND("Net", 0, NULL),
-    MODEL_KIND("Vault", KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE, "spec.name"),
-    MODEL_KIND("Role", KIND_CREATE_IS_REPEATABLE, "spec.name"),
-    MODEL_KIND("Link", KIND_UNMARKABLE | KIND_CREATE_IS_REPEATABLE, "spec.name"),
-};
-
-const char *world_kind_name(int kind)
-{
-    return kinds[kind].name;
-}
 
 unsigned world_pick(struct world *world, unsigned bound)
 {
@@ -54,23 +21,7 @@ void world_complain(struct world *world, const char *format, ...)
         text_copy_into(world->violation, sizeof world->violation, text);
 }
 
-const char *actor_holder(const struct actor *actor)
-{
-    return json_text_at(actor->entries, "stack.holder");
-}
-
-static int number_of(const struct actor *actor)
-{
-    return (int)(actor - actor->world->actors);
-}
-
-static int64_t after_a_while(struct world *world)
-{
-    bool is_slow = world->longest_delay_ms && world_pick(world, 3) == 0;
-    return world->now + (is_slow ? world_pick(world, (unsigned)world->longest_delay_ms) : 0);
-}
-
-static bool exists(const struct world *world, const struct thing *thing)
+bool world_has(const struct world *world, const struct thing *thing)
 {
     return !thing->gone_at || world->now < thing->gone_at;
 }
@@ -83,7 +34,8 @@ struct thing *world_add(struct world *world, int kind, const json_t *spec, int c
                             .marks = json_object(),
                             .creator = creator,
                             .writer = creator};
-    snprintf(thing->id, sizeof thing->id, "%s-%u", kinds[kind].name, (unsigned)world->thing_count);
+    snprintf(thing->id, sizeof thing->id, "%s-%u", world_kind_name(kind),
+             (unsigned)world->thing_count);
     *APPEND(world->things, world->thing_count) = thing;
     return thing;
 }
@@ -91,7 +43,7 @@ struct thing *world_add(struct world *world, int kind, const json_t *spec, int c
 struct thing *world_find(const struct world *world, const char *id)
 {
     for (size_t i = 0; i < world->thing_count; i++)
-        if (text_equal(world->things[i]->id, id) && exists(world, world->things[i]))
+        if (text_equal(world->things[i]->id, id) && world_has(world, world->things[i]))
             return world->things[i];
     return NULL;
 }
@@ -100,7 +52,7 @@ struct thing *world_find_named(const struct world *world, int kind, const char *
 {
     for (size_t i = 0; name && i < world->thing_count; i++) {
         struct thing *thing = world->things[i];
-        if (thing->kind == kind && exists(world, thing) &&
+        if (thing->kind == kind && world_has(world, thing) &&
             text_equal(json_text_at(thing->spec, "name"), name))
             return thing;
     }
@@ -111,7 +63,8 @@ struct thing *world_find_user(const struct world *world, const struct thing *use
 {
     for (size_t i = 0; i < world->thing_count; i++) {
         struct thing *user = world->things[i];
-        if (user != used && exists(world, user) && (writer == NOBODY || user->writer == writer) &&
+        if (user != used && world_has(world, user) &&
+            (writer == NOBODY || user->writer == writer) &&
             (text_equal(json_text_at(user->spec, "parent"), used->id) ||
              json_strings_have(json_at(user->spec, "uses"), used->id) ||
              json_strings_have(json_at(user->spec, "peers"), used->id)))
@@ -120,13 +73,7 @@ struct thing *world_find_user(const struct world *world, const struct thing *use
     return NULL;
 }
 
-/* Whether a call has its effect, and whether its caller hears of that. */
-struct luck {
-    bool acts;
-    bool replies;
-};
-
-static struct luck draw_luck(struct world *world, struct error *err)
+struct luck world_draw_luck(struct world *world, struct error *err)
 {
     bool crashes_now = world->calls_until_crash && --world->calls_until_crash == 0;
     bool was_dead = world->has_crashed;
@@ -140,332 +87,6 @@ static struct luck draw_luck(struct world *world, struct error *err)
     return (struct luck){acts, false};
 }
 
-static void note_write(const struct actor *actor, const char *verb, const struct thing *thing)
-{
-    actor->world->writes++;
-    if (!actor->world->is_tracing)
-        return;
-    AUTO_FREE char *spec = json_canonical(thing->spec);
-    printf("    %s %s %s\n", verb, thing->id, spec);
-}
-
-static struct object *observe(const struct world *world, const struct thing *thing)
-{
-    json_t *name = json_object_get(thing->spec, "name");
-    struct object *object = NEW(struct object);
-    *object = (struct object){
-        .identity = json_pack("{s:s}", "id", thing->id),
-        .id = text_copy(thing->id),
-        .key = name ? json_pack("{s:O}", "name", name) : NULL,
-        .fields = json_pack("{s:o}", "spec", json_deep_copy(thing->spec)),
-        .view = json_pack("{s:{s:s}}", "status", "id", thing->id),
-        .marks = json_deep_copy(thing->marks),
-        .state = thing->gone_at                 ? OBJECT_DELETING
-                 : world->now < thing->ready_at ? OBJECT_PENDING
-                                                : OBJECT_READY,
-    };
-    return object;
-}
-
-static bool on_serves(struct driver *driver, const char *api_version, const char *kind)
-{
-    return true;
-}
-
-static bool on_describe(struct driver *driver, const char *api_version, const char *kind,
-                        const struct kind **ret, struct error *err)
-{
-    for (*ret = kinds; *ret < kinds + KIND_COUNT; ++*ret)
-        if (text_equal((*ret)->name, kind))
-            return true;
-    return error_set(err, ERROR_INVALID, "no kind %s", kind);
-}
-
-static bool on_home(struct driver *driver, json_t **ret, struct error *err)
-{
-    *ret = json_pack("{s:s}", "account", "1");
-    return true;
-}
-
-static bool on_locate(struct driver *driver, const struct kind *kind, const json_t *manifest,
-                      const struct lifecycle *lifecycle, const json_t *cluster, json_t **ret,
-                      struct error *err)
-{
-    *ret = json_pack("{s:{s:s}}", "at", "account", "1");
-    return true;
-}
-
-static bool on_prepare(const struct call *call, const json_t *manifest,
-                       const struct lifecycle *lifecycle, struct resolver *resolver,
-                       struct desired *ret, struct error *err)
-{
-    json_auto_t *spec = json_deep_copy(json_object_get(manifest, "spec"));
-    const json_t *names = json_at(manifest, "spec.peerNames");
-    json_put(spec, "peerNames", NULL);
-    json_put(spec, "peers", names ? json_array() : NULL);
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        json_t *id;
-        if (!resolver->field(resolver, MODEL_API_VERSION, "Net", NULL,
-                             json_string_value(json_array_get(names, i)), "status.id", &id, err))
-            return false;
-        json_array_append_new(json_object_get(spec, "peers"), id);
-    }
-    json_t *name = json_object_get(spec, "name");
-    ret->fields = json_pack("{s:O}", "spec", spec);
-    ret->key = name ? json_pack("{s:O}", "name", name) : NULL;
-    return true;
-}
-
-static bool matches(const struct thing *thing, const struct query *query)
-{
-    if (query->key)
-        return json_same(json_object_get(query->key, "name"), json_object_get(thing->spec, "name"));
-    if (query->adoption_fields)
-        return text_equal(json_text_at(query->adoption_fields, "id"), thing->id);
-    const char *name;
-    json_t *value;
-    json_object_foreach ((json_t *)query->marks, name, value)
-        if (!json_same(value, json_object_get(thing->marks, name)))
-            return false;
-    return true;
-}
-
-static bool on_find(const struct call *call, const struct query *query, struct object_list *ret,
-                    struct error *err)
-{
-    struct world *world = ACTOR_OF(call->driver, driver)->world;
-    WITH_LOCK(&world->lock);
-    if (!draw_luck(world, err).replies)
-        return false;
-    for (size_t i = 0; i < world->thing_count; i++) {
-        const struct thing *thing = world->things[i];
-        if (&kinds[thing->kind] == call->kind && exists(world, thing) &&
-            world->now >= thing->visible_at && matches(thing, query))
-            *APPEND(ret->items, ret->count) = observe(world, thing);
-    }
-    return true;
-}
-
-static bool on_read(const struct call *call, const json_t *identity, struct object **ret,
-                    struct error *err)
-{
-    struct world *world = ACTOR_OF(call->driver, driver)->world;
-    WITH_LOCK(&world->lock);
-    if (!draw_luck(world, err).replies)
-        return false;
-    const struct thing *thing = world_find(world, json_text_at(identity, "id"));
-    *ret = thing && world->now >= thing->visible_at ? observe(world, thing) : NULL;
-    return true;
-}
-
-static bool on_look_up(const struct call *call, const json_t *reference, json_t **ret,
-                       struct error *err)
-{
-    struct world *world = ACTOR_OF(call->driver, driver)->world;
-    WITH_LOCK(&world->lock);
-    const char *name = json_text_at(reference, "metadata.name");
-    const struct thing *thing = world_find_named(world, (int)(call->kind - kinds), name);
-    if (!thing)
-        return error_set(err, ERROR_ABSENT, "there is no %s", name);
-    *ret = json_pack("{s:{s:s}}", "status", "id", thing->id);
-    return true;
-}
-
-static bool check_supports(const struct world *world, const json_t *spec, struct error *err)
-{
-    json_auto_t *ids = json_array();
-    json_array_extend(ids, json_at(spec, "uses"));
-    json_array_extend(ids, json_at(spec, "peers"));
-    json_array_append(ids, json_at(spec, "parent"));
-    for (size_t i = 0; i < json_array_size(ids); i++) {
-        const char *id = json_string_value(json_array_get(ids, i));
-        const struct thing *support = world_find(world, id);
-        if (support ? support->gone_at : !text_equal(id, "ground"))
-            return error_set(err, ERROR_ABSENT, "there is no %s", id);
-    }
-    return true;
-}
-
-static bool on_create(const struct call *call, const struct desired *desired, const json_t *marks,
-                      struct object **ret, struct error *err)
-{
-    struct actor *actor = ACTOR_OF(call->driver, driver);
-    struct world *world = actor->world;
-    WITH_LOCK(&world->lock);
-    struct luck luck = draw_luck(world, err);
-    const json_t *spec = json_object_get(desired->fields, "spec");
-    int kind = (int)(call->kind - kinds);
-    struct error refusal;
-    struct error *why = luck.replies ? err : &refusal;
-    if (!luck.acts || !check_supports(world, spec, why))
-        return false;
-
-    struct thing *thing = world_find_named(world, kind, json_text_at(spec, "name"));
-    if (thing && (kind != KIND_VAULT || thing->gone_at))
-        return error_set(why, ERROR_EXISTS, "%s exists", thing->id);
-    if (!thing) {
-        thing = world_add(world, kind, spec, number_of(actor));
-        thing->token = text_copy(json_text_at(marks, MARK_TOKEN));
-        thing->visible_at = after_a_while(world);
-        thing->ready_at = after_a_while(world);
-        if (kind == KIND_NET || kind == KIND_VAULT)
-            json_object_update(thing->marks, (json_t *)marks);
-        note_write(actor, "create", thing);
-    }
-    if (!luck.replies)
-        return false;
-    *ret = observe(world, thing);
-    json_decref(TAKE((*ret)->fields));
-    return true;
-}
-
-/* An earlier generation goes with the object that was adopted from its holder. */
-static bool came_with_adoption(const struct actor *actor, const struct thing *thing)
-{
-    const char *name;
-    json_t *entry;
-    json_object_foreach (actor->entries, name, entry)
-        if (text_equal(json_text_at(entry, "id"), thing->id) &&
-            json_same(json_at(entry, "formerHolder"), json_at(thing->marks, MARK_HOLDER)))
-            return text_equal(json_text_at(entry, "status"), "superseded");
-    return false;
-}
-
-static void check_is_holder(const struct actor *actor, const struct thing *thing, const char *verb)
-{
-    const char *holder = json_text_at(thing->marks, MARK_HOLDER);
-    bool is_outsiders = !holder && thing->creator == NOBODY && thing->kind != KIND_LINK;
-    if (is_outsiders ||
-        (holder && !text_equal(holder, actor_holder(actor)) && !came_with_adoption(actor, thing)))
-        world_complain(actor->world, "%s of %s, which is foreign", verb, thing->id);
-}
-
-static bool on_update(const struct call *call, const struct update *update, struct error *err)
-{
-    struct actor *actor = ACTOR_OF(call->driver, driver);
-    struct world *world = actor->world;
-    WITH_LOCK(&world->lock);
-    struct luck luck = draw_luck(world, err);
-    struct thing *thing = world_find(world, update->object->id);
-    json_auto_t *changed = json_object();
-    for (size_t i = 0; i < json_array_size(update->paths); i++) {
-        const char *path = json_string_value(json_array_get(update->paths, i));
-        json_put(changed, path, json_deep_copy(json_at(update->fields, path)));
-        if (kind_field(call->kind, path)->traits & FIELD_FIXED)
-            world_complain(world, "update of the fixed %s", path);
-    }
-    if (!luck.acts || !check_supports(world, json_at(changed, "spec"), err))
-        return false;
-    if (!thing)
-        return error_set(err, ERROR_ABSENT, "it is gone");
-
-    check_is_holder(actor, thing, "update");
-    json_object_update(thing->spec, json_at(changed, "spec"));
-    thing->writer = thing->writer == number_of(actor) ? thing->writer : NOBODY;
-    thing->ready_at = after_a_while(world);
-    note_write(actor, "update", thing);
-    return luck.replies;
-}
-
-static bool actor_knows_id(const struct actor *actor, const char *id)
-{
-    const char *name;
-    json_t *entry;
-    json_object_foreach (actor->entries, name, entry)
-        if (text_equal(json_text_at(entry, "id"), id))
-            return true;
-    return false;
-}
-
-static bool on_mark(const struct call *call, const struct object *object, const json_t *marks,
-                    struct error *err)
-{
-    struct actor *actor = ACTOR_OF(call->driver, driver);
-    WITH_LOCK(&actor->world->lock);
-    struct luck luck = draw_luck(actor->world, err);
-    struct thing *thing = world_find(actor->world, object->id);
-    if (!luck.acts)
-        return false;
-    if (!thing)
-        return error_set(err, ERROR_ABSENT, "it is gone");
-
-    /* Taken before its maker had recorded it, it is to that maker like anyone else's object. */
-    if (thing->writer != NOBODY && thing->writer != number_of(actor) &&
-        !actor_knows_id(&actor->world->actors[thing->writer], thing->id))
-        thing->writer = NOBODY;
-    json_decref(thing->marks);
-    thing->marks = json_deep_copy(marks);
-    note_write(actor, json_at(marks, MARK_RETAINED) ? "retain" : "mark", thing);
-    return luck.replies;
-}
-
-static bool on_destroy(const struct call *call, const struct object *object,
-                       const struct removal *removal, struct error *err)
-{
-    struct actor *actor = ACTOR_OF(call->driver, driver);
-    struct world *world = actor->world;
-    WITH_LOCK(&world->lock);
-    struct luck luck = draw_luck(world, err);
-    struct thing *thing = world_find(world, object->id);
-    if (!luck.acts || !thing)
-        return luck.replies;
-
-    check_is_holder(actor, thing, "delete");
-    if (json_at(thing->marks, MARK_RETAINED) || thing->guarded_for[number_of(actor)])
-        world_complain(world, "delete of %s, which is retained or protected", thing->id);
-    const struct thing *user = world_find_user(world, thing, number_of(actor));
-    if (user)
-        world_complain(world, "delete of %s before its dependent %s", thing->id, user->id);
-    user = world_find_user(world, thing, NOBODY);
-    if (user)
-        return error_set(err, ERROR_IN_USE, "%s uses it", user->id);
-
-    thing->gone_at = after_a_while(world);
-    note_write(actor, "delete", thing);
-    return luck.replies;
-}
-
-static bool on_list(struct store *store, json_t **ret, struct error *err)
-{
-    *ret = json_array();
-    return true;
-}
-
-static bool on_load(struct store *store, const char *stack, json_t **ret, struct error *err)
-{
-    /* Through text, so that nothing survives that a real store would not keep. */
-    AUTO_FREE char *text = json_dumps(ACTOR_OF(store, store)->entries, JSON_COMPACT);
-    *ret = json_loads(text, 0, NULL);
-    return true;
-}
-
-static bool on_lock(struct store *store, const char *stack, const char *who,
-                    struct store_lock **ret, struct error *err)
-{
-    *ret = &ACTOR_OF(store, store)->lock;
-    return true;
-}
-
-static bool on_commit(struct store_lock *lock, const json_t *changes, struct error *err)
-{
-    struct actor *actor = ACTOR_OF(lock, lock);
-    WITH_LOCK(&actor->world->lock);
-    struct luck luck = draw_luck(actor->world, err);
-    const char *name;
-    json_t *entry;
-    json_object_foreach (luck.acts ? (json_t *)changes : NULL, name, entry) {
-        if (json_is_null(entry))
-            json_object_del(actor->entries, name);
-        else
-            json_object_set_new(actor->entries, name, json_deep_copy(entry));
-    }
-    return luck.replies || error_set(err, ERROR_STATE, "injected store fault");
-}
-
-static void on_unlock(struct store_lock *lock)
-{
-}
-
 static int64_t on_now(struct engine_clock *clock)
 {
     return ((struct world *)clock)->now;
@@ -476,49 +97,14 @@ static void on_sleep(struct engine_clock *clock, int64_t duration)
     ((struct world *)clock)->now += duration;
 }
 
-static void add_links(void *context, const json_t *manifest, json_t *links)
-{
-    const json_t *names = json_at(manifest, "spec.peerNames");
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        AUTO_FREE char *alias = catalog_alias("model.test", "Net", "default",
-                                              json_string_value(json_array_get(names, i)));
-        json_array_append_new(links, json_pack("{s:s, s:s, s:b}", "alias", alias, "path",
-                                               "spec.peerNames", "late", true));
-    }
-}
-
-const struct catalog model_catalog = {.links = add_links};
-
 void world_init(struct world *world, uint64_t seed)
 {
-    static const struct driver_ops driver_ops = {
-        .name = "model",
-        .serves = on_serves,
-        .describe = on_describe,
-        .home = on_home,
-        .locate = on_locate,
-        .prepare = on_prepare,
-        .find = on_find,
-        .read = on_read,
-        .look_up = on_look_up,
-        .create = on_create,
-        .update = on_update,
-        .mark = on_mark,
-        .destroy = on_destroy,
-    };
-    static const struct store_ops store_ops = {
-        .list = on_list,
-        .load = on_load,
-        .lock = on_lock,
-        .commit = on_commit,
-        .unlock = on_unlock,
-    };
     *world = (struct world){.clock = {on_now, on_sleep}, .random = seed, .now = 1000000000};
     pthread_mutex_init(&world->lock, NULL);
     for (size_t i = 0; i < ACTOR_COUNT; i++) {
         struct actor *actor = &world->actors[i];
         *actor = (struct actor){
-            {&driver_ops}, {&store_ops, NULL}, {&actor->store}, world, json_object()};
+            {&world_driver_ops}, {&world_store_ops, NULL}, {&actor->store}, world, json_object()};
     }
 }
 

@@ -70,10 +70,9 @@ unsigned world_pick(struct world *world, unsigned bound);
 void world_complain(struct world *world, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *world_kind_name(int kind);
 
-/* Shares `spec`. */
+/* Copies `spec`. The world owns its things. */
 struct thing *world_add(struct world *world, int kind, const json_t *spec, int creator);
 struct thing *world_find_named(const struct world *world, int kind, const char *name);
 struct thing *world_find(const struct world *world, const char *id);
 /* Any thing that has not been deleted and refers to this one, or NULL. */
 struct thing *world_find_user(const struct world *world, const struct thing *used, int writer);
-const char *actor_holder(const struct actor *actor);
