@@ -1,5 +1,4 @@
 /* The consumer's side of an expansion. graph/expand/ has its workings. */
-#include "graph/base/json.h"
 #include "graph/expand/frame.h"
 
 #include <string.h>
@@ -12,72 +11,6 @@ struct expansion *expansion_new(const struct stack *stack, const json_t *aws)
 struct expansion *expansion_preview(const struct stack *stack, const json_t *aws)
 {
     return expansion_start(stack->graph, EXPANSION_PREVIEW, aws);
-}
-
-static void item_release(struct item *item)
-{
-    json_decref(item->manifest);
-    json_decref(item->dependencies);
-    json_decref(item->late_links);
-}
-
-static void member_release(struct member *member)
-{
-    item_release(&member->item);
-    for (size_t i = 0; i < member->link_count; i++)
-        free(member->links[i].path);
-    free(member->links);
-    free((void *)member->waiters.items);
-    json_decref(member->linked_keys);
-    json_decref(member->view);
-    free(member->key);
-}
-
-static void slot_release(struct slot *slot)
-{
-    for (size_t i = 0; i < slot->member_count; i++)
-        member_release(&slot->members[i]);
-    free(slot->members);
-    free((void *)slot->waiters.items);
-    json_decref(slot->dependencies);
-    json_decref(slot->keys);
-    json_decref(slot->value);
-    free(slot->key);
-}
-
-static void frame_free(struct frame *frame)
-{
-    for (size_t i = 0; i < frame->slot_count; i++)
-        slot_release(&frame->slots[i]);
-    free(frame->slots);
-    json_decref(frame->instance);
-    json_decref(frame->namespace);
-    json_decref(frame->former_keys);
-    free(frame->prefix);
-    free(frame);
-}
-
-void expansion_free(struct expansion *expansion)
-{
-    if (!expansion)
-        return;
-    for (size_t i = 0; i < expansion->frame_count; i++)
-        frame_free(expansion->frames[i]);
-    for (size_t i = 0; i < expansion->notice_count; i++) {
-        item_release(expansion->notices[i]);
-        free(expansion->notices[i]);
-    }
-    free((void *)expansion->frames);
-    free((void *)expansion->notices);
-    free((void *)expansion->members.items);
-    free((void *)expansion->items);
-    free(expansion->steps);
-    free(expansion->order);
-    json_decref(expansion->aws);
-    json_decref(expansion->aliases);
-    json_decref(expansion->identities);
-    json_decref(expansion->derived_uids);
-    free(expansion);
 }
 
 struct item *expansion_next(struct expansion *expansion)

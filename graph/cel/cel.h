@@ -30,7 +30,6 @@ struct cel_reference {
      * has() anywhere in the expression tests. */
     const char *required_path;
     size_t offset;
-    bool is_guarded; /* `required_path` is shorter than `path` */
     bool is_builtin; /* a type's name, such as `string`, unless the scope defines it */
 };
 

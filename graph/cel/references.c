@@ -90,7 +90,6 @@ static void note_reference(struct collector *collector, const struct cel_node *c
         .required_path =
             trail.is_guarded ? cel_pool_copy(&program->pool, path, trail.required_length) : path,
         .offset = (size_t)(root->anchor - program->text),
-        .is_guarded = trail.is_guarded,
         .is_builtin = trail.is_builtin,
     };
 }

@@ -61,11 +61,15 @@ void project_drop_documents(struct project *project);
 
 /* load.c */
 
-/* Appends the file's documents, cleaned and with lists unpacked, and keeps the file. */
+/* Appends the file's documents, and keeps the file. */
 void project_read_file(struct project *project, const char *name, const char *text, size_t length,
                        struct document **documents, size_t *count, struct diagnostics *diagnostics);
-void project_take_value(const json_t *value, struct origin origin, struct document **documents,
-                        size_t *count, struct diagnostics *diagnostics);
+
+/* documents.c */
+
+/* Appends a manifest, or each of a list of them, sharing what need not be cleaned. */
+void documents_add(const json_t *value, struct origin origin, struct document **documents,
+                   size_t *count, struct diagnostics *diagnostics);
 /* Whether the value has an apiVersion and a kind. */
 bool check_type_fields(const json_t *value, struct reporter reporter);
 
@@ -105,11 +109,15 @@ void project_apply_settings(struct project *project, struct document *document,
                             struct diagnostics *diagnostics);
 void project_check_settings(const struct project *project, struct diagnostics *diagnostics);
 
-/* inputs.c */
+/* secrets.c */
 
 /* The paths in a document at which secret values are written, which the caller owns. */
 json_t *document_secret_paths(const struct project *project, const struct document *document)
     NEVER_NULL;
+
+/* inputs.c */
+
+/* Reports each secret of restored inputs that nothing has supplied. */
 void project_check_secrets(const struct project *project, struct diagnostics *diagnostics);
 
 /* order.c */

@@ -145,19 +145,36 @@ static inline bool slot_is_finished(const struct slot *slot)
     return slot->state >= SLOT_DONE;
 }
 
+static inline void expansion_schedule(struct expansion *expansion, struct step step)
+{
+    *APPEND(expansion->steps, expansion->step_count) = step;
+}
+
+/* frame.c */
+
+struct expansion *expansion_start(const struct graph *graph, enum expansion_mode mode,
+                                  const json_t *aws) NEVER_NULL;
+/* Takes `instance`, and schedules the slots that can start. The expansion owns the frame. */
+struct frame *frame_open(struct expansion *expansion, const struct blueprint *blueprint,
+                         struct member *owner, json_t *instance) NEVER_NULL;
 /* Whether it may not exist as it was rendered, as a preview assumed something. */
 bool slot_is_assumed(const struct slot *slot);
-
 /* Whether it is a member of the slot, or of a stack nested there. */
 bool member_is_inside(const struct member *member, const struct slot *slot);
 
 /* walk.c */
 
-struct expansion *expansion_start(const struct graph *graph, enum expansion_mode mode,
-                                  const json_t *aws) NEVER_NULL;
 /* Takes steps until none is left. */
 void expansion_run(struct expansion *expansion);
+/* Shares `view`; NULL is one that is not known. */
 void member_settle(struct member *member, const json_t *view, bool is_provisional);
+
+/* notices.c. Both borrow `key`, which is the slot's or a member's. */
+
+/* `why` is the problem of a broken item, and the reason of any other. */
+void slot_announce(const struct slot *slot, const char *key, enum item_type type,
+                   const struct error *why);
+void slot_announce_failure(const struct slot *slot, const char *key, const struct error *err);
 
 /* waits.c */
 
@@ -199,10 +216,14 @@ enum rendering { RENDERED, RENDER_DEFERRED, RENDER_FAILED };
 
 /* Gives the slot its members, with their keys and manifests. If it is deferred, *err says why. */
 enum rendering slot_render(struct slot *slot, struct error *err) MUST_CHECK;
-/* Counts a value against the limits on what one stack may render. */
-bool expansion_spend(struct expansion *expansion, const json_t *value, struct error *err)
+
+/* budget.c. Each counts against a limit on one stack, and fails beyond it. */
+
+bool expansion_spend_bytes(struct expansion *expansion, const json_t *value, struct error *err)
     MUST_CHECK;
 bool expansion_spend_items(struct expansion *expansion, size_t count, struct error *err) MUST_CHECK;
+bool expansion_spend_dependencies(struct expansion *expansion, size_t count, struct error *err)
+    MUST_CHECK;
 
 /* finish.c */
 
@@ -215,8 +236,16 @@ void member_add_link(struct member *member, struct link link, const char *path);
 void member_register(struct member *member);
 /* Adds a link to each registered member that its manifest names. */
 void member_find_links(struct member *member);
+
+/* identity.c */
+
 /* Refuses a member that is the same object as an earlier one. */
 bool slot_claim_identities(const struct slot *slot, struct error *err) MUST_CHECK;
+
+/* order.c */
+
+/* Sets survey->order and the fate of each link, or else reports the cycles. */
+void survey_order_members(struct expansion *survey, struct diagnostics *diagnostics);
 
 /* outputs.c */
 

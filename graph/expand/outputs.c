@@ -1,9 +1,7 @@
-/* What a stack shows to the outside: outputs, conditions, and the value of a free expression. */
+/* What a stack shows to the outside: its outputs and its conditions. */
 #include "graph/base/json.h"
 #include "graph/base/placeholder.h"
 #include "graph/expand/frame.h"
-
-#include <string.h>
 
 struct soft_evaluation {
     struct scope scope;
@@ -138,46 +136,4 @@ json_t *expansion_outputs(struct expansion *expansion, json_t *errors)
 json_t *expansion_conditions(struct expansion *expansion, const json_t *builtin, json_t *errors)
 {
     return frame_conditions(outermost_scope(expansion), builtin, errors);
-}
-
-static bool evaluate_free(struct expansion *expansion, const struct field *field, json_t **ret,
-                          struct error *err)
-{
-    struct scope scope = expansion ? outermost_scope(expansion) : (struct scope){0};
-    scope.hides_unfinished = false;
-    enum cel_outcome outcome =
-        expansion ? scope_evaluate(&scope, field, ret, err)
-                  : field_evaluate(field, &(struct cel_scope){0}, &(size_t){0}, ret, err);
-    if (outcome == CEL_OMIT)
-        return error_set(err, ERROR_INVALID, "omit() has no value outside a template");
-    if (outcome == CEL_VALUE || outcome == CEL_UNKNOWN)
-        return true;
-    const struct slot *skipped = expansion ? scope_absent_node(&scope, field) : NULL;
-    return skipped ? error_set(err, ERROR_ABSENT, "the node %s is skipped", skipped->key) : false;
-}
-
-bool expansion_evaluate(struct expansion *expansion, const char *text, json_t **ret,
-                        struct error *err)
-{
-    CLEANUP(cel_program_free_at) struct cel_program *program = NULL;
-    size_t offset;
-    if (cel_parse(text, strlen(text), &program, &offset, err)) {
-        struct field bare = {.expressions = &(struct expression){.program = program},
-                             .expression_count = 1,
-                             .is_whole = true};
-        return evaluate_free(expansion, &bare, ret, err);
-    }
-    json_auto_t *source = json_string(text);
-    if (!source || !text_has_expression(text))
-        return error_wrap(err, "at character %zu", offset + 1);
-
-    AUTO_DIAGNOSTICS diagnostics = {0};
-    CLEANUP(programs_release) struct table programs = {0};
-    CLEANUP(template_release) struct template template = {0};
-    template_parse(&template, source, NULL, &programs,
-                   (struct reporter){.diagnostics = &diagnostics});
-    if (!diagnostics.count)
-        return evaluate_free(expansion, &template.fields[0], ret, err);
-    error_from_report(json_array_get(diagnostics.errors, 0), err);
-    return false;
 }

@@ -4,67 +4,14 @@
 #include "graph/base/placeholder.h"
 #include "graph/expand/frame.h"
 #include "graph/lifecycle.h"
-#include "graph/limits.h"
 #include "graph/manifest.h"
-
-static void schedule(struct expansion *expansion, struct step step)
-{
-    *APPEND(expansion->steps, expansion->step_count) = step;
-}
 
 static void wake(struct expansion *expansion, struct members *waiters)
 {
     for (size_t i = 0; i < waiters->count; i++)
-        schedule(expansion, (struct step){.member = waiters->items[i]});
+        expansion_schedule(expansion, (struct step){.member = waiters->items[i]});
     free((void *)waiters->items);
     *waiters = (struct members){0};
-}
-
-/* `why` is the problem of a broken item, and the reason of any other. */
-static void announce(const struct slot *slot, const char *key, enum item_type type,
-                     const struct error *why)
-{
-    struct expansion *expansion = slot->frame->expansion;
-    struct notice *notice = NEW(struct notice);
-    struct position where = origin_locate(slot->node->origin, "");
-    notice->problem = *why;
-    error_place(&notice->problem, where);
-    notice->item = (struct item){
-        .type = type,
-        .key = key,
-        .dependencies = slot->dependencies ? json_incref(slot->dependencies) : json_array(),
-        .late_links = json_array(),
-        .where = where,
-        .problem = type == ITEM_BROKEN ? &notice->problem : NULL,
-        .reason = type == ITEM_BROKEN ? NULL : notice->problem.message,
-    };
-    *APPEND(expansion->notices, expansion->notice_count) = &notice->item;
-    *APPEND(expansion->items, expansion->item_count) = &notice->item;
-}
-
-bool member_is_inside(const struct member *member, const struct slot *slot)
-{
-    for (; member; member = member->slot->frame->owner)
-        if (member->slot == slot)
-            return true;
-    return false;
-}
-
-bool slot_is_assumed(const struct slot *slot)
-{
-    const struct member *owner = slot->frame->owner;
-    return slot->is_doubtful || slot->is_open_ended || (owner && slot_is_assumed(owner->slot));
-}
-
-/* A preview blames a node only for what it is sure of, and for the first limit that it meets. */
-static void announce_failure(const struct slot *slot, const char *key, const struct error *err)
-{
-    struct expansion *expansion = slot->frame->expansion;
-    bool is_limit = err->kind == ERROR_LIMIT;
-    bool is_blamed = expansion->mode == EXPANSION_LIVE ||
-                     (is_limit ? !expansion->has_met_limit : !slot_is_assumed(slot));
-    expansion->has_met_limit |= is_limit;
-    announce(slot, key, is_blamed ? ITEM_BROKEN : ITEM_DEFERRED, err);
 }
 
 static void finish_slot(struct slot *slot, enum slot_state state)
@@ -82,23 +29,23 @@ static void finish_slot(struct slot *slot, enum slot_state state)
         if (slot->is_doubtful)
             reader->doubtful_need = slot;
         if (!--reader->unmet_needs || reader->skipped_need == slot)
-            schedule(frame->expansion, (struct step){.slot = reader});
+            expansion_schedule(frame->expansion, (struct step){.slot = reader});
     }
     wake(frame->expansion, &slot->waiters);
     if (!--frame->unfinished_count && frame->owner)
-        schedule(frame->expansion, (struct step){.member = frame->owner});
+        expansion_schedule(frame->expansion, (struct step){.member = frame->owner});
 }
 
 static void leave_out(struct slot *slot, enum slot_state state, const struct error *why)
 {
     slot->is_skipped_early = slot->skipped_need || slot->unmet_needs;
-    announce(slot, slot->key, state == SLOT_SKIPPED ? ITEM_SKIPPED : ITEM_DEFERRED, why);
+    slot_announce(slot, slot->key, state == SLOT_SKIPPED ? ITEM_SKIPPED : ITEM_DEFERRED, why);
     finish_slot(slot, state);
 }
 
 static void break_slot(struct slot *slot, const struct error *err)
 {
-    announce_failure(slot, slot->key, err);
+    slot_announce_failure(slot, slot->key, err);
     slot->state = SLOT_BROKEN;
     if (slot->frame->expansion->mode == EXPANSION_LIVE)
         return;
@@ -149,17 +96,9 @@ void member_settle(struct member *member, const json_t *view, bool is_provisiona
 
 static void break_member(struct member *member, const struct error *err)
 {
-    announce_failure(member->slot, member->key, err);
+    slot_announce_failure(member->slot, member->key, err);
     if (member->slot->frame->expansion->mode != EXPANSION_LIVE)
         member_settle(member, NULL, true);
-}
-
-static bool spend_dependencies(struct expansion *expansion, size_t count, struct error *err)
-{
-    expansion->spent_dependencies += count;
-    return expansion->spent_dependencies <= LIMIT_DEPENDENCIES ||
-           error_set(err, ERROR_LIMIT, "the stack goes beyond the limit of %d dependencies",
-                     LIMIT_DEPENDENCIES);
 }
 
 static bool gather_dependencies(struct slot *slot, struct error *err)
@@ -170,7 +109,7 @@ static bool gather_dependencies(struct slot *slot, struct error *err)
     for (size_t i = 0; i < slot->node->need_count; i++)
         key_set_add(set, slot->frame->slots[slot->node->needs[i].node].keys);
     slot->dependencies = key_set_list(set);
-    return spend_dependencies(slot->frame->expansion, json_object_size(set), err);
+    return expansion_spend_dependencies(slot->frame->expansion, json_object_size(set), err);
 }
 
 static const struct member *twin_of(const struct member *member)
@@ -197,7 +136,7 @@ static void admit_members(struct slot *slot)
         *APPEND(expansion->members.items, expansion->members.count) = member;
         if (expansion->mode == EXPANSION_SURVEY || expansion->graph->has_open_links)
             member_register(member);
-        schedule(expansion, (struct step){.member = member});
+        expansion_schedule(expansion, (struct step){.member = member});
     }
     wake(expansion, &slot->waiters);
     if (!slot->member_count)
@@ -261,46 +200,6 @@ static void advance_slot(struct slot *slot)
         break_slot(slot, &err);
 }
 
-/* Takes `instance`. */
-static struct frame *open_frame(struct expansion *expansion, const struct blueprint *blueprint,
-                                struct member *owner, json_t *instance)
-{
-    const struct expansion *survey = expansion->graph->survey;
-    const json_t *namespace = manifest_metadata(instance, "namespace");
-    struct frame *frame = NEW(struct frame);
-    *frame = (struct frame){
-        .expansion = expansion,
-        .blueprint = blueprint,
-        .owner = owner,
-        .twin = owner    ? (owner->twin ? owner->twin->inner : NULL)
-                : survey ? survey->frames[0]
-                         : NULL,
-        .prefix = owner ? text_format("%s/", owner->key) : text_copy(""),
-        .instance = instance,
-        .namespace = namespace ? json_share(namespace) : json_string(expansion->graph->namespace),
-        .slots = memory_allocate(blueprint->node_count + 1, sizeof *frame->slots),
-        .slot_count = blueprint->node_count,
-        .unfinished_count = blueprint->node_count,
-    };
-    *APPEND(expansion->frames, expansion->frame_count) = frame;
-
-    for (size_t i = 0; i < blueprint->node_count; i++) {
-        const struct node *node = &blueprint->nodes[i];
-        frame->slots[i] = (struct slot){
-            .frame = frame,
-            .node = node,
-            .key = text_format("%s%s", frame->prefix, node->id),
-            .serial = expansion->slot_count++,
-            .unmet_needs = node->need_count,
-            .keys = json_array(),
-        };
-        /* A condition may already be false, and then nothing need be waited for. */
-        if (!node->need_count || node->include_when.field_count)
-            schedule(expansion, (struct step){.slot = &frame->slots[i]});
-    }
-    return frame;
-}
-
 static void open_nested(struct member *member)
 {
     struct expansion *expansion = member->slot->frame->expansion;
@@ -316,12 +215,12 @@ static void open_nested(struct member *member)
     json_put(instance, "metadata.uid", json_incref(uid));
     json_object_set_new(expansion->derived_uids, json_string_value(uid), json_true());
 
-    member->inner = open_frame(expansion, blueprint, member, instance);
+    member->inner = frame_open(expansion, blueprint, member, instance);
     member->inner->former_keys =
         lifecycle_split(json_string_value(manifest_annotation(instance, ANNOTATION_MOVED_FROM)));
     wake(expansion, &member->waiters);
     if (!blueprint->node_count)
-        schedule(expansion, (struct step){.member = member});
+        expansion_schedule(expansion, (struct step){.member = member});
 }
 
 static void close_nested(struct member *member)
@@ -333,7 +232,7 @@ static void close_nested(struct member *member)
     if (json_array_size(failures)) {
         error_from_report(json_array_get(failures, 0), &err);
         break_member(member, &err);
-    } else if (!expansion_spend(expansion, view, &err) ||
+    } else if (!expansion_spend_bytes(expansion, view, &err) ||
                (expansion->mode == EXPANSION_LIVE && !member_is_ready(member, view, &err))) {
         break_member(member, &err);
     } else {
@@ -354,7 +253,8 @@ static void release(struct member *member)
         member->linked_keys ? key_set_list(member->linked_keys) : json_incref(slot->dependencies);
     json_decref(TAKE(member->linked_keys));
 
-    if (!spend_dependencies(expansion, json_array_size(member->item.dependencies), &err)) {
+    if (!expansion_spend_dependencies(expansion, json_array_size(member->item.dependencies),
+                                      &err)) {
         break_member(member, &err);
     } else if (slot->node->nested) {
         open_nested(member);
@@ -394,34 +294,4 @@ void expansion_run(struct expansion *expansion)
     }
     free(TAKE(expansion->steps));
     expansion->step_count = expansion->steps_taken = 0;
-}
-
-struct expansion *expansion_start(const struct graph *graph, enum expansion_mode mode,
-                                  const json_t *aws)
-{
-    struct expansion *expansion = NEW(struct expansion);
-    *expansion = (struct expansion){
-        .graph = graph,
-        .mode = mode,
-        .aws = json_share(aws),
-        .aliases = json_object(),
-        .identities = json_object(),
-        .derived_uids = json_object(),
-        .spent_items = graph->blueprint->node_count,
-    };
-    if (graph->has_derived_uid)
-        json_object_set_new(expansion->derived_uids, json_text_at(graph->document, "metadata.uid"),
-                            json_true());
-
-    struct frame *frame =
-        open_frame(expansion, graph->blueprint, NULL, json_share(graph->document));
-    const char *cluster =
-        json_string_value(manifest_annotation(graph->document, ANNOTATION_CLUSTER));
-    const struct node *node;
-    struct error err;
-    if (cluster && blueprint_resolve(graph->blueprint, cluster, &node, &err))
-        frame->cluster = &frame->slots[node->index];
-    if (mode != EXPANSION_LIVE)
-        expansion_run(expansion);
-    return expansion;
 }

@@ -25,6 +25,9 @@ struct yaml_place {
 bool yaml_decode(struct yaml_file *file, const char *bytes, size_t length, struct error *err)
     MUST_CHECK;
 
+/* Appends the documents and places of file->text to the file, and its faults to `errors`. */
+void yaml_read_documents(struct yaml_file *file, json_t *errors);
+
 /* What an unquoted scalar means. The caller owns it; NULL for .inf and .nan, which JSON lacks. */
 json_t *yaml_resolve_plain(const char *text, size_t length);
 

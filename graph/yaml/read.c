@@ -224,7 +224,7 @@ static bool merge_mapping(json_t *mapping, struct yaml_place *place, const json_
     return true;
 }
 
-static bool merge(json_t *mapping, struct yaml_place *place, const struct parsed *sources)
+static bool merge_sources(json_t *mapping, struct yaml_place *place, const struct parsed *sources)
 {
     if (!json_is_array(sources->value))
         return merge_mapping(mapping, place, sources->value, sources->place);
@@ -269,50 +269,66 @@ static bool is_merge_key(const yaml_event_t *event)
            text_equal((const char *)event->data.scalar.value, "<<");
 }
 
+/* The value of a mapping's <<, which is applied last so that the mapping's own keys win. */
+struct merge {
+    struct parsed sources;
+    struct yaml_mark mark;
+};
+
+static void merge_release(struct merge *merge)
+{
+    parsed_release(&merge->sources);
+}
+
+/* The current event starts the key. */
+static bool read_member(struct reader *reader, struct parsed *mapping, struct yaml_place *place,
+                        struct merge *merge)
+{
+    CLEANUP(parsed_release) struct parsed key = {0}, member = {0};
+    struct yaml_mark mark = mark_of(reader->event.start_mark);
+    bool merges = is_merge_key(&reader->event);
+    struct error err;
+    if (!read_node(reader, &key))
+        return false;
+    if (!key.place->is_scalar || json_is_null(key.value)) {
+        error_format(&err, ERROR_INVALID, "malformed YAML: a key must be text");
+        return report_syntax(reader, mark, mark.line, &err);
+    }
+    if (!advance(reader) || !read_node(reader, &member))
+        return false;
+    extent_include(&mapping->extent, member.extent);
+    mapping->extent.bytes += key.extent.bytes;
+
+    if (!merges)
+        return add_member(reader, mapping->value, place, mark, key.value, &member);
+    if (merge->sources.value) {
+        error_format(&err, ERROR_INVALID, "duplicate key \"<<\"");
+        error_format_hint(&err, "to merge several mappings, write <<: [*first, *second]");
+        return report(reader, mark, &err);
+    }
+    *merge = (struct merge){{.value = TAKE(member.value), .place = member.place}, mark};
+    return true;
+}
+
 static bool read_mapping(struct reader *reader, struct parsed *ret)
 {
     struct yaml_place *place = place_new(reader);
-    CLEANUP(parsed_release) struct parsed merged = {0};
-    struct yaml_mark merge_mark = {0};
-    struct error err;
+    CLEANUP(merge_release) struct merge merge = {0};
     *ret = (struct parsed){json_object(), place, {.values = 1, .depth = 1}};
-
     for (;;) {
         if (!advance(reader))
             return false;
         place->last_line = last_line_of(&reader->event);
         if (reader->event.type == YAML_MAPPING_END_EVENT)
             break;
-        CLEANUP(parsed_release) struct parsed key = {0}, member = {0};
-        struct yaml_mark mark = mark_of(reader->event.start_mark);
-        bool merges = is_merge_key(&reader->event);
-        if (!read_node(reader, &key))
+        if (!read_member(reader, ret, place, &merge))
             return false;
-        if (!key.place->is_scalar || json_is_null(key.value)) {
-            error_format(&err, ERROR_INVALID, "malformed YAML: a key must be text");
-            return report_syntax(reader, mark, mark.line, &err);
-        }
-        if (!advance(reader) || !read_node(reader, &member))
-            return false;
-        extent_include(&ret->extent, member.extent);
-        ret->extent.bytes += key.extent.bytes;
-
-        if (merges && merged.value) {
-            error_format(&err, ERROR_INVALID, "duplicate key \"<<\"");
-            error_format_hint(&err, "to merge several mappings, write <<: [*first, *second]");
-            if (!report(reader, mark, &err))
-                return false;
-        } else if (merges) {
-            merged = (struct parsed){.value = TAKE(member.value), .place = member.place};
-            merge_mark = mark;
-        } else if (!add_member(reader, ret->value, place, mark, key.value, &member)) {
-            return false;
-        }
     }
-    if (!merged.value || merge(ret->value, place, &merged))
+    if (!merge.sources.value || merge_sources(ret->value, place, &merge.sources))
         return true;
+    struct error err;
     error_format(&err, ERROR_INVALID, "<< needs a mapping, or a list of mappings");
-    return report(reader, merge_mark, &err);
+    return report(reader, merge.mark, &err);
 }
 
 static bool check_tag(struct reader *reader, const char *tag)
@@ -388,7 +404,7 @@ static void read_documents(struct reader *reader)
     }
 }
 
-static void read_yaml(struct yaml_file *file, json_t *errors)
+void yaml_read_documents(struct yaml_file *file, json_t *errors)
 {
     yaml_index_lines(file);
     struct reader reader = {.file = file, .errors = errors, .anchor_indexes = json_object()};
@@ -402,72 +418,4 @@ static void read_yaml(struct yaml_file *file, json_t *errors)
     json_decref(reader.anchor_indexes);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
-}
-
-static void drop_documents(struct yaml_file *file)
-{
-    while (file->document_count)
-        json_decref(file->documents[--file->document_count].value);
-    free(TAKE(file->documents));
-}
-
-struct yaml_file *yaml_file_read(const char *name, const char *bytes, size_t length, json_t *errors)
-{
-    struct yaml_file *file = NEW(struct yaml_file);
-    struct error err;
-    file->name = text_mend_utf8(name);
-    if (!yaml_decode(file, bytes, length, &err)) {
-        json_array_append_new(errors, error_to_json(&err));
-        return file;
-    }
-    json_auto_t *found = json_array();
-    read_yaml(file, found);
-
-    AUTO_FREE char *respelled = json_array_size(found) ? yaml_respell_json(file->text) : NULL;
-    if (respelled) {
-        drop_documents(file);
-        json_array_clear(found);
-        free(file->text);
-        file->length = strlen(respelled);
-        file->text = TAKE(respelled);
-        read_yaml(file, found);
-    }
-    json_array_extend(errors, found);
-    return file;
-}
-
-void yaml_file_free(struct yaml_file *file)
-{
-    if (!file)
-        return;
-    drop_documents(file);
-    for (size_t i = 0; i < file->place_count; i++) {
-        for (size_t m = 0; m < file->places[i]->member_count; m++)
-            free(file->places[i]->members[m].key);
-        free(file->places[i]->members);
-        free(file->places[i]);
-    }
-    free(file->places);
-    free(file->line_starts);
-    free(file->text);
-    free(file->name);
-    free(file);
-}
-
-bool yaml_read_value(const char *name, const char *bytes, size_t length, json_t **ret,
-                     struct error *err)
-{
-    json_auto_t *errors = json_array();
-    CLEANUP(yaml_file_free_at) struct yaml_file *file = yaml_file_read(name, bytes, length, errors);
-    const json_t *first = json_array_get(errors, 0);
-    if (!first) {
-        *ret = file->document_count ? json_share(file->documents[0].value) : json_null();
-        return true;
-    }
-    bool is_limit = text_equal(json_text_at(first, "kind"), error_kind_name(ERROR_LIMIT));
-    error_format(err, is_limit ? ERROR_LIMIT : ERROR_INVALID, "%s", json_text_at(first, "message"));
-    if (json_text_at(first, "hint"))
-        error_format_hint(err, "%s", json_text_at(first, "hint"));
-    return error_at(err, (struct position){name, (int)json_integer_value(json_at(first, "line")),
-                                           (int)json_integer_value(json_at(first, "column"))});
 }

@@ -5,6 +5,7 @@
 #include "graph/expansion.h"
 #include "graph/lifecycle.h"
 #include "graph/yaml/yaml.h"
+#include "tests/unit/support/text_input.h"
 
 #include <stdint.h>
 

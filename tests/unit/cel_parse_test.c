@@ -64,7 +64,7 @@ static char *describe_references(const char *text)
         const struct cel_reference *reference = &references[i];
         buffer_printf(&out, "%s%s:%s@%zu", i ? " " : "", reference->name, reference->path,
                       reference->offset);
-        if (reference->is_guarded)
+        if (!text_equal(reference->required_path, reference->path))
             buffer_printf(&out, "?%s", reference->required_path);
         if (reference->is_builtin)
             buffer_add_char(&out, '!');

@@ -1,0 +1,74 @@
+/* A file's life: its bytes are decoded, then read as YAML or, failing that, as JSON. */
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+#include "graph/yaml/internal.h"
+
+#include <string.h>
+
+static void drop_documents(struct yaml_file *file)
+{
+    while (file->document_count)
+        json_decref(file->documents[--file->document_count].value);
+    free(TAKE(file->documents));
+}
+
+struct yaml_file *yaml_file_read(const char *name, const char *bytes, size_t length, json_t *errors)
+{
+    struct yaml_file *file = NEW(struct yaml_file);
+    struct error err;
+    file->name = text_mend_utf8(name);
+    if (!yaml_decode(file, bytes, length, &err)) {
+        json_array_append_new(errors, error_to_json(&err));
+        return file;
+    }
+    json_auto_t *found = json_array();
+    yaml_read_documents(file, found);
+
+    AUTO_FREE char *respelled = json_array_size(found) ? yaml_respell_json(file->text) : NULL;
+    if (respelled) {
+        drop_documents(file);
+        json_array_clear(found);
+        free(file->text);
+        file->length = strlen(respelled);
+        file->text = TAKE(respelled);
+        yaml_read_documents(file, found);
+    }
+    json_array_extend(errors, found);
+    return file;
+}
+
+void yaml_file_free(struct yaml_file *file)
+{
+    if (!file)
+        return;
+    drop_documents(file);
+    for (size_t i = 0; i < file->place_count; i++) {
+        for (size_t m = 0; m < file->places[i]->member_count; m++)
+            free(file->places[i]->members[m].key);
+        free(file->places[i]->members);
+        free(file->places[i]);
+    }
+    free(file->places);
+    free(file->line_starts);
+    free(file->text);
+    free(file->name);
+    free(file);
+}
+
+bool yaml_read_value(const char *name, const char *bytes, size_t length, json_t **ret,
+                     struct error *err)
+{
+    json_auto_t *errors = json_array();
+    CLEANUP(yaml_file_free_at) struct yaml_file *file = yaml_file_read(name, bytes, length, errors);
+    const json_t *first = json_array_get(errors, 0);
+    if (!first) {
+        *ret = file->document_count ? json_share(file->documents[0].value) : json_null();
+        return true;
+    }
+    bool is_limit = text_equal(json_text_at(first, "kind"), error_kind_name(ERROR_LIMIT));
+    error_format(err, is_limit ? ERROR_LIMIT : ERROR_INVALID, "%s", json_text_at(first, "message"));
+    if (json_text_at(first, "hint"))
+        error_format_hint(err, "%s", json_text_at(first, "hint"));
+    return error_at(err, (struct position){name, (int)json_integer_value(json_at(first, "line")),
+                                           (int)json_integer_value(json_at(first, "column"))});
+}
