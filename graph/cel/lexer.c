@@ -1,5 +1,6 @@
 #include "graph/cel/lexer.h"
 
+#include "graph/base/utf8.h"
 #include "graph/cel/number.h"
 
 #include <ctype.h>
@@ -75,15 +76,6 @@ static bool read_number(struct cel_lexer *lexer)
     return accept_literal(lexer, number);
 }
 
-static void add_utf8(struct buffer *out, uint32_t character)
-{
-    static const uint8_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    int trailing = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    buffer_add_char(out, (char)(leads[trailing] | character >> (6 * trailing)));
-    while (trailing-- > 0)
-        buffer_add_char(out, (char)(0x80 | (character >> (6 * trailing) & 0x3F)));
-}
-
 static bool take_digits(struct span *rest, size_t count, unsigned base, uint64_t *ret)
 {
     return rest->length >= count && span_to_unsigned(span_take(rest, count), base, ret);
@@ -131,7 +123,7 @@ static bool read_string_part(struct cel_lexer *lexer, const struct quoting *quot
     if (quoting->is_bytes)
         buffer_add_char(content, (char)code);
     else
-        add_utf8(content, (uint32_t)code);
+        buffer_add_utf8(content, (uint32_t)code);
     return true;
 }
 

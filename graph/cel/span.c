@@ -1,11 +1,7 @@
 #include "graph/cel/span.h"
 
 #include "graph/base/text.h"
-
-static bool continues_character(char byte)
-{
-    return (byte & 0xC0) == 0x80;
-}
+#include "graph/base/utf8.h"
 
 int span_compare(struct span left, struct span right)
 {
@@ -49,10 +45,7 @@ bool span_is_utf8(struct span span)
 
 size_t span_count_characters(struct span span)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < span.length; i++)
-        count += !continues_character(span.data[i]);
-    return count;
+    return utf8_count(span.data, span.length);
 }
 
 struct span span_take(struct span *rest, size_t length)
@@ -81,7 +74,7 @@ struct span span_take_until(struct span *rest, const char *set)
 struct span span_take_character(struct span *rest)
 {
     size_t length = 1;
-    while (continues_character(span_at(*rest, length)))
+    while (utf8_is_continuation(span_at(*rest, length)))
         length++;
     return span_take(rest, length);
 }

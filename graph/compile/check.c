@@ -1,4 +1,5 @@
 /* The static checker: the names and types in every expression. */
+#include "graph/base/input_error.h"
 #include "graph/base/json.h"
 #include "graph/compile/internal.h"
 #include "graph/schema/schema.h"
@@ -176,7 +177,7 @@ static json_t *check_expression(const struct checker *checker, const struct fiel
         const json_t *mistake = json_array_get(mistakes, i);
         size_t offset = (size_t)json_integer_value(json_object_get(mistake, "offset"));
         struct error err;
-        problem_to_error(mistake, (struct origin){0}, &err);
+        input_error_from_json(mistake, &err);
         report_in_field(checker, field, expression->start + strlen("${") + offset, &err);
     }
     return type;

@@ -1,4 +1,5 @@
 /* Errors as they leave the compiler: in order, and with excerpts that show no secret. */
+#include "graph/base/input_error.h"
 #include "graph/base/json.h"
 #include "graph/compile/internal.h"
 #include "graph/limits.h"
@@ -73,10 +74,7 @@ bool project_tell(const struct project *project, const struct diagnostics *diagn
     AUTO_FREE struct placed_error *placed = memory_allocate(count + 1, sizeof *placed);
     for (size_t i = 0; i < count; i++) {
         json_t *error = json_array_get(diagnostics->errors, i);
-        struct position where = {json_text_at(error, "file"),
-                                 (int)json_integer_value(json_at(error, "line")),
-                                 (int)json_integer_value(json_at(error, "column"))};
-        placed[i] = (struct placed_error){error, where, i};
+        placed[i] = (struct placed_error){error, input_error_position(error), i};
     }
     qsort(placed, count, sizeof *placed, by_place);
 

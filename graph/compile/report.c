@@ -1,5 +1,6 @@
 #include "graph/compile/report.h"
 
+#include "graph/base/input_error.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 #include "graph/limits.h"
@@ -101,25 +102,12 @@ void report_text(struct reporter reporter, const char *path, const char *hint, c
 void problem_to_error(const json_t *problem, struct origin origin, struct error *err)
 {
     const char *path = json_text_at(problem, "path") ? json_text_at(problem, "path") : "";
-    const char *message = json_text_at(problem, "message");
-    bool is_limit = text_equal(json_text_at(problem, "kind"), error_kind_name(ERROR_LIMIT));
     bool is_key = json_is_true(json_object_get(problem, "isKey"));
-
-    error_format(err, is_limit ? ERROR_LIMIT : ERROR_INVALID, "%s", message);
-    if (*path && !text_starts_with(message, path))
+    input_error_from_json(problem, err);
+    if (*path && !text_starts_with(err->message, path))
         error_format_context(err, "%s", path);
-    if (json_text_at(problem, "hint"))
-        error_format_hint(err, "%s", json_text_at(problem, "hint"));
     error_place(err,
                 yaml_locate(origin.file, origin.place, path, is_key ? YAML_AT_KEY : YAML_AT_VALUE));
-}
-
-void error_from_report(const json_t *reported, struct error *err)
-{
-    problem_to_error(reported, (struct origin){0}, err);
-    error_place(err, (struct position){json_text_at(reported, "file"),
-                                       (int)json_integer_value(json_at(reported, "line")),
-                                       (int)json_integer_value(json_at(reported, "column"))});
 }
 
 void report_problems(struct reporter reporter, const json_t *problems)

@@ -44,8 +44,6 @@ void report_problems(struct reporter reporter, const json_t *problems);
 
 /* Sets *err from a problem, with its path before the message. */
 void problem_to_error(const json_t *problem, struct origin origin, struct error *err);
-/* The reverse of error_to_json(), for the kinds of error that the compiler gives. */
-void error_from_report(const json_t *reported, struct error *err);
 
 /* "a -> b -> a" from an array of names; the middle of a long one is left out. */
 char *cycle_text(const json_t *names) NEVER_NULL;

@@ -1,4 +1,5 @@
 /* The value of an expression that is no part of the stack, in the stack's scope. */
+#include "graph/base/input_error.h"
 #include "graph/expand/frame.h"
 
 #include <string.h>
@@ -42,6 +43,6 @@ bool expansion_evaluate(struct expansion *expansion, const char *text, json_t **
                    (struct reporter){.diagnostics = &diagnostics});
     if (!diagnostics.count)
         return evaluate_free(expansion, &template.fields[0], ret, err);
-    error_from_report(json_array_get(diagnostics.errors, 0), err);
+    input_error_from_json(json_array_get(diagnostics.errors, 0), err);
     return false;
 }

@@ -1,5 +1,6 @@
 /* Moves slots and members along as what they wait for arrives. Steps go through a queue, so a long
  * chain takes no stack, and each edge is looked at a bounded number of times. */
+#include "graph/base/input_error.h"
 #include "graph/base/json.h"
 #include "graph/base/placeholder.h"
 #include "graph/expand/frame.h"
@@ -230,7 +231,7 @@ static void close_nested(struct member *member)
     json_auto_t *view = frame_view((struct scope){.frame = member->inner}, failures);
     struct error err;
     if (json_array_size(failures)) {
-        error_from_report(json_array_get(failures, 0), &err);
+        input_error_from_json(json_array_get(failures, 0), &err);
         break_member(member, &err);
     } else if (!expansion_spend_bytes(expansion, view, &err) ||
                (expansion->mode == EXPANSION_LIVE && !member_is_ready(member, view, &err))) {

@@ -2,6 +2,7 @@
 #include "graph/base/json.h"
 #include "graph/base/placeholder.h"
 #include "graph/base/text.h"
+#include "graph/base/utf8.h"
 #include "graph/limits.h"
 #include "graph/schema/rule.h"
 #include "graph/schema/schema.h"
@@ -123,9 +124,8 @@ static bool check_range(const json_t *schema, const char *least_key, const char 
 
 static bool check_string(struct subject subject, struct error *err)
 {
-    size_t characters = 0;
-    for (const char *at = json_string_value(subject.value); *at; at++)
-        characters += ((unsigned char)*at & 0xC0) != 0x80;
+    size_t characters =
+        utf8_count(json_string_value(subject.value), json_string_length(subject.value));
     if (!check_range(subject.schema, "minLength", "maxLength", (double)characters, " characters",
                      err))
         return false;

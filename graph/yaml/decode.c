@@ -1,9 +1,8 @@
 /* Bytes as editors and shells save them, to UTF-8 with plain line ends. */
 #include "graph/base/text.h"
+#include "graph/base/utf8.h"
 #include "graph/limits.h"
 #include "graph/yaml/internal.h"
-
-#include <string.h>
 
 enum encoding { UTF8, UTF16_LITTLE, UTF16_BIG, UTF32 };
 
@@ -47,15 +46,6 @@ static size_t read_character(const char *bytes, size_t length, enum encoding enc
     return (low & 0xFC00) == LOW_SURROGATE ? 4 : 0;
 }
 
-static void add_character(struct buffer *text, uint32_t character)
-{
-    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    int following = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    buffer_add_char(text, (char)(leads[following] | character >> (6 * following)));
-    while (following--)
-        buffer_add_char(text, (char)(0x80 | (character >> (6 * following) & 0x3F)));
-}
-
 static bool is_control(uint32_t character)
 {
     return character < ' ' && character != '\t' && character != '\n' && character != '\r';
@@ -96,7 +86,7 @@ bool yaml_decode(struct yaml_file *file, const char *bytes, size_t length, struc
         if (is_dropped)
             continue;
         bool ends_line = character == '\r' || character == '\n';
-        add_character(&text, ends_line ? '\n' : character);
+        buffer_add_utf8(&text, ends_line ? '\n' : character);
         where.line += ends_line;
         where.column = ends_line ? 1 : where.column + 1;
     }

@@ -1,4 +1,5 @@
 /* A file's life: its bytes are decoded, then read as YAML or, failing that, as JSON. */
+#include "graph/base/input_error.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 #include "graph/yaml/internal.h"
@@ -60,15 +61,10 @@ bool yaml_read_value(const char *name, const char *bytes, size_t length, json_t 
 {
     json_auto_t *errors = json_array();
     CLEANUP(yaml_file_free_at) struct yaml_file *file = yaml_file_read(name, bytes, length, errors);
-    const json_t *first = json_array_get(errors, 0);
-    if (!first) {
-        *ret = file->document_count ? json_share(file->documents[0].value) : json_null();
-        return true;
+    if (json_array_size(errors)) {
+        input_error_from_json(json_array_get(errors, 0), err);
+        return false;
     }
-    bool is_limit = text_equal(json_text_at(first, "kind"), error_kind_name(ERROR_LIMIT));
-    error_format(err, is_limit ? ERROR_LIMIT : ERROR_INVALID, "%s", json_text_at(first, "message"));
-    if (json_text_at(first, "hint"))
-        error_format_hint(err, "%s", json_text_at(first, "hint"));
-    return error_at(err, (struct position){name, (int)json_integer_value(json_at(first, "line")),
-                                           (int)json_integer_value(json_at(first, "column"))});
+    *ret = file->document_count ? json_share(file->documents[0].value) : json_null();
+    return true;
 }

@@ -1,17 +1,21 @@
 /* From a path in a document to a place in its file, and from there to the text. */
-#include "graph/base/json.h"
+#include "graph/base/path_step.h"
 #include "graph/base/text.h"
+#include "graph/base/utf8.h"
 #include "graph/yaml/internal.h"
 
 #include <string.h>
 
 enum { EXCERPT_WIDTH = 120, EXCERPT_LEAD = 60, LINES_PER_INDEX = 64 };
 
-static const struct yaml_member *member_named(const struct yaml_place *place, const char *key)
+static const struct yaml_member *member_named(const struct yaml_place *place, const char *key,
+                                              size_t length)
 {
-    for (size_t i = 0; place && i < place->member_count; i++)
-        if (text_equal(place->members[i].key, key))
+    for (size_t i = 0; place && i < place->member_count; i++) {
+        const char *name = place->members[i].key;
+        if (name && !strncmp(name, key, length) && !name[length])
             return &place->members[i];
+    }
     return NULL;
 }
 
@@ -22,7 +26,7 @@ static const struct yaml_member *member_at(const struct yaml_place *place, size_
 
 const struct yaml_place *yaml_place_member(const struct yaml_place *place, const char *key)
 {
-    const struct yaml_member *member = member_named(place, key);
+    const struct yaml_member *member = member_named(place, key, strlen(key));
     return member ? member->place : NULL;
 }
 
@@ -35,25 +39,9 @@ const struct yaml_place *yaml_place_element(const struct yaml_place *place, size
 /* Follows the first step of *path and moves past it. */
 static const struct yaml_member *follow(const struct yaml_place *place, const char **path)
 {
-    const char *at = *path + (**path == '.');
-    if (at[0] == '[' && at[1] != '"') {
-        char *end;
-        size_t index = strtoul(at + 1, &end, 10);
-        *path = end + (*end == ']');
-        return member_at(place, index);
-    }
-    AUTO_BUFFER key = {0};
-    if (at[0] == '[') {
-        for (at += 2; *at && *at != '"'; at++) {
-            at += *at == '\\' && at[1];
-            buffer_add_char(&key, *at);
-        }
-        *path = at + strspn(at, "\"]");
-    } else {
-        *path = at + strcspn(at, ".[");
-        buffer_add(&key, at, (size_t)(*path - at));
-    }
-    return member_named(place, buffer_text(&key));
+    AUTO_PATH_STEP step = {0};
+    *path = path_step_read(*path, &step);
+    return step.key ? member_named(place, step.key, step.key_length) : member_at(place, step.index);
 }
 
 struct position yaml_locate(const struct yaml_file *file, const struct yaml_place *place,
@@ -107,17 +95,12 @@ const char *yaml_line(const struct yaml_file *file, int line)
     return *at ? at : NULL;
 }
 
-static bool is_continuation(char byte)
-{
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
 static const char *skip_characters(const char *at, int count)
 {
     for (; count > 0 && *at && *at != '\n'; count--)
         do
             at++;
-        while (is_continuation(*at));
+        while (utf8_is_continuation(*at));
     return at;
 }
 
@@ -143,7 +126,7 @@ struct position yaml_locate_within(const struct yaml_file *file, const struct ya
             gap = 0;
         }
         where.line += *source == '\n';
-        where.column = *source == '\n' ? 1 : where.column + !is_continuation(source[1]);
+        where.column = *source == '\n' ? 1 : where.column + !utf8_is_continuation(source[1]);
     }
     return start;
 }
