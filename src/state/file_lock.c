@@ -45,12 +45,17 @@ bool file_lock_take(const char *path, const char *who, struct file_lock **ret, s
     return true;
 }
 
-bool file_lock_is_held(const struct file_lock *lock)
+bool file_is_at(int descriptor, const char *path)
 {
     struct stat held;
     struct stat named;
-    return fstat(lock->descriptor, &held) == 0 && stat(lock->path, &named) == 0 &&
+    return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 &&
            held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+bool file_lock_is_held(const struct file_lock *lock)
+{
+    return file_is_at(lock->descriptor, lock->path);
 }
 
 void file_lock_release(struct file_lock *lock)

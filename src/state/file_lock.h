@@ -12,3 +12,6 @@ bool file_lock_take(const char *path, const char *who, struct file_lock **ret, s
 bool file_lock_is_held(const struct file_lock *lock);
 void file_lock_release(struct file_lock *lock);
 DEFINE_CLEANUP(struct file_lock, file_lock_release)
+
+/* Whether `path` still leads to this open file. */
+bool file_is_at(int descriptor, const char *path);

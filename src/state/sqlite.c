@@ -7,19 +7,20 @@
 #include "graph/base/text.h"
 #include "state/database.h"
 #include "state/file_lock.h"
+#include "state/folder.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#define DATABASE_FILE "state.db"
+#define LOCKS_FOLDER "locks"
 #define PARAMETERS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 struct sqlite_store {
     struct store base;
-    char *directory;
+    struct folder folder;
     pthread_mutex_t mutex;
     sqlite3 *database; /* NULL until the file exists */
 };
@@ -46,22 +47,10 @@ static sqlite3_int64 entry_checksum(const char *key, const char *value)
 
 static bool open_if_present(struct sqlite_store *store, struct error *err)
 {
-    if (store->database)
+    if (store->database || !folder_enter(&store->folder))
         return true;
-    AUTO_FREE char *path = text_format("%s/state.db", store->directory);
+    AUTO_FREE char *path = text_format("%s/" DATABASE_FILE, store->folder.path);
     return database_open(path, &store->database, err);
-}
-
-/* A committed copy of the state would act as the same holder. This is a courtesy, so it may fail.
- */
-static void hide_from_git(const char *directory)
-{
-    AUTO_FREE char *path = text_format("%s/.gitignore", directory);
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file < 0)
-        return;
-    dprintf(file, "*\n");
-    close(file);
 }
 
 static bool open_or_create(struct sqlite_store *store, struct error *err)
@@ -69,18 +58,15 @@ static bool open_or_create(struct sqlite_store *store, struct error *err)
     if (!open_if_present(store, err))
         return false;
 
-    bool is_new = access(store->directory, F_OK) != 0;
-    AUTO_FREE char *locks = text_format("%s/locks", store->directory);
-    if (!directory_create(locks, err)) {
+    AUTO_FREE char *locks = text_format("%s/" LOCKS_FOLDER, store->folder.path);
+    if (!folder_enter_or_make(&store->folder, err) || !directory_create(locks, err)) {
         err->kind = ERROR_STATE;
         return false;
     }
-    if (is_new)
-        hide_from_git(store->directory);
     if (store->database)
         return true;
 
-    AUTO_FREE char *path = text_format("%s/state.db", store->directory);
+    AUTO_FREE char *path = text_format("%s/" DATABASE_FILE, store->folder.path);
     if (!database_create(path, err) || !open_if_present(store, err))
         return false;
     return store->database || error_set(err, ERROR_STATE, "%s was removed while in use", path);
@@ -167,7 +153,7 @@ static bool load_stack(struct store *base, const char *stack, json_t **ret, stru
 static char *lock_path(const struct sqlite_store *store, const char *stack)
 {
     AUTO_FREE char *hash = digest_sha256_hex(stack, strlen(stack));
-    return text_format("%s/locks/%.32s", store->directory, hash);
+    return text_format("%s/" LOCKS_FOLDER "/%.32s", store->folder.path, hash);
 }
 
 static bool take_file_lock(const struct sqlite_store *store, const char *stack, const char *who,
@@ -294,12 +280,25 @@ static bool commit_changes(struct store_lock *base, const json_t *changes, struc
     return database_end(store->database, ok, err);
 }
 
+static bool is_unused(struct sqlite_store *store)
+{
+    json_auto_t *names = NULL;
+    struct error err;
+    return folder_claim(&store->folder) && list_stacks(&store->base, &names, &err) &&
+           json_array_size(names) == 0;
+}
+
+/* A first run that fails or is declined has taken a lock, but should leave nothing behind. */
 static void close_store(struct store *base)
 {
     struct sqlite_store *store = (struct sqlite_store *)base;
+    bool is_to_go = is_unused(store);
     sqlite3_close(store->database);
+    if (is_to_go)
+        folder_remove(&store->folder, (const char *const[]){DATABASE_FILE "-journal", DATABASE_FILE,
+                                                            LOCKS_FOLDER, NULL});
     pthread_mutex_destroy(&store->mutex);
-    free(store->directory);
+    folder_release(&store->folder);
     free(store);
 }
 
@@ -318,7 +317,7 @@ struct store *sqlite_store_new(const char *directory)
 {
     struct sqlite_store *store = NEW(struct sqlite_store);
     store->base.ops = &operations;
-    store->directory = text_copy(directory);
+    store->folder = folder_at(directory);
     pthread_mutex_init(&store->mutex, NULL);
     return &store->base;
 }

@@ -2,5 +2,6 @@
 #pragma once
 #include "engine/store.h"
 
-/* Touches nothing until it is used; the first lock creates the directory. The caller closes it. */
+/* Touches nothing until it is used. The first lock creates the directory, which goes again on
+ * closing if nothing was stored. The caller closes it. */
 struct store *sqlite_store_new(const char *directory) NEVER_NULL;

@@ -43,3 +43,10 @@ def test_only_a_folder_that_is_made_for_the_state_is_hidden_from_git(stackctl, m
 
     stackctl.apply(stack, "--state", ".", "--adopt")
     assert not (stackctl.folder / ".gitignore").exists()
+
+
+def test_a_first_run_that_writes_nothing_leaves_nothing(stackctl, moto):
+    stackctl("init")
+    stackctl.apply("-f", "stack.yaml", env={"AWS_ACCESS_KEY_ID": None}, status=1)
+    assert "--yes" in stackctl("apply", "-f", "stack.yaml", status=1).stderr
+    assert [it.name for it in stackctl.folder.iterdir()] == ["stack.yaml"]

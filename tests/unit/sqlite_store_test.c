@@ -4,11 +4,13 @@
 #include "state/sqlite.h"
 #include "tests/unit/support/check.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -121,6 +123,55 @@ static void reading_creates_nothing(void **state)
     assert_entries("{}");
     assert_stacks("[]");
     assert_int_not_equal(access(directory, F_OK), 0);
+}
+
+static struct store *store_that_has_locked(void)
+{
+    struct store *store = sqlite_store_new(directory);
+    store->ops->unlock(take_lock(store, STACK, "first"));
+    return store;
+}
+
+static void a_directory_that_got_no_entry_goes_again(void **state)
+{
+    store_close(store_that_has_locked());
+    assert_int_not_equal(access(directory, F_OK), 0);
+
+    struct error err;
+    assert_true(directory_create(directory, &err));
+    store_close(store_that_has_locked());
+    assert_int_equal(access(directory, F_OK), 0); /* it was the user's own */
+}
+
+static void a_directory_stays_for_another_who_has_written(void **state)
+{
+    struct store *maker = store_that_has_locked();
+    commit(STACK, "{'a': 1}");
+    store_close(maker);
+    assert_entries("{'a': 1}");
+}
+
+static void a_directory_stays_for_another_who_is_about_to_write(void **state)
+{
+    struct store *maker = store_that_has_locked();
+    AUTO_STORE *store = sqlite_store_new(directory);
+    struct store_lock *lock = take_lock(store, STACK, "second");
+    store_close(maker);
+
+    json_auto_t *changes = parse_json("{'a': 1}");
+    struct error err;
+    assert_true(store->ops->commit(lock, changes, &err));
+    store->ops->unlock(lock);
+    assert_entries("{'a': 1}");
+}
+
+static void a_scripts_own_lock_on_the_directory_is_no_obstacle(void **state)
+{
+    commit(STACK, "{'a': 1}");
+    int descriptor = open(directory, O_RDONLY | O_CLOEXEC);
+    assert_int_equal(flock(descriptor, LOCK_EX), 0);
+    assert_entries("{'a': 1}");
+    close(descriptor);
 }
 
 static void commits_set_and_remove_entries(void **state)
@@ -292,6 +343,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         STORE_TEST(reading_creates_nothing),
+        STORE_TEST(a_directory_that_got_no_entry_goes_again),
+        STORE_TEST(a_directory_stays_for_another_who_has_written),
+        STORE_TEST(a_directory_stays_for_another_who_is_about_to_write),
+        STORE_TEST(a_scripts_own_lock_on_the_directory_is_no_obstacle),
         STORE_TEST(commits_set_and_remove_entries),
         STORE_TEST(files_are_private_whatever_the_umask),
         STORE_TEST(a_live_holder_is_named_and_a_dead_one_forgotten),
