@@ -7,7 +7,7 @@
 bool text_is_one_of(const char *text, const char *words)
 {
     size_t length = text ? strlen(text) : 0;
-    while (length && *words) {
+    while (length && words && *words) {
         size_t word_length = strcspn(words, " ");
         if (word_length == length && !memcmp(words, text, length))
             return true;

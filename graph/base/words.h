@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* `text` may be NULL. */
+/* Either may be NULL. */
 bool text_is_one_of(const char *text, const char *words);
 /* The word that `text` is likeliest to be a slip for, which the caller frees; NULL if none is. */
 char *words_nearest(const char *text, const char *words);

@@ -23,14 +23,6 @@ bool words_next(struct words *words)
     return length > 0;
 }
 
-bool words_have(const char *words, const char *word)
-{
-    for (struct words each = {.rest = words}; words_next(&each);)
-        if (text_equal(each.word, word))
-            return true;
-    return false;
-}
-
 bool bindings_next(struct bindings *bindings)
 {
     if (!words_next(&bindings->words))
@@ -45,7 +37,7 @@ bool bindings_next(struct bindings *bindings)
 
 static bool is_constant(const char *source)
 {
-    return isdigit((unsigned char)*source) || words_have("true false {}", source);
+    return isdigit((unsigned char)*source) || text_is_one_of(source, "true false {}");
 }
 
 bool source_is_path(const char *source)

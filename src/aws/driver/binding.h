@@ -1,5 +1,7 @@
 /* The small language of the tables, which table.h describes. It is never read from input. */
 #pragma once
+#include "graph/base/words.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 
@@ -12,8 +14,6 @@ struct words {
 };
 
 bool words_next(struct words *words);
-/* Whether `word` is among the words. Either may be NULL. */
-bool words_have(const char *words, const char *word);
 
 /* Start it as {.words.rest = bindings}. The texts last until the next step. */
 struct bindings {

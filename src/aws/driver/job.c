@@ -51,8 +51,8 @@ bool aws_job_follow(struct aws_task *task, bool *is_running, struct error *err)
     if (!aws_step_run(task, &job->get, &found, err) && err->kind != ERROR_DENIED)
         return false;
     const char *state = json_text_at(found, job->states.path);
-    bool has_failed = words_have(job->states.failed, state);
-    *is_running = state && !has_failed && !words_have(job->states.ready, state);
+    bool has_failed = text_is_one_of(state, job->states.failed);
+    *is_running = state && !has_failed && !text_is_one_of(state, job->states.ready);
     if (!*is_running)
         set_job(task, NULL);
     if (!has_failed)

@@ -28,19 +28,19 @@ bool aws_read_raw(struct aws_task *task, json_t **ret, struct error *err)
 
 static enum object_state state_named(const struct aws_states *states, const char *word)
 {
-    if (words_have(states->ready, word))
+    if (text_is_one_of(word, states->ready))
         return OBJECT_READY;
-    if (words_have(states->unready, word))
+    if (text_is_one_of(word, states->unready))
         return OBJECT_UNREADY;
-    if (words_have(states->failed, word))
+    if (text_is_one_of(word, states->failed))
         return OBJECT_FAILED;
-    return words_have(states->deleting, word) ? OBJECT_DELETING : OBJECT_PENDING;
+    return text_is_one_of(word, states->deleting) ? OBJECT_DELETING : OBJECT_PENDING;
 }
 
 /* An object that is meant to be stopped is ready once it is. */
 static void judge_power(struct aws_task *task, const char *word)
 {
-    bool is_stopped = words_have(task->table->states.stopped, word);
+    bool is_stopped = text_is_one_of(word, task->table->states.stopped);
     bool should_stop = text_equal(json_text_at(task->call->managed, "spec.powerState"), "stopped");
     json_put(task->observed, "powerState", json_string(is_stopped ? "stopped" : "running"));
     if (is_stopped)
@@ -82,7 +82,7 @@ static bool is_gone(const struct aws_task *task, const json_t *raw)
 {
     const struct aws_table *table = task->table;
     if (!raw || (table->states.path &&
-                 words_have(table->states.gone, json_text_at(raw, table->states.path))))
+                 text_is_one_of(json_text_at(raw, table->states.path), table->states.gone)))
         return true;
     const json_t *known = json_at(task->variables, "identity.incarnation");
     const json_t *seen = table->incarnation ? json_at(raw, table->incarnation) : NULL;

@@ -143,7 +143,7 @@ bool aws_list(struct aws_task *task, const char *operation, const char *sends, c
 
 bool aws_failed_with(const struct error *err, const char *codes)
 {
-    return words_have(codes, err->code);
+    return text_is_one_of(err->code, codes);
 }
 
 static bool perform(struct aws_task *task, const struct aws_step *step, json_t *request,

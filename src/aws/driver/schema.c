@@ -71,7 +71,7 @@ static json_t *named_schema(const struct spelling *spelling, const char *name)
 
 static json_t *type_schema(const struct spelling *spelling, const char *type)
 {
-    if (words_have("string boolean integer number", type))
+    if (text_is_one_of(type, "string boolean integer number"))
         return json_pack("{ss}", "type", type);
     if (*type != '[' && *type != '{')
         return named_schema(spelling, type);

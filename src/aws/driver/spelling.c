@@ -76,7 +76,7 @@ char *spelling_of(const char *member)
 
 static char *member_spelling(const struct spelling *spelling, const char *parent, const char *name)
 {
-    if (strcasecmp(name, "type") == 0 && words_have(spelling->underscored, parent))
+    if (strcasecmp(name, "type") == 0 && text_is_one_of(parent, spelling->underscored))
         return text_copy("type_");
     return spelling_of(name);
 }

@@ -55,7 +55,8 @@ static void gather_handles(struct linker *linker, size_t item)
     json_t *value;
     json_object_foreach (json_at(imported->object->view, "status"), name, value) {
         AUTO_FREE char *path = text_format("status.%s", name);
-        if (words_have("dnsName domainName", name) || (table->id_prefix && json_same(value, id)))
+        if (text_is_one_of(name, "dnsName domainName") ||
+            (table->id_prefix && json_same(value, id)))
             add_handle(linker, item, path);
     }
 }

@@ -118,7 +118,7 @@ static json_t *prune_member(struct pruning *pruning, struct setting parent, cons
     if (parent.traits & FIELD_MAP)
         return prune(pruning, setting, value);
     if ((traits & (FIELD_SECRET | FIELD_WRITE_ONLY)) ||
-        words_have(pruning->habits->derived, below_spec(pruning)) ||
+        text_is_one_of(below_spec(pruning), pruning->habits->derived) ||
         is_usual(pruning, traits, value))
         return NULL;
     if (holds_private(pruning, value, is_unit)) {

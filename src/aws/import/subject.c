@@ -78,7 +78,7 @@ static json_t *read_pairs(const struct aws_table *table, const json_t *members, 
         if (!equals)
             return NULL;
         *equals = '\0';
-        if (!json_strings_have(members, name) && !words_have(table->key, name))
+        if (!json_strings_have(members, name) && !text_is_one_of(name, table->key))
             return NULL;
         json_put(fields, name, json_string(equals + 1));
         id += length + (id[length] != '\0');

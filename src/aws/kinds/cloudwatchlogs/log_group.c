@@ -16,7 +16,7 @@ static void check(const json_t *spec, json_t *problems)
         "0 1 3 5 7 14 30 60 90 120 150 180 365 400 545 731 1096 1827 2192 2557 2922 3288 3653";
     const json_t *days = json_at(spec, "retentionDays");
     AUTO_FREE char *written = json_is_integer(days) ? json_canonical(days) : NULL;
-    if (written && !words_have(PERIODS, written))
+    if (written && !text_is_one_of(written, PERIODS))
         aws_problem(problems, "retentionDays", "retentionDays must be one of %s", PERIODS);
 }
 

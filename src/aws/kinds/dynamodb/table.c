@@ -119,7 +119,7 @@ static void observe_switch(struct aws_task *task, const char *path, json_t *on, 
     const char *status = json_text_at(task->observed, path);
     if (status)
         json_put(task->observed, path,
-                 words_have("ENABLED ENABLING UPDATING", status) ? TAKE(if_on) : TAKE(if_off));
+                 text_is_one_of(status, "ENABLED ENABLING UPDATING") ? TAKE(if_on) : TAKE(if_off));
 }
 
 static void await_parts(struct aws_task *task, const char *list, const char *name,
@@ -129,7 +129,7 @@ static void await_parts(struct aws_task *task, const char *list, const char *nam
     json_t *part;
     json_array_foreach (json_at(task->raw, list), index, part)
         if (task->state == OBJECT_READY &&
-            words_have("CREATING UPDATING DELETING", json_text_at(part, status)))
+            text_is_one_of(json_text_at(part, status), "CREATING UPDATING DELETING"))
             aws_set_state(task, OBJECT_PENDING, "%s is %s", json_text_at(part, name),
                           json_text_at(part, status));
 }

@@ -82,7 +82,7 @@ static bool put_profile(struct aws_task *task, json_t *request, json_t **reply, 
     size_t index;
     json_t *association;
     json_array_foreach (associations, index, association)
-        if (words_have("associating associated", json_text_at(association, "state")))
+        if (text_is_one_of(json_text_at(association, "state"), "associating associated"))
             aws_set_variable(task, "association",
                              json_share(json_at(association, "associationID")));
 
@@ -99,7 +99,7 @@ static bool observe(struct aws_task *task, struct error *err)
 {
     const char *monitoring = json_text_at(task->raw, "monitoring.state");
     json_put(task->observed, "monitoring.enabled",
-             json_boolean(words_have("enabled pending", monitoring)));
+             json_boolean(text_is_one_of(monitoring, "enabled pending")));
     const char *profile = json_text_at(task->raw, "iamInstanceProfile.arn");
     if (profile && strrchr(profile, '/'))
         json_put(task->observed, "iamInstanceProfile.name", json_string(strrchr(profile, '/') + 1));

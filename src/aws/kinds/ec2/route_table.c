@@ -50,7 +50,7 @@ static void check_route(const json_t *route, const char *path, json_t *seen, jso
     json_object_foreach ((json_t *)route, name, value) {
         if (json_is_blank(value))
             continue;
-        if (!words_have(DESTINATIONS, name)) {
+        if (!text_is_one_of(name, DESTINATIONS)) {
             targets++;
             continue;
         }

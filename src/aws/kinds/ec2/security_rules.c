@@ -23,7 +23,7 @@ static json_t *ports_of(const json_t *rule)
 {
     json_t *ports = json_object();
     const char *given = json_text_at(rule, "ipProtocol");
-    bool has_ports = !given || words_have("tcp udp icmp icmpv6", protocol_name(given));
+    bool has_ports = !given || text_is_one_of(protocol_name(given), "tcp udp icmp icmpv6");
     bindings_apply(has_ports ? "ipProtocol fromPort toPort" : "ipProtocol", rule, NULL, ports);
     if (given)
         json_put(ports, "ipProtocol", json_string(protocol_name(given)));

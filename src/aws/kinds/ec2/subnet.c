@@ -41,8 +41,8 @@ static bool observe_ipv6_block(struct aws_task *task, struct error *err)
     size_t index;
     json_t *association;
     json_array_foreach (json_at(task->raw, "ipv6CIDRBlockAssociationSet"), index, association)
-        if (words_have("associating associated",
-                       json_text_at(association, "ipv6CIDRBlockState.state")))
+        if (text_is_one_of(json_text_at(association, "ipv6CIDRBlockState.state"),
+                           "associating associated"))
             json_put(task->observed, "ipv6CIDRBlock",
                      json_share(json_at(association, "ipv6CIDRBlock")));
     return true;

@@ -11,7 +11,7 @@
 
 static bool is_live(const json_t *association, const char *state_path)
 {
-    return words_have("associating associated", json_text_at(association, state_path));
+    return text_is_one_of(json_text_at(association, state_path), "associating associated");
 }
 
 static const json_t *amazon_ipv6_association(const json_t *vpc)

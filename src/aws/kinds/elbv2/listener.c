@@ -39,8 +39,8 @@ static bool modify(struct aws_task *task, json_t *request, json_t **reply, struc
 static void check(const json_t *spec, json_t *problems)
 {
     const char *protocol = json_text_at(spec, "protocol");
-    if (protocol && (words_have("HTTPS TLS", protocol) ? !aws_may_have(spec, "certificates")
-                                                       : aws_has(spec, "certificates")))
+    if (protocol && (text_is_one_of(protocol, "HTTPS TLS") ? !aws_may_have(spec, "certificates")
+                                                           : aws_has(spec, "certificates")))
         aws_problem(problems, "certificates",
                     "an HTTPS or TLS listener, and only that, has a certificate");
     if (json_at(spec, "certificates[1]"))

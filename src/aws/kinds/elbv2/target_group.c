@@ -16,8 +16,8 @@ static bool get_targets(struct aws_task *task, json_t *request, json_t **reply, 
     size_t index;
     json_t *description;
     json_array_foreach (listed, index, description)
-        if (!words_have("draining unhealthy.draining",
-                        json_text_at(description, "targetHealth.state")))
+        if (!text_is_one_of(json_text_at(description, "targetHealth.state"),
+                            "draining unhealthy.draining"))
             json_array_append(*reply, json_at(description, "target"));
     return true;
 }

@@ -52,7 +52,8 @@ static void await_own_changes(struct aws_task *task)
         bool is_version = text_equal(name, "engineVersion") && json_is_string(want) &&
                           text_starts_with(json_string_value(value), json_string_value(want)) &&
                           !text_starts_with(json_text_at(task->raw, name), json_string_value(want));
-        bool is_never_put_off = words_have("masterUserPassword pendingCloudwatchLogsExports", name);
+        bool is_never_put_off =
+            text_is_one_of(name, "masterUserPassword pendingCloudwatchLogsExports");
         if (!json_is_blank(value) && (is_never_put_off || is_version || json_same(want, value)))
             aws_set_state(task, OBJECT_PENDING, "a change of %s is pending", name);
     }

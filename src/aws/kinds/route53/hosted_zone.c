@@ -102,7 +102,7 @@ static bool keep_a_network(struct aws_task *task, json_t *request, struct error 
 
 static bool is_zones_own(const struct aws_task *task, const json_t *record)
 {
-    return words_have("NS SOA", json_text_at(record, "type")) &&
+    return text_is_one_of(json_text_at(record, "type"), "NS SOA") &&
            json_same(json_at(record, "name"), json_at(task->raw, "hostedZone.name"));
 }
 

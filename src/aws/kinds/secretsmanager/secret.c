@@ -57,7 +57,7 @@ static bool observe_version(struct aws_task *task, struct error *err)
     json_array_foreach (json_at(task->raw, "replicationStatus"), index, replica) {
         const char *status = json_text_at(replica, "status");
         const char *message = json_text_at(replica, "statusMessage");
-        if (words_have("InProgress Pending Failed", status))
+        if (text_is_one_of(status, "InProgress Pending Failed"))
             aws_set_state(task, text_equal(status, "Failed") ? OBJECT_UNREADY : OBJECT_PENDING,
                           "its replica in %s is %s%s%s", json_text_at(replica, "region"), status,
                           message ? ": " : "", message ? message : "");

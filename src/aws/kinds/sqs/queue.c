@@ -29,7 +29,7 @@ static bool drop_unset_attributes(struct aws_task *task, json_t *request, struct
     json_t *value;
     void *next;
     json_object_foreach_safe (attributes, next, name, value)
-        if (json_is_blank(value) || (words_have("FifoQueue ContentBasedDeduplication", name) &&
+        if (json_is_blank(value) || (text_is_one_of(name, "FifoQueue ContentBasedDeduplication") &&
                                      text_equal(json_string_value(value), "false")))
             json_object_del(attributes, name);
     return true;
