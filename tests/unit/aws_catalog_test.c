@@ -1,7 +1,7 @@
 /* What is known of AWS manifests offline: spelling, bindings, checks, edges and normal forms. */
 #include "aws/driver/aws_driver.h"
 #include "aws/driver/description.h"
-#include "aws/kinds/ec2/ec2.h"
+#include "aws/kinds/ec2/cidr.h"
 #include "aws/kinds/ec2/security_rules.h"
 #include "aws/kinds/iam/iam.h"
 #include "tests/unit/support/check.h"
@@ -168,11 +168,11 @@ static void rules_are_split_by_peer(void **state)
 
 static void blocks_overlap_when_one_holds_the_other(void **state)
 {
-    assert_true(ec2_blocks_overlap("10.0.0.0/23", "10.0.1.0/24"));
-    assert_true(ec2_blocks_overlap("2001:db8:0:1::/64", "2001:db8::/56"));
-    assert_false(ec2_blocks_overlap("10.0.0.0/24", "10.0.1.0/24"));
-    assert_false(ec2_blocks_overlap("0.0.0.0/0", "::/0"));
-    assert_false(ec2_blocks_overlap("10.0.0.0/33", "10.0.0.0/8"));
+    assert_true(cidr_blocks_overlap("10.0.0.0/23", "10.0.1.0/24"));
+    assert_true(cidr_blocks_overlap("2001:db8:0:1::/64", "2001:db8::/56"));
+    assert_false(cidr_blocks_overlap("10.0.0.0/24", "10.0.1.0/24"));
+    assert_false(cidr_blocks_overlap("0.0.0.0/0", "::/0"));
+    assert_false(cidr_blocks_overlap("10.0.0.0/33", "10.0.0.0/8"));
 }
 
 int main(void)

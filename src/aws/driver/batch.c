@@ -63,7 +63,8 @@ static void await_lull(struct aws_driver *driver, const struct batch *batch)
 {
     for (size_t count = 0; count < batch->asker_count;) {
         count = batch->asker_count;
-        condition_wait_until(&batch->lane->freed, &driver->mutex, clock_steady_ms() + LULL_MS);
+        condition_wait_until(&batch->lane->freed, &driver->lanes_mutex,
+                             clock_steady_ms() + LULL_MS);
     }
 }
 
@@ -71,7 +72,7 @@ static void await_lull(struct aws_driver *driver, const struct batch *batch)
 static struct batch *join(struct aws_driver *driver, const char *label, const char *value,
                           bool *leads)
 {
-    WITH_LOCK(&driver->mutex);
+    WITH_LOCK(&driver->lanes_mutex);
     struct lane *lane = enter_lane(driver, label);
     if (!lane->gathering || json_array_size(lane->gathering->values) >= BATCH_LIMIT) {
         lane->gathering = NEW(struct batch);
@@ -82,7 +83,7 @@ static struct batch *join(struct aws_driver *driver, const char *label, const ch
     json_strings_add(batch->values, value);
 
     while (lane->is_busy && !batch->is_done)
-        pthread_cond_wait(&lane->freed, &driver->mutex);
+        pthread_cond_wait(&lane->freed, &driver->lanes_mutex);
     *leads = !batch->is_done;
     if (*leads) {
         lane->is_busy = true;
@@ -97,7 +98,7 @@ static struct batch *join(struct aws_driver *driver, const char *label, const ch
 static json_t *leave(struct aws_driver *driver, struct batch *batch, bool has_led,
                      const char *value)
 {
-    WITH_LOCK(&driver->mutex);
+    WITH_LOCK(&driver->lanes_mutex);
     struct lane *lane = batch->lane;
     if (has_led) {
         batch->is_done = true;
@@ -146,7 +147,7 @@ static bool ask(struct aws_task *task, const struct question *question, json_t *
     if (!question->value)
         return question->ask_alone(task, ret, err);
 
-    struct aws_driver *driver = (struct aws_driver *)task->call->driver;
+    struct aws_driver *driver = aws_driver_of(task->call);
     json_auto_t *likeness =
         json_pack("[s, O, O]", task->table->list.operation, task->call->place, question->filters);
     AUTO_FREE char *label = json_canonical(likeness);

@@ -20,54 +20,6 @@ void aws_problem(json_t *problems, const char *path, const char *format, ...)
                           json_pack("{ss+, ss}", "path", "spec.", path, "message", mended));
 }
 
-bool aws_has(const json_t *spec, const char *paths)
-{
-    for (struct words each = {.rest = paths}; words_next(&each);)
-        if (!json_is_blank(json_at(spec, each.word)) && !unknown_source(json_at(spec, each.word)))
-            return true;
-    return false;
-}
-
-bool aws_may_have(const json_t *spec, const char *paths)
-{
-    for (struct words each = {.rest = paths}; words_next(&each);)
-        if (!json_is_blank(json_at(spec, each.word)))
-            return true;
-    return false;
-}
-
-bool aws_may_be(const json_t *spec, const char *path, const char *fallback, const char *word)
-{
-    const json_t *value = json_at(spec, path);
-    if (json_is_blank(value))
-        return text_equal(fallback, word);
-    return !json_is_string(value) || text_equal(json_string_value(value), word);
-}
-
-static bool visit_within(json_t *value, const char *path, const char *where, aws_visitor *visit,
-                         void *context)
-{
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        AUTO_FREE char *element = text_format("%.*s[%zu].", (int)strlen(where) - 1, where, i);
-        if (!visit_within(json_array_get(value, i), path, element, visit, context))
-            return false;
-    }
-    if (!json_is_object(value) || unknown_source(value))
-        return true;
-
-    size_t length = strcspn(path, ".");
-    if (!path[length])
-        return visit(value, path, where, context);
-    AUTO_FREE char *inner = text_format("%s%.*s.", where, (int)length, path);
-    return visit_within(json_object_getn(value, path, length), path + length + 1, inner, visit,
-                        context);
-}
-
-bool aws_visit(json_t *spec, const char *path, aws_visitor *visit, void *context)
-{
-    return !json_is_object(spec) || visit_within(spec, path, "", visit, context);
-}
-
 struct inspection {
     const struct aws_table *table;
     const void *row;

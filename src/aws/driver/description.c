@@ -25,6 +25,14 @@ const struct aws_table *aws_table_of_manifest(const json_t *manifest)
     return aws_table_for(json_text_at(manifest, "apiVersion"), json_text_at(manifest, "kind"));
 }
 
+json_t *aws_identity_members(const struct aws_description *description, const json_t *object)
+{
+    AUTO_FREE char *bindings = json_strings_join(description->identity_names, " ");
+    json_t *members = json_object();
+    bindings_apply(bindings, object, NULL, members);
+    return members;
+}
+
 const struct aws_field *aws_field_row(const struct aws_table *table, const char *path)
 {
     FOR_ROWS (row, table->fields, path)
@@ -243,6 +251,8 @@ static struct aws_description *make_description(const struct aws_table *table)
         description->tags_path = table->tagging->path ? table->tagging->path : "tags";
     description->fields_schema = aws_fields_schema(description);
     description->required = required_fields(description);
+    description->identity_names = json_array();
+    add_targets(description->identity_names, table->identity);
     description->setting_fields = json_array();
     FOR_SETTINGS (setting, table)
         json_array_append_new(description->setting_fields, fields_written_by(setting));

@@ -1,5 +1,4 @@
-/* All that is derived from a table. Made on first use, then constant for the life of the process.
- */
+/* All that is derived from a table. Made on first use, then constant and never freed. */
 #pragma once
 #include "aws/driver/spelling.h"
 #include "aws/driver/table.h"
@@ -27,6 +26,7 @@ struct aws_description {
     json_t *setting_fields; /* for each setting, the paths that it writes */
     json_t *plain_fields;   /* spec fields that are members of the main read */
     json_t *plain_status;   /* its other members */
+    json_t *identity_names; /* the targets of the table's `identity`, in order */
     json_t *required;       /* paths below the spec */
 };
 
@@ -34,6 +34,9 @@ const struct aws_description *aws_describe(const struct aws_table *table) NEVER_
 /* NULL if there is no table for that kind. */
 const struct aws_table *aws_table_for(const char *api_version, const char *kind);
 const struct aws_table *aws_table_of_manifest(const json_t *manifest);
+
+/* A new object with only those members that the kind takes as adoption-fields. */
+json_t *aws_identity_members(const struct aws_description *description, const json_t *object);
 
 /* The table's row for a spec field, or NULL. */
 const struct aws_field *aws_field_row(const struct aws_table *table, const char *path);

@@ -126,7 +126,7 @@ struct driver *aws_driver_new(struct aws_client *client, const struct aws_driver
     driver->options = *options;
     driver->options.region = options->region ? text_copy(options->region) : NULL;
     driver->options.role_arn = options->role_arn ? text_copy(options->role_arn) : NULL;
-    pthread_mutex_init(&driver->mutex, NULL);
+    pthread_mutex_init(&driver->lanes_mutex, NULL);
     pthread_mutex_init(&driver->answers_mutex, NULL);
     driver->answers = json_object();
     pthread_mutex_init(&driver->jobs_mutex, NULL);
@@ -144,7 +144,7 @@ void aws_driver_free(struct driver *driver)
     json_decref(aws->answers);
     pthread_mutex_destroy(&aws->answers_mutex);
     table_release(&aws->lanes);
-    pthread_mutex_destroy(&aws->mutex);
+    pthread_mutex_destroy(&aws->lanes_mutex);
     free((char *)aws->options.region);
     free((char *)aws->options.role_arn);
     free(aws);

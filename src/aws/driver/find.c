@@ -1,4 +1,4 @@
-/* Finds objects that have no record: by key, by adoption fields, by tags, or for an externalRef. */
+/* Finds objects that have no record: by key, by adoption fields or by tags. */
 #include "aws/driver/operations.h"
 
 /* What a listed object must have. Services ignore some filters, so we always check. */
@@ -11,14 +11,14 @@ struct criteria {
 static bool meets_expression(const json_t *expression, const json_t *tags)
 {
     const char *key = json_text_at(expression, "key");
-    const char *operator= json_text_at(expression, "operator");
+    const char *operation = json_text_at(expression, "operator");
     const char *value = key ? json_string_value(json_object_get(tags, key)) : NULL;
     bool is_listed = json_strings_have(json_at(expression, "values"), value);
-    if (text_equal(operator, "Exists"))
+    if (text_equal(operation, "Exists"))
         return value != NULL;
-    if (text_equal(operator, "DoesNotExist"))
+    if (text_equal(operation, "DoesNotExist"))
         return value == NULL;
-    return text_equal(operator, "In") ? is_listed : text_equal(operator, "NotIn") && !is_listed;
+    return text_equal(operation, "In") ? is_listed : text_equal(operation, "NotIn") && !is_listed;
 }
 
 static bool has_tags(const struct criteria *criteria, const json_t *tags)
@@ -34,8 +34,8 @@ static bool has_tags(const struct criteria *criteria, const json_t *tags)
     return true;
 }
 
-static bool append_read(const struct call *call, const json_t *identity, struct object_list *ret,
-                        struct error *err)
+bool aws_find_by_identity(const struct call *call, const json_t *identity, struct object_list *ret,
+                          struct error *err)
 {
     struct object *object = NULL;
     if (!aws_read(call, identity, &object, err))
@@ -119,50 +119,42 @@ static bool gather(struct aws_task *task, const struct aws_step *step,
     return true;
 }
 
-static bool find_by_key(struct aws_task *task, const json_t *key, struct object_list *ret,
-                        struct error *err)
+bool aws_find_by_key(struct aws_task *task, const json_t *key, struct object_list *ret,
+                     struct error *err)
 {
     if (!aws_step_exists(&task->table->search)) {
         json_auto_t *identity = aws_locate(task, key);
-        return !identity || append_read(task->call, identity, ret, err);
+        return !identity || aws_find_by_identity(task->call, identity, ret, err);
     }
     aws_put_key(task->spec, key);
     return gather(task, &task->table->search, &(struct criteria){.key = key}, ret, err);
 }
 
-static bool find_by_tags(struct aws_task *task, const struct criteria *criteria,
-                         struct object_list *ret, struct error *err)
+bool aws_find_by_tags(struct aws_task *task, const json_t *tags, const json_t *expressions,
+                      struct object_list *ret, struct error *err)
 {
     json_t *filters = json_array();
     const char *key;
     json_t *value;
-    json_object_foreach ((json_t *)criteria->tags, key, value)
+    json_object_foreach ((json_t *)tags, key, value)
         json_array_append_new(filters,
                               json_pack("{ss+, s[O]}", "name", "tag:", key, "values", value));
     aws_set_variable(task, "filters", filters);
+    const struct criteria criteria = {.tags = tags, .expressions = expressions};
     return !task->table->tagging || !aws_step_exists(&task->table->list) ||
-           gather(task, &task->table->list, criteria, ret, err);
-}
-
-static json_t *identity_names(const struct aws_table *table)
-{
-    json_t *names = json_array();
-    for (struct bindings each = {.words.rest = table->identity}; bindings_next(&each);)
-        json_strings_add(names, each.target);
-    return names;
+           gather(task, &task->table->list, &criteria, ret, err);
 }
 
 static bool find_by_adoption_fields(struct aws_task *task, const json_t *given,
                                     struct object_list *ret, struct error *err)
 {
-    json_auto_t *names = identity_names(task->table);
-    AUTO_FREE char *bindings = json_strings_join(names, " ");
-    json_auto_t *identity = aws_bind(task, bindings, given);
+    const json_t *names = task->description->identity_names;
+    json_auto_t *identity = aws_identity_members(task->description, given);
     json_auto_t *key = aws_key_of(task->table, given);
     if (json_object_size(identity) == json_array_size(names) && !(key && task->table->locate))
-        return append_read(task->call, identity, ret, err);
+        return aws_find_by_identity(task->call, identity, ret, err);
     if (key)
-        return find_by_key(task, key, ret, err);
+        return aws_find_by_key(task, key, ret, err);
     AUTO_FREE char *needed = json_strings_join(names, " and ");
     return error_set(err, ERROR_INVALID, "the adoption-fields of a %s must give %s",
                      task->table->kind, needed);
@@ -183,107 +175,15 @@ bool aws_find(const struct call *call, const struct query *query, struct object_
         return false;
     if (query->marks) {
         json_auto_t *tags = aws_tags_for(query->marks);
-        return find_by_tags(&task, &(struct criteria){.tags = tags}, ret, err);
+        return aws_find_by_tags(&task, tags, NULL, ret, err);
     }
 
     size_t first = ret->count;
-    if (query->key ? !find_by_key(&task, query->key, ret, err)
+    if (query->key ? !aws_find_by_key(&task, query->key, ret, err)
                    : !find_by_adoption_fields(&task, query->adoption_fields, ret, err))
         return false;
     for (size_t i = first; task.table->borrow_marks && i < ret->count; i++)
         if (!borrow_marks(call, ret->items[i], err))
             return false;
-    return true;
-}
-
-/* By id or ARN where the name looks like one, else by natural key, else by the tag Name. */
-static bool find_by_name(struct aws_task *task, const char *name, struct object_list *ret,
-                         struct error *err)
-{
-    const struct aws_table *table = task->table;
-    json_auto_t *names = identity_names(table);
-    const char *member = json_string_value(json_array_get(names, 0));
-    bool is_id = text_starts_with(name, "arn:")
-                     ? strcasestr(member, "arn") != NULL
-                     : table->id_prefix && text_starts_with(name, table->id_prefix);
-    if (is_id && json_array_size(names) == 1) {
-        json_auto_t *identity = json_pack("{ss}", member, name);
-        /* A name may begin as ids do, and is then refused as malformed. */
-        if (!append_read(task->call, identity, ret, err) && err->kind != ERROR_INVALID)
-            return false;
-        if (ret->count)
-            return true;
-    }
-
-    json_auto_t *spec = json_object();
-    if (table->name_path)
-        json_put(spec, table->name_path, json_string(name));
-    json_auto_t *key = aws_key_of(table, spec);
-    if (key)
-        return find_by_key(task, key, ret, err);
-    json_auto_t *tags = json_pack("{ss}", "Name", name);
-    return find_by_tags(task, &(struct criteria){.tags = tags}, ret, err);
-}
-
-static json_t *whole_view(const struct call *call, const struct object *object,
-                          const json_t *reference)
-{
-    const char *name = json_text_at(reference, "metadata.name");
-    json_t *view = json_pack("{ss, ss, s{ss, ss*}}", "apiVersion", call->kind->api_version, "kind",
-                             call->kind->name, "metadata", "name", name ? name : object->id,
-                             "namespace", json_text_at(reference, "metadata.namespace"));
-    json_object_update(view, object->view);
-    return view;
-}
-
-static int compare_ids(const void *left, const void *right)
-{
-    return strcmp((*(struct object *const *)left)->id, (*(struct object *const *)right)->id);
-}
-
-static bool look_up_selected(struct aws_task *task, const json_t *reference, json_t **ret,
-                             struct error *err)
-{
-    if (!task->table->tagging || !aws_step_exists(&task->table->list))
-        return error_set(err, ERROR_INVALID, "a %s cannot be selected by its tags",
-                         task->table->kind);
-    const struct criteria criteria = {
-        .tags = json_at(reference, "metadata.selector.matchLabels"),
-        .expressions = json_at(reference, "metadata.selector.matchExpressions"),
-    };
-    AUTO_OBJECTS found = {0};
-    if (!find_by_tags(task, &criteria, &found, err))
-        return false;
-    if (found.count)
-        qsort((void *)found.items, found.count, sizeof(struct object *), compare_ids);
-    *ret = json_array();
-    for (size_t i = 0; i < found.count; i++)
-        json_array_append_new(*ret, whole_view(task->call, found.items[i], reference));
-    return true;
-}
-
-bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret, struct error *err)
-{
-    AUTO_TASK task = {0};
-    if (!aws_task_open(call, &task, err))
-        return false;
-    const char *name = json_text_at(reference, "metadata.name");
-    if (!name)
-        return look_up_selected(&task, reference, ret, err);
-
-    AUTO_OBJECTS found = {0};
-    if (!find_by_name(&task, name, &found, err))
-        return false;
-    if (!found.count)
-        return error_set(err, ERROR_ABSENT, "there is no %s \"%s\" in account %s, %s",
-                         call->kind->name, name, aws_variable(&task, "account"),
-                         aws_variable(&task, "region"));
-    if (found.count > 1) {
-        error_format(err, ERROR_INVALID,
-                     "\"%s\" names %zu objects of kind %s, among them %s and %s", name, found.count,
-                     call->kind->name, found.items[0]->id, found.items[1]->id);
-        return error_hint(err, "give the id as the name");
-    }
-    *ret = whole_view(call, found.items[0], reference);
     return true;
 }

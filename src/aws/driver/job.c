@@ -13,7 +13,7 @@ static char *key_of_object(const struct aws_task *task)
 /* NULL forgets it. */
 static void set_job(const struct aws_task *task, json_t *id)
 {
-    struct aws_driver *driver = (struct aws_driver *)task->call->driver;
+    struct aws_driver *driver = aws_driver_of(task->call);
     AUTO_FREE char *key = key_of_object(task);
     WITH_LOCK(&driver->jobs_mutex);
     if (id)
@@ -24,7 +24,7 @@ static void set_job(const struct aws_task *task, json_t *id)
 
 static json_t *copy_job(const struct aws_task *task)
 {
-    struct aws_driver *driver = (struct aws_driver *)task->call->driver;
+    struct aws_driver *driver = aws_driver_of(task->call);
     AUTO_FREE char *key = key_of_object(task);
     WITH_LOCK(&driver->jobs_mutex);
     return json_copy(json_object_get(driver->jobs, key));

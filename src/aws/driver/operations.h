@@ -12,7 +12,7 @@ struct aws_driver {
     struct aws_client *client;
     struct aws_driver_options options; /* with its own copies of the texts */
 
-    pthread_mutex_t mutex; /* guards the lanes and their batches */
+    pthread_mutex_t lanes_mutex; /* guards the lanes and their batches */
     struct table lanes;
 
     pthread_mutex_t answers_mutex;
@@ -21,6 +21,11 @@ struct aws_driver {
     pthread_mutex_t jobs_mutex;
     json_t *jobs; /* for each object, the id of a job that has not been seen to end */
 };
+
+static inline struct aws_driver *aws_driver_of(const struct call *call)
+{
+    return (struct aws_driver *)call->driver;
+}
 
 /* driver.c */
 
@@ -58,18 +63,25 @@ bool aws_step_send(struct aws_task *task, const struct aws_step *step, json_t *r
 
 /* Appends {path, message} for each thing in the manifest that cannot be applied. */
 void aws_check(const struct aws_description *description, const json_t *manifest, json_t *problems);
-/* Calls `visit` for each object that may hold the last name of `path`, through lists, and stops at
- * the first that gives false. `where` is what comes before the name: "" or "rules[2]." */
-typedef bool aws_visitor(json_t *parent, const char *name, const char *where, void *context);
-bool aws_visit(json_t *spec, const char *path, aws_visitor *visit, void *context);
 
-/* prepare.c */
+/* key.c */
 
 /* The caller owns it. NULL if this spec has no natural key. */
 json_t *aws_key_of(const struct aws_table *table, const json_t *spec);
+/* Copies the values of a key to their paths in a spec. */
 void aws_put_key(json_t *spec, const json_t *key);
 /* The identity that follows from a key, or NULL. The caller owns it. */
 json_t *aws_locate(const struct aws_task *task, const json_t *key);
+
+/* resolve.c */
+
+/* Puts in task->spec what its references and selectors name, and appends the paths of the secrets.
+ */
+bool aws_resolve(struct aws_task *task, struct resolver *resolver, json_t *secret_paths,
+                 struct error *err) MUST_CHECK;
+
+/* prepare.c */
+
 bool aws_prepare(const struct call *call, const json_t *manifest, const struct lifecycle *lifecycle,
                  struct resolver *resolver, struct desired *ret, struct error *err);
 
@@ -116,21 +128,40 @@ bool aws_search_batched(struct aws_task *task, json_t **ret, struct error *err) 
 
 /* find.c */
 
+/* Each appends what it finds. `expressions` are a label selector's matchExpressions, or NULL. */
+bool aws_find_by_identity(const struct call *call, const json_t *identity, struct object_list *ret,
+                          struct error *err) MUST_CHECK;
+bool aws_find_by_key(struct aws_task *task, const json_t *key, struct object_list *ret,
+                     struct error *err) MUST_CHECK;
+bool aws_find_by_tags(struct aws_task *task, const json_t *tags, const json_t *expressions,
+                      struct object_list *ret, struct error *err) MUST_CHECK;
 bool aws_find(const struct call *call, const struct query *query, struct object_list *ret,
               struct error *err);
+
+/* look_up.c */
+
 bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret, struct error *err);
 
-/* write.c and update.c */
+/* update.c */
+
+/* Sends one of a setting's writes. ERROR_BUSY if the task has sent a slow one already. */
+bool aws_write_step(struct aws_task *task, const struct aws_setting *setting,
+                    const struct aws_step *step, struct error *err) MUST_CHECK;
+bool aws_update(const struct call *call, const struct update *update, struct error *err);
+
+/* items.c */
+
+/* Takes an `each` setting's items from those observed to those in task->spec. */
+bool aws_write_items(struct aws_task *task, const struct aws_setting *setting, struct error *err)
+    MUST_CHECK;
+
+/* write.c */
 
 /* Opens a task on an object that was read before. */
 bool aws_task_resume(const struct call *call, const struct object *object, struct aws_task *ret,
                      struct error *err) MUST_CHECK;
-/* Takes an `each` setting's items from those observed to those in task->spec. */
-bool aws_write_items(struct aws_task *task, const struct aws_setting *setting, struct error *err)
-    MUST_CHECK;
 bool aws_create(const struct call *call, const struct desired *desired, const json_t *marks,
                 struct object **ret, struct error *err);
-bool aws_update(const struct call *call, const struct update *update, struct error *err);
 bool aws_mark(const struct call *call, const struct object *object, const json_t *marks,
               struct error *err);
 bool aws_destroy(const struct call *call, const struct object *object,

@@ -5,46 +5,6 @@
 
 #include <ctype.h>
 
-struct resolution {
-    struct resolver *resolver;
-    const struct aws_reference *reference;
-    json_t *secret_paths;
-    struct error *err;
-};
-
-json_t *aws_key_of(const struct aws_table *table, const json_t *spec)
-{
-    if (table->make_key)
-        return table->make_key(spec);
-
-    json_auto_t *key = json_object();
-    for (struct words each = {.rest = table->key}; words_next(&each);) {
-        const struct aws_field *row = aws_field_row(table, each.word);
-        json_t *value = json_share(json_at(spec, each.word));
-        if (!value && row && row->default_json)
-            value = json_loads(row->default_json, JSON_DECODE_ANY, NULL);
-        if (!value)
-            return NULL;
-        json_object_set_new(key, each.word, value);
-    }
-    return table->key ? TAKE(key) : NULL;
-}
-
-void aws_put_key(json_t *spec, const json_t *key)
-{
-    const char *path;
-    json_t *value;
-    json_object_foreach ((json_t *)key, path, value)
-        json_put(spec, path, json_deep_copy(value));
-}
-
-json_t *aws_locate(const struct aws_task *task, const json_t *key)
-{
-    json_auto_t *spec = json_object();
-    aws_put_key(spec, key);
-    return key ? aws_identity_from(task, task->table->locate, spec) : NULL;
-}
-
 /* An expression can give a whole object, whose members the compiler has never seen. */
 static bool refuse_strangers(const json_t *schema, const json_t *value, const char *path,
                              struct error *err)
@@ -79,94 +39,6 @@ static bool validate(const struct aws_task *task, const json_t *manifest, struct
     return refuse_strangers(openapi_at(task->description->schema, "spec"), task->spec, "spec", err);
 }
 
-static json_t *unknown_part(const json_t *value)
-{
-    json_auto_t *shown = placeholder_display(value);
-    const char *name = json_text_at(shown, "from.name");
-    return unknown_new(name ? name : "a reference");
-}
-
-static bool follow(const struct resolution *resolution, const json_t *given, json_t **ret)
-{
-    if (unknown_within(given)) {
-        *ret = unknown_part(given);
-        return true;
-    }
-    const struct aws_reference *reference = resolution->reference;
-    const char *name = json_text_at(given, "from.name");
-    if (!name)
-        return error_set(resolution->err, ERROR_INVALID, "spec.%s needs from.name",
-                         reference->path);
-
-    size_t length = strcspn(reference->kind, "/");
-    AUTO_FREE char *api_version =
-        text_format("%.*s" AWS_GROUP_SUFFIX "/" AWS_VERSION, (int)length, reference->kind);
-    return resolution->resolver->field(
-        resolution->resolver, api_version, reference->kind + length + 1,
-        json_text_at(given, "from.namespace"), name,
-        reference->value ? reference->value : "status.ackResourceMetadata.arn", ret,
-        resolution->err);
-}
-
-static bool resolve_reference(json_t *parent, const char *name, const char *where, void *context)
-{
-    const struct resolution *resolution = context;
-    json_auto_t *given = json_incref(json_object_get(parent, name));
-    json_object_del(parent, name);
-    const char *fills = resolution->reference->fills;
-    if (!given || (json_is_blank(given) && (!json_is_array(given) || json_at(parent, fills))))
-        return true;
-
-    json_auto_t *value = json_is_array(given) ? json_array() : NULL;
-    if (!value && !follow(resolution, given, &value))
-        return false;
-    for (size_t i = 0; i < json_array_size(given); i++) {
-        json_t *element = NULL;
-        if (!follow(resolution, json_array_get(given, i), &element))
-            return false;
-        json_array_append_new(value, element);
-    }
-    json_object_set(parent, fills, value);
-    return true;
-}
-
-static bool resolve_secret(json_t *parent, const char *name, const char *where, void *context)
-{
-    const struct resolution *resolution = context;
-    const json_t *selector = json_object_get(parent, name);
-    if (!selector)
-        return true;
-
-    const char *secret = json_text_at(selector, "name");
-    const char *key = json_text_at(selector, "key");
-    json_t *text = NULL;
-    if (unknown_within(selector))
-        text = unknown_new("a Secret");
-    else if (!secret || !key)
-        return error_set(resolution->err, ERROR_INVALID,
-                         "spec.%s%s needs the name and key of a Secret", where, name);
-    else if (!resolution->resolver->secret(resolution->resolver,
-                                           json_text_at(selector, "namespace"), secret, key, &text,
-                                           resolution->err))
-        return false;
-    json_object_set_new(parent, name, text);
-    json_array_append_new(resolution->secret_paths, json_sprintf("spec.%s%s", where, name));
-    return true;
-}
-
-static bool resolve(struct aws_task *task, struct resolution *resolution)
-{
-    FOR_ROWS (row, task->table->references, fills) {
-        resolution->reference = row;
-        if (row->path && !aws_visit(task->spec, row->path, resolve_reference, resolution))
-            return false;
-    }
-    FOR_ROWS (row, task->table->fields, path)
-        if (row->is_selector && !aws_visit(task->spec, row->path, resolve_secret, resolution))
-            return false;
-    return true;
-}
-
 /* Definitions write "" for a field that is not set, and AWS would take that for a value. */
 static void drop_empty_texts(json_t *spec)
 {
@@ -178,7 +50,7 @@ static void drop_empty_texts(json_t *spec)
             json_object_del(spec, name);
 }
 
-static void normalise(struct aws_task *task, const struct lifecycle *lifecycle)
+static void apply_common_forms(struct aws_task *task, const struct lifecycle *lifecycle)
 {
     drop_empty_texts(task->spec);
     if (task->table->states.stopped)
@@ -242,10 +114,9 @@ bool aws_prepare(const struct call *call, const json_t *manifest, const struct l
     json_object_update(task.spec, spec);
 
     json_auto_t *secret_paths = json_array();
-    struct resolution resolution = {.resolver = resolver, .secret_paths = secret_paths, .err = err};
-    if (!validate(&task, manifest, err) || !resolve(&task, &resolution))
+    if (!validate(&task, manifest, err) || !aws_resolve(&task, resolver, secret_paths, err))
         return false;
-    normalise(&task, lifecycle);
+    apply_common_forms(&task, lifecycle);
     if (!normalise_fields(&task, err) ||
         (task.table->prepare && !task.table->prepare(&task, lifecycle, err)))
         return false;

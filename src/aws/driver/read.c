@@ -1,7 +1,6 @@
 /* Reads an object: the main read, its tags, then the settings that are managed. */
 #include "aws/driver/openapi.h"
 #include "aws/driver/operations.h"
-#include "aws/driver/spelling.h"
 
 static bool has_identity(const struct aws_task *task, const json_t *raw)
 {
@@ -41,7 +40,7 @@ static enum object_state state_named(const struct aws_states *states, const char
 static void judge_power(struct aws_task *task, const char *word)
 {
     bool is_stopped = text_is_one_of(word, task->table->states.stopped);
-    bool should_stop = text_equal(json_text_at(task->call->managed, "spec.powerState"), "stopped");
+    bool should_stop = aws_is_stopped(json_at(task->call->managed, "spec"));
     json_put(task->observed, "powerState", json_string(is_stopped ? "stopped" : "running"));
     if (is_stopped)
         task->state = should_stop ? OBJECT_READY : OBJECT_UNREADY;

@@ -8,7 +8,7 @@ enum { MEMORY_MS = 30000 };
 bool aws_list_shared(struct aws_task *task, const char *operation, const char *sends,
                      const char *at, json_t **ret, struct error *err)
 {
-    struct aws_driver *driver = (struct aws_driver *)task->call->driver;
+    struct aws_driver *driver = aws_driver_of(task->call);
     json_auto_t *request = aws_bind(task, sends, task->spec);
     json_auto_t *question = json_pack("[O, s, O]", task->call->place, operation, request);
     AUTO_FREE char *key = json_canonical(question);

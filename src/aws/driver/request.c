@@ -46,7 +46,7 @@ static const struct aws_shape *output_of(const struct exchange *exchange)
 
 static struct aws_client *client_of(const struct aws_task *task)
 {
-    return ((struct aws_driver *)task->call->driver)->client;
+    return aws_driver_of(task->call)->client;
 }
 
 /* Always false. */

@@ -8,9 +8,14 @@
  *   target  a.b        a path; `a[].b` is `a[0].b`, and makes the list; `.` merges into the root
  *   source  a.b        a path, in the spec for a request and in the reply otherwise; `a[].b` gives
  *                      each element's b; `.` is the whole
- *           $name.a    a member of the identity, or $id, $arn, $account, $region, $partition,
- * $token 'a {b}'    text, with sources in braces true, 12   as in JSON; also {} A binding whose
- * source has no value is passed over.
+ *           $name.a    a variable: see below
+ *           'a {b}'    text, with sources in braces
+ *           true, 12   as in JSON; also {}
+ *
+ * A binding whose source has no value is passed over. The variables are $account, $region and
+ * $partition; $id and each member of the identity; once the object is read, $arn, $raw, $observed
+ * and $status; $reply, the whole of the last reply that was not a list; and $token while creating
+ * or deleting. Some steps have more, as said below, and hooks can set their own.
  *
  * The rest is derived, so that no field can be accepted and then ignored. The spec has the fields
  * that requests take from it, with the types that the API gives them. One that no setting writes
@@ -49,7 +54,8 @@ struct aws_step {
     const char *matching; /* bindings: of a list, only elements with these values are kept */
     /* Optional: edits the request before it goes. */
     bool (*adjust)(struct aws_task *task, json_t *request, struct error *err);
-    /* Optional: acts in place of sending `request`. It may leave *reply NULL. */
+    /* Optional: acts in place of sending `request`, which it may edit. The driver takes *reply;
+     * leaving that NULL means that there is nothing, as an `absent` code does. */
     bool (*run)(struct aws_task *task, json_t *request, json_t **reply, struct error *err);
 };
 
@@ -59,7 +65,8 @@ struct aws_field {
     unsigned traits; /* enum field_trait */
     const char *default_json;
     bool (*is_met)(const json_t *want, const json_t *have);
-    /* Brings the manifest's text, once it is known, into the form that reading gives. May read. */
+    /* Brings the manifest's text, once it is known, into the form that reading gives. May read,
+     * and may leave *ret NULL to keep the text. */
     bool (*normalise)(struct aws_task *task, const char *text, json_t **ret, struct error *err);
     /* Only where no request takes it: string, boolean, integer, a structure's name in the API,
      * [TYPE] for a list or {TYPE} for a map. */
@@ -121,12 +128,7 @@ struct aws_tagging {
 };
 
 /* The commonest form, which goes by ARN. */
-#define ARN_TAGGING                                                                                \
-    {                                                                                              \
-        .get = CALL("ListTagsForResource", "resourceARN=$arn", .at = "tags"),                      \
-        .put = CALL("TagResource", "resourceARN=$arn tags=$tags"),                                 \
-        .drop = CALL("UntagResource", "resourceARN=$arn tagKeys=$keys"),                           \
-    }
+extern const struct aws_tagging aws_tagging_by_arn;
 
 /* Words that the value at `path` in the main read may be. Any other means pending. */
 struct aws_states {

@@ -1,31 +1,11 @@
 /* Tags, and the marks among them. */
 #include "aws/driver/operations.h"
-#include "graph/base/placeholder.h"
 
-static const json_t *either(const json_t *pair, const char *name, const char *long_name)
-{
-    const json_t *value = json_object_get(pair, name);
-    return value ? value : json_object_get(pair, long_name);
-}
-
-json_t *aws_pairs_to_map(const json_t *pairs)
-{
-    if (json_is_object(pairs))
-        return json_copy((json_t *)pairs);
-
-    json_auto_t *map = json_object();
-    for (size_t i = 0; i < json_array_size(pairs); i++) {
-        const json_t *pair = json_array_get(pairs, i);
-        const json_t *key = unknown_source(pair) ? pair : either(pair, "key", "tagKey");
-        const json_t *value = either(pair, "value", "tagValue");
-        if (unknown_source(key))
-            return json_share(key);
-        if (json_is_string(key))
-            json_object_set_new(map, json_string_value(key),
-                                value ? json_share(value) : json_string(""));
-    }
-    return TAKE(map);
-}
+const struct aws_tagging aws_tagging_by_arn = {
+    .get = CALL("ListTagsForResource", "resourceARN=$arn", .at = "tags"),
+    .put = CALL("TagResource", "resourceARN=$arn tags=$tags"),
+    .drop = CALL("UntagResource", "resourceARN=$arn tagKeys=$keys"),
+};
 
 static bool is_mark(const char *key)
 {

@@ -3,7 +3,7 @@
 
 bool aws_task_open(const struct call *call, struct aws_task *ret, struct error *err)
 {
-    struct aws_driver *driver = (struct aws_driver *)call->driver;
+    struct aws_driver *driver = aws_driver_of(call);
     const char *region = json_text_at(call->place, "at.region");
     if (!region && !aws_driver_region(driver, &region, err))
         return false;
@@ -48,10 +48,8 @@ void aws_task_release(struct aws_task *task)
 
 static const json_t *first_of_identity(const struct aws_task *task)
 {
-    struct bindings first = {.words.rest = task->table->identity};
-    return bindings_next(&first)
-               ? json_object_get(json_at(task->variables, "identity"), first.target)
-               : NULL;
+    const char *name = json_string_value(json_array_get(task->description->identity_names, 0));
+    return json_object_get(json_at(task->variables, "identity"), name);
 }
 
 void aws_task_identify(struct aws_task *task, const json_t *identity)
@@ -127,31 +125,4 @@ void aws_set_state(struct aws_task *task, enum object_state state, const char *f
     free(task->reason);
     task->reason = reason;
     task->state = state;
-}
-
-static bool has_each(const json_t *wanted, const json_t *held)
-{
-    for (size_t i = 0; i < json_array_size(wanted); i++) {
-        bool is_held = false;
-        for (size_t j = 0; !is_held && j < json_array_size(held); j++)
-            is_held = aws_meets(json_array_get(wanted, i), json_array_get(held, j));
-        if (!is_held)
-            return false;
-    }
-    return true;
-}
-
-bool aws_meets(const json_t *want, const json_t *have)
-{
-    if (json_is_array(want))
-        return json_array_size(want) == json_array_size(have) && has_each(want, have);
-    if (!json_is_object(want))
-        return json_is_blank(want) ? json_is_blank(have) : json_same(want, have);
-
-    const char *name;
-    json_t *member;
-    json_object_foreach ((json_t *)want, name, member)
-        if (!aws_meets(member, json_object_get(have, name)))
-            return false;
-    return true;
 }

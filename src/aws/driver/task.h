@@ -1,6 +1,7 @@
 /* One operation on one object, as the hooks of a kind see it, and what they can do. */
 #pragma once
 #include "aws/driver/binding.h"
+#include "aws/driver/values.h"
 #include "engine/driver.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
@@ -30,6 +31,8 @@ struct aws_task {
     enum object_state state;
     char *reason;
 };
+
+/* What comes back through `ret` below is the caller's, and is set only on success. */
 
 /* Sends `request` (borrowed; may be NULL) and gives the reply, both in ACK's spelling. The service
  * is the kind's own, unless the operation is written as "sts:GetCallerIdentity". `ret` may be
@@ -75,15 +78,3 @@ bool aws_marks_of(struct aws_task *task, const char *kind, const json_t *identit
 
 /* For a `check` hook. `path` is below the spec. */
 void aws_problem(json_t *problems, const char *path, const char *format, ...) PRINTF_LIKE(3, 4);
-
-/* For `check` hooks too, as they allow for unknowns. Whether one of the paths surely has a value,
- * and whether one may have. */
-bool aws_has(const json_t *spec, const char *paths);
-bool aws_may_have(const json_t *spec, const char *paths);
-/* Whether the text at `path`, which is `fallback` if left out, may be `word`. */
-bool aws_may_be(const json_t *spec, const char *path, const char *fallback, const char *word);
-
-/* Whether `have` has all that `want` has, with lists taken as sets and blanks as alike. */
-bool aws_meets(const json_t *want, const json_t *have);
-/* A new map, from tags or attributes in any of the APIs' forms. */
-json_t *aws_pairs_to_map(const json_t *pairs);

@@ -107,7 +107,8 @@ static json_t *make_annotations(const struct imported *imported)
     const struct aws_table *table = imported->description->table;
     json_t *annotations = json_pack("{ss}", ANNOTATION_PREFIX "adoption-policy", "adopt");
     if (!table->locate) {
-        json_auto_t *fields = import_adoption_fields(imported);
+        json_auto_t *fields =
+            aws_identity_members(imported->description, imported->object->identity);
         AUTO_FREE char *text = json_dumps(fields, 0);
         json_object_set_new(annotations, ANNOTATION_PREFIX "adoption-fields", import_literal(text));
     }
@@ -116,7 +117,7 @@ static json_t *make_annotations(const struct imported *imported)
     if (table->traits & KIND_HOLDS_DATA)
         json_object_set_new(annotations, ANNOTATION_PREFIX "deletion-policy",
                             json_string("retain"));
-    if (text_equal(json_text_at(imported->object->fields, "spec.powerState"), "stopped"))
+    if (aws_is_stopped(json_at(imported->object->fields, "spec")))
         json_object_set_new(annotations, ANNOTATION_PREFIX "power-state", json_string("stopped"));
     return annotations;
 }

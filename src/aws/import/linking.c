@@ -47,7 +47,7 @@ static void gather_handles(struct linker *linker, size_t item)
 {
     const struct imported *imported = &linker->list->items[item];
     const struct aws_table *table = imported->description->table;
-    json_auto_t *identity = import_adoption_fields(imported);
+    json_auto_t *identity = aws_identity_members(imported->description, imported->object->identity);
     const json_t *id = json_object_iter_value(json_object_iter(identity));
     add_handle(linker, item, ARN_PATH);
 

@@ -20,8 +20,6 @@ struct imported_list {
 /* subject.c: reads the object that KIND/ID names, and sets the first three members. */
 bool import_read(struct driver *driver, const char *subject, struct imported *ret,
                  struct error *err) MUST_CHECK;
-/* The members of its identity that adoption-fields takes. The caller owns them. */
-json_t *import_adoption_fields(const struct imported *imported);
 
 /* naming.c: sets `node_id` and `name` in each. */
 void import_name(struct imported_list *list);

@@ -33,14 +33,6 @@ static bool split_subject(const char *subject, const struct aws_table **table, c
                            : error_hint(err, "stackctl kinds lists them");
 }
 
-static json_t *identity_members(const struct aws_table *table)
-{
-    json_t *members = json_array();
-    for (struct bindings each = {.words.rest = table->identity}; bindings_next(&each);)
-        json_strings_add(members, each.target);
-    return members;
-}
-
 /* The members of an id that has several, in the order in which plans show them. */
 static json_t *id_parts(const struct aws_table *table)
 {
@@ -119,11 +111,13 @@ static void guess_names_in_arn(const struct aws_table *table, const char *arn, j
 /* The adoption fields that the id may stand for, likeliest first. */
 static json_t *guess_fields(const struct aws_table *table, const char *id)
 {
-    json_auto_t *members = identity_members(table);
+    const json_t *members = aws_describe(table)->identity_names;
     json_auto_t *parts = id_parts(table);
     json_t *pairs = read_pairs(table, members, id);
-    if (pairs || json_array_size(members) > 1)
-        return json_pack("[o*]", pairs || json_is_blank(parts) ? pairs : read_parts(parts, id));
+    if (pairs)
+        return json_pack("[o]", pairs);
+    if (json_array_size(members) > 1)
+        return json_pack("[o*]", json_is_blank(parts) ? NULL : read_parts(parts, id));
 
     json_t *guesses = json_array();
     const char *member = json_string_value(json_array_get(members, 0));
@@ -138,17 +132,17 @@ static json_t *guess_fields(const struct aws_table *table, const char *id)
     else if (is_arn && !is_id)
         guess_names_in_arn(table, id, guesses);
     if (!is_arn && table->name_path) {
-        json_t *named = one_field(table->name_path, id);
+        json_auto_t *named = one_field(table->name_path, id);
         json_auto_t *key = aws_key_of(table, named);
-        json_array_append_new(guesses, key ? json_incref(named) : NULL);
-        json_decref(named);
+        if (key)
+            json_array_append(guesses, named);
     }
     return guesses;
 }
 
 static bool explain_id(const struct aws_table *table, const char *id, struct error *err)
 {
-    json_auto_t *members = identity_members(table);
+    const json_t *members = aws_describe(table)->identity_names;
     json_auto_t *parts = id_parts(table);
     bool has_parts = !json_is_blank(parts);
     AUTO_FREE char *form =
@@ -239,13 +233,4 @@ bool import_read(struct driver *driver, const char *subject, struct imported *re
     }
     *ret = (struct imported){.description = description, .object = object, .region = TAKE(region)};
     return true;
-}
-
-json_t *import_adoption_fields(const struct imported *imported)
-{
-    json_auto_t *members = identity_members(imported->description->table);
-    AUTO_FREE char *bindings = json_strings_join(members, " ");
-    json_t *fields = json_object();
-    bindings_apply(bindings, imported->object->identity, NULL, fields);
-    return fields;
 }

@@ -33,17 +33,9 @@ static json_t *make_key(const json_t *spec)
     return json_pack("{so}", ALIASES, sorted);
 }
 
-static bool have_common_text(const json_t *left, const json_t *right)
-{
-    for (size_t i = 0; i < json_array_size(left); i++)
-        if (json_strings_have(right, json_string_value(json_array_get(left, i))))
-            return true;
-    return false;
-}
-
 static bool share_alias(const json_t *old_spec, const json_t *new_spec)
 {
-    return have_common_text(json_at(old_spec, ALIASES), json_at(new_spec, ALIASES));
+    return aws_texts_overlap(json_at(old_spec, ALIASES), json_at(new_spec, ALIASES));
 }
 
 static bool search_by_alias(struct aws_task *task, json_t *request, json_t **reply,
@@ -56,7 +48,7 @@ static bool search_by_alias(struct aws_task *task, json_t *request, json_t **rep
     size_t index;
     json_t *summary;
     json_array_foreach (summaries, index, summary)
-        if (have_common_text(json_at(summary, "aliases.items"), json_at(task->spec, ALIASES)))
+        if (aws_texts_overlap(json_at(summary, "aliases.items"), json_at(task->spec, ALIASES)))
             json_array_append(*reply, summary);
     return true;
 }

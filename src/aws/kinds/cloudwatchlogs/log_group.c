@@ -59,8 +59,6 @@ static const struct aws_error ERRORS[] = {
     {0},
 };
 
-static const struct aws_tagging TAGGING = ARN_TAGGING;
-
 const struct aws_table aws_cloudwatchlogs_log_group = {
     .service = "cloudwatchlogs",
     .kind = "LogGroup",
@@ -79,7 +77,7 @@ const struct aws_table aws_cloudwatchlogs_log_group = {
                  .status = "retentionInDays", .absent = "ResourceNotFoundException"),
     .list = CALL("DescribeLogGroups", .at = "logGroups"),
     .destroy = CALL("DeleteLogGroup", GROUP),
-    .tagging = &TAGGING,
+    .tagging = &aws_tagging_by_arn,
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,

@@ -13,11 +13,3 @@ extern const struct aws_tagging ec2_tagging;
 /* The route table associations of the task's subnet or gateway, which `filter` finds by its id. */
 bool ec2_get_associations(struct aws_task *task, const char *filter, json_t **ret,
                           struct error *err) MUST_CHECK;
-
-bool ec2_is_block(const char *text);
-/* Whether two CIDR blocks, of either family, share an address. False if one is not a block. */
-bool ec2_blocks_overlap(const char *left, const char *right);
-/* A field's `normalise`: writes a CIDR block as AWS does, with its host bits cleared. */
-bool ec2_normalise_block(struct aws_task *task, const char *text, json_t **ret, struct error *err);
-/* For a `check` hook: `block`, if it is text, must be a CIDR block with no host bits set. */
-void ec2_check_block(const json_t *block, const char *path, json_t *problems);

@@ -14,11 +14,6 @@
         .put = CALL("ModifyInstanceAttribute", "instanceID=$id " field ".value=" field)            \
     }
 
-static bool is_stopped(const json_t *spec)
-{
-    return text_equal(json_text_at(spec, "powerState"), "stopped");
-}
-
 static bool start(struct aws_task *task, struct error *err)
 {
     return aws_do(task, "StartInstances", "instanceIDs[]=$id", NULL, err);
@@ -54,12 +49,12 @@ static bool put_type_and_power(struct aws_task *task, json_t *request, json_t **
                                struct error *err)
 {
     if (!aws_changed(task, "instanceType"))
-        return is_stopped(task->spec) ? stop(task, err) : start(task, err);
-    if (!is_stopped(task->observed))
+        return aws_is_stopped(task->spec) ? stop(task, err) : start(task, err);
+    if (!aws_is_stopped(task->observed))
         return stop(task, err) && error_set(err, ERROR_BUSY, "it is stopping, to change its type");
 
     bool is_changed = aws_send(task, "ModifyInstanceAttribute", request, NULL, err);
-    if (is_stopped(task->spec))
+    if (aws_is_stopped(task->spec))
         return is_changed;
     return (is_changed && start(task, err)) || restart_with_old_type(task, is_changed, err);
 }

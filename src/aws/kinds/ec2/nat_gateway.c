@@ -46,10 +46,7 @@ static bool share_address(const json_t *old_spec, const json_t *new_spec)
 {
     json_auto_t *held = addresses_of(old_spec);
     json_auto_t *wanted = addresses_of(new_spec);
-    for (size_t i = 0; i < json_array_size(held); i++)
-        if (json_strings_have(wanted, json_string_value(json_array_get(held, i))))
-            return true;
-    return false;
+    return aws_texts_overlap(held, wanted);
 }
 
 static void check(const json_t *spec, json_t *problems)

@@ -1,3 +1,4 @@
+#include "aws/kinds/ec2/cidr.h"
 #include "aws/kinds/ec2/ec2.h"
 #include "graph/base/placeholder.h"
 
@@ -57,7 +58,7 @@ static void check_route(const json_t *route, const char *path, json_t *seen, jso
         destinations++;
         AUTO_FREE char *inner = text_format("%s.%s", path, name);
         if (text_ends_with(name, "CIDRBlock"))
-            ec2_check_block(value, inner, problems);
+            cidr_check(value, inner, problems);
         if (json_strings_have(seen, json_string_value(value)))
             aws_problem(problems, inner, "another route has this destination");
         json_array_append(seen, value);
@@ -80,7 +81,7 @@ static void check(const json_t *spec, json_t *problems)
 }
 
 static const struct aws_field FIELDS[] = {
-    FIELD("routes.destinationIPv6CIDRBlock", .normalise = ec2_normalise_block),
+    FIELD("routes.destinationIPv6CIDRBlock", .normalise = cidr_normalise),
     {0},
 };
 

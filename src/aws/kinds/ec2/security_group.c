@@ -1,3 +1,4 @@
+#include "aws/kinds/ec2/cidr.h"
 #include "aws/kinds/ec2/ec2.h"
 #include "aws/kinds/ec2/security_rules.h"
 
@@ -50,8 +51,8 @@ static void check(const json_t *spec, json_t *problems)
 
 #define RULE_FIELDS(rules, default_rules)                                                          \
     FIELD(rules, FIELD_LATE, default_rules, .type = "[IpPermission]"),                             \
-        FIELD(rules ".ipRanges.cidrIP", .normalise = ec2_normalise_block),                         \
-        FIELD(rules ".ipv6Ranges.cidrIPv6", .normalise = ec2_normalise_block),                     \
+        FIELD(rules ".ipRanges.cidrIP", .normalise = cidr_normalise),                              \
+        FIELD(rules ".ipv6Ranges.cidrIPv6", .normalise = cidr_normalise),                          \
         FIELD(rules ".userIDGroupPairs.peeringStatus",                                             \
               .refusal = "AWS reports it, and it cannot be set")
 

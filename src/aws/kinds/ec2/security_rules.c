@@ -1,6 +1,6 @@
 #include "aws/kinds/ec2/security_rules.h"
 
-#include "aws/kinds/ec2/ec2.h"
+#include "aws/kinds/ec2/cidr.h"
 #include "graph/base/placeholder.h"
 
 #include <strings.h>
@@ -85,7 +85,7 @@ static void check_blocks(const json_t *peers, const char *member, const char *pa
     for (size_t i = 0; i < json_array_size(peers); i++) {
         AUTO_FREE char *inner = text_format("%s[%zu].%s", path, i, member);
         const char *block = json_text_at(json_array_get(peers, i), member);
-        if (block && !ec2_is_block(block))
+        if (block && !cidr_is_block(block))
             aws_problem(problems, inner, "%s must be a CIDR block, such as 10.0.0.0/16", member);
     }
 }

@@ -1,3 +1,4 @@
+#include "aws/kinds/ec2/cidr.h"
 #include "aws/kinds/ec2/ec2.h"
 
 #define NAME_OPTIONS "privateDNSNameOptionsOnLaunch."
@@ -51,16 +52,16 @@ static bool observe_ipv6_block(struct aws_task *task, struct error *err)
 static bool share_addresses(const json_t *old_spec, const json_t *new_spec)
 {
     return json_same(json_at(old_spec, "vpcID"), json_at(new_spec, "vpcID")) &&
-           (ec2_blocks_overlap(json_text_at(old_spec, "cidrBlock"),
-                               json_text_at(new_spec, "cidrBlock")) ||
-            ec2_blocks_overlap(json_text_at(old_spec, "ipv6CIDRBlock"),
-                               json_text_at(new_spec, "ipv6CIDRBlock")));
+           (cidr_blocks_overlap(json_text_at(old_spec, "cidrBlock"),
+                                json_text_at(new_spec, "cidrBlock")) ||
+            cidr_blocks_overlap(json_text_at(old_spec, "ipv6CIDRBlock"),
+                                json_text_at(new_spec, "ipv6CIDRBlock")));
 }
 
 static void check(const json_t *spec, json_t *problems)
 {
-    ec2_check_block(json_at(spec, "cidrBlock"), "cidrBlock", problems);
-    ec2_check_block(json_at(spec, "ipv6CIDRBlock"), "ipv6CIDRBlock", problems);
+    cidr_check(json_at(spec, "cidrBlock"), "cidrBlock", problems);
+    cidr_check(json_at(spec, "ipv6CIDRBlock"), "ipv6CIDRBlock", problems);
     if (!json_at(spec, "cidrBlock") && !json_at(spec, "ipv6CIDRBlock"))
         aws_problem(problems, "cidrBlock", "a subnet needs cidrBlock or ipv6CIDRBlock");
     if (json_at(spec, "routeTables[1]") || json_at(spec, "routeTableRefs[1]"))
@@ -74,7 +75,7 @@ static const struct aws_field FIELDS[] = {
     FIELD("enableResourceNameDNSAAAARecord", .default_json = "false"),
     FIELD("enableResourceNameDNSARecord", .default_json = "false"),
     FIELD("hostnameType", .values = "ip-name resource-name"),
-    FIELD("ipv6CIDRBlock", .normalise = ec2_normalise_block),
+    FIELD("ipv6CIDRBlock", .normalise = cidr_normalise),
     FIELD("mapPublicIPOnLaunch", .default_json = "false"),
     FIELD("routeTables", .default_json = "[]", .type = "[string]"),
     {0},

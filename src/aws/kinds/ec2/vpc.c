@@ -1,3 +1,4 @@
+#include "aws/kinds/ec2/cidr.h"
 #include "aws/kinds/ec2/ec2.h"
 
 #include "graph/base/placeholder.h"
@@ -156,7 +157,7 @@ static void check(const json_t *spec, json_t *problems)
         aws_problem(problems, "cidrBlocks", "a VPC needs cidrBlocks or ipv4IPAMPoolID");
     for (size_t i = 0; i < json_array_size(blocks); i++) {
         AUTO_FREE char *path = text_format("cidrBlocks[%zu]", i);
-        ec2_check_block(json_array_get(blocks, i), path, problems);
+        cidr_check(json_array_get(blocks, i), path, problems);
     }
 }
 

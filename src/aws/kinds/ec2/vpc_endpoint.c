@@ -5,16 +5,6 @@
     "\"{\\\"Statement\\\":[{\\\"Effect\\\":\\\"Allow\\\",\\\"Principal\\\":\\\"*\\\","             \
     "\\\"Action\\\":\\\"*\\\",\\\"Resource\\\":\\\"*\\\"}]}\""
 
-/* A new list of what `from` has and `other` lacks; NULL if that is nothing. */
-static json_t *surplus(const json_t *from, const json_t *other)
-{
-    json_auto_t *left = json_array();
-    for (size_t i = 0; i < json_array_size(from); i++)
-        if (!json_strings_have(other, json_string_value(json_array_get(from, i))))
-            json_array_append(left, json_array_get(from, i));
-    return json_is_blank(left) ? NULL : TAKE(left);
-}
-
 /* One call adds and removes, so a subnet can take the place of another in its zone. */
 static bool add_differences(struct aws_task *task, json_t *request, struct error *err)
 {
@@ -29,8 +19,8 @@ static bool add_differences(struct aws_task *task, json_t *request, struct error
         const json_t *wanted = json_at(task->spec, LISTS[i].field);
         const json_t *held = json_at(task->observed, LISTS[i].field);
         if (aws_changed(task, LISTS[i].field)) {
-            json_put(request, LISTS[i].add, surplus(wanted, held));
-            json_put(request, LISTS[i].remove, surplus(held, wanted));
+            aws_put_unless_blank(request, LISTS[i].add, aws_texts_not_in(wanted, held));
+            aws_put_unless_blank(request, LISTS[i].remove, aws_texts_not_in(held, wanted));
         }
     }
     return true;

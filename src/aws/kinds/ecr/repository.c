@@ -68,8 +68,6 @@ static const struct aws_error ERRORS[] = {
     {0},
 };
 
-static const struct aws_tagging TAGGING = ARN_TAGGING;
-
 const struct aws_table aws_ecr_repository = {
     .service = "ecr",
     .kind = "Repository",
@@ -89,7 +87,7 @@ const struct aws_table aws_ecr_repository = {
                  .gives = "name=repositoryName", .absent = "RepositoryNotFoundException"),
     .list = CALL("DescribeRepositories", .at = "repositories"),
     .destroy = CALL("DeleteRepository", REPOSITORY, .adjust = force_if_allowed),
-    .tagging = &TAGGING,
+    .tagging = &aws_tagging_by_arn,
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,

@@ -29,7 +29,7 @@ static const struct aws_field FIELDS[] = {
 };
 
 static const struct aws_reference REFERENCES[] = {
-    REFERENCE("clusterRef", "clusterName", "eks/Cluster", "spec.name"),
+    EKS_CLUSTER_REFERENCE,
     REFERENCE(NULL, "principalARN", "iam/Role"),
     {0},
 };

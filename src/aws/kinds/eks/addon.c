@@ -37,7 +37,7 @@ static const struct aws_field FIELDS[] = {
 };
 
 static const struct aws_reference REFERENCES[] = {
-    REFERENCE("clusterRef", "clusterName", "eks/Cluster", "spec.name"),
+    EKS_CLUSTER_REFERENCE,
     REFERENCE("podIdentityAssociations.roleRef", "roleARN", "iam/Role"),
     REFERENCE("serviceAccountRoleRef", "serviceAccountRoleARN", "iam/Role"),
     {0},
@@ -74,12 +74,7 @@ const struct aws_table aws_eks_addon = {
     .destroy = CALL("DeleteAddon", ADDON),
     .tagging = &eks_tagging,
     /* After a failed update the add-on still runs, so it is updated again, not replaced. */
-    .states = {.path = "status",
-               .ready = "ACTIVE",
-               .unready = "DEGRADED UPDATE_FAILED",
-               .failed = "CREATE_FAILED DELETE_FAILED",
-               .deleting = "DELETING",
-               .reason = "health.issues[0].message"},
+    .states = EKS_PART_STATES("DEGRADED UPDATE_FAILED"),
     .job = &JOB,
     .fields = FIELDS,
     .references = REFERENCES,

@@ -17,6 +17,16 @@ extern const struct aws_error eks_errors[];
                    .reason = "errors[0].errorMessage"},                                            \
     }
 
+/* The states of a node group or an add-on, given the words for one that runs but is unwell. */
+#define EKS_PART_STATES(unwell)                                                                    \
+    {                                                                                              \
+        .path = "status", .ready = "ACTIVE", .unready = (unwell),                                  \
+        .failed = "CREATE_FAILED DELETE_FAILED", .deleting = "DELETING",                           \
+        .reason = "health.issues[0].message",                                                      \
+    }
+
+#define EKS_CLUSTER_REFERENCE REFERENCE("clusterRef", "clusterName", "eks/Cluster", "spec.name")
+
 /* The row for ACK's clientRequestToken, which the driver supplies itself. */
 #define EKS_TOKEN_FIELD                                                                            \
     FIELD("clientRequestToken", .refusal = "stackctl sends a token of its own with each creation")

@@ -2,30 +2,24 @@
 
 #define NODEGROUP "clusterName=$clusterName nodegroupName=$name "
 
-static void put_unless_blank(json_t *request, const char *path, json_t *value)
-{
-    if (!json_is_blank(value))
-        json_put(request, path, json_incref(value));
-}
-
 static void describe_label_changes(const struct aws_task *task, json_t *request)
 {
     json_t *wanted = json_at(task->spec, "labels");
-    json_auto_t *removed = json_array();
+    json_t *removed = json_array();
     const char *key;
     json_t *value;
     json_object_foreach (json_at(task->observed, "labels"), key, value)
         if (!json_object_get(wanted, key))
             json_strings_add(removed, key);
-    put_unless_blank(request, "labels.addOrUpdateLabels", wanted);
-    put_unless_blank(request, "labels.removeLabels", removed);
+    aws_put_unless_blank(request, "labels.addOrUpdateLabels", json_share(wanted));
+    aws_put_unless_blank(request, "labels.removeLabels", removed);
 }
 
 /* A taint is known by its key and effect. */
 static void describe_taint_changes(const struct aws_task *task, json_t *request)
 {
     json_t *wanted = json_at(task->spec, "taints");
-    json_auto_t *removed = json_array();
+    json_t *removed = json_array();
     size_t index;
     json_t *held;
     json_array_foreach (json_at(task->observed, "taints"), index, held) {
@@ -36,8 +30,8 @@ static void describe_taint_changes(const struct aws_task *task, json_t *request)
         if (!stays)
             json_array_append(removed, held);
     }
-    put_unless_blank(request, "taints.addOrUpdateTaints", wanted);
-    put_unless_blank(request, "taints.removeTaints", removed);
+    aws_put_unless_blank(request, "taints.addOrUpdateTaints", json_share(wanted));
+    aws_put_unless_blank(request, "taints.removeTaints", removed);
 }
 
 static bool describe_changes(struct aws_task *task, json_t *request, struct error *err)
@@ -89,7 +83,7 @@ static const struct aws_field FIELDS[] = {
 };
 
 static const struct aws_reference REFERENCES[] = {
-    REFERENCE("clusterRef", "clusterName", "eks/Cluster", "spec.name"),
+    EKS_CLUSTER_REFERENCE,
     REFERENCE("nodeRoleRef", "nodeRole", "iam/Role"),
     REFERENCE("subnetRefs", "subnets", "ec2/Subnet", "status.subnetID"),
     REFERENCE("remoteAccess.sourceSecurityGroupRefs", "sourceSecurityGroups", "ec2/SecurityGroup",
@@ -136,12 +130,7 @@ const struct aws_table aws_eks_nodegroup = {
                  .absent = "ResourceNotFoundException"),
     .destroy = CALL("DeleteNodegroup", NODEGROUP),
     .tagging = &eks_tagging,
-    .states = {.path = "status",
-               .ready = "ACTIVE",
-               .unready = "DEGRADED",
-               .failed = "CREATE_FAILED DELETE_FAILED",
-               .deleting = "DELETING",
-               .reason = "health.issues[0].message"},
+    .states = EKS_PART_STATES("DEGRADED"),
     .job = &JOB,
     .fields = FIELDS,
     .references = REFERENCES,

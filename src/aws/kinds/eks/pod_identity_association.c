@@ -21,7 +21,7 @@ static const struct aws_field FIELDS[] = {
 };
 
 static const struct aws_reference REFERENCES[] = {
-    REFERENCE("clusterRef", "clusterName", "eks/Cluster", "spec.name"),
+    EKS_CLUSTER_REFERENCE,
     REFERENCE("roleRef", "roleARN", "iam/Role"),
     REFERENCE("targetRoleRef", "targetRoleARN", "iam/Role"),
     {0},

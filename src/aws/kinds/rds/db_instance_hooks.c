@@ -88,15 +88,6 @@ static void add_companions(const struct aws_task *task, const char *group, json_
         bindings_apply(group, task->spec, NULL, request);
 }
 
-static json_t *texts_not_in(const json_t *texts, const json_t *others)
-{
-    json_t *rest = json_array();
-    for (size_t i = 0; i < json_array_size(texts); i++)
-        if (!json_strings_have(others, json_string_value(json_array_get(texts, i))))
-            json_array_append(rest, json_array_get(texts, i));
-    return rest;
-}
-
 static void complete_modification(const struct aws_task *task, json_t *request)
 {
     for (size_t i = 0; i < COUNT_OF(COMPANIONS); i++)
@@ -110,14 +101,9 @@ static void complete_modification(const struct aws_task *task, json_t *request)
         const json_t *wanted = json_at(task->spec, "enableCloudwatchLogsExports");
         const json_t *held = json_at(task->observed, "enableCloudwatchLogsExports");
         json_put(request, "cloudwatchLogsExportConfiguration",
-                 json_pack("{so, so}", "enableLogTypes", texts_not_in(wanted, held),
-                           "disableLogTypes", texts_not_in(held, wanted)));
+                 json_pack("{so, so}", "enableLogTypes", aws_texts_not_in(wanted, held),
+                           "disableLogTypes", aws_texts_not_in(held, wanted)));
     }
-}
-
-static bool is_stopped(const json_t *spec)
-{
-    return text_equal(json_text_at(spec, "powerState"), "stopped");
 }
 
 /* Always false. RDS does nothing with a stopped database. */
@@ -129,10 +115,10 @@ static bool start_for(struct aws_task *task, const char *purpose, struct error *
 
 bool db_instance_modify(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
 {
-    if (is_stopped(task->observed))
+    if (aws_is_stopped(task->observed))
         return start_for(task, "a change", err);
     /* A password is sent again whenever an update is repeated, so nothing may wait behind it. */
-    if (is_stopped(task->spec) && aws_changed(task, "masterUserPassword"))
+    if (aws_is_stopped(task->spec) && aws_changed(task, "masterUserPassword"))
         return error_set(err, ERROR_INVALID,
                          "masterUserPassword cannot change while power-state is stopped");
     complete_modification(task, request);
@@ -142,8 +128,8 @@ bool db_instance_modify(struct aws_task *task, json_t *request, json_t **reply, 
 bool db_instance_switch_power(struct aws_task *task, json_t *request, json_t **reply,
                               struct error *err)
 {
-    return aws_do(task, is_stopped(task->spec) ? "StopDBInstance" : "StartDBInstance", DB_INSTANCE,
-                  NULL, err);
+    return aws_do(task, aws_is_stopped(task->spec) ? "StopDBInstance" : "StartDBInstance",
+                  DB_INSTANCE, NULL, err);
 }
 
 bool db_instance_choose_snapshot(struct aws_task *task, json_t *request, struct error *err)
@@ -168,7 +154,7 @@ bool db_instance_choose_snapshot(struct aws_task *task, json_t *request, struct 
         return error_hint(err, "mend its network, or decline the snapshot with the annotation "
                                "rds.services.k8s.aws/skip-final-snapshot");
     }
-    if (is_stopped(task->observed))
+    if (aws_is_stopped(task->observed))
         return start_for(task, "its final snapshot", err);
     json_put(request, "finalDBSnapshotIdentifier",
              removal->final_snapshot_name

@@ -1,4 +1,5 @@
 /* A zone cannot be tagged as it is created, but it keeps our token as its caller reference. */
+#include "aws/driver/spelling.h"
 #include "aws/kinds/route53/route53.h"
 #include "graph/base/placeholder.h"
 
@@ -195,11 +196,7 @@ static bool change_tags(struct aws_task *task, json_t *request, json_t **reply, 
     enum { TAGS_A_CALL = 10 };
     const char *member = json_at(request, "addTags") ? "addTags" : "removeTagKeys";
     const json_t *given = json_at(request, member);
-    json_auto_t *all = json_is_array(given) ? json_share(given) : json_array();
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)given, key, value)
-        json_array_append_new(all, json_pack("{ss, sO}", "key", key, "value", value));
+    json_auto_t *all = json_is_array(given) ? json_share(given) : spelling_as_pairs(given, false);
 
     for (size_t first = 0; first < json_array_size(all); first += TAGS_A_CALL) {
         json_t *some = json_array();

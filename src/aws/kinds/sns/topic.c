@@ -124,8 +124,6 @@ static const struct aws_error ERRORS[] = {
     {0},
 };
 
-static const struct aws_tagging TAGGING = ARN_TAGGING;
-
 const struct aws_table aws_sns_topic = {
     .service = "sns",
     .kind = "Topic",
@@ -149,7 +147,7 @@ const struct aws_table aws_sns_topic = {
                  .absent = "NotFound"),
     .list = CALL("ListTopics", .at = "topics", .gives = "arn=topicARN"),
     .destroy = CALL("DeleteTopic", "topicARN=$arn"),
-    .tagging = &TAGGING,
+    .tagging = &aws_tagging_by_arn,
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
