@@ -203,7 +203,7 @@ def test_an_arn_says_the_region(stackctl, cloud):
     assert {it.region for it in adopt(stackctl, imported).writes} == {"us-west-2", "eu-west-1"}
 
 
-def test_a_routed_record_is_named_by_its_fields(stackctl, cloud):
+def test_a_routed_record_is_named_by_its_fields_or_parts(stackctl, cloud):
     route53 = cloud.client("route53")
     zone = route53.create_hosted_zone(Name="example.com", CallerReference="a")["HostedZone"]["Id"]
     zone = zone.rpartition("/")[2]
@@ -214,7 +214,7 @@ def test_a_routed_record_is_named_by_its_fields(stackctl, cloud):
         route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch=batch)
 
     fields = f"RecordSet/hostedZoneID={zone},name=example.com,recordType=A,setIdentifier="
-    imported = stackctl("import", fields + "blue", fields + "green")
+    imported = stackctl("import", fields + "blue", f"RecordSet/{zone}/example.com/A/green")
     assert sorted(it["weight"] for it in specs_in(yaml.safe_load(imported.stdout)).values()) == [
         10,
         90,

@@ -123,6 +123,16 @@ def test_dots_case_and_escapes_in_names_make_no_difference(stackctl, cloud):
     assert_settled(stackctl, stack(*respelt))
 
 
+def test_routed_records_of_one_name_are_objects_of_their_own(stackctl, cloud):
+    plain = {"recordType": "A", "ttl": 60, "resourceRecords": values("192.0.2.1"), "weight": 1}
+    blue, green = (record(it, "www", setIdentifier=it, **plain) for it in ("blue", "green"))
+    both = graph("dns", zone("example.com"), blue, green)
+    assert stackctl.apply(both).change("blue")["id"].endswith("/www.example.com./A/blue")
+    assert_settled(stackctl, both)
+    stackctl.apply(graph("dns", zone("example.com"), green))
+    assert cloud.inventory()["RecordSet"] == ["www.example.com. A green"]
+
+
 def test_a_zone_with_the_records_of_others_is_emptied_only_on_request(stackctl, cloud):
     identifier = stackctl.apply(graph("dns", zone("example.com"))).change("zone")["id"]
     stray = {

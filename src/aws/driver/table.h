@@ -175,8 +175,10 @@ struct aws_table {
     const char *identity;
     /* The path in it of what tells it from a later namesake, such as a unique id. */
     const char *incarnation;
+    /* Sources for the id that people see, of which the first with a value counts; NULL for the
+     * identity's first member. The engine takes two objects with one id for the same. */
+    const char *id;
     const char *locate;    /* bindings from the key's fields to the identity, if it follows */
-    const char *id;        /* a source for the id that people see; NULL for the identity's first */
     const char *id_prefix; /* tells an id from a name, in an externalRef */
     const char *arn;       /* a source over the object that was read */
 

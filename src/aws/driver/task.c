@@ -61,8 +61,9 @@ void aws_task_identify(struct aws_task *task, const json_t *identity)
 
 char *aws_task_id(const struct aws_task *task, const json_t *spec)
 {
-    json_auto_t *id = task->table->id ? source_value(task->table->id, spec, task->variables)
-                                      : json_share(first_of_identity(task));
+    json_auto_t *id = task->table->id ? NULL : json_share(first_of_identity(task));
+    for (struct words form = {.rest = task->table->id}; !id && words_next(&form);)
+        id = source_value(form.word, spec, task->variables);
     return json_is_string(id) ? text_copy(json_string_value(id)) : NULL;
 }
 

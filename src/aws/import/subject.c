@@ -33,11 +33,11 @@ static bool split_subject(const char *subject, const struct aws_table **table, c
                            : error_hint(err, "stackctl kinds lists them");
 }
 
-/* The members of an id that has several, in the order in which plans show them. */
-static json_t *id_parts(const struct aws_table *table)
+/* The members in one form of a table's `id`, in the order in which plans show them. */
+static json_t *parts_of(const char *form)
 {
     json_t *parts = json_array();
-    for (const char *at = table->id; at && (at = strstr(at, "{$"));) {
+    for (const char *at = form; (at = strstr(at, "{$"));) {
         at += strlen("{$");
         json_array_append_new(parts, json_stringn(at, strcspn(at, "}")));
     }
@@ -57,6 +57,16 @@ static json_t *read_parts(const json_t *parts, const char *id)
         id += length + (id[length] != '\0');
     }
     return TAKE(fields);
+}
+
+static json_t *read_any_form(const struct aws_table *table, const char *id)
+{
+    json_t *fields = NULL;
+    for (struct words form = {.rest = table->id}; !fields && words_next(&form);) {
+        json_auto_t *parts = parts_of(form.word);
+        fields = read_parts(parts, id);
+    }
+    return fields;
 }
 
 /* NAME=VALUE,NAME=VALUE; NULL unless each name is one by which the kind is found. */
@@ -112,12 +122,11 @@ static void guess_names_in_arn(const struct aws_table *table, const char *arn, j
 static json_t *guess_fields(const struct aws_table *table, const char *id)
 {
     const json_t *members = aws_describe(table)->identity_names;
-    json_auto_t *parts = id_parts(table);
     json_t *pairs = read_pairs(table, members, id);
     if (pairs)
         return json_pack("[o]", pairs);
     if (json_array_size(members) > 1)
-        return json_pack("[o*]", json_is_blank(parts) ? NULL : read_parts(parts, id));
+        return json_pack("[o*]", read_any_form(table, id));
 
     json_t *guesses = json_array();
     const char *member = json_string_value(json_array_get(members, 0));
@@ -143,7 +152,8 @@ static json_t *guess_fields(const struct aws_table *table, const char *id)
 static bool explain_id(const struct aws_table *table, const char *id, struct error *err)
 {
     const json_t *members = aws_describe(table)->identity_names;
-    json_auto_t *parts = id_parts(table);
+    const char *last_form = table->id ? strrchr(table->id, ' ') ?: table->id : "";
+    json_auto_t *parts = parts_of(last_form);
     bool has_parts = !json_is_blank(parts);
     AUTO_FREE char *form =
         has_parts ? json_strings_join(parts, "/") : json_strings_join(members, "=...,");

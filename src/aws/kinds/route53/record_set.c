@@ -173,7 +173,8 @@ const struct aws_table aws_route53_record_set = {
     .key = "hostedZoneID name recordType setIdentifier",
     .identity = "hostedZoneID=$hostedZoneID name recordType=type setIdentifier",
     .locate = "hostedZoneID name recordType setIdentifier",
-    .id = "'{$hostedZoneID}/{$name}/{$recordType}'",
+    .id = "'{$hostedZoneID}/{$name}/{$recordType}/{$setIdentifier}' "
+          "'{$hostedZoneID}/{$name}/{$recordType}'",
     .create = CALL("ChangeResourceRecordSets",
                    "hostedZoneID changeBatch.changes[].action='CREATE' " RECORD
                    ".type=recordType" SENT("name") SENT("setIdentifier") CHANGEABLE),
