@@ -175,6 +175,33 @@ static void blocks_overlap_when_one_holds_the_other(void **state)
     assert_false(cidr_blocks_overlap("10.0.0.0/33", "10.0.0.0/8"));
 }
 
+static bool conflict(const char *kind, const char *old_text, const char *new_text)
+{
+    json_auto_t *old_spec = parse_json(old_text);
+    json_auto_t *new_spec = parse_json(new_text);
+    return aws_table_named(kind)->conflicts(old_spec, new_spec);
+}
+
+static void objects_conflict_only_over_what_both_name(void **state)
+{
+    json_auto_t *nothing = json_object();
+    const struct aws_table *table;
+    for (size_t i = 0; (table = aws_table_at(i)); i++)
+        if (table->conflicts && table->conflicts(nothing, nothing))
+            fail_msg("two of kind %s conflict over nothing", table->kind);
+
+    const char *address = "{'address': '192.0.2.1'}";
+    assert_true(conflict("ec2/ElasticIPAddress", address, address));
+
+    const char *first = "{'networkInterfaces': [{'networkInterfaceID': 'eni-1'}]}";
+    assert_true(conflict("ec2/Instance", first, first));
+    assert_true(conflict("ec2/Instance", "{'attachedInterfaceIDs': ['eni-1']}", first));
+    assert_false(conflict("ec2/Instance", "{'attachedInterfaceIDs': ['eni-2']}", first));
+    assert_true(conflict("ec2/Instance",
+                         "{'networkInterfaces': [{'privateIPAddress': '10.0.0.9'}]}",
+                         "{'privateIPAddress': '10.0.0.9'}"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +213,7 @@ int main(void)
         cmocka_unit_test(names_arns_references_and_secrets_make_edges),
         cmocka_unit_test(policies_compare_by_meaning),
         cmocka_unit_test(rules_are_split_by_peer),
+        cmocka_unit_test(objects_conflict_only_over_what_both_name),
         cmocka_unit_test(blocks_overlap_when_one_holds_the_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,8 @@
 
 static bool share_address(const json_t *old_spec, const json_t *new_spec)
 {
-    return json_same(json_at(old_spec, "address"), json_at(new_spec, "address"));
+    const char *address = json_text_at(new_spec, "address");
+    return address && text_equal(address, json_text_at(old_spec, "address"));
 }
 
 static const struct aws_error ERRORS[] = {

@@ -131,8 +131,30 @@ static void check(const json_t *spec, json_t *problems)
         aws_problem(problems, "userData", "userData must be in base64");
 }
 
+/* The addresses and interfaces that a spec names, whether it was sent or read. */
+static json_t *attachments_of(const json_t *spec)
+{
+    json_t *attachments = json_pack("[O*]", json_at(spec, "privateIPAddress"));
+    struct words lists = {.rest = "attachedInterfaceIDs networkInterfaces[].networkInterfaceID "
+                                  "networkInterfaces[].privateIPAddress"};
+    while (words_next(&lists)) {
+        json_auto_t *more = source_value(lists.word, spec, NULL);
+        json_array_extend(attachments, more);
+    }
+    return attachments;
+}
+
+/* An address or an interface serves one instance at a time. */
+static bool share_attachment(const json_t *old_spec, const json_t *new_spec)
+{
+    json_auto_t *held = attachments_of(old_spec);
+    json_auto_t *wanted = attachments_of(new_spec);
+    return aws_texts_overlap(held, wanted);
+}
+
 static const struct aws_field FIELDS[] = {
     POWER_STATE_FIELD,
+    FIELD("attachedInterfaceIDs", .type = "[string]", .is_hidden = true),
     /* Reads describe the volumes and interfaces that came of these, not what was asked for. */
     FIELD("blockDeviceMappings", FIELD_WRITE_ONLY),
     FIELD("networkInterfaces", FIELD_WRITE_ONLY),
@@ -205,17 +227,6 @@ static const struct aws_error ERRORS[] = {
     {0},
 };
 
-/* An address or an interface serves one instance at a time. */
-static bool share_address(const json_t *old_spec, const json_t *new_spec)
-{
-    json_auto_t *addresses = source_value("networkInterfaces[].privateIPAddress", new_spec, NULL);
-    json_auto_t *interfaces =
-        source_value("networkInterfaces[].networkInterfaceID", new_spec, NULL);
-    const char *old_address = json_text_at(old_spec, "privateIPAddress");
-    return !json_is_blank(interfaces) || json_strings_have(addresses, old_address) ||
-           (old_address && text_equal(old_address, json_text_at(new_spec, "privateIPAddress")));
-}
-
 const struct aws_table aws_ec2_instance = {
     .service = "ec2",
     .kind = "Instance",
@@ -239,7 +250,8 @@ const struct aws_table aws_ec2_instance = {
         "DescribeInstances", "instanceIDs[]=$id", .at = INSTANCES,
         .gives =
             "securityGroupIDs=securityGroups[].groupID securityGroups=securityGroups[].groupName "
-            "sourceDestCheckEnabled=sourceDestCheck",
+            "sourceDestCheckEnabled=sourceDestCheck "
+            "attachedInterfaceIDs=networkInterfaces[].networkInterfaceID",
         .status = "sourceDestCheck privateIPAddress", .absent = "InvalidInstanceID.NotFound"),
     .list = CALL("DescribeInstances", "filters=$filters", .at = INSTANCES),
     .destroy = CALL("TerminateInstances", "instanceIDs[]=$id"),
@@ -257,5 +269,5 @@ const struct aws_table aws_ec2_instance = {
     .underscored = "elasticInferenceAccelerators",
     .check = check,
     .observe = observe,
-    .conflicts = share_address,
+    .conflicts = share_attachment,
 };
