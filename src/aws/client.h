@@ -36,6 +36,9 @@ struct aws_request {
     const json_t *input;
     /* Set for creates: it is sent again only if it certainly had no effect. */
     bool is_unrepeatable;
+    /* Set for other writes: a refusal that follows a try which may have had its effect is
+     * ERROR_UNCERTAIN, with its code, as it may be the repetition that is refused. */
+    bool doubts_late_refusal;
     int64_t timeout_ms; /* for each try; 0 is 60 seconds */
 
     /* For an operation whose body is a blob (an S3 object), these may stand in for that member. */

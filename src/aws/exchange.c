@@ -221,8 +221,11 @@ static bool run(struct exchange *exchange, json_t **ret, struct error *err)
         if (is_refused && setback == SETBACK_FINAL && corrections++ < CORRECTION_LIMIT &&
             correct(exchange, &attempt, err->code))
             continue;
-        if (!retry_again(&exchange->retry, setback, err))
-            return error_wrap(err, "%s", exchange->label);
+        if (retry_again(&exchange->retry, setback, err))
+            continue;
+        if (exchange->request->doubts_late_refusal && retry_may_have_acted(&exchange->retry))
+            err->kind = ERROR_UNCERTAIN;
+        return error_wrap(err, "%s", exchange->label);
     }
 }
 

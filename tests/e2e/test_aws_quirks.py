@@ -176,10 +176,24 @@ def test_a_listener_waits_for_its_certificate(stackctl, cloud):
     assert (errors[0], errors[-1]) == ("UnsupportedCertificate", None)
 
 
-def test_an_attachment_whose_reply_is_lost_is_not_an_error(stackctl, cloud):
-    cloud.faults.drop_reply("AttachInternetGateway")
-    stack = graph("net", vpc(), node("gateway", "ec2/InternetGateway", {"vpc": VPC_ID}))
-    assert "Resource.AlreadyAssociated" in [call.error for call in stackctl.apply(stack).writes]
+def test_a_write_that_is_refused_for_having_been_done_is_not_an_error(stackctl, cloud):
+    lost = ("AttachInternetGateway", "CreateRoute", "AddRoleToInstanceProfile")
+    for operation in (*lost, "ScheduleKeyDeletion"):
+        cloud.faults.drop_reply(operation)
+    gateway = "${gateway.status.internetGatewayID}"
+    routes = [{"destinationCIDRBlock": f"192.0.{it}.0/24", "gatewayID": gateway} for it in (2, 3)]
+    stack = graph(
+        "lost",
+        vpc(),
+        role("ec2"),
+        node("gateway", "ec2/InternetGateway", {"vpc": VPC_ID}),
+        node("table", "ec2/RouteTable", {"vpcID": VPC_ID, "routes": routes}),
+        node("profile", "iam/InstanceProfile", {"role": "role"}),
+        node("key", "kms/Key", {}),
+    )
+    assert {it.operation for it in stackctl.apply(stack).writes if it.error} == set(lost)
+    assert "KMSInvalidStateException" in [it.error for it in stackctl.delete("lost").writes]
+    assert cloud.inventory() == {}
 
 
 def test_a_database_in_a_broken_network_is_not_waited_for(stackctl, cloud):

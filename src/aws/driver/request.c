@@ -14,6 +14,12 @@ static void exchange_release(struct exchange *exchange)
     json_decref((json_t *)exchange->request.input);
 }
 
+static bool only_reads(const char *operation)
+{
+    return text_starts_with(operation, "Describe") || text_starts_with(operation, "Get") ||
+           text_starts_with(operation, "List");
+}
+
 static bool exchange_open(const struct aws_task *task, const char *operation, const json_t *input,
                           struct exchange *ret, struct error *err)
 {
@@ -35,6 +41,7 @@ static bool exchange_open(const struct aws_task *task, const char *operation, co
         .service = service->name,
         .operation = name,
         .input = input ? spelling_to_api(&ret->spelling, shape, input) : NULL,
+        .doubts_late_refusal = !only_reads(name),
     };
     return true;
 }
