@@ -98,6 +98,18 @@ def test_a_role_in_a_profile_keeps_its_policies(stackctl, cloud):
     assert "Role" not in cloud.census()
 
 
+def test_tags_can_all_be_renamed_even_in_case_alone(stackctl, cloud):
+    def apply(keys):
+        worker = role("ec2")
+        worker["template"]["spec"]["tags"] = [{"key": it, "value": "v"} for it in keys]
+        stackctl.apply(graph("roles", worker), *BRIEF_WINDOW)
+        tags = cloud.client("iam").list_role_tags(RoleName="role")["Tags"]
+        assert {it["Key"] for it in tags if it["Value"] == "v"} == set(keys)
+
+    apply(["Team", *(f"old{index}" for index in range(43))])
+    apply(["team", *(f"new{index}" for index in range(43))])
+
+
 def test_a_queue_is_given_several_windows_to_show_a_change(stackctl, cloud):
     def stack(delay):
         return graph("sqs", node("queue", "sqs/Queue", {"delaySeconds": delay}))

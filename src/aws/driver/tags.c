@@ -12,6 +12,14 @@ static bool is_mark(const char *key)
     return text_starts_with(key, ANNOTATION_PREFIX);
 }
 
+static bool has_mark(const json_t *keys)
+{
+    for (size_t i = 0; i < json_array_size(keys); i++)
+        if (is_mark(json_string_value(json_array_get(keys, i))))
+            return true;
+    return false;
+}
+
 static bool is_set_by_aws(const char *key)
 {
     return text_starts_with(key, "aws:");
@@ -90,6 +98,11 @@ bool aws_write_tags(struct aws_task *task, const json_t *user_tags, const json_t
     bool must_drop = tagging->put_replaces ? json_is_blank(wanted) : !json_is_blank(dropped);
     aws_set_variable(task, "tags", json_share(sent));
     aws_set_variable(task, "keys", json_incref(dropped));
-    return (json_is_blank(sent) || aws_step_run(task, &tagging->put, NULL, err)) &&
-           (!must_drop || aws_step_run(task, &tagging->drop, NULL, err));
+
+    /* A user's tags are dropped first: that makes room, and IAM takes keys that differ only in case
+     * for one. A mark is dropped last, so that a crash never leaves a retained object as held. */
+    bool drops_first = !has_mark(dropped);
+    return (!must_drop || !drops_first || aws_step_run(task, &tagging->drop, NULL, err)) &&
+           (json_is_blank(sent) || aws_step_run(task, &tagging->put, NULL, err)) &&
+           (!must_drop || drops_first || aws_step_run(task, &tagging->drop, NULL, err));
 }

@@ -2,6 +2,8 @@ from cloud.policies import reformatted
 from cloud.registry import handles, kind
 from cloud.wire import AwsError
 
+TAG_LIMIT = 50
+
 
 @kind("iam", "Role", create="CreateRole", created_id="params.RoleName", absent="NoSuchEntity")
 def roles(iam):
@@ -39,6 +41,28 @@ def delete_role(request):
     result = request.forward()
     del request.table("role names in lower case")[request.params["RoleName"].lower()]
     return result
+
+
+def tag_keys_of_role(request):
+    """{key in lower case: key}: a role's keys are one whatever their case."""
+    tags = request.moto("ListRoleTags", RoleName=request.params["RoleName"])["Tags"]
+    return {it["Key"].lower(): it["Key"] for it in tags}
+
+
+@handles("iam", "TagRole")
+def tag_role(request):
+    held, given = tag_keys_of_role(request), request.params["Tags"]
+    if len(held.keys() | {it["Key"].lower() for it in given}) > TAG_LIMIT:
+        raise AwsError("LimitExceeded", "The number of tags has reached the maximum limit.", 409)
+    tags = [it | {"Key": held.get(it["Key"].lower(), it["Key"])} for it in given]
+    return request.forward(request.params | {"Tags": tags})
+
+
+@handles("iam", "UntagRole")
+def untag_role(request):
+    held = tag_keys_of_role(request)
+    keys = [held.get(it.lower(), it) for it in request.params["TagKeys"]]
+    return request.forward(request.params | {"TagKeys": keys})
 
 
 @handles("iam", "UpdateAssumeRolePolicy")
