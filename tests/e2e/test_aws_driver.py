@@ -259,7 +259,7 @@ def test_a_bucket_does_not_follow_its_node_to_another_region(stackctl, cloud):
     assert refusal.writes == []
 
 
-def test_a_bucket_is_emptied_only_when_asked(stackctl, cloud):
+def test_a_bucket_is_emptied_only_when_asked_and_marked(stackctl, cloud):
     def stack(**annotations):
         spec = {"name": "full", "versioning": {"status": "Enabled"}}
         return graph("b", node("bucket", "s3/Bucket", spec, annotations=annotations))
@@ -273,6 +273,13 @@ def test_a_bucket_is_emptied_only_when_asked(stackctl, cloud):
     assert len(s3.list_object_versions(Bucket="full")["Versions"]) == 3
 
     stackctl.apply(stack(**{"empty-on-delete": "true"}))
+    marks = {"TagSet": s3.get_bucket_tagging(Bucket="full")["TagSet"]}
+    s3.delete_bucket_tagging(Bucket="full")  # so it looks like a namesake that another has made
+    refusal = stackctl.delete("b", status=1)
+    assert "no marks" in refusal.text
+    assert refusal.writes == []
+
+    s3.put_bucket_tagging(Bucket="full", Tagging=marks)
     stackctl.delete("b")
     assert cloud.inventory() == {}
 

@@ -107,6 +107,16 @@ static json_t *versions_on(const json_t *page)
     return objects;
 }
 
+/* S3 shows nothing constant that tells a bucket from a later one of its name. Only marks do. */
+static bool require_marks(const struct aws_task *task, struct error *err)
+{
+    if (json_object_get(task->tags, ANNOTATION_PREFIX MARK_HOLDER))
+        return true;
+    error_format(err, ERROR_REFUSED,
+                 "it has no marks, so it may be another bucket of that name, and is not emptied");
+    return error_hint(err, "if it is this stack's, empty it yourself and delete again");
+}
+
 bool bucket_empty_if_asked(struct aws_task *task, struct error *err)
 {
     if (!task->removal->empty_first)
@@ -118,6 +128,8 @@ bool bucket_empty_if_asked(struct aws_task *task, struct error *err)
         json_auto_t *objects = versions_on(page);
         if (json_is_blank(objects))
             return true;
+        if (!require_marks(task, err))
+            return false;
 
         json_auto_t *outcome = NULL;
         aws_set_variable(task, "objects", json_incref(objects));
