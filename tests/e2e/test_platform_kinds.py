@@ -133,6 +133,19 @@ def test_routed_records_of_one_name_are_objects_of_their_own(stackctl, cloud):
     assert cloud.inventory()["RecordSet"] == ["www.example.com. A green"]
 
 
+def test_a_change_to_a_record_is_followed_until_it_is_in_sync(stackctl, cloud):
+    def stack(ttl):
+        www = record("www", "www", recordType="A", ttl=ttl, resourceRecords=values("192.0.2.1"))
+        return graph("dns", zone("example.com"), www, outputs={"status": "${www.status.status}"})
+
+    cloud.slow("RecordSet", ready=2)
+    for ttl in (60, 300):
+        result = stackctl.apply(stack(ttl))
+        assert [it.error for it in calls_to(result, "GetChange")] == [None] * 3
+        assert result.outputs == {"status": "INSYNC"}
+    assert calls_to(assert_settled(stackctl, stack(300)), "GetChange") == []
+
+
 def test_a_zone_with_the_records_of_others_is_emptied_only_on_request(stackctl, cloud):
     identifier = stackctl.apply(graph("dns", zone("example.com"))).change("zone")["id"]
     stray = {

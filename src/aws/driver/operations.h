@@ -114,7 +114,7 @@ bool aws_read(const struct call *call, const json_t *identity, struct object **r
 
 /* job.c */
 
-/* After a slow write: remembers the job that its reply names, if the kind has jobs. */
+/* After a create or a slow write: remembers the job that its reply names, if the kind has jobs. */
 void aws_job_begin(const struct aws_task *task, const json_t *reply);
 /* Whether the object's job still runs. One that has failed is an error, once. */
 bool aws_job_follow(struct aws_task *task, bool *is_running, struct error *err) MUST_CHECK;

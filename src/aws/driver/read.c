@@ -241,7 +241,7 @@ bool aws_read(const struct call *call, const json_t *identity, struct object **r
     if (!is_read || !aws_absorb(&task, raw, &exists, err))
         return false;
     if (has_job && task.state != OBJECT_DELETING)
-        aws_set_state(&task, OBJECT_PENDING, "it is being updated");
+        aws_set_state(&task, OBJECT_PENDING, "%s", task.table->job->waiting);
     if (exists)
         return aws_complete(&task, ret, err);
     *ret = NULL;

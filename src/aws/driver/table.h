@@ -142,12 +142,13 @@ struct aws_states {
     const char *reason;  /* a source that says more */
 };
 
-/* For a service that carries out a slow write as a job, whose end the object's state does not show.
- * While the job runs the object is pending; if it fails, so does the next read. */
+/* For a service that carries out a create or a slow write as a job, whose end the object's state
+ * does not show. While the job runs the object is pending; if it fails, so does the next read. */
 struct aws_job {
     const char *id;           /* its path in the write's reply */
     struct aws_step get;      /* has it `at`, given $job */
     struct aws_states states; /* `ready` and `failed` are its ends */
+    const char *waiting;      /* the object's reason meanwhile */
 };
 
 /* Corrects the kind that the client guesses for an error. */

@@ -61,6 +61,7 @@ bool aws_create(const struct call *call, const struct desired *desired, const js
                          call->kind->name);
 
     aws_task_identify(&task, identity);
+    aws_job_begin(&task, reply);
     char *id = aws_task_id(&task, task.spec);
     *ret = NEW(struct object);
     (*ret)->identity = identity;

@@ -113,13 +113,20 @@ def change_records(request):
     for change in request.params["ChangeBatch"]["Changes"]:
         apply_change(after, change["Action"], stored_record(change["ResourceRecordSet"], zone_name))
     request.table("records")[request.params["HostedZoneId"]] = after
-    return {
-        "ChangeInfo": {
-            "Id": "/change/C1",
-            "Status": "PENDING",
-            "SubmittedAt": datetime.now(timezone.utc),
-        }
-    }
+    changes = request.table("changes")
+    identifier = f"C{len(changes)}"
+    changes[identifier] = {"Id": f"/change/{identifier}", "SubmittedAt": datetime.now(timezone.utc)}
+    request.begin("RecordSet", identifier, "PENDING")
+    return {"ChangeInfo": changes[identifier] | {"Status": "PENDING"}}
+
+
+@handles("route53", "GetChange")
+def get_change(request):
+    identifier = request.params["Id"]
+    if identifier not in request.table("changes"):
+        raise AwsError("NoSuchChange", f"Could not find resource with ID: {identifier}", 404)
+    status = request.poll("RecordSet", identifier) or "INSYNC"
+    return {"ChangeInfo": request.table("changes")[identifier] | {"Status": status}}
 
 
 @handles("route53", "ListResourceRecordSets")

@@ -15,6 +15,7 @@ extern const struct aws_error eks_errors[];
                    .ready = "Successful",                                                          \
                    .failed = "Failed Cancelled",                                                   \
                    .reason = "errors[0].errorMessage"},                                            \
+        .waiting = "it is being updated",                                                          \
     }
 
 /* The states of a node group or an add-on, given the words for one that runs but is unwell. */

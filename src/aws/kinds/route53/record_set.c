@@ -83,8 +83,10 @@ static bool get_record(struct aws_task *task, json_t *request, json_t **reply, s
     return true;
 }
 
-static bool observe_alias(struct aws_task *task, struct error *err)
+static bool observe(struct aws_task *task, struct error *err)
 {
+    json_put(task->status, "status",
+             json_string(task->state == OBJECT_PENDING ? "PENDING" : "INSYNC"));
     const char *target = json_text_at(task->raw, "aliasTarget.dnsName");
     if (target)
         json_put(task->observed, "aliasTarget.dnsName", route53_name(target));
@@ -152,8 +154,26 @@ static const struct aws_setting SETTINGS[] = {
     {.put = CALL("ChangeResourceRecordSets",
                  "hostedZoneID=$hostedZoneID changeBatch.changes[].action='UPSERT' " RECORD
                  ".name=$name " RECORD ".type=$recordType " RECORD
-                 ".setIdentifier=$setIdentifier" CHANGEABLE)},
+                 ".setIdentifier=$setIdentifier" CHANGEABLE),
+     .is_slow = true},
     {0},
+};
+
+/* A reply puts "/change/" before the id, and a request must not. */
+static bool strip_change_id(struct aws_task *task, json_t *request, struct error *err)
+{
+    const char *slash = strrchr(aws_variable(task, "job"), '/');
+    if (slash)
+        json_put(request, "id", json_string(slash + 1));
+    return true;
+}
+
+static const struct aws_job JOB = {
+    .id = "changeInfo.id",
+    .get = CALL("GetChange", "id=$job", .at = "changeInfo", .absent = "NoSuchChange",
+                .adjust = strip_change_id),
+    .states = {.path = "status", .ready = "INSYNC"},
+    .waiting = "it has not reached all of Route 53's servers",
 };
 
 static const struct aws_error ERRORS[] = {
@@ -187,13 +207,15 @@ const struct aws_table aws_route53_record_set = {
         CALL("ChangeResourceRecordSets",
              "hostedZoneID=$hostedZoneID changeBatch.changes[].action='DELETE' " RECORD "=$raw",
              .absent = "NoSuchRecord"),
+    .job = &JOB,
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
     .errors = ERRORS,
+    .status_types = "status=string",
     .check = check,
     .prepare = prepare,
-    .observe = observe_alias,
+    .observe = observe,
     .make_key = make_key,
     .conflicts = exclude_each_other,
     .borrow_marks = borrow_zone_marks,

@@ -28,7 +28,8 @@ static const char texts[] =
 "DeleteHostedZone\0" "DELETE\0" "/2013-04-01/hostedzone/{Id}\0" "DeleteHostedZoneRequest\0"
 "DeleteHostedZoneResponse\0" "DisassociateVPCFromHostedZone\0"
 "/2013-04-01/hostedzone/{Id}/disassociatevpc\0" "DisassociateVPCFromHostedZoneRequest\0"
-"DisassociateVPCFromHostedZoneResponse\0" "GetHostedZone\0" "GET\0" "GetHostedZoneRequest\0"
+"DisassociateVPCFromHostedZoneResponse\0" "GetChange\0" "GET\0" "/2013-04-01/change/{Id}\0"
+"GetChangeRequest\0" "GetChangeResponse\0" "GetHostedZone\0" "GetHostedZoneRequest\0"
 "GetHostedZoneResponse\0" "VPCs\0" "ListHostedZones\0" "ListHostedZonesRequest\0" "Marker\0"
 "marker\0" "MaxItems\0" "maxitems\0" "delegationsetid\0" "HostedZoneType\0" "hostedzonetype\0"
 "ListHostedZonesResponse\0" "HostedZones\0" "IsTruncated\0" "NextMarker\0"
@@ -72,18 +73,18 @@ static const struct aws_member members[] = {
 {1473,1473,1,0,0}, {167,167,1,0,0}, {1060,1060,1,0,0}, {1507,1507,38,0,AWS_REQUIRED},
 {375,1519,1,0,0}, {167,167,1,AWS_IN_PATH,AWS_REQUIRED}, {233,233,4,0,AWS_REQUIRED},
 {154,167,1,AWS_IN_PATH,AWS_REQUIRED}, {170,170,2,0,AWS_REQUIRED}, {190,190,1,0,0},
-{233,233,4,0,AWS_REQUIRED}, {167,167,1,AWS_IN_PATH,AWS_REQUIRED}, {1218,1218,32,0,AWS_REQUIRED},
-{1493,1493,37,0,0}, {1850,1850,45,0,0}, {375,170,2,0,0}, {1894,1901,1,AWS_IN_QUERY,0},
-{1908,1917,1,AWS_IN_QUERY,0}, {1120,1926,1,AWS_IN_QUERY,0}, {1942,1957,1,AWS_IN_QUERY,0},
-{1996,1996,48,0,AWS_REQUIRED}, {1894,1894,1,0,AWS_REQUIRED}, {2008,2008,13,0,AWS_REQUIRED},
-{2020,2020,1,0,0}, {1908,1908,1,0,AWS_REQUIRED}, {375,1218,32,0,0},
-{154,167,1,AWS_IN_PATH,AWS_REQUIRED}, {2118,2134,1,AWS_IN_QUERY,0}, {2139,2155,1,AWS_IN_QUERY,0},
-{2160,2182,1,AWS_IN_QUERY,0}, {1908,1917,1,AWS_IN_QUERY,0}, {2224,2224,51,0,AWS_REQUIRED},
-{2008,2008,13,0,AWS_REQUIRED}, {2243,2243,1,0,0}, {2258,2258,1,0,0}, {2273,2273,1,0,0},
-{1908,1908,1,0,AWS_REQUIRED}, {375,396,10,0,0}, {942,942,1,AWS_IN_PATH,AWS_REQUIRED},
-{955,955,1,AWS_IN_PATH,AWS_REQUIRED}, {2474,2474,54,0,AWS_REQUIRED}, {942,942,1,0,0},
-{955,955,1,0,0}, {2489,2489,23,0,0}, {167,167,1,AWS_IN_PATH,AWS_REQUIRED}, {190,190,1,0,0},
-{1218,1218,32,0,AWS_REQUIRED},
+{233,233,4,0,AWS_REQUIRED}, {167,167,1,AWS_IN_PATH,AWS_REQUIRED}, {233,233,4,0,AWS_REQUIRED},
+{167,167,1,AWS_IN_PATH,AWS_REQUIRED}, {1218,1218,32,0,AWS_REQUIRED}, {1493,1493,37,0,0},
+{1919,1919,47,0,0}, {375,170,2,0,0}, {1963,1970,1,AWS_IN_QUERY,0}, {1977,1986,1,AWS_IN_QUERY,0},
+{1120,1995,1,AWS_IN_QUERY,0}, {2011,2026,1,AWS_IN_QUERY,0}, {2065,2065,50,0,AWS_REQUIRED},
+{1963,1963,1,0,AWS_REQUIRED}, {2077,2077,13,0,AWS_REQUIRED}, {2089,2089,1,0,0},
+{1977,1977,1,0,AWS_REQUIRED}, {375,1218,32,0,0}, {154,167,1,AWS_IN_PATH,AWS_REQUIRED},
+{2187,2203,1,AWS_IN_QUERY,0}, {2208,2224,1,AWS_IN_QUERY,0}, {2229,2251,1,AWS_IN_QUERY,0},
+{1977,1986,1,AWS_IN_QUERY,0}, {2293,2293,53,0,AWS_REQUIRED}, {2077,2077,13,0,AWS_REQUIRED},
+{2312,2312,1,0,0}, {2327,2327,1,0,0}, {2342,2342,1,0,0}, {1977,1977,1,0,AWS_REQUIRED},
+{375,396,10,0,0}, {942,942,1,AWS_IN_PATH,AWS_REQUIRED}, {955,955,1,AWS_IN_PATH,AWS_REQUIRED},
+{2543,2543,56,0,AWS_REQUIRED}, {942,942,1,0,0}, {955,955,1,0,0}, {2558,2558,23,0,0},
+{167,167,1,AWS_IN_PATH,AWS_REQUIRED}, {190,190,1,0,0}, {1218,1218,32,0,AWS_REQUIRED},
 };
 
 static const struct aws_shape shapes[] = {
@@ -99,11 +100,12 @@ static const struct aws_shape shapes[] = {
 {1259,85,2,AWS_STRUCTURE}, {1311,87,5,AWS_STRUCTURE}, {1394,92,2,AWS_STRUCTURE},
 {1448,94,1,AWS_STRUCTURE}, {1493,95,3,AWS_STRUCTURE}, {0,98,1,AWS_LIST}, {1591,99,1,AWS_STRUCTURE},
 {1615,100,1,AWS_STRUCTURE}, {1714,101,3,AWS_STRUCTURE}, {1751,104,1,AWS_STRUCTURE},
-{1807,105,1,AWS_STRUCTURE}, {1828,106,3,AWS_STRUCTURE}, {0,109,1,AWS_LIST},
-{1871,110,4,AWS_STRUCTURE}, {1972,114,5,AWS_STRUCTURE}, {0,119,1,AWS_LIST},
-{2088,120,5,AWS_STRUCTURE}, {2193,125,6,AWS_STRUCTURE}, {0,131,1,AWS_LIST},
-{2419,132,2,AWS_STRUCTURE}, {2446,134,1,AWS_STRUCTURE}, {2474,135,3,AWS_STRUCTURE},
-{2518,138,2,AWS_STRUCTURE}, {2549,140,1,AWS_STRUCTURE},
+{1827,105,1,AWS_STRUCTURE}, {1844,106,1,AWS_STRUCTURE}, {1876,107,1,AWS_STRUCTURE},
+{1897,108,3,AWS_STRUCTURE}, {0,111,1,AWS_LIST}, {1940,112,4,AWS_STRUCTURE},
+{2041,116,5,AWS_STRUCTURE}, {0,121,1,AWS_LIST}, {2157,122,5,AWS_STRUCTURE},
+{2262,127,6,AWS_STRUCTURE}, {0,133,1,AWS_LIST}, {2488,134,2,AWS_STRUCTURE},
+{2515,136,1,AWS_STRUCTURE}, {2543,137,3,AWS_STRUCTURE}, {2587,140,2,AWS_STRUCTURE},
+{2618,142,1,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
@@ -113,16 +115,17 @@ static const struct aws_operation operations[] = {
 {996,28,1013,1036,108,27,31,0,0,0,0}, /* CreateHostedZone */
 {1539,1556,1563,0,0,39,40,0,0,0,0}, /* DeleteHostedZone */
 {1640,28,1670,1714,108,41,42,0,0,0,0}, /* DisassociateVPCFromHostedZone */
-{1789,1803,1563,0,0,43,44,0,0,0,0}, /* GetHostedZone */
-{1855,1803,1013,0,0,46,47,1894,2020,2008,0}, /* ListHostedZones */
-{2031,1803,2054,0,0,49,50,2294,2348,2008,0}, /* ListResourceRecordSets */
-{2399,1803,868,0,0,52,53,0,0,0,0}, /* ListTagsForResource */
-{2494,28,1563,2518,108,55,56,0,0,0,0}, /* UpdateHostedZoneComment */
+{1789,1799,1803,0,0,43,44,0,0,0,0}, /* GetChange */
+{1862,1799,1563,0,0,45,46,0,0,0,0}, /* GetHostedZone */
+{1924,1799,1013,0,0,48,49,1963,2089,2077,0}, /* ListHostedZones */
+{2100,1799,2123,0,0,51,52,2363,2417,2077,0}, /* ListResourceRecordSets */
+{2468,1799,868,0,0,54,55,0,0,0,0}, /* ListTagsForResource */
+{2563,28,1563,2587,108,57,58,0,0,0,0}, /* UpdateHostedZoneComment */
 };
 
 static const struct aws_global_endpoint global_endpoints[] = {
-{2581,2585,2607}, {2617,2624,2649}, {2664,2675,2704}, {2718,2726,2745}, {2759,2769,2791},
-{2806,2816,2839}, {2854,2864,2887},
+{2650,2654,2676}, {2686,2693,2718}, {2733,2744,2773}, {2787,2795,2814}, {2828,2838,2860},
+{2875,2885,2908}, {2923,2933,2956},
 };
 
 const struct aws_service aws_model_route53 = {
@@ -138,7 +141,7 @@ const struct aws_service aws_model_route53 = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 11,
+    .operation_count = 12,
     .global_endpoints = global_endpoints,
     .global_endpoint_count = 7,
 };
