@@ -118,7 +118,8 @@ def test_dots_case_and_escapes_in_names_make_no_difference(stackctl, cloud):
     assert cloud.inventory()["RecordSet"] == [
         f"{name}example.com. A" for name in ("\\052.apps.", "api.", "cdn.", "", "www.")
     ]
-    assert_settled(stackctl, first)
+    # One reads the zone, and one gives all the records its name.
+    assert len(calls_to(assert_settled(stackctl, first), "GetHostedZone")) == 2
     respelt = ("example.com.", "www.example.com.", "API", "\\052.apps", "d1.cloudfront.net.")
     assert_settled(stackctl, stack(*respelt))
 

@@ -47,7 +47,7 @@ json_t *aws_request_for(const struct aws_task *task, const char *operation, cons
 /* As aws_send(), with a request made of bindings over task->spec. */
 bool aws_do(struct aws_task *task, const char *operation, const char *sends, json_t **ret,
             struct error *err) MUST_CHECK;
-/* As aws_do(), but gives the elements of the list `at` on all pages. */
+/* As aws_do(), but gives what the reply has `at`; for a list, its elements on all pages. */
 bool aws_list(struct aws_task *task, const char *operation, const char *sends, const char *at,
               json_t **ret, struct error *err) MUST_CHECK;
 /* As aws_list(), for what hardly ever changes: the answer may be half a minute old. */

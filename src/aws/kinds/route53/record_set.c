@@ -17,11 +17,11 @@ static bool qualify(struct aws_task *task, const char *zone_id, const char *name
         *ret = route53_name(name);
         return true;
     }
-    json_auto_t *request = json_pack("{ss}", "id", zone_id);
-    json_auto_t *reply = NULL;
-    if (!aws_send(task, "GetHostedZone", request, &reply, err))
+    json_auto_t *zone_name = NULL;
+    aws_set_variable(task, "zone", json_string(zone_id));
+    if (!aws_list_shared(task, "GetHostedZone", "id=$zone", "hostedZone.name", &zone_name, err))
         return false;
-    json_auto_t *zone = route53_name(json_text_at(reply, "hostedZone.name"));
+    json_auto_t *zone = route53_name(json_string_value(zone_name));
     json_auto_t *given = name && *name ? route53_name(name) : json_share(zone);
     AUTO_FREE char *suffix = text_format(".%s", json_string_value(zone));
     bool is_whole = json_same(given, zone) || text_ends_with(json_string_value(given), suffix);
