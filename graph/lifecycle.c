@@ -127,8 +127,8 @@ static const struct annotation annotations[] = {
      true},
     {OURS("read-only"), ACK_PREFIX "read-only", FLAG, read_flag, AT(read_only), true},
     {OURS("ignore-drift"), ACK_PREFIX "ignore-field-drift", NULL, read_paths, 0, true},
-    {OURS("region"), ACK_PREFIX "region", NULL, read_region, AT(region), true},
-    {OURS("role-arn"), NULL, NULL, read_role, AT(role_arn), true},
+    {ANNOTATION_REGION, ACK_PREFIX "region", NULL, read_region, AT(region), true},
+    {ANNOTATION_ROLE_ARN, NULL, NULL, read_role, AT(role_arn), true},
     {OURS("replace-policy"), NULL, "auto allow never", read_replace, 0, true},
     {OURS("protect"), NULL, FLAG, read_flag, AT(protect), true},
     {OURS("empty-on-delete"), NULL, FLAG, read_flag, AT(empty_on_delete), true},
@@ -271,11 +271,14 @@ bool lifecycle_is_inherited(const char *key)
     return annotation && annotation->is_inherited;
 }
 
-bool lifecycle_is_set(const json_t *all, const char *key)
+const json_t *lifecycle_value(const json_t *all, const char *key)
 {
-    const struct annotation *annotation = annotation_for(key);
-    return annotation && (is_given(json_object_get(all, annotation->key)) ||
-                          is_given(json_object_get(all, annotation->ack_key)));
+    const struct annotation *annotation = json_object_size(all) ? annotation_for(key) : NULL;
+    if (!annotation)
+        return NULL;
+    const json_t *ours = json_object_get(all, annotation->key);
+    const json_t *acks = json_object_get(all, annotation->ack_key);
+    return is_given(ours) ? ours : is_given(acks) ? acks : NULL;
 }
 
 json_t *lifecycle_split(const char *list)

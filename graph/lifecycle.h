@@ -6,6 +6,8 @@
 #define ANNOTATION_CLUSTER ANNOTATION_PREFIX "cluster"
 #define ANNOTATION_DEPENDS_ON ANNOTATION_PREFIX "depends-on"
 #define ANNOTATION_MOVED_FROM ANNOTATION_PREFIX "moved-from"
+#define ANNOTATION_REGION ANNOTATION_PREFIX "region"
+#define ANNOTATION_ROLE_ARN ANNOTATION_PREFIX "role-arn"
 
 enum adoption_policy { ADOPTION_UNSET, ADOPTION_ADOPT, ADOPTION_ADOPT_OR_CREATE };
 enum replace_policy { REPLACE_AUTO, REPLACE_ALLOW, REPLACE_NEVER };
@@ -44,8 +46,9 @@ void lifecycle_release(struct lifecycle *lifecycle);
 
 /* What lifecycle_read() would say of this one annotation. */
 bool lifecycle_check(const json_t *all, const char *key, struct error *err) MUST_CHECK;
-/* Whether it is a lifecycle annotation that `all` sets, in either spelling. */
-bool lifecycle_is_set(const json_t *all, const char *key);
+/* What `all` sets it to, in either spelling. Borrowed; NULL if it is unset, as by "" or null, or is
+ * no lifecycle annotation. */
+const json_t *lifecycle_value(const json_t *all, const char *key);
 /* Whether on a stack it is the default for the stack's nodes. */
 bool lifecycle_is_inherited(const char *key);
 bool lifecycle_is_mark(const char *key);

@@ -75,7 +75,7 @@ static void check_stack_annotations(const struct blueprint *blueprint, const jso
         const char *text = json_string_value(value);
         const struct node *node;
         struct error err;
-        if (lifecycle_is_set(annotations, key) && !lifecycle_is_inherited(key))
+        if (lifecycle_value(annotations, key) && !lifecycle_is_inherited(key))
             error_format(&err, ERROR_INVALID, "%s belongs on a node, not on the stack", key);
         else if (!text_equal(key, ANNOTATION_CLUSTER) || !text || !*text ||
                  blueprint_resolve(blueprint, text, &node, &err))

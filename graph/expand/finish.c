@@ -87,7 +87,7 @@ static void inherit_former_keys(const struct slot *slot, json_t *manifest)
 {
     const json_t *former = slot->frame->former_keys;
     if (!json_array_size(former) || node_is_collection(slot->node) ||
-        manifest_annotation(manifest, ANNOTATION_MOVED_FROM))
+        lifecycle_value(manifest_metadata(manifest, "annotations"), ANNOTATION_MOVED_FROM))
         return;
     AUTO_BUFFER keys = {0};
     for (size_t i = 0; i < json_array_size(former); i++)
@@ -111,7 +111,7 @@ static void inherit_annotations(struct member *member, json_t *manifest)
     json_t *value;
     json_object_foreach (manifest_metadata(frame->instance, "annotations"), key, value) {
         bool is_cluster = text_equal(key, ANNOTATION_CLUSTER);
-        if (!lifecycle_is_inherited(key) || lifecycle_is_set(own, key) ||
+        if (!lifecycle_is_inherited(key) || lifecycle_value(own, key) ||
             (is_cluster && !can_go_to_cluster(member->slot)))
             continue;
         manifest_annotate(manifest, key, json_incref(value));

@@ -5,18 +5,19 @@
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"
 
+/* NULL if it is not known yet. */
 static char *identity_of(const json_t *manifest)
 {
-    const json_t *region = manifest_annotation(manifest, ANNOTATION_PREFIX "region");
-    const json_t *role = manifest_annotation(manifest, ANNOTATION_PREFIX "role-arn");
-    const json_t *cluster = manifest_annotation(manifest, ANNOTATION_CLUSTER);
+    const json_t *annotations = manifest_metadata(manifest, "annotations");
     AUTO_FREE char *group = api_group(json_text_at(manifest, "apiVersion"));
-    json_auto_t *identity = json_pack(
-        "[s, s, O?, O?, O?, O?, O?]", group, json_text_at(manifest, "kind"),
-        manifest_metadata(manifest, "namespace"), manifest_metadata(manifest, "name"), cluster,
-        role, region ? region : manifest_annotation(manifest, "services.k8s.aws/region"));
-    bool is_known = !unknown_within(identity) && !secret_within(identity) &&
-                    !unknown_source(manifest_metadata(manifest, "annotations"));
+    json_auto_t *identity =
+        json_pack("[s, s, O?, O?, O?, O?, O?]", group, json_text_at(manifest, "kind"),
+                  manifest_metadata(manifest, "namespace"), manifest_metadata(manifest, "name"),
+                  lifecycle_value(annotations, ANNOTATION_CLUSTER),
+                  lifecycle_value(annotations, ANNOTATION_ROLE_ARN),
+                  lifecycle_value(annotations, ANNOTATION_REGION));
+    bool is_known =
+        !unknown_within(identity) && !secret_within(identity) && !unknown_source(annotations);
     return is_known ? json_canonical(identity) : NULL;
 }
 

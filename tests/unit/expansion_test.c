@@ -256,6 +256,18 @@ static void the_stacks_annotations_are_its_nodes_defaults(void **state)
     assert_json(vpc->dependencies, "['eks']");
 }
 
+static void an_empty_moved_from_is_unset(void **state)
+{
+    AUTO_COMPILED compiled = compile_soundly(
+        DEFINITION(
+            "A", "",
+            NODE_OF("a", THING_TYPE, "name: a, annotations: {stackctl.dev/moved-from: ''}", "", ""))
+            GRAPH(NODE_OF("new", "apiVersion: kro.run/v1, kind: A",
+                          "name: new, annotations: {stackctl.dev/moved-from: old}", "", "")));
+    assert_json(json_at(expansion_next(compiled.expansion)->manifest, "metadata.annotations"),
+                "{'stackctl.dev/moved-from': 'old/a'}");
+}
+
 static void secrets_stay_wrapped(void **state)
 {
     AUTO_COMPILED compiled = compile_soundly(DEFINITION(
@@ -354,6 +366,7 @@ int main(void)
         cmocka_unit_test(only_a_real_uid_can_be_an_owner),
         cmocka_unit_test(conditions_and_free_expressions_see_the_stack),
         cmocka_unit_test(a_preview_assumes_what_it_cannot_know),
+        cmocka_unit_test(an_empty_moved_from_is_unset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
