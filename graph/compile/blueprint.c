@@ -42,6 +42,7 @@ void blueprint_free(struct blueprint *blueprint)
     json_decref(blueprint->instance_schema);
     json_decref(blueprint->params_schema);
     json_decref(blueprint->object_schema);
+    json_decref(blueprint->secret_defaults);
     json_decref(blueprint->published_spec);
     json_decref(blueprint->published_status);
     json_decref(blueprint->document.value);

@@ -86,7 +86,8 @@ struct blueprint {
 
     /* For a definition only. */
     struct definition definition;
-    json_t *object_schema; /* of an instance with its status; NULL until known */
+    json_t *object_schema;   /* of an instance with its status; NULL until known */
+    json_t *secret_defaults; /* its keys are paths below spec.schema */
     json_t *published_spec;
     json_t *published_status;
     struct stack *sketch;

@@ -8,8 +8,10 @@ static void compile_spec(struct blueprint *blueprint, const json_t *declared,
                          struct reporter reporter)
 {
     json_auto_t *problems = json_array();
-    json_auto_t *spec = simple_schema_compile(json_object_get(declared, "spec"),
-                                              json_object_get(declared, "types"), problems);
+    blueprint->secret_defaults = json_object();
+    json_auto_t *spec =
+        simple_schema_compile(json_object_get(declared, "spec"), json_object_get(declared, "types"),
+                              blueprint->secret_defaults, problems);
     report_problems(reporter, problems);
     json_auto_t *instance =
         json_pack("{s:s, s:{s:O}}", "type", "object", "properties", "spec", spec);

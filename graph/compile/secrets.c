@@ -49,11 +49,27 @@ static bool is_secret_literal(const json_t *value)
            !text_is_one_expression(json_string_value(secret_content(value)));
 }
 
-static bool is_secret_default(const json_t *field)
+static bool looks_like_secret_default(const json_t *field)
 {
     const char *text = json_string_value(field);
-    return text && strstr(text, "sensitive=") && strstr(text, "default=") &&
-           !strstr(text, "sensitive=false") && !strstr(text, "default=\"\"");
+    return text && strstr(text, "sensitive") && strstr(text, "default");
+}
+
+static void collect_defaults(const struct project *project, const json_t *document, json_t *paths)
+{
+    const struct blueprint *definition = NULL;
+    for (size_t i = 0; i < project->definition_count; i++)
+        if (project->definitions[i]->document.value == document)
+            definition = project->definitions[i];
+
+    const char *path;
+    json_t *member;
+    json_object_foreach (definition ? definition->secret_defaults : NULL, path, member)
+        json_array_append_new(paths, json_sprintf("spec.schema.%s", path));
+    /* Where a field could not be read, only its words are left to go by. */
+    if (!definition || definition->state != BLUEPRINT_SOUND)
+        collect_at(json_at(document, "spec.schema"), looks_like_secret_default, "spec.schema",
+                   paths);
 }
 
 static json_t *with_secrets_wrapped(const struct project *project, const json_t *manifest)
@@ -71,7 +87,7 @@ json_t *document_secret_paths(const struct project *project, const struct docume
     if (document->role != DOCUMENT_RESOURCE_GRAPH && document->role != DOCUMENT_DEFINITION)
         return paths;
 
-    collect_at(json_at(document->value, "spec.schema"), is_secret_default, "spec.schema", paths);
+    collect_defaults(project, document->value, paths);
     const json_t *resources = json_at(document->value, "spec.resources");
     for (size_t i = 0; i < json_array_size(resources); i++) {
         const json_t *template = json_object_get(json_array_get(resources, i), "template");

@@ -87,7 +87,7 @@ static void compile_declarations(void)
     struct error err;
     if (!yaml_read_value("built-in schemas", declarations, sizeof declarations - 1, &types, &err))
         return;
-    schemas = simple_schema_compile(types, types, problems);
+    schemas = simple_schema_compile(types, types, NULL, problems);
 
     /* Expressions see these as bytes, as they do in kro. */
     json_put(schemas, "properties.Secret.properties.data.additionalProperties.format",

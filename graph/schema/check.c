@@ -3,6 +3,7 @@
 #include "graph/base/placeholder.h"
 #include "graph/base/text.h"
 #include "graph/base/utf8.h"
+#include "graph/base/words.h"
 #include "graph/limits.h"
 #include "graph/schema/rule.h"
 #include "graph/schema/schema.h"
@@ -233,12 +234,17 @@ static void refuse_field(struct check *check, const json_t *properties, const ch
                         "isKey", json_true());
 }
 
+static bool allows_undeclared(const json_t *schema, const char *key)
+{
+    return !json_object_get(schema, "properties") ||
+           json_is_true(json_object_get(schema, SCHEMA_KEEPS_UNKNOWN)) ||
+           json_is_true(json_object_get(schema, "additionalProperties")) ||
+           (json_is_true(json_object_get(schema, "x-kubernetes-embedded-resource")) &&
+            text_is_one_of(key, "apiVersion kind metadata"));
+}
+
 static void check_members(struct check *check, struct subject subject)
 {
-    const json_t *properties = json_object_get(subject.schema, "properties");
-    bool is_closed = properties &&
-                     !json_is_true(json_object_get(subject.schema, SCHEMA_KEEPS_UNKNOWN)) &&
-                     !json_is_true(json_object_get(subject.schema, "additionalProperties"));
     size_t length = check->path.length;
 
     for (size_t i = 0; i < json_array_size(subject.value); i++) {
@@ -254,8 +260,8 @@ static void check_members(struct check *check, struct subject subject)
         if (json_array_size(check->problems) >= LIMIT_ERRORS)
             return;
         path_add_key(&check->path, key);
-        if (!schema && is_closed)
-            refuse_field(check, properties, key);
+        if (!schema && !allows_undeclared(subject.schema, key))
+            refuse_field(check, json_object_get(subject.schema, "properties"), key);
         else if (!json_is_null(member))
             check_value(check, (struct subject){schema, member, subject.is_secret});
         buffer_truncate(&check->path, length);

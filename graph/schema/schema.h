@@ -34,9 +34,10 @@ json_t *schema_published(const json_t *schema) NEVER_NULL;
 json_t *schema_structure(const json_t *schema) NEVER_NULL;
 
 /* kro's SimpleSchema, as OpenAPI. Paths start with "spec" for `fields` and with "types" for
- * `types`; either may be NULL. A faulty field allows anything. */
-json_t *simple_schema_compile(const json_t *fields, const json_t *types, json_t *problems)
-    NEVER_NULL;
+ * `types`; either may be NULL. A faulty field allows anything. The object `secret_defaults`,
+ * unless NULL, gains as a key the path of each field whose text holds the default of a secret. */
+json_t *simple_schema_compile(const json_t *fields, const json_t *types, json_t *secret_defaults,
+                              json_t *problems) NEVER_NULL;
 
 /* Schemas that need no CRD, borrowed for the life of the process: "String", "Boolean",
  * "ObjectMeta", "ExternalRef", "Condition", "Aws", "ConfigMap", "Secret", "ResourceGraph" and

@@ -1,5 +1,6 @@
 /* kro's SimpleSchema: fields, types and custom types. */
 #include "graph/base/json.h"
+#include "graph/base/placeholder.h"
 #include "graph/base/text.h"
 #include "graph/base/words.h"
 #include "graph/limits.h"
@@ -13,6 +14,8 @@
 struct translation {
     const json_t *types;
     json_t *open_types; /* the custom types being written out, outermost first */
+    json_t *defaults;   /* paths of the fields that have given one, in the order of their ends */
+    json_t *secret_defaults; /* a set; may be NULL */
     json_t *problems;
     size_t field_count;
     size_t depth;
@@ -100,21 +103,47 @@ static bool check_default(const json_t *schema, struct error *err)
                      json_text_at(problems, "[0].message"));
 }
 
-static bool translate_text(struct translation *translation, const char *text, bool *is_required,
-                           json_t **ret, struct error *err)
+/* A custom type may make the default of its field secret, and a field those of its type, which are
+ * the defaults from `first_within` on. `path` is NULL unless the field itself gives one. */
+static void note_defaults(struct translation *translation, const json_t *schema, const char *path,
+                          size_t first_within)
+{
+    const json_t *given = json_object_get(schema, "default");
+    if (path && !json_is_blank(given)) {
+        json_array_append_new(translation->defaults, json_string(path));
+        json_auto_t *wrapped = schema_wrap_sensitive(schema, given);
+        if (secret_within(wrapped))
+            json_object_set_new(translation->secret_defaults, path, json_true());
+    }
+    if (!json_object_get(schema, SCHEMA_SENSITIVE))
+        return;
+    for (size_t i = first_within; i < json_array_size(translation->defaults); i++)
+        json_object_set_new(translation->secret_defaults,
+                            json_string_value(json_array_get(translation->defaults, i)),
+                            json_true());
+}
+
+static bool translate_text(struct translation *translation, const char *text, const char *path,
+                           bool *is_required, json_t **ret, struct error *err)
 {
     const char *bar = strchrnul(text, '|');
-    size_t length = (size_t)(bar - text);
+    size_t length = (size_t)(bar - text), first_within = json_array_size(translation->defaults);
     while (length && strchr(" \t\n", text[length - 1]))
         length--;
     AUTO_FREE char *type = text_copy_part(text, length);
     json_auto_t *schema = NULL;
     if (!translate_type(translation, type, 0, is_required, &schema, err))
         return false;
-    bool has_markers = *bar && json_object_get(schema, "type");
-    if (has_markers &&
-        (!markers_apply(bar + 1, schema, is_required, err) || !check_default(schema, err)))
-        return false;
+
+    if (*bar && json_object_get(schema, "type")) {
+        json_auto_t *default_of_type = json_share(json_object_get(schema, "default"));
+        if (!markers_apply(bar + 1, schema, is_required, err))
+            return false;
+        bool gives_default = json_object_get(schema, "default") != default_of_type;
+        note_defaults(translation, schema, gives_default ? path : NULL, first_within);
+        if (!check_default(schema, err))
+            return false;
+    }
     *ret = TAKE(schema);
     return true;
 }
@@ -169,7 +198,8 @@ static bool translate_value(struct translation *translation, const json_t *field
         return error_set(err, ERROR_LIMIT, "the schema goes beyond the limit of %d levels",
                          LIMIT_NESTING);
     if (json_is_string(field))
-        return translate_text(translation, json_string_value(field), is_required, ret, err);
+        return translate_text(translation, json_string_value(field), buffer_text(path), is_required,
+                              ret, err);
     if (!json_is_object(field)) {
         error_format(err, ERROR_INVALID, "expected a type, or a mapping of fields");
         return error_hint(err, "write a type as in `integer | default=1` or \"[]string\"");
@@ -194,10 +224,11 @@ static json_t *translate_field(struct translation *translation, const json_t *fi
     return schema ? schema : json_object();
 }
 
-json_t *simple_schema_compile(const json_t *fields, const json_t *types, json_t *problems)
+json_t *simple_schema_compile(const json_t *fields, const json_t *types, json_t *secret_defaults,
+                              json_t *problems)
 {
-    json_auto_t *open_types = json_array();
-    struct translation translation = {types, open_types, problems, 0, 0};
+    json_auto_t *open_types = json_array(), *defaults = json_array();
+    struct translation translation = {types, open_types, defaults, secret_defaults, problems, 0, 0};
     AUTO_BUFFER path = {0};
     path_add_key(&path, "spec");
     json_t *schema = translate_mapping(&translation, fields, &path);

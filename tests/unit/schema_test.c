@@ -15,13 +15,13 @@ static json_t *yaml(const char *text)
 static json_t *compile_schema(const char *fields, const char *types, json_t *problems)
 {
     json_auto_t *field_values = yaml(fields), *type_values = yaml(types);
-    return simple_schema_compile(field_values, type_values, problems);
+    return simple_schema_compile(field_values, type_values, NULL, problems);
 }
 
 static void expect_field(const char *field, const char *expected)
 {
     json_auto_t *problems = json_array(), *fields = json_pack("{s:s}", "f", field);
-    json_auto_t *schema = simple_schema_compile(fields, NULL, problems);
+    json_auto_t *schema = simple_schema_compile(fields, NULL, NULL, problems);
     assert_json(problems, "[]");
     assert_json(schema_member(schema, "f"), expected);
 }
@@ -39,7 +39,7 @@ static void expect_verdict(const char *field, const char *value_text, const char
 {
     json_auto_t *problems = json_array(), *fields = json_pack("{s:s}", "f", field);
     json_auto_t *types = yaml("Port: {name: string, number: integer | required=true}");
-    json_auto_t *schema = simple_schema_compile(fields, types, problems);
+    json_auto_t *schema = simple_schema_compile(fields, types, NULL, problems);
     json_auto_t *given = json_pack("{s:o}", "f", yaml(value_text));
     json_auto_t *value = schema_wrap_sensitive(schema, given);
     schema_check(schema, value, SCHEMA_WHOLE, "", problems);
@@ -120,6 +120,18 @@ static void values_are_held_to_their_markers(void **state)
     expect_verdict("string | enum=a sensitive=true", "hunter2", "(sensitive) is not one of");
 }
 
+static void an_embedded_resource_has_a_type_and_metadata(void **state)
+{
+    json_auto_t *schema = yaml(
+        "{type: object, x-kubernetes-embedded-resource: true, properties: {spec: {type: object}}}");
+    json_auto_t *value =
+        yaml("{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {}, sepc: {}}");
+    json_auto_t *problems = json_array();
+    schema_check(schema, value, SCHEMA_SHAPE, "", problems);
+    AUTO_FREE char *told = errors_text(problems);
+    assert_string_equal(told, "0:0: unknown field \"sepc\" (did you mean \"spec\"?)\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -128,6 +140,7 @@ int main(void)
         cmocka_unit_test(types_that_multiply_are_refused),
         cmocka_unit_test(defaults_reach_into_what_was_left_out),
         cmocka_unit_test(values_are_held_to_their_markers),
+        cmocka_unit_test(an_embedded_resource_has_a_type_and_metadata),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
