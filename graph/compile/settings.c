@@ -1,9 +1,12 @@
 /* --set and --set-secret: PATH=VALUE, laid over params or an instance's spec. */
 #include "graph/base/json.h"
+#include "graph/base/path_step.h"
 #include "graph/base/placeholder.h"
 #include "graph/compile/internal.h"
+#include "graph/limits.h"
 #include "graph/schema/schema.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define PARAMS "spec.params"
@@ -18,22 +21,82 @@ static char *first_field(const char *path)
     return text_copy_part(path, strcspn(path, ".["));
 }
 
-/* Goes as far as the path's plain fields and indexes lead; a quoted key can only be a map's. */
-static const json_t *schema_at(const json_t *schema, const char *path)
+/* `text` is the step's, and `rest` what follows it. */
+static bool is_well_formed(const struct path_step *step, const char *text, const char *rest)
 {
-    while (schema && *path) {
-        path += *path == '.';
-        if (*path == '[') {
-            schema = path[1] == '"' ? schema_member(schema, "") : schema_items(schema);
-            path = strchrnul(path, ']');
-            path += *path == ']';
-        } else {
-            AUTO_FREE char *field = first_field(path);
-            schema = schema_member(schema, field);
-            path += strlen(field);
+    if (*rest && !strchr(".[", *rest))
+        return false;
+    if (*text != '[')
+        return step->key_length > 0;
+    return rest[-1] == ']' && (step->key ? rest[-2] == '"' : isdigit((unsigned char)text[1]));
+}
+
+static bool check_path(const char *path, struct error *err)
+{
+    json_auto_t *text = json_string(path);
+    if (!text)
+        return error_set(err, ERROR_INVALID, "the path is not UTF-8 text");
+    AUTO_PATH_STEP step = {0};
+    for (int depth = 1; *path; depth++) {
+        const char *rest = path_step_read(path, &step);
+        if (!is_well_formed(&step, path, rest)) {
+            error_format(err, ERROR_INVALID, "this is not a path");
+            return error_hint(err, "write one as a.b, a[0] or 'a[\"b.c\"]'");
         }
+        if (depth > LIMIT_NESTING)
+            return error_set(err, ERROR_LIMIT, "the path goes beyond the limit of %d levels",
+                             LIMIT_NESTING);
+        path = rest;
+    }
+    return true;
+}
+
+/* Sets *is_sensitive if the path leads into a sensitive field. */
+static const json_t *schema_at(const json_t *schema, const char *path, bool *is_sensitive)
+{
+    AUTO_PATH_STEP step = {0};
+    while (schema && *path) {
+        *is_sensitive |= json_is_true(json_object_get(schema, SCHEMA_SENSITIVE));
+        path = path_step_read(path, &step);
+        AUTO_FREE char *key = step.key ? text_copy_part(step.key, step.key_length) : NULL;
+        schema = key ? schema_member(schema, key) : schema_items(schema);
     }
     return schema;
+}
+
+/* A copy of `whole`, which the caller owns, with `value` at `rest`: the part of `path` that is left
+ * to follow. A secret on the way stays one. NULL on an error. */
+static json_t *with_value(const json_t *whole, const char *path, const char *rest,
+                          const json_t *value, struct error *err)
+{
+    if (!*rest)
+        return json_share(value);
+    if (secret_content(whole)) {
+        json_auto_t *content = with_value(secret_content(whole), path, rest, value, err);
+        return secret_new(content);
+    }
+    AUTO_PATH_STEP step = {0};
+    const char *inner = path_step_read(rest, &step);
+    if (step.key && whole && !json_is_null(whole) && !json_is_object(whole)) {
+        error_format(err, ERROR_INVALID, "%.*s is not a mapping", (int)(rest - path), path);
+        if (json_is_array(whole))
+            error_format_hint(err, "write an index in brackets, as in a[0]");
+        return NULL;
+    }
+    if (!step.key && step.index >= json_array_size(whole)) {
+        error_format(err, ERROR_INVALID, "there is no such element");
+        error_format_hint(err, "set the whole list instead, as in [a,b]");
+        return NULL;
+    }
+    json_t *member = with_value(path_step_follow(whole, &step), path, inner, value, err);
+    if (!member)
+        return NULL;
+    json_t *copy = whole && !json_is_null(whole) ? json_copy((json_t *)whole) : json_object();
+    if (step.key)
+        json_object_setn_new(copy, step.key, step.key_length, member);
+    else
+        json_array_set_new(copy, step.index, member);
+    return copy;
 }
 
 /* Text stays text where text is expected, so that `version=1.10` or `answer=no` keeps its form. */
@@ -41,7 +104,6 @@ static bool read_value(const struct setting *setting, const json_t *schema, cons
                        json_t **ret, struct error *err)
 {
     const char *text = setting->value;
-    current = secret_content(current) ? secret_content(current) : current;
     bool is_typed = json_object_get(schema, "type") || (current && !json_is_null(current));
     bool is_text = json_object_get(schema, "type") ? schema_has_type(schema, "string")
                                                    : json_is_string(current);
@@ -86,22 +148,28 @@ static bool check_value(const json_t *schema, const json_t *value, struct error 
     return !json_array_size(problems);
 }
 
-static bool apply_setting(const struct setting *setting, json_t *values, const json_t *schema,
-                          struct error *err)
+/* `root` is the path in the document of what settings change, and `schema` describes that. */
+static bool apply_setting(const struct setting *setting, struct document *document,
+                          const char *root, const json_t *schema, struct error *err)
 {
-    const json_t *expected = schema_at(schema, setting->path);
-    json_auto_t *plain = NULL;
-    if (!read_value(setting, expected, json_at(values, setting->path), &plain, err))
+    if (!check_path(setting->path, err))
         return false;
-    json_auto_t *value =
-        setting->is_secret ? secret_new(plain) : schema_wrap_sensitive(expected, plain);
+    bool is_secret = setting->is_secret;
+    const json_t *expected = schema_at(schema, setting->path, &is_secret);
+    json_auto_t *current = secret_reveal(json_at(document->value, root)), *plain = NULL;
+    if (!read_value(setting, expected, json_at(current, setting->path), &plain, err))
+        return false;
+    json_auto_t *value = is_secret ? secret_new(plain) : schema_wrap_sensitive(expected, plain);
     if (!check_value(expected, value, err))
         return false;
-    json_put(values, setting->path, json_incref(value));
-    if (json_at(values, setting->path) == value)
-        return true;
-    error_format(err, ERROR_INVALID, "there is no such element");
-    return error_hint(err, "set the whole list instead, as in [a,b]");
+
+    AUTO_FREE char *path = text_format("%s.%s", root, setting->path);
+    json_t *changed = with_value(document->value, path, path, value, err);
+    if (!changed)
+        return false;
+    json_decref(document->value);
+    document->value = changed;
+    return true;
 }
 
 /* The fields that settings may name, as the keys of an object. */
@@ -119,32 +187,19 @@ void project_apply_settings(struct project *project, struct document *document,
     const struct blueprint *definition = project_definition_of(project, document->value);
     const json_t *schema = definition ? schema_member(definition->instance_schema, "spec") : NULL;
     const char *root = definition ? "spec" : PARAMS;
-    const json_t *fields = settable_fields(project, document);
-    const json_t *given = json_at(document->value, root);
-    json_auto_t *values = NULL;
 
     for (size_t i = 0; i < project->setting_count; i++) {
         struct setting *setting = &project->settings[i];
         AUTO_FREE char *field = first_field(setting->path);
         struct error err;
-        if (!setting->value || !json_object_get(fields, field))
+        if (!setting->value || !json_object_get(settable_fields(project, document), field))
             continue;
         setting->is_used = true;
-        if (!values)
-            values = json_is_object(given) ? json_deep_copy(given) : json_object();
-        if (apply_setting(setting, values, schema, &err))
+        if (apply_setting(setting, document, root, schema, &err))
             continue;
         error_format_context(&err, "%s %s", flag_of(setting), setting->path);
         diagnostics_add(diagnostics, error_to_json(&err));
     }
-    if (!values)
-        return;
-    json_t *changed = json_copy(document->value);
-    if (!definition)
-        json_object_set_new(changed, "spec", json_copy(json_object_get(changed, "spec")));
-    json_put(changed, root, TAKE(values));
-    json_decref(document->value);
-    document->value = changed;
 }
 
 static void refuse_setting(const struct project *project, const struct setting *setting,
