@@ -84,16 +84,26 @@ static char *nearest_defined_kind(const struct project *project, const char *kin
     return words_nearest(kind, buffer_text(&kinds));
 }
 
-/* `kind: worker` beside a definition of Worker is a slip, not a manifest for the cluster. */
+static bool resembles(const json_t *manifest, const struct blueprint *blueprint, size_t distance)
+{
+    struct suggestion suggestion = {.word = json_text_at(manifest, "kind")};
+    if (blueprint &&
+        api_is_in_group(json_text_at(manifest, "apiVersion"), blueprint->definition.group))
+        suggestion_offer(&suggestion, blueprint->definition.kind);
+    return suggestion.best && suggestion.distance <= distance;
+}
+
+/* `kind: worker` beside a definition of Worker is a slip, not a manifest for the cluster. The user
+ * may never have heard of a fallback, so there only the case may differ. */
 static bool is_meant_as_instance(const struct project *project, const json_t *manifest)
 {
-    const char *api_version = json_text_at(manifest, "apiVersion");
-    struct suggestion suggestion = {.word = json_text_at(manifest, "kind")};
     for (size_t i = 0; i < project->definition_count; i++)
-        if (api_is_in_group(api_version, project->definitions[i]->definition.group))
-            suggestion_offer(&suggestion, project->definitions[i]->definition.kind);
-    return api_is_in_group(api_version, STACKCTL_GROUP) ||
-           (suggestion.best && suggestion.distance <= 1);
+        if (resembles(manifest, project->definitions[i], 1))
+            return true;
+    for (size_t i = 0; i < project->spare_count; i++)
+        if (resembles(manifest, project->spare_definitions[i], 0))
+            return true;
+    return api_is_in_group(json_text_at(manifest, "apiVersion"), STACKCTL_GROUP);
 }
 
 static void refuse_manifest(const struct project *project, const json_t *manifest,

@@ -4,27 +4,47 @@
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #define FORMAT_VERSION "v1alpha1"
+
+static void report_missing(const json_t *value, const char *wanted, struct reporter reporter)
+{
+    struct suggestion suggestion = {.word = wanted};
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)value, key, member)
+        if (!text_equal(key, wanted))
+            suggestion_offer(&suggestion, key);
+    AUTO_FREE char *hint =
+        suggestion.best ? text_format("is \"%s\" a slip for it?", suggestion.best) : NULL;
+    report_text(reporter, "", hint, "every manifest needs %s, as a string", wanted);
+}
+
+/* It may hold letters, digits and `marks`. */
+static bool check_type_field(const json_t *value, const char *key, const char *marks,
+                             const char *hint, struct reporter reporter)
+{
+    const char *text = json_text_at(value, key);
+    if (!text || !*text) {
+        report_missing(value, key, reporter);
+        return false;
+    }
+    for (const char *at = text; *at; at++)
+        if (!isalnum((unsigned char)*at) && !strchr(marks, *at)) {
+            report_text(reporter, key, hint, "\"%.80s\" cannot be a manifest's %s", text, key);
+            return false;
+        }
+    return true;
+}
 
 bool check_type_fields(const json_t *value, struct reporter reporter)
 {
-    static const char *const keys[] = {"apiVersion", "kind"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const char *text = json_text_at(value, keys[i]);
-        if (text && *text)
-            continue;
-        struct suggestion suggestion = {.word = keys[i]};
-        const char *key;
-        json_t *member;
-        json_object_foreach ((json_t *)value, key, member)
-            if (!text_equal(key, keys[i]))
-                suggestion_offer(&suggestion, key);
-        AUTO_FREE char *hint =
-            suggestion.best ? text_format("is \"%s\" a slip for it?", suggestion.best) : NULL;
-        report_text(reporter, "", hint, "every manifest needs %s, as a string", keys[i]);
-        return false;
-    }
-    return true;
+    return check_type_field(value, "apiVersion", "-./", "write GROUP/VERSION, as in apps/v1",
+                            reporter) &&
+           check_type_field(value, "kind", "-", "use ASCII letters and digits, as in ConfigMap",
+                            reporter);
 }
 
 static enum document_role role_of(const json_t *value)

@@ -4,6 +4,7 @@
 #include "graph/compile/internal.h"
 #include "graph/limits.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const struct yaml_file *file_named(const struct project *project, const char *name)
@@ -24,13 +25,18 @@ static bool has_secret_on(const struct project *project, const struct document *
     return false;
 }
 
+static bool speaks_of_secrets(const char *text)
+{
+    for (const char *at = text; (at = strstr(at, "Secret")); at++)
+        if (!isalnum((unsigned char)at[strlen("Secret")]))
+            return true;
+    return strstr(text, "stringData") || strstr(text, "sensitive=") || strstr(text, "sensitive =");
+}
+
 static bool may_show_secret(const struct project *project, const struct yaml_file *file, int line)
 {
     /* Where a document could not be read, only its words are left to go by. */
-    if (json_strings_have(project->unread_files, file->name) &&
-        (strstr(file->text, "Secret\n") || strstr(file->text, "Secret\"") ||
-         strstr(file->text, "Secret,") || strstr(file->text, "stringData") ||
-         strstr(file->text, "sensitive=")))
+    if (json_strings_have(project->unread_files, file->name) && speaks_of_secrets(file->text))
         return true;
     for (size_t i = 0; i < project->document_count; i++) {
         const struct document *document = &project->documents[i];

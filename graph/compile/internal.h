@@ -70,7 +70,7 @@ void project_read_file(struct project *project, const char *name, const char *te
 /* Appends a manifest, or each of a list of them, sharing what need not be cleaned. */
 void documents_add(const json_t *value, struct origin origin, struct document **documents,
                    size_t *count, struct diagnostics *diagnostics);
-/* Whether the value has an apiVersion and a kind. */
+/* Whether the value has a well-formed apiVersion and kind. */
 bool check_type_fields(const json_t *value, struct reporter reporter);
 
 /* errors.c */

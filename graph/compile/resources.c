@@ -105,7 +105,7 @@ static void read_body(struct project *project, struct blueprint *blueprint, stru
     reporter = reporter_for_member(reporter, node->is_external ? "externalRef" : "template");
 
     const json_t *manifest = node->is_external ? external : template;
-    if (check_type_fields(manifest, reporter) && has_constant_type(manifest, reporter)) {
+    if (has_constant_type(manifest, reporter) && check_type_fields(manifest, reporter)) {
         node_bind_kind(project, blueprint, node, manifest, reporter);
         check_identity(node, manifest, reporter);
     }

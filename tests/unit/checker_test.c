@@ -80,6 +80,18 @@ static void kros_rules_for_nodes_hold(void **state)
     assert_refused(GRAPH(NODE_OF("a", THING_TYPE, "name: '${omit()}'", "", "")), "omit()");
 }
 
+static void a_kind_is_a_name(void **state)
+{
+    assert_refused("{apiVersion: v1, kind: ' Secret', metadata: {name: a}}",
+                   "kind: \" Secret\" cannot be");
+    assert_refused(GRAPH(NODE_OF("a", "apiVersion: v1, kind: Secret.", "name: a", "", "")),
+                   "\"Secret.\" cannot be");
+    assert_refused(GRAPH(NODE_OF("a", "apiVersion: apps v1, kind: A", "name: a", "", "")),
+                   "apiVersion: \"apps v1\" cannot be");
+    assert_refused(GRAPH(NODE_OF("a", "apiVersion: v1, kind: '${\"A\"}'", "name: a", "", "")),
+                   "cannot be an expression");
+}
+
 static void known_values_are_checked_as_rendered(void **state)
 {
     assert_refused(
@@ -101,6 +113,16 @@ static void known_values_are_checked_as_rendered(void **state)
     assert_refused(GRAPH_WITH("name: a, annotations: {stackctl.dev/moved-from: b}", "", ""),
                    "belongs on a node");
     assert_refused(GRAPH_WITH("name: a/b", "", ""), "cannot be a stack's name");
+}
+
+static void an_empty_annotation_hides_no_twin(void **state)
+{
+    assert_refused(
+        GRAPH(THING("a", "") NODE_OF("b", THING_TYPE,
+                                     "name: a, annotations: {stackctl.dev/region: '', "
+                                     "stackctl.dev/role-arn: '', stackctl.dev/cluster: ''}",
+                                     "", "")),
+        "is also the object of the node a");
 }
 
 static void one_run_tells_all_errors_in_order(void **state)
@@ -129,6 +151,18 @@ static void an_excerpt_never_shows_a_secret(void **state)
     assert_null(strstr(told, "hunter2"));
     assert_null(strstr(told, "271828"));
     assert_contains(told, "tpye: Opaque");
+}
+
+static void a_malformed_secret_has_no_excerpt(void **state)
+{
+    static const char *const kinds[] = {"Secret", "'Secret'", "Secret ",
+                                        "Secret # for the database"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        AUTO_FREE char *text = text_format("kind: %s\ndata:\n  key: aHVudGVy: x\n", kinds[i]);
+        AUTO_COMPILED compiled = compile_with(text, (struct project_options){0});
+        assert_json(json_at(compiled.errors, "[0].line"), "3");
+        assert_null(json_at(compiled.errors, "[0].excerpt"));
+    }
 }
 
 static void growth_is_refused(void **state)
@@ -169,8 +203,11 @@ int main(void)
         cmocka_unit_test(known_values_are_checked_as_rendered),
         cmocka_unit_test(one_run_tells_all_errors_in_order),
         cmocka_unit_test(an_excerpt_never_shows_a_secret),
+        cmocka_unit_test(a_malformed_secret_has_no_excerpt),
         cmocka_unit_test(growth_is_refused),
         cmocka_unit_test(a_flood_of_errors_is_cut_short),
+        cmocka_unit_test(a_kind_is_a_name),
+        cmocka_unit_test(an_empty_annotation_hides_no_twin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,6 +64,16 @@ static void a_slip_in_an_instances_kind_makes_no_manifest(void **state)
     assert_json(json_at(compiled.errors, "[0].hint"), "'did you mean \\\"Site\\\"?'");
 }
 
+static void a_slip_in_a_built_in_kind_makes_no_manifest(void **state)
+{
+    struct project_options options = {
+        .name = "plain", .fallbacks = &(struct fallback){"site.yaml", SITE}, .fallback_count = 1};
+    AUTO_COMPILED slip = compile_with(INSTANCE("site", ""), options);
+    assert_json(json_at(slip.errors, "[0].hint"), "'did you mean \\\"Site\\\"?'");
+    AUTO_COMPILED other = compile_with(INSTANCE("Suite", ""), options);
+    assert_json(other.errors, "[]");
+}
+
 static void settings_take_the_type_of_their_field(void **state)
 {
     json_auto_t *settings = parse_json("['version=1.10', 'size=3', 'zones=[a,b]', 'tags.team=007',"
@@ -95,6 +105,44 @@ static void bad_settings_are_refused_without_showing_a_secret(void **state)
     assert_contains(told, "--set-secret size: expected an integer");
     assert_contains(told, "expected PATH=VALUE");
     assert_null(strstr(told, "hunter2"));
+}
+
+#define WITH_SHAPES GRAPH_WITH("name: site", "params: {list: [a, b], map: {a: b}, text: t},", "")
+
+static void a_setting_never_lands_where_it_was_not_aimed(void **state)
+{
+    static const char *const cases[][2] = {
+        {"list[]=x", "is not a path"},         {"list[x]=1", "is not a path"},
+        {"list[0=x", "is not a path"},         {"list[0]x=1", "is not a path"},
+        {"map.=1", "is not a path"},           {"map..b=1", "is not a path"},
+        {"map[\"a=1", "is not a path"},        {"text.x=1", "text is not a mapping"},
+        {"list.0=1", "list is not a mapping"}, {"map[0]=1", "no such element"},
+        {"list[2]=1", "no such element"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        json_auto_t *settings = json_pack("[s]", cases[i][0]);
+        AUTO_COMPILED compiled =
+            compile_with(WITH_SHAPES, (struct project_options){.settings = settings});
+        AUTO_FREE char *told = errors_text(compiled.errors);
+        assert_contains(told, cases[i][1]);
+    }
+    json_auto_t *settings = json_pack("[s, s, s]", "list[1]=c", "map[\"x.io/y\"]=z", "map.p.q=r");
+    AUTO_COMPILED compiled =
+        compile_with(WITH_SHAPES, (struct project_options){.settings = settings});
+    assert_json(
+        document_of(&compiled, "spec.params"),
+        "{'list': ['a', 'c'], 'map': {'a': 'b', 'x.io/y': 'z', 'p': {'q': 'r'}}, 'text': 't'}");
+}
+
+static void a_setting_within_a_secret_keeps_it_one(void **state)
+{
+    json_auto_t *secrets =
+        parse_json("['map={a: hunter2, port: 1}', 'map.port=2', 'list=[p, q]', 'list[0]=r']");
+    AUTO_COMPILED compiled =
+        compile_with(WITH_SHAPES, (struct project_options){.secret_settings = secrets});
+    assert_json(secret_content(document_of(&compiled, "spec.params.map")),
+                "{'a': 'hunter2', 'port': 2}");
+    assert_json(secret_content(document_of(&compiled, "spec.params.list")), "['r', 'q']");
 }
 
 static void a_fallback_is_compiled_only_when_asked_for(void **state)
@@ -171,6 +219,38 @@ static void saved_inputs_hold_no_secret_and_ask_for_each(void **state)
     assert_true(json_equal(again, inputs));
 }
 
+static void a_file_does_not_lend_what_a_setting_replaced(void **state)
+{
+    const char *text =
+        DEFINITION("A", "types: {Login: {key: string}}, spec: {login: Login | sensitive=true}", "")
+            INSTANCE("A", "login: {key: old}");
+    json_auto_t *settings = parse_json("['login.key=new']");
+    AUTO_COMPILED original = compile_with(text, (struct project_options){.settings = settings});
+    json_auto_t *inputs = project_inputs(original.project);
+    AUTO_COMPILED lent = restored(inputs, text, NULL);
+    assert_json(json_at(lent.errors, "[0].hint"), "'give it with --set-secret login=VALUE'");
+}
+
+static void no_default_of_a_sensitive_field_is_saved(void **state)
+{
+    const char *text = DEFINITION(
+        "A",
+        "types: {Key: string | sensitive=true, Word: string | default=hunter1,"
+        " Login: {key: Key}, Pair: {key: string | default=hunter2}},"
+        " spec: {a: Key | default=hunter3, b: Word | sensitive=true, c: Pair | sensitive=true,"
+        " d: 'Login | default={\"key\":\"hunter4\"}', e: string | sensitive =true default=hunter5,"
+        " open: string | sensitive=False default=shown}",
+        "") INSTANCE("A", "");
+    AUTO_COMPILED original = compile_soundly(text);
+    json_auto_t *inputs = project_inputs(original.project);
+    AUTO_FREE char *stored = json_canonical(inputs);
+    assert_null(strstr(stored, "hunter"));
+    assert_contains(stored, "default=shown");
+
+    AUTO_COMPILED lent = restored(inputs, text, NULL);
+    assert_true(json_equal(document_of(&lent, ""), document_of(&original, "")));
+}
+
 #define POLICY(name)                                                                               \
     "{apiVersion: stackctl.dev/v1alpha1, kind: StackPolicy, metadata: {name: " name "}}\n---\n"
 
@@ -195,6 +275,11 @@ int main(void)
         cmocka_unit_test(a_definition_serves_many_instances),
         cmocka_unit_test(saved_inputs_hold_no_secret_and_ask_for_each),
         cmocka_unit_test(a_policy_given_beside_saved_inputs_holds),
+        cmocka_unit_test(a_slip_in_a_built_in_kind_makes_no_manifest),
+        cmocka_unit_test(a_setting_never_lands_where_it_was_not_aimed),
+        cmocka_unit_test(a_setting_within_a_secret_keeps_it_one),
+        cmocka_unit_test(a_file_does_not_lend_what_a_setting_replaced),
+        cmocka_unit_test(no_default_of_a_sensitive_field_is_saved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
