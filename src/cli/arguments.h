@@ -1,7 +1,6 @@
 /* The words of a command line, parsed and checked against the tables of commands and flags. */
 #pragma once
 #include "cli/command.h"
-#include "graph/base/error.h"
 
 /* Start it as {0}. It owns its members, and whatever the functions below return. */
 struct arguments {
@@ -16,11 +15,6 @@ bool arguments_parse(struct arguments *arguments, int count, char *const *words,
     MUST_CHECK;
 void arguments_release(struct arguments *arguments);
 
-/* The command that the first one or two of these strings name. ERROR_ABSENT if it lacks its
- * second word. */
-bool arguments_find_command(const json_t *words, const struct command **ret, struct error *err)
-    MUST_CHECK;
-
 /* The last value of the flag, or else of its environment variable, or else NULL. */
 const char *arguments_text(const struct arguments *arguments, enum flag flag);
 const char *arguments_text_or(const struct arguments *arguments, enum flag flag,
@@ -34,6 +28,3 @@ const char *arguments_operand(const struct arguments *arguments, size_t index);
 /* Fails if any of `excluded` was given; the message is the flag's name followed by `why`. */
 bool arguments_exclude(const struct arguments *arguments, flag_set excluded, const char *why,
                        struct error *err) MUST_CHECK;
-
-/* Splits at spaces. The caller owns the array. */
-json_t *words_split(const char *text) NEVER_NULL;

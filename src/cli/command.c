@@ -1,6 +1,9 @@
 #include "cli/command.h"
 
+#include "graph/base/json.h"
 #include "graph/base/text.h"
+
+#include <string.h>
 
 #define COMMANDS(...) ((const struct command *const[]){__VA_ARGS__, NULL})
 
@@ -28,13 +31,60 @@ const struct command *command_at(size_t index)
     return NULL;
 }
 
-const struct command *command_find(const char *name)
+static const struct command *command_named(const char *name)
 {
     const struct command *command;
     for (size_t i = 0; (command = command_at(i)); i++)
         if (text_equal(command->name, name))
             return command;
     return NULL;
+}
+
+static bool refuse_unknown_command(const char *word, struct error *err)
+{
+    static const char *const synonyms[][2] = {
+        {"destroy", "delete"}, {"down", "delete"},   {"rm", "delete"},       {"up", "apply"},
+        {"deploy", "apply"},   {"diff", "plan"},     {"ls", "list"},         {"get", "list"},
+        {"synth", "render"},   {"lint", "validate"}, {"describe", "status"},
+    };
+    AUTO_FREE char *family = text_format("%s ", word);
+    json_auto_t *members = json_array();
+    struct suggestion suggestion = {.word = word};
+    const struct command *command;
+    for (size_t i = 0; (command = command_at(i)); i++) {
+        if (text_starts_with(command->name, family))
+            json_strings_add(members, command->name + strlen(family));
+        if (command->summary)
+            suggestion_offer(&suggestion, command->name);
+    }
+    if (json_array_size(members) > 0) {
+        AUTO_FREE char *listed = json_strings_join(members, ", ");
+        return error_set(err, ERROR_ABSENT, "%s is followed by one of %s", word, listed);
+    }
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        if (text_equal(word, synonyms[i][0]))
+            suggestion.best = synonyms[i][1];
+
+    error_format(err, ERROR_INVALID, "unknown command \"%s\"", word);
+    if (suggestion.best)
+        return error_hint(err, "did you mean \"%s\"?", suggestion.best);
+    return error_hint(err, "stackctl --help lists the commands");
+}
+
+bool command_find(const json_t *words, const struct command **ret, struct error *err)
+{
+    const char *first = json_text_at(words, "[0]");
+    const char *second = json_text_at(words, "[1]");
+    AUTO_FREE char *both = text_format("%s %s", first, second ? second : "");
+    *ret = command_named(both);
+    if (!*ret)
+        *ret = command_named(first);
+    return *ret || refuse_unknown_command(first, err);
+}
+
+size_t command_words_used(const struct command *command, const json_t *words)
+{
+    return text_equal(command->name, json_text_at(words, "[0]")) ? 1 : 2;
 }
 
 flag_set command_flags(const struct command *command)
@@ -44,7 +94,7 @@ flag_set command_flags(const struct command *command)
 
 char *command_formats(const struct command *command)
 {
-    if (!command->formats)
+    if (!command || !command->formats)
         return text_copy("text json");
     return text_format("text json %s", command->formats);
 }

@@ -1,8 +1,7 @@
 /* Every command, described once for the parser, the help, the manual page and completion. */
 #pragma once
 #include "cli/flags.h"
-
-#include <stddef.h>
+#include "graph/base/error.h"
 
 struct invocation;
 
@@ -30,11 +29,14 @@ extern const struct command_group command_groups[];
 
 /* Counts through all commands from 0; NULL after the last. */
 const struct command *command_at(size_t index);
-/* NULL if there is none of that name. */
-const struct command *command_find(const char *name);
+/* The command that the first one or two of these strings name. ERROR_ABSENT if it lacks its
+ * second word. */
+bool command_find(const json_t *words, const struct command **ret, struct error *err) MUST_CHECK;
+/* How many of the words in which it was found are its name. */
+size_t command_words_used(const struct command *command, const json_t *words);
 /* All that it accepts. */
 flag_set command_flags(const struct command *command);
-/* "text json" and its own formats. The caller frees it. */
+/* "text json", and its own formats unless it is NULL. The caller frees it. */
 char *command_formats(const struct command *command);
 
 extern const struct command apply_command;

@@ -107,3 +107,12 @@ enum flag flag_find(const char *word, const char **value)
             return flag;
     return FLAG_COUNT;
 }
+
+json_t *flag_set_names(flag_set set)
+{
+    json_t *names = json_array();
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+        if (flag_is_in(set, flag))
+            json_array_append_new(names, json_sprintf("--%s", flags[flag].name));
+    return names;
+}

@@ -1,5 +1,6 @@
 /* Every flag, described once for the parser, the help, the manual page and completion. */
 #pragma once
+#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -95,3 +96,6 @@ static inline bool flag_is_in(flag_set set, enum flag flag)
 /* The flag that a word such as "-f", "--file" or "--file=x" names, or else FLAG_COUNT. `value`
  * gets what is attached to it, borrowed from the word, or NULL. */
 enum flag flag_find(const char *word, const char **value);
+
+/* As ["--file", "--name"], which the caller owns. */
+json_t *flag_set_names(flag_set set);

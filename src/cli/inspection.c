@@ -2,6 +2,7 @@
 
 #include "cli/report.h"
 #include "cli/stack_name.h"
+#include "cli/summaries.h"
 
 const json_t *inspection_run(struct invocation *invocation, const char *given, json_t *views)
 {
@@ -10,8 +11,7 @@ const json_t *inspection_run(struct invocation *invocation, const char *given, j
     if (!services_start(&services, invocation))
         return NULL;
     AUTO_FREE char *name = stack_name_resolve(&services, given);
-    CLEANUP(session_close_at)
-    struct session *session = name ? services_open(&services, name, ACCESS_READ) : NULL;
+    AUTO_SESSION *session = name ? services_open(&services, name, ACCESS_READ) : NULL;
     json_t *summary = session ? stack_summary_if_applied(&services, session) : NULL;
     if (!summary)
         return NULL;

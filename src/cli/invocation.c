@@ -2,6 +2,7 @@
 
 #include "cli/interrupt.h"
 #include "cli/view/diagnostics.h"
+#include "cli/view/values.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 
@@ -49,7 +50,7 @@ static void print_document(struct invocation *invocation, bool ok, json_t *error
     json_auto_t *document =
         json_pack("{s:b, s:O, s:O}", "ok", ok, "errors", errors, "warnings", invocation->warnings);
     json_object_update(document, invocation->result);
-    page_add_json(&invocation->out, ok && invocation->bare ? invocation->bare : document);
+    value_write_json(&invocation->out, ok && invocation->bare ? invocation->bare : document);
     interrupt_note_result_printed();
     page_flush(&invocation->out);
 }

@@ -68,3 +68,11 @@ void report_write_outputs(struct page *page, const char *stack, const json_t *ou
     page_line(page, STYLE_BOLD, "Outputs%s%s:", stack ? " of " : "", stack ? stack : "");
     values_write(page, 2, outputs);
 }
+
+void report_stack_done(struct invocation *invocation, const char *stack, const char *what,
+                       const char *store)
+{
+    json_array_append_new(invocation_list(invocation, "stacks"), json_pack("{s:s}", "name", stack));
+    page_line(&invocation->out, STYLE_PLAIN, "%s %s %s.", stack, what, store);
+    invocation_flush(invocation);
+}

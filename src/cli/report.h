@@ -1,4 +1,4 @@
-/* What every command does with the engine's reports. */
+/* How commands tell what happened to a stack. */
 #pragma once
 #include "cli/invocation.h"
 #include "graph/project.h"
@@ -10,3 +10,8 @@ bool report_take_problems(struct invocation *invocation, const json_t *report,
 
 /* Writes them under a heading, if there are any. The heading names `stack` unless that is NULL. */
 void report_write_outputs(struct page *page, const char *stack, const json_t *outputs);
+
+/* For the `state` commands: prints "STACK WHAT STORE." at once, and lists the stack in the result.
+ */
+void report_stack_done(struct invocation *invocation, const char *stack, const char *what,
+                       const char *store);

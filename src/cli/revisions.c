@@ -1,6 +1,6 @@
 #include "cli/revisions.h"
 
-#include "cli/services.h"
+#include "cli/signature.h"
 #include "cli/view/actions.h"
 #include "cli/view/values.h"
 #include "graph/base/json.h"
@@ -9,8 +9,7 @@
 
 enum { FORMAT_VERSION = 1 };
 
-/* Each revision has one of a fixed set of keys, so adding one and dropping one is a single write.
- */
+/* The keys are a fixed set, so adding a revision and dropping one is a single write. */
 static char *slot_key(size_t slot)
 {
     return text_format("extra/revision/%zu", slot);

@@ -3,15 +3,13 @@
 #include "aws/client.h"
 #include "aws/driver/aws_driver.h"
 #include "cli/interrupt.h"
+#include "cli/signature.h"
 #include "graph/base/text.h"
 #include "graph/manifest.h"
 #include "net/http.h"
 #include "state/address.h"
 
-#include <limits.h>
-#include <pwd.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { KUBE_DRIVER, AWS_DRIVER };
@@ -179,23 +177,4 @@ struct run_options services_run_options(const struct services *services)
         .timeout_ms = arguments_number(arguments, FLAG_TIMEOUT),
         .visibility_ms = arguments_number(arguments, FLAG_VISIBILITY_WINDOW),
     };
-}
-
-char *current_actor(void)
-{
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    const struct passwd *user = getpwuid(getuid());
-    AUTO_FREE char *actor =
-        user ? text_format("%s@%s", user->pw_name, host) : text_format("%u@%s", getuid(), host);
-    return text_mend_utf8(actor);
-}
-
-char *current_time(void)
-{
-    char text[32] = "";
-    time_t now = time(NULL);
-    struct tm parts;
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
-    return text_copy(text);
 }

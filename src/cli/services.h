@@ -42,8 +42,3 @@ struct run_options services_run_options(const struct services *services);
 void services_prepare_network(const struct arguments *arguments);
 struct aws_client *services_new_aws(const struct arguments *arguments) NEVER_NULL;
 struct kube *services_new_kube(const struct arguments *arguments) NEVER_NULL;
-
-/* This user and machine, as locks and revisions name them. The caller frees it. */
-char *current_actor(void) NEVER_NULL;
-/* As "2026-01-02T03:04:05Z". The caller frees it. */
-char *current_time(void) NEVER_NULL;

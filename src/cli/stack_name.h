@@ -16,10 +16,3 @@ json_t *stack_names_stored(struct services *services);
 /* The full names that the operands give or, if there are none, of all stored stacks within -n and
  * --scope. The caller owns the array. */
 json_t *stack_names_selected(struct services *services);
-
-/* Its summary, which the caller owns; an error if the stack has been deleted or moved. */
-json_t *stack_summary_if_applied(struct services *services, const struct session *session);
-
-/* The summary of each selected stack, deleted ones too, which the caller owns. A stack that cannot
- * be read is an error, and does not hide the others. */
-json_t *stack_summaries_selected(struct services *services);

@@ -80,17 +80,21 @@ struct policy_set *policy_set_new(void)
     return set;
 }
 
+static void policy_release(struct policy *policy)
+{
+    for (size_t i = 0; i < policy->rule_count; i++)
+        rule_release(&policy->rules[i]);
+    free(policy->rules);
+    free(policy->mistake);
+    json_decref(policy->document);
+}
+
 void policy_set_free(struct policy_set *set)
 {
     if (!set)
         return;
-    for (struct policy *policy = set->policies; set->count > 0; set->count--, policy++) {
-        for (size_t i = 0; i < policy->rule_count; i++)
-            rule_release(&policy->rules[i]);
-        free(policy->rules);
-        free(policy->mistake);
-        json_decref(policy->document);
-    }
+    for (size_t i = 0; i < set->count; i++)
+        policy_release(&set->policies[i]);
     free(set->policies);
     free(set);
 }

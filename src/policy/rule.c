@@ -2,6 +2,7 @@
 
 #include "graph/base/json.h"
 #include "graph/base/placeholder.h"
+#include "graph/manifest.h"
 #include "policy/problems.h"
 
 #include <string.h>
@@ -160,9 +161,7 @@ static bool applies_to(const struct rule *rule, const json_t *change)
 {
     const char *action = json_text_at(change, "action");
     const char *api_version = json_text_at(change, "apiVersion");
-    const char *slash = api_version ? strchr(api_version, '/') : NULL;
-    AUTO_FREE char *group =
-        api_version ? text_copy_part(api_version, slash ? (size_t)(slash - api_version) : 0) : NULL;
+    AUTO_FREE char *group = api_version ? api_group(api_version) : NULL;
 
     return action_is_write(action) && is_listed(json_object_get(rule->match, "actions"), action) &&
            is_listed(json_object_get(rule->match, "kinds"), json_text_at(change, "kind")) &&

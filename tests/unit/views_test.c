@@ -2,6 +2,7 @@
 #include "cli/view/graph.h"
 #include "cli/view/plan.h"
 #include "cli/view/status.h"
+#include "cli/view/values.h"
 #include "tests/unit/support/check.h"
 
 static void a_page_shows_controls_as_escapes(void **state)
@@ -15,7 +16,7 @@ static void escaped_json_keeps_its_meaning(void **state)
 {
     json_auto_t *value = parse_json("{'a': 'x\\u007f\\u009b\\u202e\\n\\u001b'}");
     AUTO_PAGE page = {0};
-    page_add_json(&page, value);
+    value_write_json(&page, value);
     for (const char *at = page.text.data; *at; at++)
         assert_true(*at == '\n' || (*at >= ' ' && *at <= '~'));
     json_auto_t *read_back = json_loads(page.text.data, 0, NULL);

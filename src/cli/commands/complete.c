@@ -2,6 +2,7 @@
 #include "aws/driver/aws_driver.h"
 #include "cli/invocation.h"
 #include "cli/view/values.h"
+#include "cli/word_lists.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 #include "state/address.h"
@@ -35,7 +36,7 @@ static void read_words(struct context *context, const json_t *words)
 
 static void offer_words(json_t *offers, const char *words)
 {
-    json_auto_t *each = words_split(words);
+    json_auto_t *each = words_split(words, " ");
     json_array_extend(offers, each);
 }
 
@@ -44,7 +45,7 @@ static void offer_commands(json_t *offers, const char *family)
 {
     const struct command *command;
     for (size_t i = 0; (command = command_at(i)); i++) {
-        json_auto_t *words = words_split(command->name);
+        json_auto_t *words = words_split(command->name, " ");
         const char *first = json_text_at(words, "[0]");
         const char *next = family ? json_text_at(words, "[1]") : first;
         if (command->summary && next && (!family || text_equal(first, family)))
@@ -87,8 +88,8 @@ static void offer(json_t *offers, const struct context *context, const char *wor
 {
     const struct command *command = NULL;
     struct error err;
-    bool has_command = !json_is_blank(context->operands) &&
-                       arguments_find_command(context->operands, &command, &err);
+    bool has_command =
+        !json_is_blank(context->operands) && command_find(context->operands, &command, &err);
 
     if (context->awaited == FLAG_OUTPUT) {
         AUTO_FREE char *formats = command_formats(has_command ? command : &version_command);

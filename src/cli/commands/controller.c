@@ -3,8 +3,7 @@
 #include "aws/client.h"
 #include "cli/interrupt.h"
 #include "cli/services.h"
-
-#include <string.h>
+#include "cli/word_lists.h"
 
 static void print_log_line(const char *line)
 {
@@ -14,13 +13,10 @@ static void print_log_line(const char *line)
 static json_t *split_at_commas(const json_t *lists)
 {
     json_t *names = json_array();
-    for (size_t i = 0; i < json_array_size(lists); i++)
-        for (const char *at = json_string_value(json_array_get(lists, i)); *at;) {
-            size_t length = strcspn(at, ", ");
-            if (length > 0)
-                json_array_append_new(names, json_stringn(at, length));
-            at += length + (at[length] != '\0');
-        }
+    for (size_t i = 0; i < json_array_size(lists); i++) {
+        json_auto_t *words = words_split(json_string_value(json_array_get(lists, i)), ", ");
+        json_array_extend(names, words);
+    }
     return names;
 }
 

@@ -9,10 +9,7 @@ static void list_commands(json_t *entries)
     for (size_t i = 0; (command = command_at(i)); i++) {
         if (!command->summary)
             continue;
-        json_t *names = json_array();
-        for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
-            if (flag_is_in(command_flags(command), flag))
-                json_array_append_new(names, json_sprintf("--%s", flags[flag].name));
+        json_t *names = flag_set_names(command_flags(command));
         json_array_append_new(entries,
                               json_pack("{s:s, s:s, s:s*, s:s, s:o}", "name", command->name,
                                         "summary", command->summary, "operands", command->operands,
@@ -26,8 +23,7 @@ static bool run(struct invocation *invocation)
     const struct command *command = NULL;
     struct error err;
     /* `stackctl state --help` names no one command, and gets the overview. */
-    if (!json_is_blank(words) && !arguments_find_command(words, &command, &err) &&
-        err.kind != ERROR_ABSENT)
+    if (!json_is_blank(words) && !command_find(words, &command, &err) && err.kind != ERROR_ABSENT)
         return invocation_fail(invocation, &err);
 
     list_commands(invocation_list(invocation, "commands"));

@@ -1,4 +1,5 @@
 #include "cli/stack_name.h"
+#include "cli/summaries.h"
 #include "cli/view/values.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"

@@ -1,4 +1,4 @@
-#include "cli/stack_name.h"
+#include "cli/summaries.h"
 #include "cli/view/grid.h"
 #include "cli/view/values.h"
 #include "graph/base/json.h"

@@ -66,8 +66,7 @@ static bool run(struct invocation *invocation)
         return false;
     AUTO_FREE char *name =
         stack_name_resolve(&services, arguments_operand(&invocation->arguments, 0));
-    CLEANUP(session_close_at)
-    struct session *session = name ? services_open(&services, name, ACCESS_WRITE) : NULL;
+    AUTO_SESSION *session = name ? services_open(&services, name, ACCESS_WRITE) : NULL;
     json_auto_t *snapshot = session ? chosen_snapshot(invocation, session, name) : NULL;
     if (!snapshot || !inputs_restore(&inputs, invocation, &services.catalog, snapshot) ||
         !policies_add(&services.policies, invocation, project_policies(inputs.project)))

@@ -63,7 +63,7 @@ static bool run(struct invocation *invocation)
         add_kind(json_at(invocation->bare, "definitions.manifest"), value_text(kind, "apiVersion"),
                  value_text(kind, "kind"));
     if (invocation_wants(invocation, "text"))
-        page_add_json(&invocation->out, invocation->bare);
+        value_write_json(&invocation->out, invocation->bare);
     return true;
 }
 

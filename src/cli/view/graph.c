@@ -95,6 +95,47 @@ void graph_write_text(struct page *page, const json_t *graphs)
     }
 }
 
+/* How a language draws one stack. Its nodes are named sSTACKnNODE, by their numbers. */
+struct language {
+    char *(*label)(const char *text);
+    void (*start)(struct page *page, size_t stack, const char *label);
+    void (*node)(struct page *page, const char *name, const char *id, const char *kind,
+                 bool is_dashed);
+    void (*edge)(struct page *page, const char *from, const char *to, bool is_dashed);
+    const char *end;
+};
+
+static char *node_name(size_t stack, const json_t *indexes, const char *id)
+{
+    return text_format("s%zun%zu", stack, index_of(indexes, id));
+}
+
+static void draw_stack(struct page *page, const struct language *language, const json_t *graph,
+                       size_t stack)
+{
+    AUTO_FREE char *title = language->label(value_text(graph, "name"));
+    language->start(page, stack, title);
+
+    json_auto_t *indexes = index_nodes(graph);
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(graph, "nodes"), index, entry) {
+        AUTO_FREE char *name = node_name(stack, indexes, value_text(entry, "id"));
+        AUTO_FREE char *kind = describe_kind(entry);
+        AUTO_FREE char *id_label = language->label(value_text(entry, "id"));
+        AUTO_FREE char *kind_label = language->label(kind);
+        language->node(page, name, id_label, kind_label, is_tentative(entry));
+    }
+
+    json_auto_t *edges = distinct_edges(graph);
+    json_array_foreach (edges, index, entry) {
+        AUTO_FREE char *needed = node_name(stack, indexes, value_text(entry, "to"));
+        AUTO_FREE char *waiting = node_name(stack, indexes, value_text(entry, "from"));
+        language->edge(page, needed, waiting, value_is_true(entry, "late"));
+    }
+    page_line(page, STYLE_PLAIN, "  %s", language->end);
+}
+
 /* Graphviz reads entities in labels, as well as backslash escapes. */
 static char *dot_label(const char *text)
 {
@@ -110,39 +151,32 @@ static char *dot_label(const char *text)
     return buffer_take(&out);
 }
 
-static void write_dot_cluster(struct page *page, const json_t *graph, size_t number)
+static void dot_start(struct page *page, size_t stack, const char *label)
 {
-    AUTO_FREE char *name = dot_label(value_text(graph, "name"));
-    page_line(page, STYLE_PLAIN, "  subgraph cluster_%zu {", number);
-    page_line(page, STYLE_PLAIN, "    label=\"%s\";", name);
+    page_line(page, STYLE_PLAIN, "  subgraph cluster_%zu {", stack);
+    page_line(page, STYLE_PLAIN, "    label=\"%s\";", label);
+}
 
-    size_t index;
-    json_t *entry;
-    json_array_foreach (json_object_get(graph, "nodes"), index, entry) {
-        AUTO_FREE char *kind = describe_kind(entry);
-        AUTO_FREE char *id_label = dot_label(value_text(entry, "id"));
-        AUTO_FREE char *kind_label = dot_label(kind);
-        page_line(page, STYLE_PLAIN, "    s%zun%zu [label=\"%s\\n%s\"%s];", number, index, id_label,
-                  kind_label, is_tentative(entry) ? ", style=\"rounded,dashed\"" : "");
-    }
+static void dot_node(struct page *page, const char *name, const char *id, const char *kind,
+                     bool is_dashed)
+{
+    page_line(page, STYLE_PLAIN, "    %s [label=\"%s\\n%s\"%s];", name, id, kind,
+              is_dashed ? ", style=\"rounded,dashed\"" : "");
+}
 
-    json_auto_t *indexes = index_nodes(graph);
-    json_auto_t *edges = distinct_edges(graph);
-    json_array_foreach (edges, index, entry)
-        page_line(page, STYLE_PLAIN, "    s%zun%zu -> s%zun%zu%s;", number,
-                  index_of(indexes, value_text(entry, "to")), number,
-                  index_of(indexes, value_text(entry, "from")),
-                  value_is_true(entry, "late") ? " [style=dashed]" : "");
-    page_line(page, STYLE_PLAIN, "  }");
+static void dot_edge(struct page *page, const char *from, const char *to, bool is_dashed)
+{
+    page_line(page, STYLE_PLAIN, "    %s -> %s%s;", from, to, is_dashed ? " [style=dashed]" : "");
 }
 
 void graph_write_dot(struct page *page, const json_t *graphs)
 {
+    static const struct language dot = {dot_label, dot_start, dot_node, dot_edge, "}"};
     page_line(page, STYLE_PLAIN, "digraph stacks {");
     page_line(page, STYLE_PLAIN, "  rankdir=LR;");
     page_line(page, STYLE_PLAIN, "  node [shape=box, style=rounded];");
     for (size_t i = 0; i < json_array_size(graphs); i++)
-        write_dot_cluster(page, json_array_get(graphs, i), i);
+        draw_stack(page, &dot, json_array_get(graphs, i), i);
     page_line(page, STYLE_PLAIN, "}");
 }
 
@@ -160,35 +194,29 @@ static char *mermaid_label(const char *text)
     return buffer_take(&out);
 }
 
-static void write_mermaid_subgraph(struct page *page, const json_t *graph, size_t number)
+static void mermaid_start(struct page *page, size_t stack, const char *label)
 {
-    AUTO_FREE char *name = mermaid_label(value_text(graph, "name"));
-    page_line(page, STYLE_PLAIN, "  subgraph s%zu[\"%s\"]", number, name);
+    page_line(page, STYLE_PLAIN, "  subgraph s%zu[\"%s\"]", stack, label);
+}
 
-    size_t index;
-    json_t *entry;
-    json_array_foreach (json_object_get(graph, "nodes"), index, entry) {
-        AUTO_FREE char *kind = describe_kind(entry);
-        AUTO_FREE char *id_label = mermaid_label(value_text(entry, "id"));
-        AUTO_FREE char *kind_label = mermaid_label(kind);
-        page_line(page, STYLE_PLAIN, "    s%zun%zu[\"%s<br>%s\"]%s", number, index, id_label,
-                  kind_label, is_tentative(entry) ? ":::tentative" : "");
-    }
+static void mermaid_node(struct page *page, const char *name, const char *id, const char *kind,
+                         bool is_dashed)
+{
+    page_line(page, STYLE_PLAIN, "    %s[\"%s<br>%s\"]%s", name, id, kind,
+              is_dashed ? ":::tentative" : "");
+}
 
-    json_auto_t *indexes = index_nodes(graph);
-    json_auto_t *edges = distinct_edges(graph);
-    json_array_foreach (edges, index, entry)
-        page_line(page, STYLE_PLAIN, "    s%zun%zu %s s%zun%zu", number,
-                  index_of(indexes, value_text(entry, "to")),
-                  value_is_true(entry, "late") ? "-.->" : "-->", number,
-                  index_of(indexes, value_text(entry, "from")));
-    page_line(page, STYLE_PLAIN, "  end");
+static void mermaid_edge(struct page *page, const char *from, const char *to, bool is_dashed)
+{
+    page_line(page, STYLE_PLAIN, "    %s %s %s", from, is_dashed ? "-.->" : "-->", to);
 }
 
 void graph_write_mermaid(struct page *page, const json_t *graphs)
 {
+    static const struct language mermaid = {mermaid_label, mermaid_start, mermaid_node,
+                                            mermaid_edge, "end"};
     page_line(page, STYLE_PLAIN, "flowchart LR");
     page_line(page, STYLE_PLAIN, "  classDef tentative stroke-dasharray: 4 4");
     for (size_t i = 0; i < json_array_size(graphs); i++)
-        write_mermaid_subgraph(page, json_array_get(graphs, i), i);
+        draw_stack(page, &mermaid, json_array_get(graphs, i), i);
 }

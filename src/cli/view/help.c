@@ -1,5 +1,6 @@
 #include "cli/view/help.h"
 
+#include "cli/word_lists.h"
 #include "graph/base/text.h"
 
 #include <string.h>
@@ -25,17 +26,14 @@ char *help_flag_label(enum flag flag)
 
 char *help_flag_summary(enum flag flag, const struct command *command)
 {
-    AUTO_FREE char *formats = command ? command_formats(command) : text_copy("text json");
+    AUTO_FREE char *formats = command_formats(command);
     const char *choices = flag == FLAG_OUTPUT ? formats : flags[flag].choices;
 
     AUTO_BUFFER summary = {0};
     buffer_add_text(&summary, flags[flag].summary);
-    if (choices)
-        buffer_add_text(&summary, ": ");
-    for (const char *at = choices; at && *at; at++) {
-        if (*at == ' ')
-            buffer_add_char(&summary, ',');
-        buffer_add_char(&summary, *at);
+    if (choices) {
+        AUTO_FREE char *listed = words_with_commas(choices);
+        buffer_printf(&summary, ": %s", listed);
     }
     if (flags[flag].variable)
         buffer_printf(&summary, "; or set %s", flags[flag].variable);

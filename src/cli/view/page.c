@@ -177,27 +177,6 @@ void page_add_data(struct page *page, const char *text)
         page_end_line(page);
 }
 
-/* Seventeen digits keep every number, but spell 0.1 as 0.10000000000000001. */
-char *json_readable(const json_t *value, size_t style)
-{
-    style |= JSON_ENCODE_ANY;
-    AUTO_FREE char *exact = json_dumps(value, style);
-    AUTO_FREE char *brief = json_dumps(value, style | JSON_REAL_PRECISION(15));
-    if (text_equal(exact, brief))
-        return TAKE(exact);
-    json_auto_t *read_back = json_loads(brief, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-    return json_equal(value, read_back) ? TAKE(brief) : TAKE(exact);
-}
-
-void page_add_json(struct page *page, const json_t *value)
-{
-    AUTO_FREE char *text = json_readable(value, JSON_INDENT(2));
-    if (text)
-        page_add_lines(page, STYLE_PLAIN, 0, text);
-    else
-        page->failure = EILSEQ;
-}
-
 void page_notice(const char *format, ...)
 {
     AUTO_PAGE page = page_for(STDERR_FILENO);

@@ -56,7 +56,6 @@ void page_start_cell(struct page *page, size_t column);
 void page_add_lines(struct page *page, enum style style, size_t indent, const char *text);
 /* Text that a program may read: exact, unless it goes to a terminal. The last line is ended. */
 void page_add_data(struct page *page, const char *text);
-void page_add_json(struct page *page, const json_t *value);
 
 /* One line on standard error, at once and from any thread. */
 void page_notice(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -64,8 +63,6 @@ void page_notice(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Says what is being waited for, on a live terminal only, until it is given NULL. */
 void page_show_busy(const char *text);
 
-/* As json_dumps(), with numbers no longer than they need be. */
-char *json_readable(const json_t *value, size_t style);
 /* The text as a page shows it. The caller frees it. */
 char *page_escape(const char *text) NEVER_NULL;
 /* How many columns a page counts for it. */

@@ -12,6 +12,8 @@ char *value_quoted(const json_t *value) NEVER_NULL;
 /* A string as it is, and anything else as JSON on one line. */
 char *value_bare(const json_t *value) NEVER_NULL;
 
+/* Indented, with numbers no longer than they need be. */
+void value_write_json(struct page *page, const json_t *value);
 /* For a script to capture: a string exactly as it is, and anything else as JSON. */
 void value_write_whole(struct page *page, const json_t *value);
 void value_write_yaml(struct page *page, const json_t *value);
