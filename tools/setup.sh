@@ -54,9 +54,11 @@ fuzz) install_packages "${BUILD_PACKAGES[@]}" clang libclang-rt-dev ;;
 deb) install_packages "${BUILD_PACKAGES[@]}" dpkg-dev ;;
 image) install_packages "${BUILD_PACKAGES[@]}" umoci ;;
 bench) install_packages "${BUILD_PACKAGES[@]}" time ;;
+shells) install_packages zsh fish ;;
+browser) install_packages chromium ;;
 python) install_python_tools "$2" ;;
 *)
-    echo "usage: $0 build | test | lint | fuzz | deb | image | bench | python FOLDER" >&2
+    echo "usage: $0 build | test | lint | fuzz | deb | image | bench | shells | browser | python FOLDER" >&2
     exit 1
     ;;
 esac

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.binary import BINARY, ROOT, SANITIZER_REPORT
+from support.binary import ROOT, SANITIZER_REPORT
 from support.manual import PAGES, anchors, blocks, links
 from support.waiting import DEADLINE_SECONDS
 
@@ -32,11 +32,9 @@ def edit(path, diff):
 
 
 def test_the_tutorial_prints_what_it_shows(stackctl, moto):
-    programs = stackctl.scratch / "bin"
-    programs.mkdir()
-    (programs / "stackctl").symlink_to(BINARY)
+    stackctl.put_on_path()
     environment = stackctl.environment | {
-        "PATH": f"{programs}:{sys.prefix}/bin:{stackctl.environment['PATH']}",
+        "PATH": f"{sys.prefix}/bin:{stackctl.environment['PATH']}",
         "AWS_DEFAULT_REGION": stackctl.environment["AWS_REGION"],
     }
 

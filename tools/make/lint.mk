@@ -7,7 +7,7 @@ C_FILES := $(sort $(shell find $(LINT_FOLDERS) -name '*.[ch]'))
 # A generated file says so in its first lines.
 GENERATED = $(shell awk 'FNR <= 3 && /[Gg]enerated by/ { print FILENAME }' $(C_FILES))
 WRITTEN = $(filter-out $(GENERATED),$(C_FILES))
-SHELL_FILES = .ci/run $(shell find $(LINT_FOLDERS) -name '*.sh')
+SHELL_FILES = .ci/run $(shell find $(LINT_FOLDERS) -name '*.sh' -o -name '*.bash')
 FILES ?= $(WRITTEN)
 
 .PHONY: lint lint-tools lint-layout lint-python lint-shell lint-includes tidy format

@@ -1,35 +1,17 @@
 /* Each script only passes the words to `stackctl __complete`, and offers files if it gets nothing
  * back, so completion never falls behind the binary. */
 #include "cli/invocation.h"
+#include "graph/base/embed.h"
 #include "graph/base/text.h"
 
+EMBED_TEXT(bash_script, "src/cli/commands/completion.bash");
+EMBED_TEXT(zsh_script, "src/cli/commands/completion.zsh");
+EMBED_TEXT(fish_script, "src/cli/commands/completion.fish");
+
 static const char *const scripts[][2] = {
-    {"bash", "_stackctl() {\n"
-             "    mapfile -t COMPREPLY < <(\"$1\" __complete -- \"${COMP_WORDS[@]:1:COMP_CWORD}\" "
-             "2>/dev/null)\n"
-             "}\n"
-             "complete -o default -F _stackctl stackctl\n"},
-    {"zsh",
-     "#compdef stackctl\n"
-     "_stackctl() {\n"
-     "    local -a found\n"
-     "    found=(${(f)\"$(stackctl __complete -- \"${(@)words[2,CURRENT]}\" 2>/dev/null)\"})\n"
-     "    if (( $#found )); then compadd -a found; else _files; fi\n"
-     "}\n"
-     "if [[ $funcstack[1] == _stackctl ]]; then _stackctl; else compdef _stackctl stackctl; "
-     "fi\n"},
-    {"fish", "function __stackctl_complete\n"
-             "    set -l before (commandline -opc)\n"
-             "    set -l word (commandline -ct)\n"
-             "    set -e before[1]\n"
-             "    set -l found (stackctl __complete -- $before \"$word\" 2>/dev/null)\n"
-             "    if set -q found[1]\n"
-             "        printf '%s\\n' $found\n"
-             "    else\n"
-             "        __fish_complete_path \"$word\"\n"
-             "    end\n"
-             "end\n"
-             "complete -c stackctl -f -a '(__stackctl_complete)'\n"},
+    {"bash", bash_script},
+    {"zsh", zsh_script},
+    {"fish", fish_script},
 };
 
 static bool run(struct invocation *invocation)

@@ -143,6 +143,13 @@ class Stackctl:
         }
         self._processes = []
 
+    def put_on_path(self):
+        """For commands that are run through a shell."""
+        programs = self.scratch / "bin"
+        programs.mkdir()
+        (programs / "stackctl").symlink_to(self.binary)
+        self.environment["PATH"] = f"{programs}:{self.environment['PATH']}"
+
     def write(self, name, *documents):
         """Writes text, or documents as YAML, in the working directory. Returns the name."""
         texts = [

@@ -1,8 +1,17 @@
 """Runs the binary on a pseudo-terminal, as a person would."""
 
+import fcntl
 import os
 import pty
+import termios
 import threading
+
+
+def _take_over(device):
+    """Makes it the controlling terminal, so that a shell never reaches for that of the tests."""
+    os.setsid()
+    fcntl.ioctl(device, termios.TIOCSCTTY, 0)
+    os.dup2(device, 0)
 
 
 class Terminal:
@@ -15,7 +24,7 @@ class Terminal:
             env={"TERM": "xterm"} | (env or {}),
             stdout=device,
             stderr=device,
-            preexec_fn=lambda: os.dup2(device, 0),
+            preexec_fn=lambda: _take_over(device),
         )
         os.close(device)
         self._reader = threading.Thread(target=self._read, daemon=True)
@@ -42,7 +51,10 @@ class Terminal:
     def answer(self, question, line):
         self.wait_for(question)
         self._answered = len(self.screen)
-        os.write(self._keyboard, f"{line}\n".encode())
+        self.type(f"{line}\n")
+
+    def type(self, keys):
+        os.write(self._keyboard, keys.encode())
 
     def wait(self, status=0):
         result = self.process.wait(None)
