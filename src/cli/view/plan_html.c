@@ -13,14 +13,19 @@
 
 EMBED_TEXT(plan_page, "src/cli/view/plan.html");
 
+static const char *action_word(const json_t *change)
+{
+    if (value_is(change, "state", "failed") || value_is(change, "state", "blocked"))
+        return value_text(change, "state");
+    return value_is(change, "action", "none") ? action_of(change)->done : action_of(change)->word;
+}
+
 static json_t *describe_change(const json_t *change)
 {
-    bool is_stuck = value_is(change, "state", "failed") || value_is(change, "state", "blocked");
     AUTO_FREE char *summary = change_summary(change);
     return json_pack("{s:s, s:s, s:s, s:s, s:o, s:O*}", "node", value_text(change, "node"), "kind",
-                     value_text(change, "kind"), "action",
-                     is_stuck ? value_text(change, "state") : action_of(change)->word, "summary",
-                     summary, "details", change_details(change), "dependsOn",
+                     value_text(change, "kind"), "action", action_word(change), "summary", summary,
+                     "details", change_details(change), "dependsOn",
                      json_object_get(change, "dependsOn"));
 }
 
