@@ -1,6 +1,7 @@
 #include "cli/view/diagnostics.h"
 #include "cli/view/graph.h"
 #include "cli/view/plan.h"
+#include "cli/view/progress_lines.h"
 #include "cli/view/status.h"
 #include "cli/view/values.h"
 #include "tests/unit/support/check.h"
@@ -99,6 +100,34 @@ static void the_status_tree_marks_only_the_blocker(void **state)
                                         "   └─ x       SG   ready\n");
 }
 
+static void assert_progress_within(size_t width, const char *expected)
+{
+    json_auto_t *changes =
+        parse_json("[{'node': 'network/gateways[zoné-a]', 'kind': 'NATGateway', 'action': "
+                   "'create', 'state': 'waiting', 'waitingFor': 'it is pending'}]");
+    AUTO_PAGE page = {.width = width};
+    page_move_to(&page, PAGE_GAP);
+    progress_write_change(&page, progress_layout_within(progress_layout_for(changes), width),
+                          json_array_get(changes, 0), 65000);
+    progress_write_bar(&page,
+                       &(struct progress_totals){
+                           .planned = 1000, .finished = 500, .failed = 2, .elapsed_ms = 70000});
+    assert_string_equal(page.text.data, expected);
+}
+
+static void narrow_progress_keeps_the_time_the_reason_and_the_totals(void **state)
+{
+    assert_progress_within(
+        90, "  + creating  network/gateways[zoné-a]  NATGateway  1m05s   waiting: it is pending\n"
+            "  500/1000 ━━━━━━━━━━━━──────────── 1m10s  2 failed");
+    assert_progress_within(
+        80, "  + creating  network/gateways[zoné-a]  1m05s   waiting: it is pending\n"
+            "  500/1000 ━━━━━━━━━━━━──────────── 1m10s  2 failed");
+    assert_progress_within(40, "  + …ays[zoné-a]  1m05s   it is pending\n"
+                               "  500/1000 ━━━━━━─────── 1m10s  2 failed");
+    assert_progress_within(3, "  +\n  5");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -109,6 +138,7 @@ int main(void)
         cmocka_unit_test(labels_stay_text_in_drawings),
         cmocka_unit_test(a_value_cannot_end_a_markdown_fence),
         cmocka_unit_test(the_status_tree_marks_only_the_blocker),
+        cmocka_unit_test(narrow_progress_keeps_the_time_the_reason_and_the_totals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

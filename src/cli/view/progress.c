@@ -1,7 +1,7 @@
 #include "cli/view/progress.h"
 
 #include "cli/view/actions.h"
-#include "cli/view/change.h"
+#include "cli/view/progress_lines.h"
 #include "cli/view/values.h"
 #include "graph/base/clock.h"
 #include "graph/base/lock.h"
@@ -17,9 +17,6 @@ enum {
     FRAME_MS = 100,
     REMINDER_MS = 30 * 1000, /* a log that stays silent looks like a hang */
     MOST_ACTIVE_LINES = 12,
-    BAR_WIDTH = 24,
-    ACTION_WIDTH = 12,
-    TIME_WIDTH = 8,
 };
 
 struct progress {
@@ -30,11 +27,8 @@ struct progress {
     struct page page;
     json_t *active; /* {change, since, told} for each, oldest first */
     int64_t started_ms;
-    size_t node_width;
-    size_t kind_width;
-    size_t total;
-    size_t finished;
-    size_t failed;
+    struct progress_layout layout;
+    struct progress_totals totals;
 };
 
 static int64_t time_at(const json_t *entry, const char *key)
@@ -45,7 +39,7 @@ static int64_t time_at(const json_t *entry, const char *key)
 static void start_line(struct page *page)
 {
     if (page->is_live) {
-        page_move_to(page, 2);
+        page_move_to(page, PAGE_GAP);
         return;
     }
     char stamp[16] = "";
@@ -55,54 +49,13 @@ static void start_line(struct page *page)
         page_add(page, STYLE_PLAIN, "%s  ", stamp);
 }
 
-/* `since_ms` is 0 when the time is of no interest. */
-static void write_change(struct progress *progress, const json_t *change, int64_t since_ms)
+/* `entry` is NULL when the time is of no interest. */
+static void write_change(struct page *page, struct progress_layout layout, const json_t *change,
+                         const json_t *entry)
 {
-    struct page *page = &progress->page;
-    const struct action *action = action_of(change);
     start_line(page);
-    size_t node_column = page->column + ACTION_WIDTH;
-    if (value_is(change, "state", "failed"))
-        page_add(page, STYLE_RED, "x failed");
-    else if (value_is(change, "state", "done"))
-        page_add(page, action->style, "%c %s", action->sign,
-                 action->writes ? action->done : "ready");
-    else
-        page_add(page, STYLE_FAINT, "%c %s", action->sign, action->doing);
-
-    page_move_to(page, node_column);
-    page_add(page, STYLE_BOLD, "%s", value_text(change, "node"));
-    page_start_cell(page, node_column + progress->node_width);
-    page_add(page, STYLE_FAINT, "%s", value_text(change, "kind"));
-    page_start_cell(page, node_column + progress->node_width + progress->kind_width);
-    AUTO_FREE char *elapsed = since_ms ? duration_text(clock_steady_ms() - since_ms) : NULL;
-    size_t last_column = page->column + TIME_WIDTH;
-    if (elapsed)
-        page_add(page, STYLE_FAINT, "%s", elapsed);
-
-    page_start_cell(page, last_column);
-    if (value_is(change, "state", "waiting"))
-        page_add(page, STYLE_YELLOW, "waiting: %s", value_text(change, "waitingFor"));
-    else
-        page_add(page, STYLE_PLAIN, "%s", value_text(change, "id"));
-    page_end_line(page);
-}
-
-static void write_bar(struct progress *progress, size_t hidden)
-{
-    struct page *page = &progress->page;
-    size_t total = MAX(progress->total, progress->finished);
-    size_t filled = total ? progress->finished * BAR_WIDTH / total : 0;
-    AUTO_FREE char *elapsed = duration_text(clock_steady_ms() - progress->started_ms);
-
-    page_add(page, STYLE_BOLD, "  %zu/%zu ", progress->finished, total);
-    for (size_t i = 0; i < BAR_WIDTH; i++)
-        page_add(page, i < filled ? STYLE_GREEN : STYLE_FAINT, "%s", i < filled ? "━" : "─");
-    page_add(page, STYLE_PLAIN, " %s", elapsed);
-    if (progress->failed)
-        page_add(page, STYLE_RED, "  %zu failed", progress->failed);
-    if (hidden)
-        page_add(page, STYLE_FAINT, "  %zu more active", hidden);
+    progress_write_change(page, layout, change,
+                          entry ? clock_steady_ms() - time_at(entry, "since") : -1);
 }
 
 /* Wide characters can still overrun the width. With wrapping off the terminal cuts those lines, so
@@ -116,6 +69,7 @@ static void draw_frame(struct progress *progress)
 
     struct page *page = &progress->page;
     page->width = window.ws_col;
+    const struct progress_layout layout = progress_layout_within(progress->layout, page->width);
     buffer_add_text(&page->text, WRAP_OFF);
     size_t drawn = 0;
     const char *key;
@@ -123,10 +77,12 @@ static void draw_frame(struct progress *progress)
     json_object_foreach (progress->active, key, entry) {
         if (drawn == room)
             break;
-        write_change(progress, json_object_get(entry, "change"), time_at(entry, "since"));
+        write_change(page, layout, json_object_get(entry, "change"), entry);
         drawn++;
     }
-    write_bar(progress, json_object_size(progress->active) - drawn);
+    progress->totals.hidden = json_object_size(progress->active) - drawn;
+    progress->totals.elapsed_ms = clock_steady_ms() - progress->started_ms;
+    progress_write_bar(page, &progress->totals);
     if (drawn > 0)
         buffer_printf(&page->text, "\033[%zuA", drawn);
     buffer_add_text(&page->text, "\r" WRAP_ON);
@@ -138,8 +94,8 @@ static void draw_frame(struct progress *progress)
 
 static void tell(struct progress *progress, json_t *entry, bool shows_time)
 {
-    write_change(progress, json_object_get(entry, "change"),
-                 shows_time ? time_at(entry, "since") : 0);
+    write_change(&progress->page, progress->layout, json_object_get(entry, "change"),
+                 shows_time ? entry : NULL);
     json_object_set_new(entry, "told", json_integer(clock_steady_ms()));
     if (!progress->page.is_live)
         page_flush(&progress->page);
@@ -173,9 +129,8 @@ struct progress *progress_start(const json_t *plan)
     progress->page = page_for(STDERR_FILENO);
     progress->active = json_object();
     progress->started_ms = clock_steady_ms();
-    progress->total = report_count_writes(plan);
-    progress->node_width = changes_column_width(json_object_get(plan, "changes"), "node");
-    progress->kind_width = changes_column_width(json_object_get(plan, "changes"), "kind");
+    progress->totals.planned = report_count_writes(plan);
+    progress->layout = progress_layout_for(json_object_get(plan, "changes"));
     progress->stopped = (struct latch)LATCH_INITIALIZER;
     pthread_mutex_init(&progress->mutex, NULL);
     progress->ticker = thread_start(tick, progress);
@@ -206,11 +161,11 @@ static void note_end(struct progress *progress, const char *key, const json_t *c
     bool has_failed = value_is(change, "state", "failed");
     bool is_done = value_is(change, "state", "done");
     bool writes = action_of(change)->writes;
-    progress->failed += has_failed;
-    progress->finished += is_done && writes;
+    progress->totals.failed += has_failed;
+    progress->totals.finished += is_done && writes;
 
     if (has_failed || (is_done && (writes || entry)))
-        write_change(progress, change, time_at(entry, "since"));
+        write_change(&progress->page, progress->layout, change, entry);
     json_object_del(progress->active, key);
     if (!progress->page.is_live)
         page_flush(&progress->page);

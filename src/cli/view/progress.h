@@ -1,5 +1,4 @@
-/* What a run is doing, on standard error: live on a terminal, and as timestamped lines elsewhere.
- */
+/* What a run is doing, on standard error: live on a terminal, else as timestamped lines. */
 #pragma once
 #include "graph/base/memory.h"
 
