@@ -1,15 +1,12 @@
 #include "cli/report.h"
 
 #include "cli/view/values.h"
+#include "graph/base/input_error.h"
 #include "graph/base/json.h"
 
 static void add_excerpt(json_t *problem, const struct project *project)
 {
-    const struct position where = {
-        .file = json_text_at(problem, "file"),
-        .line = (int)json_integer_value(json_object_get(problem, "line")),
-        .column = (int)json_integer_value(json_object_get(problem, "column")),
-    };
+    const struct position where = input_error_position(problem);
     if (!project || !where.file || json_object_get(problem, "excerpt"))
         return;
     AUTO_FREE char *excerpt = project_excerpt(project, where);

@@ -1,5 +1,6 @@
 #include "cli/rollout.h"
 
+#include "cli/cluster_users.h"
 #include "cli/interrupt.h"
 #include "cli/named_nodes.h"
 #include "cli/prompt.h"
@@ -82,6 +83,8 @@ static json_t *plan_step(struct rollout *rollout, const struct step *step)
     json_t *plan = step->stack ? session_plan(step->session, step->stack, &rollout->options)
                                : session_plan_delete(step->session, &rollout->options);
     page_show_busy(NULL);
+    if (step->stack)
+        cluster_users_name(plan, rollout->services, step->stack);
     pass_on_outputs(rollout, step, plan);
     return plan;
 }

@@ -12,8 +12,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { KUBE_DRIVER, AWS_DRIVER };
-
 static void trace_request(const char *line, void *context)
 {
     page_notice("%s", line);

@@ -8,6 +8,9 @@
 #include "graph/catalog.h"
 #include "kube/kube.h"
 
+/* In the order in which they are offered a kind. */
+enum { KUBE_DRIVER, AWS_DRIVER, DRIVER_COUNT };
+
 /* Start it as {0}, and do not move it. It owns its members, but for the first and `progress`. */
 struct services {
     struct invocation *invocation;
@@ -15,7 +18,7 @@ struct services {
     enum aws_route route;
     struct aws_client *aws;
     struct kube *kube;
-    struct driver *drivers[2];
+    struct driver *drivers[DRIVER_COUNT];
     struct policies policies;
     struct engine engine;
     struct catalog catalog;    /* the AWS kinds, and the cluster's schemas for all others */

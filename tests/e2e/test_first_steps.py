@@ -3,6 +3,8 @@
 import pytest
 
 from support.manifests import graph, node
+from support.nodes import queue
+from support.objects import CONFIG_MAP, config_map, external, item
 
 QUEUE = "Queue in sqs.services.k8s.aws/v1alpha1"
 
@@ -34,6 +36,25 @@ def test_a_kind_that_only_resembles_ours_is_left_to_the_cluster(stackctl):
     other["template"]["apiVersion"] = "sqs.aws.upbound.io/v1beta1"
     stack = graph("s", node("a", "ecs/Cluster", {}), other)
     assert len(stackctl("validate", stack, "-o", "json").json["unchecked"]) == 2
+
+
+def test_the_nodes_that_need_a_cluster_are_named(stackctl, moto):
+    def complaint(*nodes, flags=()):
+        result = stackctl.plan(graph("s", queue(), *nodes), *flags, status=1)
+        (error,) = result.json["errors"]
+        assert error["message"] == "no Kubernetes cluster is configured"
+        named = error.get("nodes", [error["node"]])
+        assert all(it in result.stderr for it in named)
+        return sorted(named), "does not list Stream" in error["hint"]
+
+    settings = item("settings", config_map("settings"))
+    assert complaint(settings) == (["settings"], False)
+    assert complaint(settings, node("events", "kinesis/Stream", {})) == (
+        ["events", "settings"],
+        True,
+    )
+    assert complaint(external("theirs", CONFIG_MAP, name="theirs")) == (["theirs"], False)
+    assert complaint(flags=("--aws", "cluster")) == (["queue"], False)
 
 
 def test_only_a_folder_that_is_made_for_the_state_is_hidden_from_git(stackctl, moto):

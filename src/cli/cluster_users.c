@@ -1,0 +1,63 @@
+#include "cli/cluster_users.h"
+
+#include "cli/view/values.h"
+#include "graph/base/json.h"
+#include "graph/base/text.h"
+#include "graph/lifecycle.h"
+#include "graph/manifest.h"
+#include "kube/config.h"
+
+static bool needs_cluster(const struct services *services, const json_t *manifest)
+{
+    const char *api_version = json_text_at(manifest, "apiVersion");
+    const char *kind = json_text_at(manifest, "kind");
+    struct driver *driver = services->drivers[KUBE_DRIVER];
+    return api_version && kind && !manifest_annotation(manifest, ANNOTATION_PREFIX "cluster") &&
+           driver->ops->serves(driver, api_version, kind);
+}
+
+static void explain_kinds(json_t *error, const json_t *kinds)
+{
+    AUTO_FREE char *listed = json_strings_join(kinds, ", ");
+    json_put(
+        error, "hint",
+        json_sprintf("%s; stackctl kinds does not list %s, which only ACK in a cluster can make",
+                     value_text(error, "hint"), listed));
+}
+
+/* Returns whether any item of this type needs it. */
+static bool name_users(json_t *error, const struct services *services, const struct stack *stack,
+                       enum item_type type)
+{
+    json_auto_t *nodes = json_array();
+    json_auto_t *unknown_kinds = json_array();
+    CLEANUP(expansion_free_at) struct expansion *expansion = expansion_preview(stack, NULL);
+    for (const struct item *item; (item = expansion_next(expansion));) {
+        if (item->type != type || !needs_cluster(services, item->manifest))
+            continue;
+        json_array_append_new(nodes, json_string(item->key));
+        if (services->route != AWS_ROUTE_CLUSTER &&
+            api_is_aws(value_text(item->manifest, "apiVersion")))
+            json_strings_add(unknown_kinds, value_text(item->manifest, "kind"));
+    }
+
+    json_object_set(error, "node", json_array_get(nodes, 0));
+    if (json_array_size(nodes) > 1)
+        json_object_set(error, "nodes", nodes);
+    if (!json_is_blank(unknown_kinds))
+        explain_kinds(error, unknown_kinds);
+    return !json_is_blank(nodes);
+}
+
+void cluster_users_name(json_t *report, const struct services *services, const struct stack *stack)
+{
+    size_t index;
+    json_t *error;
+    json_array_foreach (json_object_get(report, "errors"), index, error) {
+        if (!value_is(error, "code", KUBE_UNCONFIGURED) || json_object_get(error, "node"))
+            continue;
+        /* An externalRef may name another stack instead, so those are the less certain cause. */
+        if (!name_users(error, services, stack, ITEM_OBJECT))
+            name_users(error, services, stack, ITEM_EXTERNAL);
+    }
+}
