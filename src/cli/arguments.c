@@ -3,6 +3,7 @@
 #include "cli/flag_values.h"
 #include "cli/word_lists.h"
 #include "graph/base/text.h"
+#include "graph/base/words.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -29,26 +30,44 @@ static bool looks_like_flag(const char *word)
     return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
 }
 
-/* Moves *index past the flag's value, if that is a word of its own. */
-static bool take_flag(struct arguments *arguments, int count, char *const *words, int *index,
+static bool add_value(struct arguments *arguments, enum flag flag, const char *value,
                       struct error *err)
 {
-    const char *value = NULL;
-    enum flag flag = flag_find(words[*index], &value);
-    if (flag == FLAG_COUNT)
-        return refuse_unknown_flag(words[*index], err);
-
-    if (!value && flags[flag].type == TYPE_SWITCH)
-        value = "true";
-    else if (!value && *index + 1 < count && !looks_like_flag(words[*index + 1]))
-        value = words[++*index];
     if (!flag_check_value(flag, value, err))
         return false;
-
     if (!arguments->values[flag])
         arguments->values[flag] = json_array();
     json_array_append_new(arguments->values[flag], json_string_nocheck(value));
     return true;
+}
+
+/* Terraform's habit: -out=FILE would otherwise be read as -o ut=FILE. */
+static bool is_long_flag_with_one_dash(const char *word)
+{
+    AUTO_FREE char *mended = text_format("-%s", word);
+    const char *value = NULL;
+    return flag_find(mended, &value) != FLAG_COUNT;
+}
+
+/* `next` is the word after, or NULL. It becomes NULL if it is taken as the flag's value. */
+static bool take_flag(struct arguments *arguments, const char *word, const char **next,
+                      struct error *err)
+{
+    const char *value = NULL;
+    enum flag flag = flag_find(word, &value);
+    if (flag == FLAG_COUNT || is_long_flag_with_one_dash(word))
+        return refuse_unknown_flag(word, err);
+
+    if (flags[flag].type != TYPE_SWITCH) {
+        if (!value && *next && !looks_like_flag(*next))
+            value = TAKE(*next);
+        return add_value(arguments, flag, value, err);
+    }
+    bool has_more_letters = value == word + strlen("-y") && !text_is_one_of(value, "true false");
+    if (!has_more_letters)
+        return add_value(arguments, flag, value ? value : "true", err);
+    AUTO_FREE char *rest = text_format("-%s", value);
+    return add_value(arguments, flag, "true", err) && take_flag(arguments, rest, next, err);
 }
 
 static bool take_words(struct arguments *arguments, int count, char *const *words,
@@ -57,13 +76,16 @@ static bool take_words(struct arguments *arguments, int count, char *const *word
     bool ok = true;
     bool flags_ended = false;
     for (int i = 0; i < count; i++) {
-        struct error later;
-        if (flags_ended || !looks_like_flag(words[i]))
+        if (flags_ended || !looks_like_flag(words[i])) {
             json_array_append_new(arguments->operands, json_string_nocheck(words[i]));
-        else if (text_equal(words[i], "--"))
+        } else if (text_equal(words[i], "--")) {
             flags_ended = true;
-        else if (!take_flag(arguments, count, words, &i, ok ? err : &later))
-            ok = false;
+        } else {
+            struct error later;
+            const char *next = i + 1 < count ? words[i + 1] : NULL;
+            ok = take_flag(arguments, words[i], &next, ok ? err : &later) && ok;
+            i += !next;
+        }
     }
     return ok;
 }

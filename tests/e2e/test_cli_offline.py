@@ -119,7 +119,8 @@ def test_text_from_a_file_cannot_steer_the_terminal(stackctl):
 
 
 def test_init_writes_a_stack_that_applies(stackctl, cloud):
-    stackctl("init", "shop")
+    stackctl("init", "shop", umask=0o027)
+    assert (stackctl.folder / "stack.yaml").stat().st_mode & 0o777 == 0o640
     assert "already exists" in stackctl("init", status=1).stderr
     assert stackctl.apply("-f", "stack.yaml").outputs["bucket"] == f"shop-dev-{cloud.account}"
     assert cloud.census() == {"Bucket": 1, "Queue": 1}

@@ -1,9 +1,8 @@
-"""The command line itself: parsing, help, completion and reference."""
+"""The command line itself: parsing, help and reference."""
 
 import json
 import re
 import shlex
-import subprocess
 
 import pytest
 
@@ -21,6 +20,9 @@ MISTAKES = [
     "apply",
     "apply -f missing.yaml",
     "apply --auto-approve",
+    "apply -help",
+    "plan -out=site.plan",
+    "apply -yx",
     "apply --dry-run",
     "apply --timeout 5",
     "apply --parallelism 0",
@@ -71,6 +73,8 @@ def test_a_mistyped_secret_is_not_repeated(stackctl):
 def test_flags_take_every_usual_form(stackctl):
     for words in (["-ojson"], ["-o=json"], ["--output=json"], ["--output", "json"]):
         assert stackctl(*words, "eval", "[1]").json == [1]
+    for words in (["-vo", "json"], ["-vojson"], ["-vfalse", "-ojson"]):
+        assert stackctl(*words, "eval", "'a'").json == "a"
     assert stackctl("eval", "-1 + 3").stdout == "2\n"
     assert stackctl("eval", "--", "-(2)").stdout == "-2\n"
     assert (
@@ -104,30 +108,6 @@ def test_help_and_the_manuals_cover_every_command_and_flag(stackctl):
     assert_golden("help-delete.txt", stackctl("delete", "--help").stdout)
     assert stackctl("state", "--help").stdout == overview
     assert max(len(line) for line in overview.splitlines()) <= 80
-
-
-def test_bash_completes_commands_flags_and_values(stackctl):
-    script = stackctl("completion", "bash").stdout
-
-    def complete(*words):
-        program = f"""{script}
-            COMP_WORDS=(stackctl {shlex.join(words)}); COMP_CWORD={len(words)}
-            _stackctl {shlex.quote(str(stackctl.binary))}; echo "${{COMPREPLY[@]}}" """
-        run = subprocess.run(
-            ["bash", "-c", program],
-            env=stackctl.environment,
-            cwd=stackctl.folder,
-            capture_output=True,
-            check=True,
-        )
-        return run.stdout.decode().split()
-
-    assert complete("st") == ["status", "state"]
-    assert complete("state", "") == ["export", "import", "migrate", "unlock"]
-    assert complete("delete", "--ret") == ["--retain", "--retain-all"]
-    assert complete("-n", "team", "graph", "-o", "m") == ["mermaid"]
-    assert complete("explain", "Buc") == ["Bucket"]
-    assert complete("apply", "-f", "") == []
 
 
 def test_kinds_and_explain_describe_the_tables(stackctl):

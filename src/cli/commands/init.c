@@ -3,6 +3,7 @@
 #include "graph/base/file.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define FILE_NAME "stack.yaml"
 #define DEFAULT_NAME "hello"
@@ -31,6 +32,14 @@ static bool is_good_name(const char *name)
            strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-") == length;
 }
 
+/* It is source, to be shared like any other. Some file systems keep no modes, so this may fail. */
+static void give_usual_mode(const char *path)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    chmod(path, DEFFILEMODE & ~mask);
+}
+
 static bool run(struct invocation *invocation)
 {
     const char *given = arguments_operand(&invocation->arguments, 0);
@@ -47,6 +56,7 @@ static bool run(struct invocation *invocation)
             error_format(&err, ERROR_EXISTS, FILE_NAME " already exists, and was left as it is");
         return invocation_fail(invocation, &err);
     }
+    give_usual_mode(FILE_NAME);
 
     json_object_set_new(invocation->result, "file", json_string(FILE_NAME));
     page_add_lines(&invocation->out, STYLE_PLAIN, 0,
