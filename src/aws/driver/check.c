@@ -1,6 +1,7 @@
 /* What can be told of a manifest offline, beyond its schema. */
 #include "aws/driver/operations.h"
 #include "graph/base/placeholder.h"
+#include "graph/base/utf8.h"
 
 enum {
     MARK_COUNT = 6,
@@ -69,12 +70,9 @@ static bool check_required(json_t *parent, const char *name, const char *where, 
     return true;
 }
 
-static size_t count_characters(const char *text)
+static size_t count_characters(const json_t *text)
 {
-    size_t count = 0;
-    for (; text && *text; text++)
-        count += ((unsigned char)*text & 0xC0U) != 0x80U;
-    return count;
+    return utf8_count(json_string_value(text), json_string_length(text));
 }
 
 static void check_tags(const json_t *spec, const char *path, json_t *problems)
@@ -93,8 +91,8 @@ static void check_tags(const json_t *spec, const char *path, json_t *problems)
     json_object_foreach (tags, key, value) {
         if (text_starts_with(key, ANNOTATION_PREFIX) || text_starts_with(key, "aws:"))
             aws_problem(problems, path, "the tag \"%s\" has a reserved prefix", key);
-        if (count_characters(key) > TAG_KEY_LIMIT ||
-            count_characters(json_string_value(value)) > TAG_VALUE_LIMIT)
+        if (utf8_count(key, strlen(key)) > TAG_KEY_LIMIT ||
+            count_characters(value) > TAG_VALUE_LIMIT)
             aws_problem(problems, path, "a tag's key may have %d characters, and its value %d",
                         TAG_KEY_LIMIT, TAG_VALUE_LIMIT);
     }
@@ -125,7 +123,7 @@ void aws_check(const struct aws_description *description, const json_t *manifest
     if (description->tags_path)
         check_tags(spec, description->tags_path, problems);
     const json_t *name = table->name_path ? json_at(spec, table->name_path) : NULL;
-    if (table->name_limit && count_characters(json_string_value(name)) > table->name_limit)
+    if (table->name_limit && count_characters(name) > table->name_limit)
         aws_problem(problems, table->name_path, "the name of a %s may have %zu characters",
                     table->kind, table->name_limit);
 

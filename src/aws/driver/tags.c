@@ -71,38 +71,53 @@ bool aws_read_tags(struct aws_task *task, struct error *err)
     return true;
 }
 
+/* A new map of all the tags to end with. AWS's own cannot be removed. */
+static json_t *tags_to_reach(const json_t *held, const json_t *user_tags, const json_t *marks)
+{
+    json_t *wanted = aws_tags_for(marks);
+    json_object_update(wanted, (json_t *)user_tags);
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)held, key, value)
+        if (is_set_by_aws(key))
+            json_object_set(wanted, key, value);
+    return wanted;
+}
+
+static bool put_tags(struct aws_task *task, const json_t *tags, struct error *err)
+{
+    aws_set_variable(task, "tags", json_share(tags));
+    return json_is_blank(tags) || aws_step_run(task, &task->table->tagging->put, NULL, err);
+}
+
+static bool drop_tags(struct aws_task *task, const json_t *keys, struct error *err)
+{
+    aws_set_variable(task, "keys", json_share(keys));
+    return json_is_blank(keys) || aws_step_run(task, &task->table->tagging->drop, NULL, err);
+}
+
 bool aws_write_tags(struct aws_task *task, const json_t *user_tags, const json_t *marks,
                     struct error *err)
 {
-    const struct aws_tagging *tagging = task->table->tagging;
-    json_auto_t *wanted = aws_tags_for(marks);
-    json_object_update(wanted, (json_t *)user_tags);
-
+    json_auto_t *wanted = tags_to_reach(task->tags, user_tags, marks);
     json_auto_t *changed = json_object();
     json_auto_t *dropped = json_array();
     const char *key;
     json_t *value;
-    json_object_foreach (task->tags, key, value) {
-        if (is_set_by_aws(key))
-            json_object_set(wanted, key, value);
-        else if (!json_object_get(wanted, key))
-            json_array_append_new(dropped, json_string(key));
-    }
     json_object_foreach (wanted, key, value)
         if (!json_same(value, json_object_get(task->tags, key)))
             json_object_set(changed, key, value);
+    json_object_foreach (task->tags, key, value)
+        if (!json_object_get(wanted, key))
+            json_array_append_new(dropped, json_string(key));
     if (json_is_blank(changed) && json_is_blank(dropped))
         return true;
 
-    const json_t *sent = tagging->put_replaces ? wanted : changed;
-    bool must_drop = tagging->put_replaces ? json_is_blank(wanted) : !json_is_blank(dropped);
-    aws_set_variable(task, "tags", json_share(sent));
-    aws_set_variable(task, "keys", json_incref(dropped));
-
-    /* A user's tags are dropped first: that makes room, and IAM takes keys that differ only in case
-     * for one. A mark is dropped last, so that a crash never leaves a retained object as held. */
-    bool drops_first = !has_mark(dropped);
-    return (!must_drop || !drops_first || aws_step_run(task, &tagging->drop, NULL, err)) &&
-           (json_is_blank(sent) || aws_step_run(task, &tagging->put, NULL, err)) &&
-           (!must_drop || drops_first || aws_step_run(task, &tagging->drop, NULL, err));
+    if (task->table->tagging->put_replaces)
+        return json_is_blank(wanted) ? drop_tags(task, dropped, err) : put_tags(task, wanted, err);
+    /* A mark goes last, so that a crash never leaves a retained object as held by its old stack. */
+    if (has_mark(dropped))
+        return put_tags(task, changed, err) && drop_tags(task, dropped, err);
+    /* Other tags go first: that makes room, and IAM takes keys that differ only in case for one. */
+    return drop_tags(task, dropped, err) && put_tags(task, changed, err);
 }
