@@ -36,9 +36,6 @@ struct aws_request {
     const json_t *input;
     /* Set for creates: it is sent again only if it certainly had no effect. */
     bool is_unrepeatable;
-    /* Set for other writes: a refusal that follows a try which may have had its effect is
-     * ERROR_UNCERTAIN, with its code, as it may be the repetition that is refused. */
-    bool doubts_late_refusal;
     int64_t timeout_ms; /* for each try; 0 is 60 seconds */
 
     /* For an operation whose body is a blob (an S3 object), these may stand in for that member. */
@@ -46,6 +43,9 @@ struct aws_request {
     struct buffer *reply_body; /* replaced on success */
     /* If given, set on success to the time of the reply by AWS's clock, in seconds since 1970. */
     int64_t *reply_time;
+    /* If given, set on failure to whether any try, perhaps before the last, may have had its
+     * effect. */
+    bool *may_have_acted;
 };
 
 /* Tries again after throttling and passing faults. `ret` may be NULL.

@@ -221,11 +221,8 @@ static bool run(struct exchange *exchange, json_t **ret, struct error *err)
         if (is_refused && setback == SETBACK_FINAL && corrections++ < CORRECTION_LIMIT &&
             correct(exchange, &attempt, err->code))
             continue;
-        if (retry_again(&exchange->retry, setback, err))
-            continue;
-        if (exchange->request->doubts_late_refusal && retry_may_have_acted(&exchange->retry))
-            err->kind = ERROR_UNCERTAIN;
-        return error_wrap(err, "%s", exchange->label);
+        if (!retry_again(&exchange->retry, setback, err))
+            return error_wrap(err, "%s", exchange->label);
     }
 }
 
@@ -243,5 +240,9 @@ bool aws_exchange(struct aws_session *session, struct aws_provider *provider, co
     };
     if (!prepare(&exchange, err))
         return error_wrap(err, "%s", exchange.label);
-    return run(&exchange, ret, err);
+    if (run(&exchange, ret, err))
+        return true;
+    if (request->may_have_acted)
+        *request->may_have_acted = retry_may_have_acted(&exchange.retry);
+    return false;
 }

@@ -14,12 +14,6 @@ static void exchange_release(struct exchange *exchange)
     json_decref((json_t *)exchange->request.input);
 }
 
-static bool only_reads(const char *operation)
-{
-    return text_starts_with(operation, "Describe") || text_starts_with(operation, "Get") ||
-           text_starts_with(operation, "List");
-}
-
 static bool exchange_open(const struct aws_task *task, const char *operation, const json_t *input,
                           struct exchange *ret, struct error *err)
 {
@@ -41,7 +35,6 @@ static bool exchange_open(const struct aws_task *task, const char *operation, co
         .service = service->name,
         .operation = name,
         .input = input ? spelling_to_api(&ret->spelling, shape, input) : NULL,
-        .doubts_late_refusal = !only_reads(name),
     };
     return true;
 }
@@ -73,12 +66,33 @@ static bool correct_error(const struct aws_task *task, struct error *err)
     return false;
 }
 
+static bool only_reads(const char *operation)
+{
+    return text_starts_with(operation, "Describe") || text_starts_with(operation, "Get") ||
+           text_starts_with(operation, "List");
+}
+
+/* Whether the engine reads the object again, and goes on, after this error. */
+static bool may_pass(const struct error *err)
+{
+    return err->kind == ERROR_BUSY || err->kind == ERROR_CONFLICT || err->kind == ERROR_ABSENT ||
+           err->kind == ERROR_IN_USE;
+}
+
 static bool exchange_send(struct aws_task *task, const struct exchange *exchange, json_t **ret,
                           struct error *err)
 {
     json_auto_t *reply = NULL;
-    if (!aws_call(client_of(task), &exchange->request, &reply, err))
-        return correct_error(task, err);
+    bool may_have_acted = false;
+    struct aws_request request = exchange->request;
+    request.may_have_acted = &may_have_acted;
+    if (!aws_call(client_of(task), &request, &reply, err)) {
+        correct_error(task, err);
+        /* A write that was sent again after a lost reply may be refused for having been done. */
+        if (may_have_acted && !only_reads(request.operation) && !may_pass(err))
+            err->kind = ERROR_UNCERTAIN;
+        return false;
+    }
     if (ret)
         *ret = spelling_to_ack(&exchange->spelling, output_of(exchange), "", reply);
     return true;

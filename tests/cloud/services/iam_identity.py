@@ -36,6 +36,15 @@ def hold_one_role(request):
     return request.forward()
 
 
+@handles("iam", "RemoveRoleFromInstanceProfile")
+def remove_only_its_role(request):
+    name, role = request.params["InstanceProfileName"], request.params["RoleName"]
+    roles = request.moto("GetInstanceProfile", InstanceProfileName=name)["InstanceProfile"]["Roles"]
+    if role not in [it["RoleName"] for it in roles]:
+        raise AwsError("NoSuchEntity", f"The role {role} is not in the profile {name}.", 404)
+    return request.forward()
+
+
 @handles("iam", "CreateOpenIDConnectProvider")
 def create_provider(request):
     if not request.params["Url"].startswith("https://"):
