@@ -147,6 +147,7 @@ def test_a_pending_rule_is_enforced_before_the_write(stackctl, cloud, step):
     assert {call.params["RoleName"] for call in result.writes} == {"app"}, result
 
 
+@pytest.mark.example("governed-cluster")
 def test_a_governed_cluster(stackctl, cloud, cluster):
     folder = ROOT / "examples/governed-cluster"
     governed = ("-f", folder / "stack.yaml", "--policy", folder / "policy.yaml")

@@ -1,16 +1,12 @@
-"""The manual is true: its tutorial runs, its links lead somewhere, and its examples are tested."""
+"""The manual is true: its tutorial runs, and what it links to or names exists."""
 
 import re
 import subprocess
 import sys
 
-import pytest
-
 from support.binary import ROOT, SANITIZER_REPORT
 from support.manual import PAGES, anchors, blocks, links
 from support.waiting import DEADLINE_SECONDS
-
-EXAMPLES = sorted(path.name for path in (ROOT / "examples").iterdir() if path.is_dir())
 
 
 def matches(shown, printed):
@@ -95,11 +91,3 @@ def test_every_path_and_make_target_that_is_named_exists():
         named = re.findall(r"`make ([a-z][\w-]*)", text)
         missing += [(page.name, it) for it in named if it not in targets]
     assert missing == []
-
-
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_some_test_runs_the_example(name):
-    """Each has a story of its own, so this only makes sure that none is forgotten."""
-    tests = [*ROOT.glob("tests/e2e/**/test_*.py"), ROOT / "tools/demo.sh"]
-    use = re.compile(rf'example\("{name}"\)|examples/{name}["/]')
-    assert any(use.search(path.read_text()) for path in tests)

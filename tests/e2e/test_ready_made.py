@@ -2,16 +2,12 @@
 
 import json
 
-import yaml
+import pytest
 
 from contract import cluster as eks_cluster
-from support.binary import ROOT
 from support.checks import assert_in_order, assert_refused, assert_settled, calls_to, only_call
+from support.examples import load_example
 from support.manifests import graph
-
-
-def example(name):
-    return yaml.safe_load((ROOT / "examples" / name / "stack.yaml").read_text())
 
 
 def spec_of(stack, node):
@@ -37,9 +33,10 @@ def ways_out(cloud):
     return found
 
 
+@pytest.mark.example("network")
 def test_a_network_grows_shrinks_and_moves(stackctl, cloud):
     cloud.slow("NATGateway", ready=1, gone=1)
-    stack = example("network")
+    stack = load_example("network")
     outputs = stackctl.apply(stack).outputs
     inventory, routes = cloud.inventory(), ways_out(cloud)
     private = [f"10.0.{third}.0/19" for third in (0, 32, 64)]
@@ -64,10 +61,11 @@ def test_a_network_grows_shrinks_and_moves(stackctl, cloud):
     assert_ends_clean(stackctl, cloud, stack)
 
 
+@pytest.mark.example("eks-cluster")
 def test_a_cluster_gets_nodes_access_and_a_config_map(stackctl, cloud, cluster):
     cloud.eks_api_server = cluster.eks_endpoint
     cloud.slow("Cluster", "Nodegroup", "Addon", ready=1, gone=1)
-    stack, eks = example("eks-cluster"), cloud.client("eks")
+    stack, eks = load_example("eks-cluster"), cloud.client("eks")
     settings = cluster.path("v1/ConfigMap", "cluster-settings", "kube-system")
     signed_in = len(cluster.eks_sign_ins)
     made = stackctl.apply(stack)
@@ -105,7 +103,7 @@ def test_a_cluster_gets_nodes_access_and_a_config_map(stackctl, cloud, cluster):
 
 
 def test_a_cluster_is_private_unless_told_otherwise(stackctl, cloud):
-    stack = example("eks-cluster")
+    stack = load_example("eks-cluster")
     spec_of(stack, "network")["nat"] = "none"
     for field in ("publicAccessCIDRs", "administrators", "settings"):
         del spec_of(stack, "eks")[field]
@@ -113,8 +111,9 @@ def test_a_cluster_is_private_unless_told_otherwise(stackctl, cloud):
     assert (sent["endpointPublicAccess"], sent["endpointPrivateAccess"]) == (False, True)
 
 
+@pytest.mark.example("static-site")
 def test_a_site_gets_its_domain_and_gives_it_up(stackctl, cloud):
-    stack = example("static-site")
+    stack = load_example("static-site")
     outputs = stackctl.apply(stack).outputs
     assert outputs["url"] == "https://www.example.com"
     (identifier,) = cloud.inventory()["Distribution"]
@@ -136,8 +135,9 @@ def test_a_site_gets_its_domain_and_gives_it_up(stackctl, cloud):
     assert_ends_clean(stackctl, cloud, stack)
 
 
+@pytest.mark.example("postgres")
 def test_a_database_is_private_encrypted_and_can_be_protected(stackctl, cloud):
-    stack, rds = example("postgres"), cloud.client("rds")
+    stack, rds = load_example("postgres"), cloud.client("rds")
     outputs = stackctl.apply(stack, "--set", "protect=true").outputs
     (database,) = rds.describe_db_instances()["DBInstances"]
     assert outputs == {
@@ -159,14 +159,13 @@ def test_a_database_is_private_encrypted_and_can_be_protected(stackctl, cloud):
     assert len(rds.describe_db_snapshots(SnapshotType="manual")["DBSnapshots"]) == 1
 
 
+@pytest.mark.example("queue-worker")
 def test_a_worker_gets_its_queue_and_the_right_to_read_it(stackctl, cloud, kube):
     platform = graph("platform", *eks_cluster())
     stackctl.apply(platform)
     before = cloud.inventory()
-    stack = example("queue-worker")
-    stack["metadata"]["namespace"] = kube.name
-    stack["spec"]["clusterName"] = "main"
-    made = stackctl.apply(stack)
+    stack = (load_example("queue-worker"), "-n", kube.name, "--set", "clusterName=main")
+    made = stackctl.apply(*stack)
 
     pod = kube.get("apps/v1/Deployment", "thumbnails")["spec"]["template"]["spec"]
     assert {it["name"]: it["value"] for it in pod["containers"][0]["env"]} == {
@@ -183,6 +182,6 @@ def test_a_worker_gets_its_queue_and_the_right_to_read_it(stackctl, cloud, kube)
     rights = cloud.client("iam").get_role_policy(RoleName="thumbnails-worker", PolicyName="consume")
     assert rights["PolicyDocument"]["Statement"][0]["Resource"] == made.outputs["queueARN"]
 
-    assert_settled(stackctl, stack)
-    stackctl.delete(stack)
+    assert_settled(stackctl, *stack)
+    stackctl.delete(*stack)
     assert (cloud.inventory(), kube.names("apps/v1/Deployment")) == (before, [])

@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import pytest
-import yaml
 
 from support import nodes
 from support.binary import BINARY, ROOT
@@ -21,15 +20,12 @@ from support.checks import (
     operations_written,
     queue_tags,
 )
+from support.examples import example_file, load_example
 from support.waiting import DEADLINE_SECONDS
 
 
 def example(name):
-    return ("-f", ROOT / "examples" / name / "stack.yaml")
-
-
-def load(name):
-    return yaml.safe_load(example(name)[1].read_text())
+    return ("-f", example_file(name))
 
 
 def test_the_demo_runs_and_cleans_up(stackctl):
@@ -54,6 +50,7 @@ class TestRetainAndAdopt:
     SITE = example("retain-and-adopt")
     KEPT = ("assets", "cdn", "oac", "certificate")
 
+    @pytest.mark.example("retain-and-adopt")
     def test_the_same_state_adopts_with_no_flag(self, stackctl, cloud):
         cloud.slow("Distribution", "Certificate", ready=1)
         first = stackctl.apply(*self.SITE)
@@ -85,7 +82,7 @@ class TestRetainAndAdopt:
         whole = cloud.inventory()
         stackctl.delete("site")
 
-        site = load("retain-and-adopt")
+        site = load_example("retain-and-adopt")
         site["metadata"]["annotations"] = {"stackctl.dev/adoption-policy": "adopt-or-create"}
         again = stackctl.apply(site, "--state", "new")
         assert again.outputs == first.outputs
@@ -103,7 +100,7 @@ class TestRetainAndAdopt:
 
     def test_another_tools_queue_is_refused_and_then_adopted_by_name(self, stackctl, cloud):
         cloud.client("sqs").create_queue(QueueName="jobs", tags={"made-by": "another tool"})
-        site = load("retain-and-adopt")
+        site = load_example("retain-and-adopt")
         site["spec"]["resources"].append(nodes.queue(tags={"team": "web"}))
         assert_refused(stackctl.apply(site, status=1), "jobs", "--adopt")
 
@@ -137,6 +134,7 @@ class TestBlueGreen:
         (database,) = cloud.client("rds").describe_db_instances()["DBInstances"]
         return database["BackupRetentionPeriod"]
 
+    @pytest.mark.example("blue-green")
     def test_they_never_fight_and_one_take_over_goes_back(self, stackctl, cloud, handed_over):
         for flags in ((), ("--adopt",)):
             blue = stackctl.apply(*self.BLUE, *flags)
@@ -175,6 +173,7 @@ class TestSteadyInstance:
         (reservation,) = found["Reservations"]
         return reservation["Instances"][0]
 
+    @pytest.mark.example("steady-instance")
     def test_drift_is_repaired(self, stackctl, cloud, outputs):
         ec2, first = cloud.client("ec2"), outputs["instance"]
         stackctl("drift", "app")
@@ -251,6 +250,7 @@ class TestRenameNodegroup:
         cloud.slow("Cluster", "Nodegroup", ready=2, gone=1)
         assert stackctl.apply(*self.PLATFORM).outputs == {"workers": "ACTIVE"}
 
+    @pytest.mark.example("rename-nodegroup")
     def test_the_new_group_is_active_before_the_old_one_goes(self, stackctl, cloud):
         renamed = stackctl.apply(*self.LARGER, "--set", "groupName=large")
         assert operations_written(renamed) == ["CreateNodegroup", "DeleteNodegroup"]
@@ -291,7 +291,7 @@ class TestRenameNodegroup:
         assert group["nodegroup"]["instanceTypes"] == ["m5.large"]
 
     def test_with_the_name_left_out_a_new_type_needs_no_consent(self, stackctl, cloud):
-        platform = load("rename-nodegroup")
+        platform = load_example("rename-nodegroup")
         del platform["spec"]["resources"][-1]["template"]["spec"]["name"]
         stackctl.apply(platform)
         before = cloud.inventory()["Nodegroup"]

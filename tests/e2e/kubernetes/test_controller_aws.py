@@ -1,13 +1,12 @@
 """The stories in examples/ through the controller, and how its stacks reach AWS."""
 
 import pytest
-import yaml
 
 from cloud.standin import ACCESS_KEY, ACCOUNT
 from support import nodes
-from support.binary import ROOT
 from support.checks import SHORT_WINDOW
 from support.cluster import Namespace
+from support.examples import load_example
 from support.manifests import graph
 from support.objects import CONFIG_MAP, CRD, GRAPH, SECRET, config_map, crd, grant, item, manifest
 
@@ -16,7 +15,7 @@ NAMESPACE = "v1/Namespace"
 
 
 def example(name, **params):
-    document = yaml.safe_load((ROOT / "examples" / name / "stack.yaml").read_text())
+    document = load_example(name)
     document["spec"]["params"] |= params
     return document
 

@@ -141,7 +141,7 @@ class Stackctl:
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
             "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
         }
-        self._processes = []
+        self.processes = []
 
     def put_on_path(self):
         """For commands that are run through a shell."""
@@ -168,9 +168,9 @@ class Stackctl:
         documents = [it for it in arguments if isinstance(it, dict)]
         words = [str(it) for it in arguments if not isinstance(it, dict)]
         if documents:
-            words += ["-f", self.write(f"stack-{len(self._processes)}.yaml", *documents)]
-        self._processes.append(Process(self, words, environment, stdin, popen_options))
-        return self._processes[-1]
+            words += ["-f", self.write(f"stack-{len(self.processes)}.yaml", *documents)]
+        self.processes.append(Process(self, words, environment, stdin, popen_options))
+        return self.processes[-1]
 
     def run(self, *arguments, status=0, **options):
         return self.start(*arguments, **options).wait(status)
@@ -188,7 +188,7 @@ class Stackctl:
 
     def close(self):
         """Ends what is still running, and checks every run for a sanitizer's report."""
-        processes, self._processes = self._processes, []
+        processes, self.processes = self.processes, []
         for process in processes:
             process.popen.kill()
         for process in processes:
