@@ -39,6 +39,8 @@ mkdir "$folder/bin" "$folder/work"
 ln -s "$binary" "$folder/bin/stackctl"
 PATH=$folder/bin:$(dirname "$python"):$PATH
 cd "$folder/work"
+# The examples attach AWS's own policies. They are slow to load, and the demo needs none.
+(($#)) || export MOTO_IAM_LOAD_MANAGED_POLICIES=true
 start_moto
 echo "moto is standing in for AWS at $AWS_ENDPOINT_URL."
 
