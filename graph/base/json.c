@@ -1,66 +1,19 @@
 #include "graph/base/json.h"
 
 #include "graph/base/json_text.h"
+#include "graph/base/path_step.h"
 #include "graph/base/text.h"
 
 #include <ctype.h>
 #include <string.h>
 
-/* One step of a path: a key, or else an index. */
-struct step {
-    const char *key;
-    size_t key_length;
-    size_t index;
-    struct buffer unquoted; /* holds the key if it was written in quotes */
-};
-
-static void step_release(struct step *step)
-{
-    buffer_release(&step->unquoted);
-}
-
-static const char *read_quoted_key(const char *path, struct step *step)
-{
-    buffer_truncate(&step->unquoted, 0);
-    for (; *path && *path != '"'; path++) {
-        if (*path == '\\' && path[1])
-            path++;
-        buffer_add_char(&step->unquoted, *path);
-    }
-    step->key = buffer_text(&step->unquoted);
-    step->key_length = step->unquoted.length;
-    return path + strspn(path, "\"]");
-}
-
-/* Returns the rest of the path. */
-static const char *read_step(const char *path, struct step *step)
-{
-    if (path[0] == '[' && path[1] == '"')
-        return read_quoted_key(path + 2, step);
-    if (path[0] == '[') {
-        char *end;
-        step->key = NULL;
-        step->index = strtoul(path + 1, &end, 10);
-        return end + (*end == ']');
-    }
-    step->key = path + (path[0] == '.');
-    step->key_length = strcspn(step->key, ".[");
-    return step->key + step->key_length;
-}
-
-static json_t *follow(const json_t *from, const struct step *step)
-{
-    return step->key ? json_object_getn(from, step->key, step->key_length)
-                     : json_array_get(from, step->index);
-}
-
 json_t *json_at(const json_t *root, const char *path)
 {
-    CLEANUP(step_release) struct step step = {0};
+    AUTO_PATH_STEP step = {0};
     json_t *value = (json_t *)root;
     while (value && *path) {
-        path = read_step(path, &step);
-        value = follow(value, &step);
+        path = path_step_read(path, &step);
+        value = path_step_follow(value, &step);
     }
     return value;
 }
@@ -70,7 +23,7 @@ const char *json_text_at(const json_t *root, const char *path)
     return json_string_value(json_at(root, path));
 }
 
-static void store(json_t *parent, const struct step *step, json_t *value)
+static void store(json_t *parent, const struct path_step *step, json_t *value)
 {
     if (step->key && value)
         json_object_setn_new(parent, step->key, step->key_length, value);
@@ -84,13 +37,13 @@ static void store(json_t *parent, const struct step *step, json_t *value)
 
 void json_put(json_t *root, const char *path, json_t *value)
 {
-    CLEANUP(step_release) struct step step = {0};
+    AUTO_PATH_STEP step = {0};
     json_t *parent = root;
-    for (path = read_step(path, &step); *path; path = read_step(path, &step)) {
-        json_t *child = follow(parent, &step);
+    for (path = path_step_read(path, &step); *path; path = path_step_read(path, &step)) {
+        json_t *child = path_step_follow(parent, &step);
         if (value && !json_is_object(child) && !json_is_array(child))
             store(parent, &step, json_object());
-        parent = follow(parent, &step);
+        parent = path_step_follow(parent, &step);
     }
     store(parent, &step, value);
 }

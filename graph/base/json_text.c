@@ -2,9 +2,22 @@
 
 #include <ctype.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 enum { PLAIN_DEPTH = 64, PLAIN_DIGITS = 18 /* so that it cannot overflow */ };
+
+/* Most of the time goes here, so it takes eight bytes at once while it can. */
+static bool are_all_plain(const char *text)
+{
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    uint64_t bytes;
+    memcpy(&bytes, text, sizeof bytes);
+    /* Each term sets a top bit if any byte is not ASCII, a control, a quote or a backslash. */
+    uint64_t others = bytes | (bytes - ones * ' ') | ((bytes ^ ones * '"') - ones) |
+                      ((bytes ^ ones * '\\') - ones);
+    return !(others & ones * 0x80);
+}
 
 static bool is_plain(char character)
 {
@@ -14,6 +27,8 @@ static bool is_plain(char character)
 static size_t plain_length(const char *text, const char *end)
 {
     const char *at = text;
+    while ((size_t)(end - at) >= sizeof(uint64_t) && are_all_plain(at))
+        at += sizeof(uint64_t);
     while (at < end && is_plain(*at))
         at++;
     return (size_t)(at - text);
@@ -111,8 +126,14 @@ static bool write_value(struct buffer *out, const json_t *value, bool sorts)
         return write_array(out, value, sorts);
     case JSON_STRING:
         return write_string(out, json_string_value(value), json_string_length(value));
-    default:
+    case JSON_INTEGER:
+        buffer_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        return true;
+    case JSON_REAL:
         return write_by_jansson(out, value);
+    default:
+        buffer_add_text(out, json_is_null(value) ? "null" : json_is_true(value) ? "true" : "false");
+        return true;
     }
 }
 
@@ -129,6 +150,7 @@ char *json_text_write(const json_t *value, size_t flags)
 struct reader {
     const char *at;
     const char *end;
+    const char *unneeded; /* what is left of that path from here; NULL when off it */
 };
 
 static bool take(struct reader *reader, char character)
@@ -147,7 +169,29 @@ static bool take_word(struct reader *reader, const char *word)
     return is_there;
 }
 
-/* After the opening quote. */
+/* After the opening quote, as is read_string(). */
+static bool pass_string(struct reader *reader)
+{
+    while (reader->at < reader->end && *reader->at != '"')
+        reader->at += *reader->at == '\\' && reader->at + 1 < reader->end ? 2 : 1;
+    return take(reader, '"');
+}
+
+/* Moves on to the comma or brace that ends a member. */
+static bool pass_value(struct reader *reader)
+{
+    for (size_t depth = 0; reader->at < reader->end;) {
+        char next = *reader->at;
+        if (!depth && (next == ',' || next == '}'))
+            return true;
+        reader->at++;
+        if (next == '"')
+            pass_string(reader);
+        depth += (size_t)(next == '{' || next == '[') - (size_t)(next == '}' || next == ']');
+    }
+    return false;
+}
+
 static json_t *read_string(struct reader *reader)
 {
     const char *first = reader->at;
@@ -156,9 +200,7 @@ static json_t *read_string(struct reader *reader)
     if (take(reader, '"'))
         return json_stringn_nocheck(first, length);
 
-    while (reader->at < reader->end && *reader->at != '"')
-        reader->at += *reader->at == '\\' && reader->at + 1 < reader->end ? 2 : 1;
-    if (!take(reader, '"'))
+    if (!pass_string(reader))
         return NULL;
     size_t quoted_length = (size_t)(reader->at - first) + 1;
     return json_loadb(first - 1, quoted_length, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
@@ -188,6 +230,23 @@ static json_t *read_array(struct reader *reader, unsigned depth)
     return TAKE(array);
 }
 
+static bool read_member_value(struct reader *reader, json_t *object, const char *key, size_t length,
+                              unsigned depth)
+{
+    const char *unneeded = reader->unneeded;
+    bool is_on_path =
+        unneeded && strcspn(unneeded, ".") == length && !memcmp(unneeded, key, length);
+    if (!take(reader, ':'))
+        return false;
+    if (is_on_path && !unneeded[length])
+        return pass_value(reader);
+
+    reader->unneeded = is_on_path ? unneeded + length + 1 : NULL;
+    json_t *value = read_value(reader, depth);
+    reader->unneeded = unneeded;
+    return json_object_setn_new_nocheck(object, key, length, value) == 0;
+}
+
 static bool read_member(struct reader *reader, json_t *object, unsigned depth)
 {
     if (!take(reader, '"'))
@@ -196,14 +255,13 @@ static bool read_member(struct reader *reader, json_t *object, unsigned depth)
     size_t length = plain_length(key, reader->end);
     reader->at += length;
     if (take(reader, '"'))
-        return take(reader, ':') &&
-               json_object_setn_new_nocheck(object, key, length, read_value(reader, depth)) == 0;
+        return read_member_value(reader, object, key, length, depth);
 
     reader->at = key;
     json_auto_t *decoded = read_string(reader);
     key = json_string_value(decoded);
-    return key && strlen(key) == json_string_length(decoded) && take(reader, ':') &&
-           json_object_set_new_nocheck(object, key, read_value(reader, depth)) == 0;
+    return key && strlen(key) == json_string_length(decoded) &&
+           read_member_value(reader, object, key, strlen(key), depth);
 }
 
 static json_t *read_object(struct reader *reader, unsigned depth)
@@ -230,13 +288,23 @@ static json_t *read_value(struct reader *reader, unsigned depth)
     return take_word(reader, "null") ? json_null() : read_natural(reader);
 }
 
-json_t *json_text_read(const char *text, size_t length, size_t flags)
+static json_t *read_text(const char *text, size_t length, size_t flags, const char *unneeded)
 {
-    struct reader reader = {text, text + length};
+    struct reader reader = {text, text + length, unneeded};
     json_t *value = read_value(&reader, 0);
     take(&reader, '\n');
     if (reader.at == reader.end && (json_is_object(value) || json_is_array(value)))
         return value;
     json_decref(value);
     return json_loadb(text, length, flags | JSON_ALLOW_NUL, NULL);
+}
+
+json_t *json_text_read(const char *text, size_t length, size_t flags)
+{
+    return read_text(text, length, flags, NULL);
+}
+
+json_t *json_text_skim(const char *text, size_t length, const char *unneeded)
+{
+    return read_text(text, length, 0, unneeded);
 }

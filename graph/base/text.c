@@ -1,6 +1,7 @@
 #include "graph/base/text.h"
 
 #include "graph/base/buffer.h"
+#include "graph/base/utf8.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -45,15 +46,10 @@ char *text_format(const char *format, ...)
     return text;
 }
 
-static bool is_continuation(char byte)
-{
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
 void text_copy_into(char *destination, size_t size, const char *text)
 {
     size_t length = strnlen(text, size - 1);
-    while (length > 0 && is_continuation(text[length]))
+    while (length > 0 && utf8_is_continuation(text[length]))
         length--;
     memmove(destination, text, length);
     destination[length] = '\0';
@@ -79,7 +75,7 @@ bool text_ends_with(const char *text, const char *suffix)
 size_t text_decode_utf8(const char *bytes, size_t length, uint32_t *ret)
 {
     static const uint32_t smallest_of_width[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (length == 0 || is_continuation(bytes[0]))
+    if (length == 0 || utf8_is_continuation(bytes[0]))
         return 0;
 
     unsigned char lead = (unsigned char)bytes[0];
@@ -89,7 +85,7 @@ size_t text_decode_utf8(const char *bytes, size_t length, uint32_t *ret)
 
     uint32_t character = width == 1 ? lead : lead & (0x7FU >> width);
     for (size_t i = 1; i < width; i++) {
-        if (!is_continuation(bytes[i]))
+        if (!utf8_is_continuation(bytes[i]))
             return 0;
         character = character << 6 | ((unsigned char)bytes[i] & 0x3F);
     }
@@ -102,6 +98,12 @@ size_t text_decode_utf8(const char *bytes, size_t length, uint32_t *ret)
 
 char *text_mend_utf8(const char *text)
 {
+    size_t ascii = 0;
+    while (text[ascii] && isascii(text[ascii]))
+        ascii++;
+    if (!text[ascii])
+        return text_copy_part(text, ascii);
+
     AUTO_BUFFER mended = {0};
     for (size_t left = strlen(text); left > 0;) {
         uint32_t character;

@@ -85,13 +85,40 @@ static void a_string_that_is_not_utf8_is_not_written(void **state)
     assert_null(json_text_write(value, 0));
 }
 
+static void skimming_leaves_out_one_path_and_no_more(void **state)
+{
+    static const char text[] = "{\"a\":[{\"b\":[{\"}\\\",\":\"]\"},2],\"c\":{\"b\":1}},"
+                               "{\"bb\":3,\"b\":4}],\"b\":5}";
+    json_auto_t *skimmed = json_text_skim(text, strlen(text), "a.b");
+    AUTO_FREE char *kept = json_text_write(skimmed, 0);
+    assert_string_equal(kept, "{\"a\":[{\"c\":{\"b\":1}},{\"bb\":3}],\"b\":5}");
+    for (size_t length = 0; length < strlen(text); length++) {
+        AUTO_FREE char *exact = memcpy(memory_allocate(length, 1), text, length);
+        assert_null(json_text_skim(exact, length, "a.b"));
+    }
+}
+
+static void every_byte_at_every_place_in_a_long_string_reads_alike(void **state)
+{
+    char text[] = "[\"abcdefghijklmnopqrstuvwx\"]";
+    for (size_t place = 2; place < sizeof text - 3; place++) {
+        for (int byte = 0; byte <= 0xFF; byte++) {
+            text[place] = (char)byte;
+            assert_read_alike(text, sizeof text - 1, 0);
+        }
+        text[place] = '~';
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_beginning_of_a_sample_reads_alike),
         cmocka_unit_test(damaged_samples_read_alike),
+        cmocka_unit_test(every_byte_at_every_place_in_a_long_string_reads_alike),
         cmocka_unit_test(deep_nesting_is_left_to_jansson),
         cmocka_unit_test(a_string_that_is_not_utf8_is_not_written),
+        cmocka_unit_test(skimming_leaves_out_one_path_and_no_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
