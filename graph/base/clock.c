@@ -2,6 +2,7 @@
 
 #include "graph/base/digest.h"
 
+#include <stdbool.h>
 #include <sys/param.h>
 
 static int64_t read_clock(clockid_t clock)
@@ -24,6 +25,15 @@ int64_t clock_wall_ms(void)
 struct timespec clock_to_timespec(int64_t milliseconds)
 {
     return (struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000};
+}
+
+json_t *clock_to_json(int64_t wall_ms)
+{
+    time_t seconds = wall_ms / 1000;
+    struct tm parts;
+    char text[sizeof "2030-01-02T03:04:05Z"];
+    bool fits = gmtime_r(&seconds, &parts) && strftime(text, sizeof text, "%FT%TZ", &parts);
+    return fits ? json_string(text) : NULL;
 }
 
 int64_t clock_backoff_ms(unsigned attempt, int64_t first_ms, int64_t longest_ms)

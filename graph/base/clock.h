@@ -1,5 +1,6 @@
 /* Time, in milliseconds. */
 #pragma once
+#include <jansson.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -8,6 +9,8 @@ int64_t clock_steady_ms(void);
 /* Since the Unix epoch. */
 int64_t clock_wall_ms(void);
 struct timespec clock_to_timespec(int64_t milliseconds);
+/* A new string such as "2030-01-02T03:04:05Z"; NULL for a time beyond the calendar. */
+json_t *clock_to_json(int64_t wall_ms);
 
 /* How long to wait before try number `attempt` + 1: doubles from `first_ms` up to `longest_ms`,
  * less a random part of up to a half, so that waiters spread out. */

@@ -1,6 +1,7 @@
 /* Holds a mutex until the end of the enclosing scope. */
 #pragma once
 #include "graph/base/memory.h"
+#include "graph/base/thread.h"
 
 #include <pthread.h>
 
@@ -11,7 +12,10 @@ typedef pthread_mutex_t *held_lock;
 
 static inline pthread_mutex_t *lock_acquire(pthread_mutex_t *mutex)
 {
-    pthread_mutex_lock(mutex);
+    if (pthread_mutex_trylock(mutex) != 0) {
+        thread_will_block();
+        pthread_mutex_lock(mutex);
+    }
     return mutex;
 }
 

@@ -2,6 +2,7 @@
 
 #include "graph/base/clock.h"
 #include "graph/base/text.h"
+#include "graph/base/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,7 +47,10 @@ static int spawn(const struct process_request *request, int output, pid_t *ret)
     if (!request->is_interactive)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
-    /* Our threads block signals, which a child would inherit. */
+    /* libcurl's sockets stay open across exec, and a helper may leave a daemon behind. */
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+
+    /* A child would inherit the signals that this thread blocks. */
     sigset_t none;
     sigemptyset(&none);
     posix_spawnattr_t attributes;
@@ -107,6 +111,7 @@ bool process_run(const struct process_request *request, struct buffer *out, stru
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_set(err, ERROR_FAILED, "cannot run %s: %m", program);
 
+    thread_will_block();
     pid_t child;
     int failure = spawn(request, ends[1], &child);
     close(ends[1]);

@@ -1,11 +1,15 @@
+#include "graph/base/agenda.h"
 #include "graph/base/digest.h"
 #include "graph/base/error.h"
 #include "graph/base/json.h"
+#include "graph/base/lock.h"
 #include "graph/base/placeholder.h"
+#include "graph/base/process.h"
 #include "graph/base/text.h"
 #include "tests/unit/support/check.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static void paths_round_trip_awkward_keys(void **state)
 {
@@ -69,6 +73,54 @@ static void only_close_words_are_suggested(void **state)
     assert_string_equal(suggestion.best, "vpcID");
 }
 
+static void an_agenda_gives_the_soonest_and_then_the_oldest(void **state)
+{
+    enum { COUNT = 50, DUES = 7 };
+    struct agenda agenda = {0};
+    struct agenda_entry entries[COUNT] = {0};
+    for (int i = 0; i < COUNT; i++)
+        agenda_put(&agenda, &entries[i], i * 3 % DUES);
+    agenda_put(&agenda, &entries[0], DUES);
+    agenda_put(&agenda, &entries[COUNT - 1], -1);
+
+    assert_ptr_equal(agenda_take_first(&agenda), &entries[COUNT - 1]);
+    for (int due = 0; due < DUES; due++)
+        for (int i = 0; i < COUNT - 1; i++)
+            if (i * 3 % DUES == due)
+                assert_ptr_equal(agenda_take_first(&agenda), &entries[i]);
+    assert_null(agenda_first(&agenda));
+    agenda_release(&agenda);
+}
+
+static void count_call(void *count)
+{
+    ++*(int *)count;
+}
+
+static void a_thread_tells_once_that_it_blocks(void **state)
+{
+    int calls = 0;
+    pthread_mutex_t free_lock = PTHREAD_MUTEX_INITIALIZER;
+    thread_on_blocking(count_call, &calls);
+    WITH_LOCK(&free_lock);
+    assert_int_equal(calls, 0);
+    thread_sleep(0);
+    thread_sleep(0);
+    assert_int_equal(calls, 1);
+}
+
+static void a_helper_inherits_no_open_file(void **state)
+{
+    int ours = dup(STDERR_FILENO);
+    json_auto_t *arguments =
+        json_pack("[s, s, o]", "sh", "-c", json_sprintf("test ! -e /proc/$$/fd/%d", ours));
+    AUTO_BUFFER out = {0};
+    struct error err;
+    assert_true(process_run(&(struct process_request){.arguments = arguments, .timeout_ms = 60000},
+                            &out, &err));
+    close(ours);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -77,6 +129,9 @@ int main(void)
         cmocka_unit_test(long_messages_are_cut_between_characters),
         cmocka_unit_test(base64_refuses_what_is_not_base64),
         cmocka_unit_test(only_close_words_are_suggested),
+        cmocka_unit_test(an_agenda_gives_the_soonest_and_then_the_oldest),
+        cmocka_unit_test(a_thread_tells_once_that_it_blocks),
+        cmocka_unit_test(a_helper_inherits_no_open_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
