@@ -12,21 +12,24 @@ MAKEFLAGS += --no-print-directory
 VARIANT ?= release
 OUT := $(if $(filter release,$(VARIANT)),build,build/$(VARIANT))
 HARDENING := -fPIE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
-FLAGS_release := -O2 $(HARDENING) -ffunction-sections -fdata-sections
+FLAGS_release := -O2 $(HARDENING) -fno-plt -ffunction-sections -fdata-sections
 LINK_FLAGS_release := -pie
 FLAGS_asan := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FLAGS_tsan := -Og -g -fsanitize=thread
 FLAGS_fuzz := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
-PACKAGES := yaml-0.1 jansson libcurl libcrypto sqlite3 expat libpcre2-8 zlib libmicrohttpd
+PACKAGES := yaml-0.1 jansson libcurl libssl libcrypto sqlite3 expat libpcre2-8 zlib libmicrohttpd
 # Callbacks share a signature, so unused parameters are normal.
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat-security -Wvla $(if $(CI),-Werror)
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -I. -Isrc \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) igraph 2>/dev/null))
-# The shared igraph loads BLAS and LAPACK at every start; the parts we link from the archive do not.
-IGRAPH := $(if $(filter /%,$(shell $(CC) -print-file-name=libigraph.a 2>/dev/null)),-l:libigraph.a -lstdc++,-ligraph)
-LIBRARIES := $(IGRAPH) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) igraph jemalloc 2>/dev/null))
+# Shared, igraph loads BLAS and LAPACK at every start, and jemalloc the C++ library. The parts that we
+# link from their archives do not.
+HAS_ARCHIVE = $(filter /%,$(shell $(CC) -print-file-name=$(1) 2>/dev/null))
+IGRAPH := $(if $(call HAS_ARCHIVE,libigraph.a),-l:libigraph.a -lstdc++,-ligraph)
+ALLOCATOR_release := $(if $(call HAS_ARCHIVE,libjemalloc_pic.a),-l:libjemalloc_pic.a,-ljemalloc)
+LIBRARIES := $(IGRAPH) $(ALLOCATOR_$(VARIANT)) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
 
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(FLAGS_$(VARIANT)) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(FLAGS_$(VARIANT)) $(LINK_FLAGS_$(VARIANT)) -pthread \
@@ -40,7 +43,7 @@ OBJECTS := $(SOURCES:%.c=$(OUT)/obj/%.o)
 all: $(OUT)/stackctl ## Build the optimised build/stackctl; installs nothing
 
 libraries:
-	@pkg-config --exists $(PACKAGES) igraph || \
+	@pkg-config --exists $(PACKAGES) igraph jemalloc || \
 		{ echo "Some libraries are missing; 'make deps' installs them." >&2; exit 1; }
 
 $(OUT)/obj/%.o: %.c | libraries

@@ -30,8 +30,9 @@ library_packages() (
 tools/install.sh add "$root" /usr "$binary"
 strip --remove-section=.comment "$root/usr/bin/stackctl"
 gzip -9 --no-name "$root/usr/share/man/man1/stackctl.1"
-# igraph is inside the binary, so its notices travel with it.
-cat docs/licences.md /usr/share/doc/libigraph-dev/copyright >"$root/usr/share/doc/stackctl/copyright"
+# These are inside the binary, so their notices travel with it.
+cat docs/licences.md /usr/share/doc/{libigraph-dev,libjemalloc-dev}/copyright \
+    >"$root/usr/share/doc/stackctl/copyright"
 
 mkdir "$root/DEBIAN"
 libraries=$(library_packages)

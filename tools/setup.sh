@@ -7,7 +7,7 @@ set -euo pipefail
 
 BUILD_PACKAGES=(gcc g++ make pkg-config libyaml-dev libjansson-dev libcurl4-openssl-dev libssl-dev
     libigraph-dev libsqlite3-dev libexpat1-dev libpcre2-dev zlib1g-dev libmicrohttpd-dev
-    ca-certificates tzdata)
+    libjemalloc-dev ca-certificates tzdata)
 TEST_PACKAGES=(dpkg-dev libcmocka-dev python3 python3-venv)
 LINT_PACKAGES=(clang-format-14 clang-tidy-14 shellcheck) # other versions lay code out differently
 

@@ -1,7 +1,7 @@
 #include "graph/base/memory.h"
 
 #include <jansson.h>
-#include <malloc.h>
+#include <jemalloc/jemalloc.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -36,15 +36,18 @@ static void *allocate_for_json(size_t size)
     return or_abort(malloc(size));
 }
 
-/* Threads here mostly wait, and share their values. A heap for each, as glibc would have it, only
- * multiplies the free space that is kept. Its fast bins only put off merging, which then misses the
- * cache. */
-__attribute__((constructor)) static void tune_heap(void)
+/* Threads here are many, mostly wait, and share their values. A heap or a large cache for each
+ * would only multiply the free space that is kept. */
+const char *malloc_conf = "narenas:1,tcache_max:128,tcache_nslots_small_max:20,"
+                          "dirty_decay_ms:1000,cache_oblivious:false";
+
+/* A sanitizer brings its own allocator. */
+#pragma weak mallctl
+
+void memory_trim(void)
 {
-#ifdef M_ARENA_MAX
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MXFAST, 0);
-#endif
+    if (mallctl)
+        mallctl("arena.0.purge", NULL, NULL, NULL, 0);
 }
 
 /* A JSON value that silently lost a member could be stored, so jansson may not fail either. */

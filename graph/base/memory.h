@@ -45,6 +45,9 @@ void *memory_allocate(size_t count, size_t size) NEVER_NULL; /* zeroed */
 void *memory_resize(void *block, size_t count, size_t size) NEVER_NULL;
 void *memory_make_room(void *items, size_t count, size_t size) NEVER_NULL;
 
+/* Gives free pages back to the system, which the allocator does by itself only while it is busy. */
+void memory_trim(void);
+
 static inline void memory_free_at(void *pointer)
 {
     free(*(void **)pointer);

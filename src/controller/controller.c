@@ -16,7 +16,6 @@
 #include "state/kube_store.h"
 
 #include <limits.h>
-#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -138,12 +137,6 @@ static void start_workers(struct process *process)
     log_info(controller->log, "serving", NULL);
 }
 
-static void pause_for(int64_t duration_ms)
-{
-    struct timespec duration = clock_to_timespec(duration_ms);
-    nanosleep(&duration, NULL);
-}
-
 /* ERROR_BUSY if it is too soon to try again. */
 static bool claim_when_due(struct process *process, struct error *err)
 {
@@ -168,7 +161,7 @@ static void wait_for_leadership(struct process *process)
         } else if (err.kind != ERROR_LOCKED && err.kind != ERROR_BUSY) {
             log_setback(controller->log, "cannot take the Lease", process->election.name, &err);
         }
-        pause_for(TICK_MS);
+        thread_sleep(TICK_MS);
     }
     process->phase = PHASE_STARTING;
 }
@@ -194,10 +187,10 @@ static bool serve(struct process *process, struct error *err)
             start_workers(process);
         if (clock_steady_ms() >= trimmed_ms + TRIM_MS) {
             tracker_trim(controller->tracker);
-            malloc_trim(0);
+            memory_trim();
             trimmed_ms = clock_steady_ms();
         }
-        pause_for(process->workers ? TICK_MS : STARTING_TICK_MS);
+        thread_sleep(process->workers ? TICK_MS : STARTING_TICK_MS);
     }
     return true;
 }
