@@ -1,6 +1,7 @@
 #include "net/handle.h"
 
 #include "graph/base/text.h"
+#include "net/authorities.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -8,9 +9,6 @@
 
 enum {
     DEFAULT_CONNECT_TIMEOUT_MS = 5000,
-    /* Servers close idle connections, S3 after about 20 seconds. A request that meets the close on
-     * its way has an uncertain outcome, so let go first. */
-    LONGEST_IDLE_SECONDS = 15,
     KEEPALIVE_SECONDS = 15,
     UPLOAD_BUFFER_SIZE = 16 << 10, /* the least that libcurl takes; most bodies are far smaller */
 };
@@ -88,12 +86,12 @@ static void set_pem(CURL *handle, CURLoption option, const char *pem)
 
 static void set_tls(CURL *handle, const struct http_tls *tls)
 {
-    bool has_own_authorities = tls->ca_file || tls->ca_pem;
-    if (has_own_authorities)
-        curl_easy_setopt(handle, CURLOPT_CAINFO, tls->ca_file);
-    /* With a folder of authorities too, libcurl parses the bundle again for every connection. */
-    if (has_own_authorities || curl_version_info(CURLVERSION_NOW)->cainfo)
+    if (tls->ca_pem || tls->skips_verification) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, NULL);
         curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    } else {
+        authorities_trust(handle, tls->ca_file);
+    }
     set_pem(handle, CURLOPT_CAINFO_BLOB, tls->ca_pem);
     set_pem(handle, CURLOPT_SSLCERT_BLOB, tls->certificate_pem);
     set_pem(handle, CURLOPT_SSLKEY_BLOB, tls->key_pem);
@@ -134,7 +132,7 @@ static void set_connection(CURL *handle, const struct http_request *request)
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS,
                      (long)(connect_ms ? connect_ms : DEFAULT_CONNECT_TIMEOUT_MS));
     curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
-    curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, (long)LONGEST_IDLE_SECONDS);
+    curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPIDLE, (long)KEEPALIVE_SECONDS);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPINTVL, (long)KEEPALIVE_SECONDS);

@@ -1,14 +1,14 @@
 #include "net/http.h"
 
 #include "graph/base/clock.h"
-#include "graph/base/lock.h"
 #include "graph/base/placeholder.h"
 #include "graph/base/text.h"
+#include "net/channel.h"
 #include "net/handle.h"
-#include "net/pool.h"
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -20,29 +20,24 @@ enum {
 
 /* Every request is a stream; http_send merely waits for its end. */
 struct http_stream {
-    struct pool_job job;
+    struct channel *channel;
     struct handle_lists lists;
     char *authority;
     char *label;
     int64_t started_ms;
     size_t line_limit;
-    size_t unread_limit;
+    size_t body_limit;
 
-    /* The pool's thread has these to itself until is_finished. */
+    struct http_reply reply;
+    size_t header_bytes;
+    size_t consumed; /* of the body, by http_stream_line */
     bool was_sent;
     bool was_dropped;
     bool is_too_large;
-    size_t header_bytes;
-    char detail[CURL_ERROR_SIZE];
-
-    pthread_mutex_t mutex; /* guards the rest */
-    pthread_cond_t changed;
-    struct http_reply reply;
-    size_t consumed;     /* of the body, by http_stream_line */
-    bool is_end_awaited; /* so nothing before the end is worth waking the reader for */
-    bool is_cancelled;
     bool is_finished;
+    atomic_bool is_cancelled;
     CURLcode result;
+    char detail[CURL_ERROR_SIZE];
 };
 
 static struct {
@@ -67,8 +62,9 @@ static int on_connected(void *context, char *remote_address, char *local_address
     return stream->was_dropped ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
-static void store_header(json_t *headers, char *line)
+static void store_header(json_t *headers, const char *bytes, size_t length)
 {
+    AUTO_FREE char *line = text_copy_part(bytes, length);
     char *value = strchr(line, ':');
     if (!value)
         return;
@@ -80,22 +76,14 @@ static void store_header(json_t *headers, char *line)
         json_object_set_new(headers, line, json_string(text));
 }
 
-static void tell_of_progress(struct http_stream *stream)
-{
-    if (!stream->is_end_awaited)
-        pthread_cond_broadcast(&stream->changed);
-}
-
 static void end_headers(struct http_stream *stream)
 {
     long status = 0;
-    curl_easy_getinfo(stream->job.handle, CURLINFO_RESPONSE_CODE, &status);
-    if (status < FIRST_FINAL_STATUS) {
+    curl_easy_getinfo(channel_handle(stream->channel), CURLINFO_RESPONSE_CODE, &status);
+    if (status < FIRST_FINAL_STATUS)
         json_object_clear(stream->reply.headers);
-        return;
-    }
-    stream->reply.status = (int)status;
-    tell_of_progress(stream);
+    else
+        stream->reply.status = (int)status;
 }
 
 static size_t on_header(char *bytes, size_t one, size_t length, void *context)
@@ -109,40 +97,26 @@ static size_t on_header(char *bytes, size_t one, size_t length, void *context)
     size_t trimmed = length;
     while (trimmed && isspace((unsigned char)bytes[trimmed - 1]))
         trimmed--;
-    AUTO_FREE char *line = text_copy_part(bytes, trimmed);
-    WITH_LOCK(&stream->mutex);
-    if (trimmed)
-        store_header(stream->reply.headers, line);
-    else
+    if (!trimmed)
         end_headers(stream);
+    else if (stream->reply.headers)
+        store_header(stream->reply.headers, bytes, trimmed);
     return length;
 }
 
 static size_t on_body(char *bytes, size_t one, size_t length, void *context)
 {
     struct http_stream *stream = context;
-    WITH_LOCK(&stream->mutex);
-    struct buffer *body = &stream->reply.body;
-    stream->is_too_large = body->length - stream->consumed + length > stream->unread_limit;
+    stream->is_too_large = length > stream->body_limit - stream->reply.body.length;
     if (stream->is_too_large)
         return 0;
-    buffer_add(body, bytes, length);
-    tell_of_progress(stream);
+    buffer_add(&stream->reply.body, bytes, length);
     return length;
-}
-
-static void on_finished(struct pool_job *job, CURLcode result)
-{
-    struct http_stream *stream = (struct http_stream *)job;
-    WITH_LOCK(&stream->mutex);
-    stream->result = result;
-    stream->is_finished = true;
-    pthread_cond_broadcast(&stream->changed);
 }
 
 static void set_callbacks(struct http_stream *stream)
 {
-    CURL *handle = stream->job.handle;
+    CURL *handle = channel_handle(stream->channel);
     curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, on_connected);
     curl_easy_setopt(handle, CURLOPT_PREREQDATA, stream);
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
@@ -150,16 +124,13 @@ static void set_callbacks(struct http_stream *stream)
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, stream);
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, stream->detail);
-    stream->job.finished = on_finished;
 }
 
 static void stream_free(struct http_stream *stream)
 {
-    curl_easy_cleanup(stream->job.handle);
+    channel_give_back(stream->channel);
     handle_lists_release(&stream->lists);
     http_reply_release(&stream->reply);
-    pthread_cond_destroy(&stream->changed);
-    pthread_mutex_destroy(&stream->mutex);
     free(stream->authority);
     free(stream->label);
     free(stream);
@@ -171,8 +142,16 @@ static size_t reply_limit_of(const struct http_request *request)
     return request->reply_limit ? request->reply_limit : DEFAULT_REPLY_LIMIT;
 }
 
-static bool start(const struct http_request *request, size_t unread_limit, struct http_stream **ret,
-                  struct error *err)
+/* libcurl does not see which file's authorities a connection was verified with, so that counts as
+ * part of where it leads. */
+static struct channel *channel_for(const char *authority, const struct http_tls *tls)
+{
+    AUTO_FREE char *destination = text_format("%s %s", authority, tls->ca_file ?: "");
+    return channel_take(destination);
+}
+
+static bool prepare(const struct http_request *request, size_t body_limit, struct http_stream **ret,
+                    struct error *err)
 {
     AUTO_URL url = {0};
     if (!url_parse(request->url, &url))
@@ -181,22 +160,30 @@ static bool start(const struct http_request *request, size_t unread_limit, struc
     const char *method = request->method ? request->method : "GET";
     CLEANUP(stream_free_at) struct http_stream *stream = NEW(struct http_stream);
     *stream = (struct http_stream){
-        .job.handle = pool_new_handle(),
         .authority = url_authority(&url),
         .label =
             request->label ? text_copy(request->label) : text_format("%s %s", method, url.path),
         .started_ms = clock_steady_ms(),
         .line_limit = reply_limit_of(request),
-        .unread_limit = unread_limit,
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
-        .reply.headers = json_object(),
+        .body_limit = body_limit,
+        .reply.headers = request->ignores_reply_headers ? NULL : json_object(),
     };
-    if (!handle_configure(stream->job.handle, request, &url, &stream->lists, err))
+    stream->channel = channel_for(stream->authority, &request->tls);
+    if (!handle_configure(channel_handle(stream->channel), request, &url, &stream->lists, err))
         return false;
     set_callbacks(stream);
-    pool_add(&stream->job);
     *ret = TAKE(stream);
+    return true;
+}
+
+/* Waits for more of the reply. False if no more will come. */
+static bool receive(struct http_stream *stream)
+{
+    if (stream->is_cancelled)
+        channel_stop(stream->channel);
+    if (stream->is_cancelled || stream->is_finished)
+        return false;
+    stream->is_finished = channel_advance(stream->channel, &stream->result);
     return true;
 }
 
@@ -249,14 +236,6 @@ static void trace_outcome(const struct http_stream *stream)
     tracer.write(buffer_text(&line), tracer.context);
 }
 
-static void await_end(struct http_stream *stream)
-{
-    WITH_LOCK(&stream->mutex);
-    stream->is_end_awaited = true;
-    while (!stream->is_finished)
-        pthread_cond_wait(&stream->changed, &stream->mutex);
-}
-
 bool http_send(const struct http_request *request, struct http_reply *ret, struct error *err)
 {
     http_reply_release(ret);
@@ -265,9 +244,10 @@ bool http_send(const struct http_request *request, struct http_reply *ret, struc
         bounded.timeout_ms = DEFAULT_TIMEOUT_MS;
 
     CLEANUP(stream_free_at) struct http_stream *stream = NULL;
-    if (!start(&bounded, reply_limit_of(request), &stream, err))
+    if (!prepare(&bounded, reply_limit_of(request), &stream, err))
         return false;
-    await_end(stream);
+    while (receive(stream))
+        continue;
     trace_outcome(stream);
     if (!check_outcome(stream, err))
         return false;
@@ -291,15 +271,14 @@ void http_reply_release(struct http_reply *reply)
 bool http_stream_open(const struct http_request *request, struct http_stream **ret,
                       struct error *err)
 {
-    /* A reader may fall behind by many lines, but not without end. */
-    return start(request, reply_limit_of(request) + DEFAULT_REPLY_LIMIT, ret, err);
+    /* Nothing is received while a whole line is waiting, so the limit on lines is enough. */
+    return prepare(request, SIZE_MAX, ret, err);
 }
 
 bool http_stream_status(struct http_stream *stream, int *ret, struct error *err)
 {
-    WITH_LOCK(&stream->mutex);
-    while (!stream->reply.status && !stream->is_finished && !stream->is_cancelled)
-        pthread_cond_wait(&stream->changed, &stream->mutex);
+    while (!stream->reply.status && receive(stream))
+        continue;
     if ((stream->is_cancelled || !stream->reply.status) && !check_outcome(stream, err))
         return false;
     *ret = stream->reply.status;
@@ -324,9 +303,8 @@ static char *take_line(struct http_stream *stream, size_t length)
 
 bool http_stream_line(struct http_stream *stream, char **ret, struct error *err)
 {
-    WITH_LOCK(&stream->mutex);
     size_t length = 0;
-    while (!stream->is_cancelled) {
+    do {
         const char *first = buffer_text(&stream->reply.body) + stream->consumed;
         size_t unread = stream->reply.body.length - stream->consumed;
         const char *end = memchr(first + length, '\n', unread - length);
@@ -334,37 +312,25 @@ bool http_stream_line(struct http_stream *stream, char **ret, struct error *err)
         if (length > stream->line_limit)
             return error_set(err, ERROR_UNCERTAIN, "%s sent a line of more than %zu bytes",
                              stream->authority, stream->line_limit);
-        if (end) {
+        if (end && !stream->is_cancelled) {
             *ret = take_line(stream, length);
             return true;
         }
-        if (stream->is_finished)
-            break;
-        pthread_cond_wait(&stream->changed, &stream->mutex);
-    }
+    } while (receive(stream));
     if (!check_outcome(stream, err))
         return false;
     *ret = length ? take_line(stream, length) : NULL;
     return true;
 }
 
-static void wake_as_cancelled(struct http_stream *stream)
-{
-    WITH_LOCK(&stream->mutex);
-    stream->is_cancelled = true;
-    pthread_cond_broadcast(&stream->changed);
-}
-
 void http_stream_cancel(struct http_stream *stream)
 {
-    wake_as_cancelled(stream);
-    pool_abort(&stream->job);
+    stream->is_cancelled = true;
+    channel_wake(stream->channel);
 }
 
 void http_stream_close(struct http_stream *stream)
 {
-    pool_abort(&stream->job);
-    await_end(stream);
     trace_outcome(stream);
     stream_free(stream);
 }

@@ -1,4 +1,4 @@
-/* HTTP for every thread, over one shared pool of connections that starts with the first request.
+/* HTTP for every thread, over connections that are kept for the next request.
  *
  * A request is sent at most once and redirects are not followed; see net/retry.h for trying again.
  * Any status is a success here. A failure is one of:
@@ -34,13 +34,14 @@ struct http_request {
     int64_t connect_timeout_ms; /* 0 is 5 seconds */
     int64_t timeout_ms;         /* for all of it; 0 is 60 seconds, or no limit for a stream */
     size_t reply_limit;         /* in bytes, or for each line of a stream; 0 is 64 MiB */
-    const char *label;          /* names it in the trace, in place of its method and path */
+    bool ignores_reply_headers;
+    const char *label; /* names it in the trace, in place of its method and path */
 };
 
 /* Owns its members. */
 struct http_reply {
     int status;
-    json_t *headers; /* lower-case name to value */
+    json_t *headers; /* lower-case name to value; NULL if they were ignored */
     struct buffer body;
 };
 
@@ -56,7 +57,7 @@ void http_reply_release(struct http_reply *reply);
 /* A reply that is read while it arrives, by one thread. */
 struct http_stream;
 
-/* Copies the request and starts it, without waiting. Only a malformed request fails here. */
+/* Copies the request, which is sent on the first wait. Only a malformed request fails here. */
 bool http_stream_open(const struct http_request *request, struct http_stream **ret,
                       struct error *err) MUST_CHECK;
 /* Blocks until the status has come. */

@@ -1,8 +1,7 @@
 #include "net/retry.h"
 
 #include "graph/base/clock.h"
-
-#include <errno.h>
+#include "graph/base/thread.h"
 
 enum { FIRST_WAIT_MS = 100, LONGEST_WAIT_MS = 5000 };
 
@@ -15,13 +14,6 @@ static const struct patience {
     [SETBACK_UNCERTAIN] = {5, 100000},
     [SETBACK_THROTTLED] = {20, 120000},
 };
-
-static void pause_for(int64_t milliseconds)
-{
-    struct timespec left = clock_to_timespec(milliseconds);
-    while (nanosleep(&left, &left) != 0 && errno == EINTR)
-        continue;
-}
 
 enum setback setback_of(const struct error *err)
 {
@@ -39,7 +31,7 @@ void retry_pace(struct retry *retry)
 {
     int64_t wait_ms;
     while (retry->pacer && (wait_ms = pacer_take_turn(retry->pacer, clock_steady_ms())) > 0)
-        pause_for(wait_ms);
+        thread_sleep(wait_ms);
     retry->sent_ms = clock_steady_ms();
 }
 
@@ -58,7 +50,7 @@ bool retry_again(struct retry *retry, enum setback setback, struct error *err)
     bool is_safe = retry->is_repeatable || !retry_may_have_acted(retry);
     if (is_safe && tally->count < patience->tries &&
         now_ms - tally->since_ms < patience->duration_ms) {
-        pause_for(clock_backoff_ms(tally->count - 1, FIRST_WAIT_MS, LONGEST_WAIT_MS));
+        thread_sleep(clock_backoff_ms(tally->count - 1, FIRST_WAIT_MS, LONGEST_WAIT_MS));
         return true;
     }
     err->kind = retry_may_have_acted(retry) ? ERROR_UNCERTAIN : ERROR_UNAVAILABLE;

@@ -58,8 +58,27 @@ def test_a_server_is_trusted_only_by_its_authority(probe, serve, tmp_path):
     # None of these may borrow a connection that is already open.
     assert "cannot trust" in client.fails("credentials", "http", url=server.url)["message"]
     client.fails("credentials", "http", url=server.url, ca_pem=other.pem)
+    client.fails("credentials", "http", url=server.url, ca_file=str(other.path))
     client.fails("credentials", "http", url=server.url, ca_file=str(tmp_path / "missing"))
     assert len(server.requests) == 3
+
+
+def test_a_file_of_authorities_is_read_again_once_it_changes(probe, serve, tmp_path):
+    old, new = (Certificate(tmp_path / name, LOOPBACK) for name in ("old", "new"))
+    bundle, client = tmp_path / "bundle", probe()
+
+    def ask(certificate):
+        url = serve(reply(), tls=certificate.context()).url
+        return client.ask("http", url=url, ca_file=str(bundle))
+
+    bundle.write_text(old.pem)
+    assert "result" in ask(old)
+    assert ask(new)["error"]["kind"] == "credentials"
+    bundle.write_text(new.pem)
+    assert "result" in ask(new)
+    assert ask(old)["error"]["kind"] == "credentials"
+    bundle.write_text("no certificate")
+    assert ask(new)["error"]["kind"] == "credentials"
 
 
 def test_the_name_in_the_certificate_must_match(probe, serve, tmp_path):
