@@ -1,5 +1,6 @@
 #include "controller/queue.h"
 
+#include "graph/base/agenda.h"
 #include "graph/base/clock.h"
 #include "graph/base/lock.h"
 #include "graph/base/table.h"
@@ -9,13 +10,9 @@
 /* A stack that fights another controller over a field must not have the API server to itself. */
 enum { BURST_MS = 2000, BURST_LIMIT = 40 };
 
-#define NOT_WAITING SIZE_MAX
-
 struct entry {
+    struct agenda_entry slot;
     char *key;
-    int64_t due_ms;
-    uint64_t ticket; /* of keys that are due together, the one that came first goes first */
-    size_t position; /* in the heap */
     bool is_taken;
     bool is_wanted_again;
 
@@ -29,9 +26,7 @@ struct queue {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct table entries;
-    struct entry **heap; /* the earliest is first */
-    size_t heap_count;
-    uint64_t tickets;
+    struct agenda agenda;
     bool is_closed;
 };
 
@@ -55,45 +50,8 @@ void queue_free(struct queue *queue)
     for (struct entry **entry = entries; *entry; entry++)
         drop(queue, *entry);
     table_release(&queue->entries);
-    free((void *)queue->heap);
+    agenda_release(&queue->agenda);
     free(queue);
-}
-
-static bool is_before(const struct entry *left, const struct entry *right)
-{
-    return left->due_ms != right->due_ms ? left->due_ms < right->due_ms
-                                         : left->ticket < right->ticket;
-}
-
-static void place(struct queue *queue, struct entry *entry, size_t position)
-{
-    queue->heap[position] = entry;
-    entry->position = position;
-}
-
-static void sift_up(struct queue *queue, struct entry *entry)
-{
-    size_t at = entry->position;
-    for (; at > 0 && is_before(entry, queue->heap[(at - 1) / 2]); at = (at - 1) / 2)
-        place(queue, queue->heap[(at - 1) / 2], at);
-    place(queue, entry, at);
-}
-
-static struct entry *pop(struct queue *queue)
-{
-    struct entry *first = queue->heap[0];
-    struct entry *last = queue->heap[--queue->heap_count];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < queue->heap_count; at = child) {
-        if (child + 1 < queue->heap_count && is_before(queue->heap[child + 1], queue->heap[child]))
-            child++;
-        if (!is_before(queue->heap[child], last))
-            break;
-        place(queue, queue->heap[child], at);
-    }
-    place(queue, last, at);
-    first->position = NOT_WAITING;
-    return first;
 }
 
 /* Only ever brings an entry forward. */
@@ -102,16 +60,8 @@ static void schedule(struct queue *queue, struct entry *entry, int64_t delay_ms)
     int64_t due_ms = clock_steady_ms() + delay_ms;
     if (entry->burst_count >= BURST_LIMIT && due_ms < entry->burst_ends_ms)
         due_ms = entry->burst_ends_ms;
-    if (entry->position == NOT_WAITING) {
-        entry->position = queue->heap_count;
-        *APPEND(queue->heap, queue->heap_count) = entry;
-    } else if (entry->due_ms <= due_ms) {
-        return;
-    }
-    entry->due_ms = due_ms;
-    entry->ticket = queue->tickets++;
-    sift_up(queue, entry);
-    if (entry->position == 0)
+    agenda_put(&queue->agenda, &entry->slot, due_ms);
+    if (agenda_first(&queue->agenda) == &entry->slot)
         pthread_cond_signal(&queue->changed);
 }
 
@@ -130,7 +80,7 @@ void queue_add(struct queue *queue, const char *key)
     struct entry *entry = table_get(&queue->entries, key);
     if (!entry) {
         entry = NEW(struct entry);
-        *entry = (struct entry){.key = text_copy(key), .position = NOT_WAITING};
+        entry->key = text_copy(key);
         table_put(&queue->entries, entry->key, entry);
     }
     want(queue, entry);
@@ -147,7 +97,7 @@ void queue_hasten(struct queue *queue)
 
 static const char *hand_out(struct queue *queue, int64_t now_ms)
 {
-    struct entry *entry = pop(queue);
+    struct entry *entry = (struct entry *)agenda_take_first(&queue->agenda);
     entry->is_taken = true;
     if (now_ms >= entry->burst_ends_ms) {
         entry->burst_ends_ms = now_ms + BURST_MS;
@@ -163,10 +113,11 @@ const char *queue_take(struct queue *queue)
     WITH_LOCK(&queue->lock);
     while (!queue->is_closed) {
         int64_t now_ms = clock_steady_ms();
-        if (!queue->heap_count)
+        const struct agenda_entry *first = agenda_first(&queue->agenda);
+        if (!first)
             pthread_cond_wait(&queue->changed, &queue->lock);
-        else if (queue->heap[0]->due_ms > now_ms)
-            condition_wait_until(&queue->changed, &queue->lock, queue->heap[0]->due_ms);
+        else if (first->due > now_ms)
+            condition_wait_until(&queue->changed, &queue->lock, first->due);
         else
             return hand_out(queue, now_ms);
     }
@@ -203,7 +154,7 @@ size_t queue_depth(struct queue *queue)
     WITH_LOCK(&queue->lock);
     size_t depth = queue->entries.count;
     int64_t now_ms = clock_steady_ms();
-    for (size_t i = 0; i < queue->heap_count; i++)
-        depth -= queue->heap[i]->due_ms > now_ms;
+    for (size_t i = 0; i < queue->agenda.count; i++)
+        depth -= queue->agenda.entries[i]->due > now_ms;
     return depth;
 }

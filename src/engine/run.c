@@ -6,7 +6,10 @@
 #include "graph/base/clock.h"
 #include "graph/expansion.h"
 
-enum { GATHERING_MS = 2 };
+#include <sys/param.h>
+
+/* How long a commit waits for company: a part of the time that the call after it will take. */
+enum { SHORTEST_GATHERING_MS = 2, LONGEST_GATHERING_MS = 10, GATHERING_DIVISOR = 4 };
 
 static bool has_recorded_release(const struct run *run)
 {
@@ -168,7 +171,9 @@ bool run_commit(struct run *run, struct error *err)
 {
     /* Only a commit that begins after this point is sure to have the caller's changes. */
     uint64_t needed = run->commits_begun + 1;
-    int64_t patience_ends = clock_steady_ms() + GATHERING_MS;
+    int64_t patience_ms =
+        MIN(run->walker.typical_call_ms / GATHERING_DIVISOR, LONGEST_GATHERING_MS);
+    int64_t patience_ends = clock_steady_ms() + MAX(patience_ms, SHORTEST_GATHERING_MS);
     while (!run->is_plan && !run->has_lost_store && run->commits_ended < needed) {
         run->committers++;
         bool has_waited = await_others(run, patience_ends);

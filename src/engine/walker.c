@@ -7,6 +7,7 @@
 
 /* A signal handler can only set the stop flag, so sleepers look at it this often. */
 enum { STOP_POLL_MS = 100 };
+enum { RECENT_CALLS = 4 };
 
 void walker_init(struct walker *walker, const struct engine *engine,
                  const struct run_options *options)
@@ -31,7 +32,7 @@ void walker_release(struct walker *walker)
     pthread_cond_destroy(&walker->has_news);
     pthread_cond_destroy(&walker->has_work);
     pthread_mutex_destroy(&walker->lock);
-    free(walker->queue);
+    agenda_release(&walker->queue);
     free(walker->parked);
     free(walker->threads);
 }
@@ -51,39 +52,10 @@ bool walker_is_overdue(const struct walker *walker)
     return walker_now(walker) >= walker->deadline;
 }
 
-static bool comes_before(const struct task *left, const struct task *right)
-{
-    return left->due != right->due ? left->due < right->due : left->turn < right->turn;
-}
-
 void walker_schedule(struct walker *walker, struct task *task, int64_t delay_ms)
 {
-    task->due = delay_ms > 0 ? walker_now(walker) + delay_ms : 0;
-    task->turn = walker->turns++;
-
-    *APPEND(walker->queue, walker->queued) = task;
-    size_t hole = walker->queued - 1;
-    for (; hole > 0 && comes_before(task, walker->queue[(hole - 1) / 2]); hole = (hole - 1) / 2)
-        walker->queue[hole] = walker->queue[(hole - 1) / 2];
-    walker->queue[hole] = task;
-}
-
-static struct task *take_first(struct walker *walker)
-{
-    struct task **queue = walker->queue;
-    struct task *first = queue[0];
-    struct task *last = queue[--walker->queued];
-
-    size_t hole = 0;
-    for (size_t child = 1; child < walker->queued; hole = child, child = child * 2 + 1) {
-        if (child + 1 < walker->queued && comes_before(queue[child + 1], queue[child]))
-            child++;
-        if (!comes_before(queue[child], last))
-            break;
-        queue[hole] = queue[child];
-    }
-    queue[hole] = last;
-    return first;
+    task->entry.is_listed = false; /* an earlier walker_run() may have dropped it */
+    agenda_put(&walker->queue, &task->entry, delay_ms > 0 ? walker_now(walker) + delay_ms : 0);
 }
 
 void walker_park(struct walker *walker, struct task *task, bool (*is_free)(const struct task *))
@@ -116,7 +88,8 @@ static void free_parked_tasks(struct walker *walker)
 
 static bool is_first_due(const struct walker *walker)
 {
-    return walker->queued && walker->queue[0]->due <= walker_now(walker);
+    const struct agenda_entry *first = agenda_first(&walker->queue);
+    return first && first->due <= walker_now(walker);
 }
 
 /* Parked tasks are looked at only when work runs out: a look for every stir would be quadratic. */
@@ -127,11 +100,16 @@ static bool has_due_task(struct walker *walker)
     return is_first_due(walker);
 }
 
+static bool has_timer(const struct walker *walker)
+{
+    return walker->queue.count && !walker->never_waits;
+}
+
 static void rest(struct walker *walker)
 {
     int64_t now = walker_now(walker);
-    int64_t until =
-        walker->queued ? MIN(walker->queue[0]->due, walker->deadline) : walker->deadline;
+    const struct agenda_entry *first = agenda_first(&walker->queue);
+    int64_t until = first ? MIN(first->due, walker->deadline) : walker->deadline;
     if (walker->clock) {
         walker->clock->sleep_ms(walker->clock, until - now);
         return;
@@ -147,11 +125,11 @@ static void work(struct walker *walker)
     while (walker->is_walking && !walker->is_halted && !walker_is_stopped(walker) &&
            !walker_is_overdue(walker)) {
         if (has_due_task(walker)) {
-            struct task *task = take_first(walker);
+            struct task *task = (struct task *)agenda_take_first(&walker->queue);
             walker->running++;
             task->step(task);
             walker->running--;
-        } else if (walker->running || (walker->queued && !walker->never_waits)) {
+        } else if (walker->running || has_timer(walker)) {
             rest(walker);
         } else {
             break;
@@ -175,8 +153,7 @@ static void hand_over(struct walker *walker)
 {
     if (!walker->is_walking)
         return;
-    bool has_timer = walker->queued && !walker->never_waits;
-    if (!has_due_task(walker) && !has_timer)
+    if (!has_due_task(walker) && !has_timer(walker))
         return;
     pthread_t thread;
     if (walker->idle)
@@ -195,7 +172,8 @@ void walker_run(struct walker *walker)
     for (size_t i = 0; i < walker->thread_count; i++)
         pthread_join(walker->threads[i], NULL);
     pthread_mutex_lock(&walker->lock);
-    walker->thread_count = walker->queued = walker->parked_count = 0;
+    walker->thread_count = walker->parked_count = 0;
+    agenda_release(&walker->queue);
 }
 
 void walker_await(struct walker *walker)
@@ -218,15 +196,35 @@ void walker_announce(struct walker *walker)
     pthread_cond_broadcast(&walker->has_news);
 }
 
+/* When this thread's call began to block; 0 if it has not. */
+static _Thread_local int64_t blocked_since_ms;
+
+/* Whoever else has the lock will see to the queue before it lets go for long. */
+static void hand_over_unless_locked(void *context)
+{
+    struct walker *walker = context;
+    blocked_since_ms = clock_steady_ms();
+    if (pthread_mutex_trylock(&walker->lock) != 0)
+        return;
+    hand_over(walker);
+    pthread_mutex_unlock(&walker->lock);
+}
+
+/* Most calls are answered from memory, sooner than another thread could be woken. */
 void walker_leave(struct walker *walker)
 {
-    hand_over(walker);
+    thread_on_blocking(hand_over_unless_locked, walker);
     pthread_mutex_unlock(&walker->lock);
 }
 
 void walker_enter(struct walker *walker)
 {
+    thread_on_blocking(NULL, NULL);
     pthread_mutex_lock(&walker->lock);
+    if (blocked_since_ms)
+        walker->typical_call_ms +=
+            (clock_steady_ms() - blocked_since_ms - walker->typical_call_ms) / RECENT_CALLS;
+    blocked_since_ms = 0;
 }
 
 bool task_is_always_free(const struct task *task)

@@ -5,30 +5,29 @@
  * holds no thread. */
 #pragma once
 #include "engine/engine.h"
+#include "graph/base/agenda.h"
 
 #include <pthread.h>
 
 /* Embedded first in whatever is to be run. */
 struct task {
+    struct agenda_entry entry;
     void (*step)(struct task *task);
     bool (*is_free)(const struct task *task); /* while it is parked */
-    int64_t due;
-    uint64_t turn;
 };
 
 struct walker {
     pthread_mutex_t lock;
     pthread_cond_t has_work;
     pthread_cond_t has_news;
-    struct task **queue; /* a heap, soonest first */
-    size_t queued;
+    struct agenda queue;
     struct task **parked;
     size_t parked_count;
     pthread_t *threads;
     size_t thread_count;
     size_t running;
     size_t idle;
-    uint64_t turns;
+    int64_t typical_call_ms; /* of late, among those that blocked */
 
     struct engine_clock *clock;
     const atomic_bool *stop;
@@ -67,6 +66,7 @@ void walker_await(struct walker *walker);
 bool walker_await_company(struct walker *walker, size_t present, int64_t deadline_ms);
 void walker_announce(struct walker *walker);
 
+/* Between the two, another thread takes over if this one blocks: see thread_will_block(). */
 void walker_leave(struct walker *walker);
 void walker_enter(struct walker *walker);
 

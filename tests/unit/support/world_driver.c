@@ -143,6 +143,7 @@ static bool on_find(const struct call *call, const struct query *query, struct o
                     struct error *err)
 {
     struct world *world = ACTOR_OF(call->driver, driver)->world;
+    thread_will_block();
     WITH_LOCK(&world->lock);
     if (!world_draw_luck(world, err).replies)
         return false;
@@ -159,6 +160,7 @@ static bool on_read(const struct call *call, const json_t *identity, struct obje
                     struct error *err)
 {
     struct world *world = ACTOR_OF(call->driver, driver)->world;
+    thread_will_block();
     WITH_LOCK(&world->lock);
     if (!world_draw_luck(world, err).replies)
         return false;
@@ -171,6 +173,7 @@ static bool on_look_up(const struct call *call, const json_t *reference, json_t 
                        struct error *err)
 {
     struct world *world = ACTOR_OF(call->driver, driver)->world;
+    thread_will_block();
     WITH_LOCK(&world->lock);
     const char *name = json_text_at(reference, "metadata.name");
     const struct thing *thing = world_find_named(world, (int)(call->kind - kinds), name);
@@ -200,6 +203,7 @@ static bool on_create(const struct call *call, const struct desired *desired, co
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
     struct world *world = actor->world;
+    thread_will_block();
     WITH_LOCK(&world->lock);
     struct luck luck = world_draw_luck(world, err);
     const json_t *spec = json_object_get(desired->fields, "spec");
@@ -253,6 +257,7 @@ static bool on_update(const struct call *call, const struct update *update, stru
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
     struct world *world = actor->world;
+    thread_will_block();
     WITH_LOCK(&world->lock);
     struct luck luck = world_draw_luck(world, err);
     struct thing *thing = world_find(world, update->object->id);
@@ -290,6 +295,7 @@ static bool on_mark(const struct call *call, const struct object *object, const 
                     struct error *err)
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
+    thread_will_block();
     WITH_LOCK(&actor->world->lock);
     struct luck luck = world_draw_luck(actor->world, err);
     struct thing *thing = world_find(actor->world, object->id);
@@ -313,6 +319,7 @@ static bool on_destroy(const struct call *call, const struct object *object,
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
     struct world *world = actor->world;
+    thread_will_block();
     WITH_LOCK(&world->lock);
     struct luck luck = world_draw_luck(world, err);
     struct thing *thing = world_find(world, object->id);
