@@ -23,7 +23,8 @@ struct store_ops {
     bool (*lock)(struct store *store, const char *stack, const char *who, struct store_lock **ret,
                  struct error *err);
     /* Sets each entry of `changes`, or removes it if its value is null: all or none, and durably.
-     * Fails if the lock has passed to another. */
+     * Fails if the lock has passed to another. It may keep the values, so they must not be edited.
+     */
     bool (*commit)(struct store_lock *lock, const json_t *changes, struct error *err);
     /* Optional: `commit`, when nothing more is likely to be written. A store whose locks can be
      * taken up again, provided that nobody has written since, may let go in the same request. */

@@ -2,6 +2,7 @@
 
 #include "graph/base/file.h"
 #include "graph/base/text.h"
+#include "graph/base/thread.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -13,7 +14,7 @@ enum {
     BUSY_TIMEOUT_MS = 60 * 1000,
 };
 
-DEFINE_CLEANUP(sqlite3, sqlite3_close)
+DEFINE_CLEANUP(sqlite3, database_close)
 
 static const char tables[] =
     "CREATE TABLE stacks (name TEXT PRIMARY KEY, checksum INTEGER NOT NULL) WITHOUT ROWID;"
@@ -47,11 +48,27 @@ static bool fail(sqlite3 *database, struct error *err)
     return false;
 }
 
+/* Compiling a statement takes longer than running it, so the database keeps them all. */
+static sqlite3_stmt *compiled_before(sqlite3 *database, const char *sql)
+{
+    sqlite3_stmt *statement = sqlite3_next_stmt(database, NULL);
+    while (statement && !text_equal(sqlite3_sql(statement), sql))
+        statement = sqlite3_next_stmt(database, statement);
+    return statement;
+}
+
+void database_close(sqlite3 *database)
+{
+    for (sqlite3_stmt *statement; database && (statement = sqlite3_next_stmt(database, NULL));)
+        sqlite3_finalize(statement);
+    sqlite3_close(database);
+}
+
 bool database_prepare(sqlite3 *database, const char *sql, const char *const *parameters,
                       sqlite3_stmt **ret, struct error *err)
 {
-    AUTO_STATEMENT *statement = NULL;
-    if (sqlite3_prepare_v2(database, sql, -1, &statement, NULL) != SQLITE_OK)
+    AUTO_STATEMENT *statement = compiled_before(database, sql);
+    if (!statement && sqlite3_prepare_v2(database, sql, -1, &statement, NULL) != SQLITE_OK)
         return fail(database, err);
     for (int i = 0; parameters && parameters[i]; i++)
         if (sqlite3_bind_text(statement, i + 1, parameters[i], -1, SQLITE_STATIC) != SQLITE_OK)
@@ -88,6 +105,7 @@ bool database_run(sqlite3 *database, const char *sql, const char *const *paramet
 
 bool database_begin(sqlite3 *database, enum transaction_mode mode, struct error *err)
 {
+    thread_will_block();
     return database_run(database, mode == TRANSACTION_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", NULL,
                         err);
 }
@@ -104,7 +122,7 @@ bool database_end(sqlite3 *database, bool ok, struct error *err)
 /* The file appears whole or not at all, so an empty one is always known for damage. */
 bool database_create(const char *path, struct error *err)
 {
-    CLEANUP(sqlite3_close_at) sqlite3 *database = NULL;
+    CLEANUP(database_close_at) sqlite3 *database = NULL;
     AUTO_FREE char *sql = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
                                       APPLICATION_ID, FORMAT_VERSION, tables);
     if (sqlite3_open(":memory:", &database) != SQLITE_OK ||
@@ -149,7 +167,7 @@ bool database_open(const char *path, sqlite3 **ret, struct error *err)
 
     /* SQLite may take a relative name that begins "file:" for a URI. */
     AUTO_FREE char *plain = text_format("%s%s", path[0] == '/' ? "" : "./", path);
-    CLEANUP(sqlite3_close_at) sqlite3 *database = NULL;
+    CLEANUP(database_close_at) sqlite3 *database = NULL;
     if (sqlite3_open_v2(plain, &database, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK) {
         errno = sqlite3_system_errno(database);
         return error_set(err, ERROR_STATE, "cannot open %s: %m", path);

@@ -5,15 +5,19 @@
 
 #include <sqlite3.h>
 
-#define AUTO_STATEMENT CLEANUP(sqlite3_finalize_at) sqlite3_stmt
-DEFINE_CLEANUP(sqlite3_stmt, sqlite3_finalize)
+#define AUTO_STATEMENT CLEANUP(sqlite3_reset_at) sqlite3_stmt
+DEFINE_CLEANUP(sqlite3_stmt, sqlite3_reset)
 
 /* Makes an empty database unless the file exists. */
 bool database_create(const char *path, struct error *err) MUST_CHECK;
 /* Gives NULL if there is no such file. The caller closes the result. */
 bool database_open(const char *path, sqlite3 **ret, struct error *err) MUST_CHECK;
 
-/* `parameters` ends with NULL, and its texts must outlive the statement. */
+/* Accepts NULL. */
+void database_close(sqlite3 *database);
+
+/* The statement is the database's, and is lent until it is reset. `parameters` ends with NULL, and
+ * its texts must last as long. */
 bool database_prepare(sqlite3 *database, const char *sql, const char *const *parameters,
                       sqlite3_stmt **ret, struct error *err) MUST_CHECK;
 bool database_step(sqlite3_stmt *statement, bool *has_row, struct error *err) MUST_CHECK;

@@ -81,7 +81,7 @@ static bool write_claimed(struct claim *claim, json_t *head, struct error *err)
     int64_t sent_ms = clock_steady_ms();
     kube_set_metadata(head, "annotations", STATE_LOCKED_BY, json_string(claim->who));
     kube_set_metadata(head, "annotations", STATE_LOCKED_UNTIL,
-                      kube_timestamp(clock_wall_ms() + LIFE_MS));
+                      clock_to_json(clock_wall_ms() + LIFE_MS));
     if (!write_head(claim, head, err))
         return false;
     claim->is_held = true;
@@ -160,13 +160,12 @@ bool claim_commit(struct claim *claim, const json_t *changes, bool lets_go, stru
         !shelf_read_entries(claim->shelf, claim->head, &claim->entries, &claim->recent, err))
         return false;
 
-    json_auto_t *own_changes = json_deep_copy(changes);
     json_auto_t *entries = json_copy(claim->entries);
-    state_apply_changes(entries, own_changes);
+    state_apply_changes(entries, changes);
     int64_t old_snapshot = state_number(claim->head, STATE_SNAPSHOT);
     json_auto_t *recent = json_copy(old_snapshot ? claim->recent : entries);
     if (old_snapshot)
-        json_object_update(recent, own_changes);
+        json_object_update(recent, (json_t *)changes);
 
     json_auto_t *head = kube_copy(claim->head);
     if (!fill_head(claim->shelf, head, entries, recent, err))

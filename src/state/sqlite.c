@@ -293,7 +293,7 @@ static void close_store(struct store *base)
 {
     struct sqlite_store *store = (struct sqlite_store *)base;
     bool is_to_go = is_unused(store);
-    sqlite3_close(store->database);
+    database_close(store->database);
     if (is_to_go)
         folder_remove(&store->folder, (const char *const[]){DATABASE_FILE "-journal", DATABASE_FILE,
                                                             LOCKS_FOLDER, NULL});
