@@ -59,7 +59,7 @@ char *document_key(const struct kube_resource *resource, const char *namespace, 
 
 static void fill(struct copy *copy, json_t *object)
 {
-    json_put(object, "metadata.managedFields", NULL);
+    json_put(object, KUBE_MANAGED_FIELDS, NULL);
     kube_set_metadata(object, "annotations", KUBE_LAST_APPLIED, NULL);
     free(copy->text);
     copy->text = json_text_write(object, 0);
@@ -336,7 +336,8 @@ static bool send_patch(struct documents *documents, struct document *document, c
                                    .path = path,
                                    .query = "fieldManager=" KUBE_FIELD_MANAGER "-controller",
                                    .body = patch,
-                                   .content_type = content_type};
+                                   .content_type = content_type,
+                                   .unneeded = KUBE_MANAGED_FIELDS};
     json_t *written = NULL;
     begin_write(documents, key);
     bool is_done = kube_call(documents->kube, &request, &written, err);

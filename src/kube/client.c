@@ -85,6 +85,7 @@ static bool address(struct kube *kube, const struct kube_request *request, struc
                 .skips_verification = json_is_true(json_at(cluster, "insecure-skip-tls-verify"))},
         .proxy = json_text_at(cluster, "proxy-url"),
         .timeout_ms = request->timeout_ms,
+        .ignores_reply_headers = true,
     };
     return ret->http.body_length <= BODY_LIMIT ||
            error_set(err, ERROR_LIMIT, "it is larger than the 3 MiB that a cluster accepts");
@@ -157,7 +158,7 @@ static bool send_once(struct kube *kube, const struct kube_request *request,
     if (reply->status / 100 == 2)
         return true;
 
-    json_auto_t *status = json_loads(buffer_text(&reply->body), 0, NULL);
+    json_auto_t *status = json_text_read(buffer_text(&reply->body), reply->body.length, 0);
     kube_refuse(reply->status, status, err);
     if (err->kind == ERROR_CREDENTIALS)
         kube_credentials_reject(&kube->credentials, outgoing.credentials);
@@ -203,7 +204,8 @@ bool kube_call(struct kube *kube, const struct kube_request *request, json_t **r
     if (!ret)
         return true;
 
-    json_auto_t *body = json_text_read(buffer_text(&reply.body), reply.body.length, 0);
+    json_auto_t *body =
+        json_text_skim(buffer_text(&reply.body), reply.body.length, request->unneeded);
     if (!json_is_object(body))
         return error_set(err, request->method ? ERROR_UNCERTAIN : ERROR_FAILED,
                          "the cluster's answer to %s is not a JSON object", request->path);

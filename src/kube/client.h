@@ -15,6 +15,9 @@
 #define KUBE_METADATA KUBE_AS("PartialObjectMetadata")
 #define KUBE_METADATA_LIST KUBE_AS("PartialObjectMetadataList")
 
+/* Often half of an object, and of use only to the driver. */
+#define KUBE_MANAGED_FIELDS "metadata.managedFields"
+
 struct kube_request {
     const char *method; /* NULL is GET */
     const char *path;   /* escaped */
@@ -23,6 +26,7 @@ struct kube_request {
     const char *content_type; /* NULL is JSON */
     const char *accept;       /* NULL is JSON */
     const char *user;         /* to impersonate; may be NULL */
+    const char *unneeded;     /* in the reply, as for json_text_skim(); may be NULL */
     bool is_unrepeatable;     /* sent again only if it certainly had no effect */
     bool is_sent_once;        /* the caller has its own way of trying again */
     int64_t timeout_ms;       /* for each try; 0 is 60 seconds */

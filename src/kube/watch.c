@@ -62,6 +62,7 @@ static bool list(struct watch *watch, struct error *err)
         .path = watch->path,
         .query = query.data,
         .accept = watch->options.is_metadata_only ? KUBE_METADATA_LIST : NULL,
+        .unneeded = "items." KUBE_MANAGED_FIELDS,
         .is_sent_once = true,
     };
     watch->options.notify(watch->options.context, WATCH_LISTING, NULL);
@@ -75,7 +76,7 @@ static bool list(struct watch *watch, struct error *err)
 
 static bool take_event(struct watch *watch, const char *line, struct error *err)
 {
-    json_auto_t *event = json_text_read(line, strlen(line), 0);
+    json_auto_t *event = json_text_skim(line, strlen(line), "object." KUBE_MANAGED_FIELDS);
     const char *type = json_text_at(event, "type");
     json_t *object = json_object_get(event, "object");
     if (!type)

@@ -16,7 +16,7 @@ struct watch_options {
     const char *selector; /* of labels; may be NULL */
     bool is_metadata_only;
 
-    /* `object` is borrowed, and NULL for the first three events. */
+    /* `object` is borrowed, may lack its managedFields, and is NULL for the first three events. */
     void (*notify)(void *context, enum watch_event event, json_t *object);
     /* It will try again by itself. */
     void (*fail)(void *context, const struct error *err);

@@ -21,7 +21,9 @@ static bool get(const struct shelf *shelf, const struct kube_resource *resource,
                 json_t **ret, struct error *err)
 {
     AUTO_FREE char *path = kube_path(resource, shelf->namespace, name);
-    return kube_get(shelf->kube, &(struct kube_request){.path = path}, ret, err);
+    return kube_get(shelf->kube,
+                    &(struct kube_request){.path = path, .unneeded = KUBE_MANAGED_FIELDS}, ret,
+                    err);
 }
 
 /* Replaces an object that has a version, and creates any other. Gives its metadata. */
@@ -30,8 +32,11 @@ static bool put(const struct shelf *shelf, const struct kube_resource *resource,
 {
     bool exists = json_at(object, "metadata.resourceVersion");
     AUTO_FREE char *path = kube_path(resource, shelf->namespace, exists ? kube_name(object) : NULL);
-    struct kube_request request = {
-        .method = exists ? "PUT" : "POST", .path = path, .body = object, .accept = KUBE_METADATA};
+    struct kube_request request = {.method = exists ? "PUT" : "POST",
+                                   .path = path,
+                                   .body = object,
+                                   .accept = KUBE_METADATA,
+                                   .unneeded = KUBE_MANAGED_FIELDS};
     return kube_call(shelf->kube, &request, ret, err);
 }
 
@@ -85,7 +90,7 @@ bool shelf_read_head(const struct shelf *shelf, const char *stack, json_t **ret,
     json_auto_t *head = NULL;
     if (!get(shelf, &secrets, name, &head, err) || (head && !state_head_check(head, stack, err)))
         return false;
-    json_put(head, "metadata.managedFields", NULL);
+    json_put(head, KUBE_MANAGED_FIELDS, NULL);
     *ret = TAKE(head) ?: state_head_new(stack);
     return true;
 }
