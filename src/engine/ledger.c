@@ -41,9 +41,9 @@ static void add_indexed(const struct ledger *ledger, const char *aspect, const c
     }
 }
 
-static size_t position_of(const struct ledger *ledger, const struct record *record)
+static size_t position_of(const struct ledger *ledger, const char *token)
 {
-    return (size_t)json_integer_value(json_array_get(index_get(ledger, "token", record->token), 0));
+    return (size_t)json_integer_value(json_array_get(index_get(ledger, "token", token), 0));
 }
 
 static size_t append_record(struct ledger *ledger, struct record *record)
@@ -113,6 +113,7 @@ void ledger_release(struct ledger *ledger)
     record_list_release(&ledger->dirty);
     json_decref(ledger->heading);
     json_decref(ledger->index);
+    json_decref(ledger->dependents);
     *ledger = (struct ledger){0};
 }
 
@@ -128,8 +129,39 @@ void ledger_add(struct ledger *ledger, struct record *record)
     ledger_touch(ledger, record);
 }
 
+static void index_dependencies(struct ledger *ledger, const struct record *record)
+{
+    for (size_t i = 0; i < json_array_size(record->dependencies); i++) {
+        const char *token = json_string_value(json_array_get(record->dependencies, i));
+        if (!json_object_get(ledger->dependents, token))
+            json_object_set_new(ledger->dependents, token, json_object());
+        json_object_set_new(json_object_get(ledger->dependents, token), record->token, json_true());
+    }
+}
+
+/* Most runs merge nothing, and one that finds every object gone merges every record. */
+static struct record_list dependents_of(struct ledger *ledger, const struct record *record)
+{
+    if (!ledger->dependents) {
+        ledger->dependents = json_object();
+        for (size_t i = 0; i < ledger->records.count; i++)
+            index_dependencies(ledger, ledger->records.items[i]);
+    }
+    struct record_list list = {0};
+    const char *token;
+    json_t *member;
+    json_object_foreach (json_object_get(ledger->dependents, record->token), token, member) {
+        struct record *dependent = ledger->records.items[position_of(ledger, token)];
+        if (json_strings_have(dependent->dependencies, record->token))
+            record_list_add(&list, dependent);
+    }
+    return list;
+}
+
 void ledger_touch(struct ledger *ledger, struct record *record)
 {
+    if (ledger->dependents)
+        index_dependencies(ledger, record);
     if (!record->is_dirty)
         record_list_add(&ledger->dirty, record);
     record->is_dirty = true;
@@ -144,9 +176,10 @@ void ledger_set_status(struct ledger *ledger, struct record *record, enum record
 void ledger_merge(struct ledger *ledger, struct record *from, const struct record *to)
 {
     ledger_set_status(ledger, from, RECORD_GONE);
-    for (size_t i = 0; i < ledger->records.count; i++) {
-        struct record *dependent = ledger->records.items[i];
-        if (dependent == to || !json_strings_have(dependent->dependencies, from->token))
+    AUTO_RECORDS dependents = dependents_of(ledger, from);
+    for (size_t i = 0; i < dependents.count; i++) {
+        struct record *dependent = dependents.items[i];
+        if (dependent == to)
             continue;
         slot_take(&dependent->dependencies, json_copy(dependent->dependencies));
         json_strings_add(dependent->dependencies, to->token);
@@ -167,7 +200,7 @@ void ledger_bind(struct ledger *ledger, struct record *record, const struct obje
     slot_copy_text(&record->id, object->id);
     if (object->key)
         slot_share(&record->key, object->key);
-    index_add(ledger, "id", record->id, position_of(ledger, record));
+    index_add(ledger, "id", record->id, position_of(ledger, record->token));
     ledger_touch(ledger, record);
 
     AUTO_RECORDS namesakes = {0};
@@ -183,7 +216,7 @@ void ledger_bind(struct ledger *ledger, struct record *record, const struct obje
 void ledger_move(struct ledger *ledger, struct record *record, const char *node)
 {
     slot_copy_text(&record->node, node);
-    index_add(ledger, "node", record->node, position_of(ledger, record));
+    index_add(ledger, "node", record->node, position_of(ledger, record->token));
     ledger_touch(ledger, record);
 }
 

@@ -21,6 +21,8 @@ struct ledger {
     size_t stored_count;        /* how many of them, at the front, came from the store */
     struct record_list dirty;
     json_t *index; /* {label: [position in records]}, with stale positions among them */
+    /* {token: {token of a record that rests or rested on it: true}}; NULL until the first merge. */
+    json_t *dependents;
 };
 
 /* `entries` must have a heading. On failure the ledger is still to be released. */
