@@ -3,6 +3,7 @@
 #include "cli/signature.h"
 #include "cli/view/actions.h"
 #include "cli/view/values.h"
+#include "graph/base/clock.h"
 #include "graph/base/json.h"
 #include "graph/base/json_text.h"
 #include "graph/base/text.h"
@@ -114,11 +115,11 @@ bool revision_begin(struct session *session, const json_t *snapshot, struct erro
     if (value_is(newest, "snapshot", text))
         return true;
 
-    AUTO_FREE char *now = current_time();
     AUTO_FREE char *actor = current_actor();
-    json_auto_t *revision = json_pack("{s:i, s:I, s:s, s:s, s:s, s:s}", "version", FORMAT_VERSION,
-                                      "revision", revision_number(newest) + 1, "time", now, "by",
-                                      actor, "result", "started", "snapshot", text);
+    json_auto_t *revision =
+        json_pack("{s:i, s:I, s:o, s:s, s:s, s:s}", "version", FORMAT_VERSION, "revision",
+                  revision_number(newest) + 1, "time", clock_to_json(clock_wall_ms()), "by", actor,
+                  "result", "started", "snapshot", text);
     return slot_write(session, slot_to_reuse(session), revision, err);
 }
 

@@ -4,6 +4,7 @@
 #include "aws/driver/aws_driver.h"
 #include "cli/interrupt.h"
 #include "cli/signature.h"
+#include "graph/base/clock.h"
 #include "graph/base/text.h"
 #include "graph/manifest.h"
 #include "net/http.h"
@@ -150,9 +151,10 @@ struct session *services_open(struct services *services, const char *stack, enum
     AUTO_FREE char *who = NULL;
     if (access == ACCESS_WRITE) {
         AUTO_FREE char *actor = current_actor();
-        AUTO_FREE char *now = current_time();
+        json_auto_t *now = clock_to_json(clock_wall_ms());
         who = text_format("%s (stackctl %s, pid %d, since %s)", actor,
-                          services->invocation->arguments.command->name, getpid(), now);
+                          services->invocation->arguments.command->name, getpid(),
+                          json_string_value(now));
     }
 
     struct session *session = NULL;

@@ -4,7 +4,6 @@
 
 #include <limits.h>
 #include <pwd.h>
-#include <time.h>
 #include <unistd.h>
 
 char *current_actor(void)
@@ -15,13 +14,4 @@ char *current_actor(void)
     AUTO_FREE char *actor =
         user ? text_format("%s@%s", user->pw_name, host) : text_format("%u@%s", getuid(), host);
     return text_mend_utf8(actor);
-}
-
-char *current_time(void)
-{
-    char text[32] = "";
-    time_t now = time(NULL);
-    struct tm parts;
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
-    return text_copy(text);
 }

@@ -3,7 +3,6 @@
 #include "graph/base/clock.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
-#include "kube/timestamp.h"
 
 enum { ERRORS_SHOWN = 5 };
 
@@ -32,7 +31,7 @@ void condition_add(json_t *conditions, const json_t *object, struct condition co
                           json_pack("{s:s, s:s, s:s*, s:s*, s:o, s:O*}", "type", condition.type,
                                     "status", condition.status, "reason", condition.reason,
                                     "message", condition.message, "lastTransitionTime",
-                                    since ?: kube_timestamp(clock_wall_ms()), "observedGeneration",
+                                    since ?: clock_to_json(clock_wall_ms()), "observedGeneration",
                                     json_at(object, "metadata.generation")));
 }
 

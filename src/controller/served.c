@@ -6,7 +6,6 @@
 #include "graph/project.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
-#include "kube/timestamp.h"
 
 #include <string.h>
 
@@ -115,7 +114,7 @@ void record_event(const struct controller *controller, const json_t *object, con
     static const struct kube_resource events = {"v1", "Event", "events", true};
     char short_message[EVENT_MESSAGE_LIMIT];
     text_copy_into(short_message, sizeof(short_message), message);
-    json_auto_t *now = kube_timestamp(clock_wall_ms());
+    json_auto_t *now = clock_to_json(clock_wall_ms());
     json_auto_t *subject =
         json_pack("{s:O, s:O, s:s*, s:s, s:O}", "apiVersion", json_at(object, "apiVersion"), "kind",
                   json_at(object, "kind"), "namespace", kube_namespace(object), "name",

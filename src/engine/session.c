@@ -7,16 +7,6 @@
 /* Long enough for `apply --yes`, and too short for a person who went away from the prompt. */
 enum { SIGHTING_LIFE_MS = 30 * 1000 };
 
-static json_t *timestamp(int64_t wall_ms)
-{
-    time_t seconds = wall_ms / 1000;
-    struct tm parts;
-    char text[sizeof "2000-01-01T00:00:00Z"];
-    if (!gmtime_r(&seconds, &parts) || !strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts))
-        return json_null();
-    return json_string(text);
-}
-
 /* A restored backup must not act as the original, which may still be running. */
 static void disown_copy(struct session *session)
 {
@@ -91,7 +81,7 @@ void session_stamp(const struct session *session, json_t *changes, int64_t now)
     json_t *heading = json_object_get(changes, HEADING_ENTRY);
     json_int_t serial = json_integer_value(json_object_get(stored, "serial"));
     json_put(heading, "serial", json_integer(serial + 1));
-    json_put(heading, "updated", timestamp(now));
+    json_put(heading, "updated", clock_to_json(now));
     json_put(heading, "location", json_string(session->engine->store->location));
     json_object_update_missing(changes, session->discards);
 }
@@ -202,9 +192,9 @@ const json_t *session_views(const struct session *session)
 
 static json_t *describe_retained(const struct record *record)
 {
-    return json_pack("{s:s, s:s, s:s, s:O?, s:o, s:s*}", "node", record->node, "kind", record->kind,
-                     "id", record->id, "place", json_object_get(record->place, "at"), "since",
-                     timestamp(record->since), "why", record->why);
+    return json_pack("{s:s, s:s, s:s, s:O?, s:o?, s:s*}", "node", record->node, "kind",
+                     record->kind, "id", record->id, "place", json_object_get(record->place, "at"),
+                     "since", clock_to_json(record->since), "why", record->why);
 }
 
 json_t *session_summary(const struct session *session)

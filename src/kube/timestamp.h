@@ -3,8 +3,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-/* New strings: to the second, and to the microsecond as Leases and Events want it. */
-json_t *kube_timestamp(int64_t wall_ms);
+/* As clock_to_json(), but to the microsecond, as Leases want it. */
 json_t *kube_precise_timestamp(int64_t wall_ms);
 
 /* Milliseconds since the epoch, to the second; 0 if `text` is NULL or no time. */
