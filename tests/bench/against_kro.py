@@ -91,11 +91,14 @@ def measure_instances(place, count):
     kind = place.define(application())
     time.sleep(NEW_KIND_SECONDS)
     names = [f"app{index}" for index in range(count)]
+    idle = place.daemon.resident_mib
     cpu, server_cpu = place.daemon.cpu_seconds, place.server_cpu_seconds
     figures = {
         "seconds": deploy(place, kind, names),
         "CPU s": place.daemon.cpu_seconds - cpu,
         "peak MiB": place.daemon.peak_mib,
+        "idle MiB": idle,
+        "mapped MiB": place.daemon.mapped_mib,
         "API server and etcd CPU s": place.server_cpu_seconds - server_cpu,
     }
     for child in CHILD_KINDS:

@@ -72,6 +72,18 @@ class Daemon:
 
     @property
     def peak_mib(self):
+        return self._mib("VmHWM")
+
+    @property
+    def resident_mib(self):
+        return self._mib("VmRSS")
+
+    @property
+    def mapped_mib(self):
+        """The resident pages of the program's and its libraries' files."""
+        return self._mib("RssFile")
+
+    def _mib(self, name):
         assert self._process.poll() is None, "the program has ended"
         lines = Path(f"/proc/{self._process.pid}/status").read_text().splitlines()
-        return next(int(it.split()[1]) for it in lines if it.startswith("VmHWM:")) / KIB_IN_MIB
+        return next(int(it.split()[1]) for it in lines if it.startswith(f"{name}:")) / KIB_IN_MIB
