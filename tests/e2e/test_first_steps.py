@@ -71,3 +71,10 @@ def test_a_first_run_that_writes_nothing_leaves_nothing(stackctl, moto):
     stackctl.apply("-f", "stack.yaml", env={"AWS_ACCESS_KEY_ID": None}, status=1)
     assert "--yes" in stackctl("apply", "-f", "stack.yaml", status=1).stderr
     assert [it.name for it in stackctl.folder.iterdir()] == ["stack.yaml"]
+
+
+@pytest.mark.optimised
+def test_a_first_check_prints_nothing_but_its_answer(stackctl):
+    stackctl("init")
+    result = stackctl("validate", "-f", "stack.yaml", "-o", "json")
+    assert (result.json["ok"], result.stderr) == (True, "")

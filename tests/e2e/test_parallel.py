@@ -6,7 +6,7 @@ from support import nodes, platform
 from support.checks import assert_settled, calls_to
 from support.manifests import graph
 
-pytestmark = pytest.mark.threads
+pytestmark = [pytest.mark.threads, pytest.mark.optimised]
 
 QUEUES = graph("many", *(nodes.queue(f"q{index}", queueName=f"q{index}") for index in range(12)))
 

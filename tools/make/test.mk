@@ -18,7 +18,7 @@ LIBRARIES := $(TSAN_SUPPORT) -Wl,--wrap=json_set_alloc_funcs,--export-dynamic $(
 $(OUT)/libstackctl.a: $(TSAN_SUPPORT)
 endif
 
-.PHONY: test test-tools asan-binary e2e threads sweep conformance conformance-stacks
+.PHONY: test test-tools asan-binary e2e threads optimised sweep conformance conformance-stacks
 test-tools: python-tools
 
 test: test-tools ## Install the test tools, then run every test under the sanitizers
@@ -26,6 +26,7 @@ test: test-tools ## Install the test tools, then run every test under the saniti
 	@$(MAKE) histories HISTORIES=2000
 	@$(MAKE) e2e
 	@$(MAKE) threads
+	@$(MAKE) optimised
 
 asan-binary: test-tools
 	@$(MAKE) VARIANT=asan all
@@ -38,6 +39,11 @@ threads: export MODEL_HISTORIES = 20
 threads: test-tools ## Run the threaded tests under ThreadSanitizer
 	@$(FIXED_ADDRESSES) $(MAKE) --output-sync=target VARIANT=tsan UNIT="$(THREADED_UNIT)" all run-unit
 	STACKCTL=build/tsan/stackctl $(FIXED_ADDRESSES) $(PYTEST_PARALLEL) -m threads
+
+# Only this build has the real allocator.
+optimised: test-tools ## Run a few end-to-end tests with the optimised binary
+	@$(MAKE) VARIANT=release all
+	STACKCTL=build/stackctl $(PYTEST_PARALLEL) -m optimised
 
 sweep: asan-binary ## Kill stackctl at every request, and drop every reply, of a stack's whole life
 	SWEEP=all $(PYTEST_PARALLEL) -rP tests/e2e/test_sweep.py
