@@ -1,12 +1,15 @@
 """The manual is true: its tutorial runs, and what it links to or names exists."""
 
 import re
+import shlex
 import subprocess
 import sys
 
 from support.binary import ROOT, SANITIZER_REPORT
 from support.manual import PAGES, anchors, blocks, links
 from support.waiting import DEADLINE_SECONDS
+
+README = ROOT / "README.md"
 
 
 def matches(shown, printed):
@@ -57,11 +60,36 @@ def test_the_tutorial_prints_what_it_shows(stackctl, moto):
     assert "QueueUrls" not in moto.client("sqs").list_queues()
 
 
-def test_the_stack_in_the_readme_applies(stackctl, moto):
-    (text,) = [text for language, text in blocks(ROOT / "README.md") if language == "yaml"]
-    subnet = stackctl.apply("-f", stackctl.write("stack.yaml", text)).outputs["subnet"]
-    (found,) = moto.client("ec2").describe_subnets(SubnetIds=[subnet])["Subnets"]
-    assert found["CidrBlock"] == "10.0.1.0/24"
+def test_the_commands_in_the_readme_work_on_its_stack(stackctl, moto):
+    shown = blocks(README)
+    (stack,) = [text for language, text in shown if language == "yaml"]
+    stackctl.write("stack.yaml", stack)
+    lines = "".join(text for language, text in shown if language == "sh").splitlines()
+    validate, apply, delete = (
+        shlex.split(it, comments=True)[1:] for it in lines if it.startswith("stackctl ")
+    )
+
+    def subnets():
+        wanted = [{"Name": "cidr-block", "Values": ["10.0.1.0/24"]}]
+        return [it["SubnetId"] for it in ec2.describe_subnets(Filters=wanted)["Subnets"]]
+
+    ec2 = moto.client("ec2")
+    assert stackctl(*validate).calls == []
+    subnet = stackctl(*apply, "--yes", "-o", "json").outputs["subnet"]
+    assert subnets() == [subnet]
+    stackctl(*delete, "--yes")
+    assert subnets() == []
+
+
+def test_the_figures_in_the_readme_have_a_source(stackctl):
+    def figures(text):
+        return set(re.findall(r"\d+(?:[.,/]\d+)*", text))
+
+    text = README.read_text()
+    assert f"The {len(stackctl('kinds', '-o', 'json').json['kinds'])} AWS kinds" in text
+    headline = figures(text.partition("## Speed")[2].partition("## ")[0])
+    assert headline
+    assert headline <= figures((ROOT / "docs/performance.md").read_text())
 
 
 def test_every_link_leads_somewhere():
@@ -74,7 +102,7 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_readme_links_every_page():
-    linked = {target for target, _ in links(ROOT / "README.md")}
+    linked = {target for target, _ in links(README)}
     assert set(ROOT.glob("docs/*.md")) - linked == set()
 
 
