@@ -155,6 +155,28 @@ void json_strings_add(json_t *strings, const char *text)
         json_array_append_new(strings, json_string(text));
 }
 
+static int by_text(const void *left, const void *right)
+{
+    return strcmp(json_string_value(*(json_t *const *)left),
+                  json_string_value(*(json_t *const *)right));
+}
+
+json_t *json_strings_sorted(const json_t *strings)
+{
+    AUTO_FREE json_t **items =
+        (json_t **)memory_allocate(json_array_size(strings), sizeof(json_t *));
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(strings); i++)
+        if (json_is_string(json_array_get(strings, i)))
+            items[count++] = json_array_get(strings, i);
+    qsort((void *)items, count, sizeof(json_t *), by_text);
+
+    json_t *sorted = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append(sorted, items[i]);
+    return sorted;
+}
+
 char *json_strings_join(const json_t *strings, const char *separator)
 {
     AUTO_BUFFER joined = {0};

@@ -55,6 +55,12 @@ void text_copy_into(char *destination, size_t size, const char *text)
     destination[length] = '\0';
 }
 
+void text_make_lower(char *text)
+{
+    for (; *text; text++)
+        *text = (char)tolower((unsigned char)*text);
+}
+
 bool text_equal(const char *left, const char *right)
 {
     return left && right ? strcmp(left, right) == 0 : left == right;

@@ -13,6 +13,9 @@ char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0) NEVE
 /* Cuts what does not fit, at a character boundary. */
 void text_copy_into(char *destination, size_t size, const char *text);
 
+/* In place, and only ASCII letters. */
+void text_make_lower(char *text);
+
 /* These accept NULL for `text`, `left` and `right`; NULL equals only NULL. */
 bool text_equal(const char *left, const char *right);
 bool text_starts_with(const char *text, const char *prefix);

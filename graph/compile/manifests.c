@@ -4,8 +4,6 @@
 #include "graph/limits.h"
 #include "graph/manifest.h"
 
-#include <ctype.h>
-
 /* What tells a manifest from others of its kind and name. */
 struct qualifiers {
     char *short_id;
@@ -22,8 +20,7 @@ static void qualifiers_release(struct qualifiers *qualifiers)
 static char *lower_kind(const json_t *manifest)
 {
     char *kind = text_copy(json_text_at(manifest, "kind"));
-    for (char *at = kind; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    text_make_lower(kind);
     return kind;
 }
 

@@ -8,7 +8,6 @@
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* Keeps the links linear in the members, however many go by one alias. */
@@ -48,8 +47,7 @@ static char *reference_alias(const char *kind, size_t length, const char *namesp
                              const char *name)
 {
     AUTO_FREE char *lower = text_copy_part(kind, length);
-    for (char *at = lower; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    text_make_lower(lower);
     return catalog_alias("services.k8s.aws", lower, namespace, name);
 }
 

@@ -148,18 +148,13 @@ static bool translate_text(struct translation *translation, const char *text, co
     return true;
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static json_t *translate_mapping(struct translation *translation, const json_t *fields,
                                  struct buffer *path)
 {
     json_t *properties = json_object();
     json_t *schema = json_pack("{s:s, s:o}", "type", "object", "properties", properties);
-    AUTO_FREE const char **required = NULL;
-    size_t required_count = 0, length = path->length;
+    json_auto_t *required = json_array();
+    size_t length = path->length;
     bool has_default = false;
 
     const char *name;
@@ -172,19 +167,15 @@ static json_t *translate_mapping(struct translation *translation, const json_t *
         has_default |= json_object_get(property, "default") != NULL;
         json_object_set_new(properties, name, property);
         if (is_required)
-            *APPEND(required, required_count) = name;
+            json_array_append_new(required, json_string(name));
     }
-    if (!required) {
+    if (!json_array_size(required)) {
         /* So that the defaults within apply even if the whole mapping is left out. */
         if (has_default)
             json_object_set_new(schema, "default", json_object());
         return schema;
     }
-    qsort((void *)required, required_count, sizeof *required, compare_texts);
-    json_t *names = json_array();
-    for (size_t i = 0; i < required_count; i++)
-        json_array_append_new(names, json_string(required[i]));
-    json_object_set_new(schema, "required", names);
+    json_object_set_new(schema, "required", json_strings_sorted(required));
     return schema;
 }
 

@@ -4,7 +4,6 @@
 #include "graph/base/text.h"
 #include "graph/base/wipe.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define BLANKS " \t\r"
@@ -49,8 +48,7 @@ static bool read_setting(struct reader *reader, char *line, size_t indent)
     if (!reader->section || !value || !*key)
         return false;
     value = trimmed(value);
-    for (char *at = key; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    text_make_lower(key);
 
     bool is_nested = reader->outer && indent > reader->outer_indent;
     AUTO_FREE char *name = is_nested ? text_format("%s.%s", reader->outer, key) : text_copy(key);

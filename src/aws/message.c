@@ -3,13 +3,10 @@
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 
-#include <ctype.h>
-
 void aws_message_set_header(struct aws_message *message, const char *name, const char *value)
 {
     AUTO_FREE char *lower = text_copy(name);
-    for (char *at = lower; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    text_make_lower(lower);
     if (!message->headers)
         message->headers = json_object();
     json_object_set_new(message->headers, lower, json_string_nocheck(value));

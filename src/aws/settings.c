@@ -5,7 +5,6 @@
 #include "graph/base/text.h"
 #include "graph/base/wipe.h"
 
-#include <ctype.h>
 #include <pwd.h>
 #include <string.h>
 #include <strings.h>
@@ -158,8 +157,7 @@ const char *aws_settings_endpoint(const struct aws_settings *settings,
         return in_environment;
 
     AUTO_FREE char *key = text_format("%s.endpoint_url", service->id);
-    for (char *at = key; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    text_make_lower(key);
     const json_t *services =
         aws_settings_section(settings, "services", profile_setting(settings, "services"));
     return either(json_string_value(json_object_get(services, key)),

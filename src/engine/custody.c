@@ -18,26 +18,15 @@ json_t *custody_marks(const struct job *job, const struct record *record)
     return marks_for(job->effort.run->session->name, ledger_holder(ledger_of(job)), record, false);
 }
 
-static int by_text(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* Sorted, so that a record does not change with the order in which jobs happened to run. */
 static json_t *sorted_keys(const json_t *set)
 {
-    size_t count = 0;
-    AUTO_FREE const char **keys = memory_allocate(json_object_size(set), sizeof(char *));
+    json_auto_t *keys = json_array();
     const char *key;
     json_t *member;
     json_object_foreach ((json_t *)set, key, member)
-        keys[count++] = key;
-    qsort(keys, count, sizeof(char *), by_text);
-
-    json_t *sorted = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(sorted, json_string(keys[i]));
-    return sorted;
+        json_array_append_new(keys, json_string(key));
+    return json_strings_sorted(keys);
 }
 
 static void add_all(json_t *set, const json_t *texts)

@@ -132,8 +132,8 @@ static json_t *generate_name(const struct job *job)
         stem_length--;
     AUTO_FREE char *name =
         text_format("%.*s-%.*s%s", (int)stem_length, stem, NAME_SUFFIX_DIGITS, hash, ending);
-    for (char *at = name; *at && (kind->traits & KIND_NAME_IS_LOWER_CASE); at++)
-        *at = (char)tolower((unsigned char)*at);
+    if (kind->traits & KIND_NAME_IS_LOWER_CASE)
+        text_make_lower(name);
     return json_string(name);
 }
 

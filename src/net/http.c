@@ -69,8 +69,7 @@ static void store_header(json_t *headers, const char *bytes, size_t length)
     if (!value)
         return;
     *value++ = '\0';
-    for (char *at = line; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    text_make_lower(line);
     AUTO_FREE char *text = text_mend_utf8(value + strspn(value, " \t"));
     if (!placeholder_key_is_reserved(line))
         json_object_set_new(headers, line, json_string(text));

@@ -92,6 +92,14 @@ static void an_agenda_gives_the_soonest_and_then_the_oldest(void **state)
     agenda_release(&agenda);
 }
 
+static void strings_are_sorted_bytewise(void **state)
+{
+    json_auto_t *mixed = json_pack("[s, i, s, s, s]", "b", 1, "a-b", "B", "a");
+    json_auto_t *sorted = json_strings_sorted(mixed);
+    AUTO_FREE char *text = json_strings_join(sorted, " ");
+    assert_string_equal(text, "B a a-b b");
+}
+
 static void count_call(void *count)
 {
     ++*(int *)count;
@@ -130,6 +138,7 @@ int main(void)
         cmocka_unit_test(base64_refuses_what_is_not_base64),
         cmocka_unit_test(only_close_words_are_suggested),
         cmocka_unit_test(an_agenda_gives_the_soonest_and_then_the_oldest),
+        cmocka_unit_test(strings_are_sorted_bytewise),
         cmocka_unit_test(a_thread_tells_once_that_it_blocks),
         cmocka_unit_test(a_helper_inherits_no_open_file),
     };

@@ -3,8 +3,6 @@
 #include "aws/driver/operations.h"
 #include "graph/base/placeholder.h"
 
-#include <ctype.h>
-
 /* An expression can give a whole object, whose members the compiler has never seen. */
 static bool refuse_strangers(const json_t *schema, const json_t *value, const char *path,
                              struct error *err)
@@ -64,8 +62,7 @@ static void apply_common_forms(struct aws_task *task, const struct lifecycle *li
     const char *name = name_path ? json_text_at(task->spec, name_path) : NULL;
     if (name && (task->table->traits & KIND_NAME_IS_LOWER_CASE)) {
         AUTO_FREE char *lowered = text_copy(name);
-        for (char *at = lowered; *at; at++)
-            *at = (char)tolower((unsigned char)*at);
+        text_make_lower(lowered);
         json_put(task->spec, name_path, json_string(lowered));
     }
 }

@@ -8,11 +8,6 @@
 #define ALIASES CONFIG "aliases.items"
 #define SUMMARIES "distributionList.items"
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* No two distributions can have an alias in common, in any account. */
 static json_t *make_key(const json_t *spec)
 {
@@ -20,17 +15,11 @@ static json_t *make_key(const json_t *spec)
     if (json_is_blank(aliases) || unknown_within(aliases))
         return json_is_blank(aliases) ? NULL : json_pack("{sO}", ALIASES, aliases);
 
-    AUTO_FREE const char **names =
-        (const char **)memory_allocate(json_array_size(aliases), sizeof(char *));
-    size_t count = 0;
+    json_auto_t *names = json_array();
     for (size_t i = 0; i < json_array_size(aliases); i++)
         if (json_is_string(json_array_get(aliases, i)))
-            names[count++] = json_string_value(json_array_get(aliases, i));
-    qsort((void *)names, count, sizeof(char *), compare_texts);
-    json_t *sorted = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_strings_add(sorted, names[i]);
-    return json_pack("{so}", ALIASES, sorted);
+            json_strings_add(names, json_string_value(json_array_get(aliases, i)));
+    return json_pack("{so}", ALIASES, json_strings_sorted(names));
 }
 
 static bool share_alias(const json_t *old_spec, const json_t *new_spec)
