@@ -56,7 +56,7 @@ static struct catalog combined_catalog(struct services *services)
     return catalog;
 }
 
-/* A run holds a lock for each of its stacks, and a connection for each call in flight. */
+/* A run holds a lock for each of its stacks, and three descriptors for each call in flight. */
 static void allow_many_files(void)
 {
     struct rlimit limit;

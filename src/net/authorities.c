@@ -6,6 +6,7 @@
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <string.h>
 #include <sys/stat.h>
 
 /* Kept for the life of the process, which knows of one or two. */
@@ -79,7 +80,22 @@ static void examine_libcurl(void)
     libcurl.has_our_openssl = text_starts_with(build->ssl_version, ours);
 }
 
-void authorities_trust(CURL *handle, const char *path)
+static bool is_tls_url(const char *url)
+{
+    return url && strncasecmp(url, "https:", strlen("https:")) == 0;
+}
+
+static bool may_reach_proxy_by_tls(const char *proxy)
+{
+    static const char *const variables[] = {"https_proxy", "HTTPS_PROXY", "http_proxy", "all_proxy",
+                                            "ALL_PROXY"};
+    for (size_t i = 0; !proxy && i < COUNT_OF(variables); i++)
+        if (is_tls_url(getenv(variables[i])))
+            return true;
+    return is_tls_url(proxy);
+}
+
+void authorities_trust(CURL *handle, const char *path, const char *proxy)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, examine_libcurl);
@@ -87,9 +103,11 @@ void authorities_trust(CURL *handle, const char *path)
     if (!file)
         return;
 
+    /* libcurl would call back for the proxy's connection too, which has authorities of its own. */
+    bool can_share = libcurl.has_our_openssl && !may_reach_proxy_by_tls(proxy);
     curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
-    curl_easy_setopt(handle, CURLOPT_CAINFO, libcurl.has_our_openssl ? NULL : file);
-    if (!libcurl.has_our_openssl)
+    curl_easy_setopt(handle, CURLOPT_CAINFO, can_share ? NULL : file);
+    if (!can_share)
         return;
     curl_easy_setopt(handle, CURLOPT_SSL_CTX_FUNCTION, on_new_connection);
     curl_easy_setopt(handle, CURLOPT_SSL_CTX_DATA, bundle_at(file));

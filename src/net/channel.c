@@ -5,9 +5,7 @@
 #include "graph/base/text.h"
 #include "graph/base/thread.h"
 
-#include <sys/param.h>
 #include <sys/queue.h>
-#include <sys/resource.h>
 
 enum {
     IDLE_LIMIT = 128,
@@ -15,7 +13,6 @@ enum {
      * its way has an uncertain outcome, so let go first. */
     LONGEST_IDLE_MS = 15 * 1000,
     LONGEST_POLL_MS = 60 * 1000,
-    WANTED_FILE_LIMIT = 16384,
 };
 
 struct channel {
@@ -33,20 +30,8 @@ static struct {
     size_t count;
 } idle = {PTHREAD_MUTEX_INITIALIZER, TAILQ_HEAD_INITIALIZER(idle.channels), 0};
 
-/* A channel takes three descriptors, and a busy controller has hundreds. The usual limit is 1,024.
- */
-static void raise_file_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= WANTED_FILE_LIMIT)
-        return;
-    limit.rlim_cur = MIN(limit.rlim_max, (rlim_t)WANTED_FILE_LIMIT);
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 static void start_libcurl(void)
 {
-    raise_file_limit();
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         abort();
 }

@@ -84,17 +84,19 @@ static void set_pem(CURL *handle, CURLoption option, const char *pem)
     curl_easy_setopt(handle, option, &blob);
 }
 
-static void set_tls(CURL *handle, const struct http_tls *tls)
+static void set_tls(CURL *handle, const struct http_tls *tls, const char *proxy)
 {
     if (tls->ca_pem || tls->skips_verification) {
         curl_easy_setopt(handle, CURLOPT_CAINFO, NULL);
         curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
     } else {
-        authorities_trust(handle, tls->ca_file);
+        authorities_trust(handle, tls->ca_file, proxy);
     }
     set_pem(handle, CURLOPT_CAINFO_BLOB, tls->ca_pem);
     set_pem(handle, CURLOPT_SSLCERT_BLOB, tls->certificate_pem);
     set_pem(handle, CURLOPT_SSLKEY_BLOB, tls->key_pem);
+    /* A resumed session is not verified again, though the authorities may have changed. */
+    curl_easy_setopt(handle, CURLOPT_SSL_SESSIONID_CACHE, 0L);
     curl_easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
     curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, tls->skips_verification ? 0L : 1L);
     curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, tls->skips_verification ? 0L : 2L);
@@ -149,7 +151,7 @@ bool handle_configure(CURL *handle, const struct http_request *request, const st
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "stackctl");
     set_method_and_body(handle, request);
     set_connection(handle, request);
-    set_tls(handle, &request->tls);
+    set_tls(handle, &request->tls, request->proxy);
 
     if (!list_headers(request->headers, &lists->headers, err))
         return false;

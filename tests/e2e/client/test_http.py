@@ -81,6 +81,29 @@ def test_a_file_of_authorities_is_read_again_once_it_changes(probe, serve, tmp_p
     assert ask(new)["error"]["kind"] == "credentials"
 
 
+def test_an_earlier_session_does_not_outlast_its_authority(probe, serve, tmp_path):
+    old, new = (Certificate(tmp_path / name, LOOPBACK) for name in ("old", "new"))
+    server = serve(reply(), DroppedReplyError(), reply(), tls=old.context())
+    bundle, client = tmp_path / "bundle", probe()
+
+    bundle.write_text(old.pem)
+    client.ok("http", url=server.url, ca_file=str(bundle))
+    client.fails("uncertain", "http", url=server.url, ca_file=str(bundle))  # and so it hangs up
+    bundle.write_text(new.pem)
+    client.fails("credentials", "http", url=server.url, ca_file=str(bundle))
+
+
+@pytest.mark.parametrize("variable", [None, "http_proxy", "ALL_PROXY"])
+def test_the_authorities_of_a_server_do_not_vouch_for_a_proxy(variable, probe, serve, tmp_path):
+    ours = Certificate(tmp_path / "ours", LOOPBACK)
+    server, proxy = serve(reply()), serve(reply(), tls=ours.context())
+    client = probe(**({variable: proxy.url} if variable else {}))
+    route = {} if variable else {"proxy": proxy.url}
+
+    client.fails("credentials", "http", url=server.url, ca_file=str(ours.path), **route)
+    assert proxy.requests == []
+
+
 def test_the_name_in_the_certificate_must_match(probe, serve, tmp_path):
     certificate = Certificate(tmp_path / "named", x509.DNSName("api.invalid"))
     server = serve(reply(), tls=certificate.context())
