@@ -1,8 +1,10 @@
 #include "graph/expand/terms.h"
 
 #include "graph/base/json.h"
+#include "graph/base/path_step.h"
 #include "graph/base/placeholder.h"
 #include "graph/cel/cel.h"
+#include "graph/cel/openapi.h"
 #include "graph/expand/frame.h"
 
 #include <string.h>
@@ -10,7 +12,65 @@
 struct subject {
     const char *name;
     const json_t *view;
+    const json_t *schema;
 };
+
+/* Takes `part`, which may be NULL. */
+static void keep(json_t *kept, const char *key, json_t *part)
+{
+    if (part)
+        json_object_set_new(kept, key, part);
+}
+
+static void keep_own_meaning(json_t *kept, const json_t *schema)
+{
+    enum cel_kind kind = cel_openapi_kind(schema);
+    if (kind == KIND_BYTES || kind == KIND_DURATION || kind == KIND_TIMESTAMP ||
+        kind == KIND_DOUBLE) {
+        keep(kept, "type", json_share(json_object_get(schema, "type")));
+        keep(kept, "format", json_share(json_object_get(schema, "format")));
+    }
+    static const char *const of_lists[] = {"x-kubernetes-list-type", "x-kubernetes-list-map-keys"};
+    for (size_t i = 0; i < COUNT_OF(of_lists); i++)
+        keep(kept, of_lists[i], json_share(json_object_get(schema, of_lists[i])));
+}
+
+/* What the schema says, on the way to `path` and below it, that the JSON does not say itself: that
+ * a text is a time, for one. NULL if there is nothing. */
+static json_t *telling_part(const json_t *schema, const char *path)
+{
+    if (!schema)
+        return NULL;
+    json_auto_t *kept = json_object();
+    AUTO_PATH_STEP step = {0};
+    const char *rest = *path ? path_step_read(path, &step) : path;
+    if (!*path)
+        keep_own_meaning(kept, schema);
+    keep(kept, "items", telling_part(json_object_get(schema, "items"), rest));
+    keep(kept, "additionalProperties",
+         telling_part(json_object_get(schema, "additionalProperties"), rest));
+
+    json_auto_t *fields = json_object();
+    const char *name;
+    json_t *field;
+    json_object_foreach ((json_t *)cel_openapi_fields(schema), name, field)
+        if (!*path || field == path_step_follow(cel_openapi_fields(schema), &step))
+            keep(fields, name, telling_part(field, rest));
+    keep(kept, "properties", json_object_size(fields) ? TAKE(fields) : NULL);
+    return json_object_size(kept) ? TAKE(kept) : NULL;
+}
+
+static void add_schema_for(json_t *terms, const struct cel_program *program, const json_t *schema)
+{
+    size_t count;
+    const struct cel_reference *references = cel_references(program, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (!text_equal(references[i].name, json_text_at(terms, "name")))
+            continue;
+        json_auto_t *part = telling_part(schema, references[i].path);
+        keep(terms, "schema", json_overlay(json_object_get(terms, "schema"), part));
+    }
+}
 
 json_t *terms_of_item(const struct item *item)
 {
@@ -18,26 +78,30 @@ json_t *terms_of_item(const struct item *item)
     if (!node->ready_when.field_count)
         return NULL;
 
-    json_t *conditions = json_array();
+    json_t *terms = json_pack("{s:s, s:[]}", "name", node_is_collection(node) ? "each" : node->id,
+                              "conditions");
     for (size_t i = 0; i < node->ready_when.field_count; i++) {
         const struct field *field = &node->ready_when.fields[i];
-        if (field->is_whole)
-            json_strings_add(conditions, cel_program_text(field->expressions[0].program));
+        if (!field->is_whole)
+            continue;
+        const struct cel_program *program = field->expressions[0].program;
+        json_strings_add(json_object_get(terms, "conditions"), cel_program_text(program));
+        add_schema_for(terms, program, node->object_schema);
     }
-    return json_pack("{s:s, s:o}", "name", node_is_collection(node) ? "each" : node->id,
-                     "conditions", conditions);
+    return terms;
 }
 
 static bool find_variable(void *context, const char *name, struct cel_variable *ret)
 {
     const struct subject *subject = context;
-    ret->value = text_equal(name, subject->name) ? subject->view : NULL;
+    if (text_equal(name, subject->name))
+        *ret = (struct cel_variable){.value = subject->view, .schema = subject->schema};
     return true;
 }
 
 bool terms_hold(const json_t *terms, const json_t *view, struct error *err)
 {
-    struct subject subject = {json_text_at(terms, "name"), view};
+    struct subject subject = {json_text_at(terms, "name"), view, json_object_get(terms, "schema")};
     const struct cel_scope scope = {.find = find_variable, .context = &subject};
     const json_t *conditions = json_object_get(terms, "conditions");
 

@@ -2,7 +2,8 @@
 #pragma once
 #include "graph/expansion.h"
 
-/* {name, conditions: [CEL text]}, which the caller owns; NULL if the item has no readyWhen. */
+/* {name, conditions: [CEL text], schema?}, which the caller owns; NULL if the item has no
+ * readyWhen. The schema is only as much of the object's as gives the conditions their meaning. */
 json_t *terms_of_item(const struct item *item);
 
 /* As expansion_is_ready(). A condition that reads anything but the object is taken to hold. */

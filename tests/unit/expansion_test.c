@@ -1,4 +1,5 @@
 #include "graph/describe.h"
+#include "graph/expand/terms.h"
 #include "tests/unit/support/compiled.h"
 
 #define EACH(id, name, spec, dimensions)                                                           \
@@ -150,6 +151,38 @@ static void expect_waiting(struct expansion *expansion, const struct item *item,
         return;
     assert_int_equal(err.kind, ERROR_BUSY);
     assert_contains(err.message, reason);
+}
+
+/* Gives the terms, which the caller owns. */
+static json_t *judge_stored(const char *condition, const char *met, const char *unmet)
+{
+    AUTO_FREE char *text = text_format(GRAPH(NODE_OF("a", "apiVersion: test.dev/v1, kind: Typed",
+                                                     "name: a", "", "readyWhen: ['${%s}']")),
+                                       condition);
+    AUTO_COMPILED compiled = compile_soundly(text);
+    json_t *terms = terms_of_item(expansion_next(compiled.expansion));
+    json_auto_t *ready = json_pack("{s:o}", "status", parse_json(met));
+    json_auto_t *unready = json_pack("{s:o}", "status", parse_json(unmet));
+    struct error err;
+    assert_true(terms_hold(terms, ready, &err));
+    assert_false(terms_hold(terms, unready, &err));
+    assert_int_equal(err.kind, ERROR_BUSY);
+    return terms;
+}
+
+static void a_stored_ready_when_keeps_the_types_that_it_reads(void **state)
+{
+    json_decref(judge_stored("a.status.runs.exists(r, r.at > timestamp(\"2030-01-01T00:00:00Z\"))",
+                             "{'runs': [{'at': '2031-01-01T00:00:00Z'}]}",
+                             "{'runs': [{'at': '2029-01-01T00:00:00Z'}]}"));
+    json_decref(judge_stored("a.status.runs[0].at.getFullYear() == 2031",
+                             "{'runs': [{'at': '2031-01-01T00:00:00Z'}]}",
+                             "{'runs': [{'at': '2029-01-01T00:00:00Z'}]}"));
+    json_decref(judge_stored("a.status.key == b\"hi\" && a.status.load * 0.5 < 1.0",
+                             "{'key': 'aGk=', 'load': 1}", "{'key': 'aGk=', 'load': 2}"));
+
+    json_auto_t *plain = judge_stored("a.status.arn != \"\"", "{'arn': 'x'}", "{'arn': ''}");
+    assert_null(json_object_get(plain, "schema"));
 }
 
 static void ready_when_names_what_it_waits_for(void **state)
@@ -356,6 +389,7 @@ int main(void)
         cmocka_unit_test(collection_items_are_known_by_name),
         cmocka_unit_test(nested_stacks_are_flattened),
         cmocka_unit_test(links_hold_inside_a_collection_of_unknown_size),
+        cmocka_unit_test(a_stored_ready_when_keeps_the_types_that_it_reads),
         cmocka_unit_test(ready_when_names_what_it_waits_for),
         cmocka_unit_test(only_a_field_that_a_node_needs_is_awaited),
         cmocka_unit_test(plain_manifests_are_ordered_by_what_they_name),

@@ -12,7 +12,10 @@ static json_t *thing_schema(void *context, const char *api_version, const char *
         "{'properties': {"
         "'spec': {'type': 'object', 'properties': {'name': {'type': 'string'},"
         " 'size': {'type': 'integer'}, 'tier': {'type': 'string', 'enum': ['small', 'large']}}},"
-        "'status': {'type': 'object', 'properties': {'arn': {'type': 'string'}}}}}");
+        "'status': {'type': 'object', 'properties': {'arn': {'type': 'string'},"
+        " 'load': {'type': 'number'}, 'key': {'type': 'string', 'format': 'byte'},"
+        " 'runs': {'type': 'array', 'items': {'type': 'object', 'properties': {"
+        "  'by': {'type': 'string'}, 'at': {'type': 'string', 'format': 'date-time'}}}}}}}}");
 }
 
 static void check_thing(void *context, const json_t *manifest, json_t *problems)
