@@ -25,6 +25,13 @@ static void explain_kinds(json_t *error, const json_t *kinds)
                      value_text(error, "hint"), listed));
 }
 
+static void set_nodes(json_t *error, json_t *nodes)
+{
+    json_object_set(error, "node", json_array_get(nodes, 0));
+    if (json_array_size(nodes) > 1)
+        json_object_set(error, "nodes", nodes);
+}
+
 /* Returns whether any item of this type needs it. */
 static bool name_users(json_t *error, const struct services *services, const struct stack *stack,
                        enum item_type type)
@@ -41,15 +48,14 @@ static bool name_users(json_t *error, const struct services *services, const str
             json_strings_add(unknown_kinds, value_text(item->manifest, "kind"));
     }
 
-    json_object_set(error, "node", json_array_get(nodes, 0));
-    if (json_array_size(nodes) > 1)
-        json_object_set(error, "nodes", nodes);
+    set_nodes(error, nodes);
     if (!json_is_blank(unknown_kinds))
         explain_kinds(error, unknown_kinds);
     return !json_is_blank(nodes);
 }
 
-void cluster_users_name(json_t *report, const struct services *services, const struct stack *stack)
+void cluster_users_name(json_t *report, const struct services *services,
+                        const struct session *session, const struct stack *stack)
 {
     size_t index;
     json_t *error;
@@ -57,7 +63,10 @@ void cluster_users_name(json_t *report, const struct services *services, const s
         if (!value_is(error, "code", KUBE_UNCONFIGURED) || json_object_get(error, "node"))
             continue;
         /* An externalRef may name another stack instead, so those are the less certain cause. */
-        if (!name_users(error, services, stack, ITEM_OBJECT))
-            name_users(error, services, stack, ITEM_EXTERNAL);
+        if (stack && (name_users(error, services, stack, ITEM_OBJECT) ||
+                      name_users(error, services, stack, ITEM_EXTERNAL)))
+            continue;
+        json_auto_t *recorded = session_nodes_at_home(session, services->drivers[KUBE_DRIVER]);
+        set_nodes(error, recorded);
     }
 }

@@ -3,5 +3,7 @@
 #pragma once
 #include "cli/services.h"
 
-/* Adds them to that error, if the report of this stack has it. */
-void cluster_users_name(json_t *report, const struct services *services, const struct stack *stack);
+/* Adds them to that error, if the session's report has it. They are the stack's, which may be NULL,
+ * or else those that have records. */
+void cluster_users_name(json_t *report, const struct services *services,
+                        const struct session *session, const struct stack *stack);

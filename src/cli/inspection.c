@@ -1,5 +1,6 @@
 #include "cli/inspection.h"
 
+#include "cli/cluster_users.h"
 #include "cli/report.h"
 #include "cli/stack_name.h"
 #include "cli/summaries.h"
@@ -20,6 +21,7 @@ const json_t *inspection_run(struct invocation *invocation, const char *given, j
     page_show_busy("Reading...");
     json_t *report = session_inspect(session, &options);
     page_show_busy(NULL);
+    cluster_users_name(report, &services, session, NULL);
     report_take_problems(invocation, report, NULL);
     json_object_set_new(report, "summary", summary);
     json_array_append_new(stacks, report);

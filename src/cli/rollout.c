@@ -83,8 +83,7 @@ static json_t *plan_step(struct rollout *rollout, const struct step *step)
     json_t *plan = step->stack ? session_plan(step->session, step->stack, &rollout->options)
                                : session_plan_delete(step->session, &rollout->options);
     page_show_busy(NULL);
-    if (step->stack)
-        cluster_users_name(plan, rollout->services, step->stack);
+    cluster_users_name(plan, rollout->services, step->session, step->stack);
     pass_on_outputs(rollout, step, plan);
     return plan;
 }

@@ -76,8 +76,8 @@ struct run_options {
     const json_t *allow_replace;
     const json_t *take_over;
     const json_t *retain;
-    const json_t
-        *planned_outputs;  /* {STACK: session_outputs()} of stacks planned before this one */
+    /* {STACK: session_outputs()} of stacks planned before this one. */
+    const json_t *planned_outputs;
     unsigned parallelism;  /* calls in flight; 0 is ENGINE_PARALLELISM */
     int64_t timeout_ms;    /* for the whole run; 0 is ENGINE_TIMEOUT_MS */
     int64_t visibility_ms; /* how long a write may stay unseen; 0 is ENGINE_VISIBILITY_MS */
@@ -126,6 +126,10 @@ const json_t *session_outputs(const struct session *session);
  * `exists` is false for a stack that was never applied or has been deleted, `objects` is a count,
  * and each retained object is {node, kind, id, place, since, why}. */
 json_t *session_summary(const struct session *session) NEVER_NULL;
+
+/* The nodes whose objects are reached through the driver's `home`, sorted. The caller owns them. */
+json_t *session_nodes_at_home(const struct session *session, const struct driver *driver)
+    NEVER_NULL;
 
 /* Entries that others keep with the stack, under keys that begin "extra/". The getter's result is
  * borrowed. The setter commits at once; NULL removes. */

@@ -197,12 +197,17 @@ static json_t *describe_retained(const struct record *record)
                      "since", clock_to_json(record->since), "why", record->why);
 }
 
+/* Gives their count. */
+static size_t load_records(const struct session *session, struct ledger *ledger)
+{
+    struct error checked_on_opening;
+    return ledger_load(ledger, session->entries, &checked_on_opening) ? ledger->records.count : 0;
+}
+
 json_t *session_summary(const struct session *session)
 {
     CLEANUP(ledger_release) struct ledger ledger = {0};
-    struct error checked_on_opening;
-    size_t count =
-        ledger_load(&ledger, session->entries, &checked_on_opening) ? ledger.records.count : 0;
+    size_t count = load_records(session, &ledger);
 
     json_t *retained = json_array();
     json_int_t held = 0;
@@ -220,6 +225,20 @@ json_t *session_summary(const struct session *session)
                      json_text_at(heading, "state"), "updated", json_text_at(heading, "updated"),
                      "objects", held, "outputs", outputs ? json_share(outputs) : json_object(),
                      "retained", retained, "movedTo", json_text_at(heading, "movedTo"));
+}
+
+json_t *session_nodes_at_home(const struct session *session, const struct driver *driver)
+{
+    CLEANUP(ledger_release) struct ledger ledger = {0};
+    size_t count = load_records(session, &ledger);
+    json_auto_t *nodes = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const struct record *record = ledger.records.items[i];
+        if (record->status != RECORD_RETAINED && text_equal(record->driver, driver->ops->name) &&
+            !json_object_get(record->place, "via"))
+            json_strings_add(nodes, record->node);
+    }
+    return json_strings_sorted(nodes);
 }
 
 const json_t *session_extra(const struct session *session, const char *key)

@@ -1,5 +1,7 @@
 """Slips that a newcomer makes, from `init` on."""
 
+import json
+
 import pytest
 
 from support.manifests import graph, node
@@ -55,6 +57,21 @@ def test_the_nodes_that_need_a_cluster_are_named(stackctl, moto):
     )
     assert complaint(external("theirs", CONFIG_MAP, name="theirs")) == (["theirs"], False)
     assert complaint(flags=("--aws", "cluster")) == (["queue"], False)
+
+
+def test_the_records_that_need_a_cluster_are_named(stackctl, moto):
+    stackctl.apply(graph("s", queue(), queue("other", queueName="other")))
+    exported = stackctl("state", "export", "s").json
+    for entry in exported["stacks"][0]["entries"].values():
+        if entry.get("node") == "other":
+            entry["driver"] = "kubernetes"
+    elsewhere = ("--state", "elsewhere")
+    stackctl("state", "import", stackctl.write("s.json", json.dumps(exported)), *elsewhere)
+
+    for command in (("status",), ("delete", "--yes")):
+        (error,) = stackctl(*command, "s", *elsewhere, "-o", "json", status=1).json["errors"]
+        assert (error["message"], error["node"]) == ("no Kubernetes cluster is configured", "other")
+        assert "nodes" not in error
 
 
 def test_only_a_folder_that_is_made_for_the_state_is_hidden_from_git(stackctl, moto):
