@@ -21,11 +21,13 @@ class Break(NamedTuple):
 
 
 BREAKS = [
-    Break("intents are not stored first", "run.c", "run_before_write", "return true;"),
+    Break("intents are not stored first", "run_commit.c", "run_before_write", "return true;"),
     Break("a lost reply is not looked for", "target.c", "came_of_intent", "return false;"),
     Break("late visibility is not waited out", "run.c", "run_visibility_ms", "return 1;"),
     Break("another holder goes unnoticed", "target.c", "target_is_foreign", "return false;"),
-    Break("deletes do not wait for dependents", "disposal.c", "await_dependents", "return true;"),
+    Break(
+        "deletes do not wait for dependents", "disposal_steps.c", "await_dependents", "return true;"
+    ),
     Break("retention does not spread", "cleanup.c", "retain_supports", "return;"),
     Break("protect is ignored", "cleanup.c", "check_unprotected", "return true;"),
     Break("going first does not spread", "eviction.c", "spread", "return;"),

@@ -2,6 +2,7 @@
 
 #include "engine/marks.h"
 #include "engine/slot.h"
+#include "engine/supports.h"
 #include "graph/base/placeholder.h"
 #include "graph/expand/terms.h"
 
@@ -16,86 +17,6 @@ static struct ledger *ledger_of(const struct job *job)
 json_t *custody_marks(const struct job *job, const struct record *record)
 {
     return marks_for(job->effort.run->session->name, ledger_holder(ledger_of(job)), record, false);
-}
-
-/* Sorted, so that a record does not change with the order in which jobs happened to run. */
-static json_t *sorted_keys(const json_t *set)
-{
-    json_auto_t *keys = json_array();
-    const char *key;
-    json_t *member;
-    json_object_foreach ((json_t *)set, key, member)
-        json_array_append_new(keys, json_string(key));
-    return json_strings_sorted(keys);
-}
-
-static void add_all(json_t *set, const json_t *texts)
-{
-    for (size_t i = 0; i < json_array_size(texts); i++)
-        json_object_set_new(set, json_string_value(json_array_get(texts, i)), json_true());
-}
-
-enum reach { REACH_CURRENT, REACH_SUPERSEDED_TOO };
-
-static void add_tokens(const struct job *job, const json_t *keys, enum reach reach, json_t *set)
-{
-    for (size_t i = 0; i < json_array_size(keys); i++) {
-        const char *key = json_string_value(json_array_get(keys, i));
-        const struct job *other = walk_job(job->walk, key);
-        if (other && other != job)
-            add_all(set, other->tokens);
-
-        AUTO_RECORDS records = {0};
-        if (reach == REACH_SUPERSEDED_TOO)
-            records = ledger_all_of_node(ledger_of(job), key);
-        for (size_t j = 0; j < records.count; j++)
-            if (records.items[j]->status == RECORD_SUPERSEDED)
-                json_object_set_new(set, records.items[j]->token, json_true());
-    }
-}
-
-static json_t *supports(const struct job *job, enum reach reach, const json_t *others)
-{
-    json_auto_t *set = json_object();
-    add_tokens(job, job->item->dependencies, reach, set);
-    add_tokens(job, job->referenced, reach, set);
-    add_all(set, others);
-    return sorted_keys(set);
-}
-
-static json_t *late_supports(const struct job *job, const json_t *others)
-{
-    json_auto_t *set = json_object();
-    add_tokens(job, job->item->late_links, REACH_CURRENT, set);
-    add_all(set, others);
-    return sorted_keys(set);
-}
-
-void custody_widen_dependencies(struct job *job, struct record *record)
-{
-    slot_take(&record->dependencies, supports(job, REACH_CURRENT, record->dependencies));
-    slot_take(&record->late_dependencies, late_supports(job, record->late_dependencies));
-    ledger_touch(ledger_of(job), record);
-}
-
-void custody_set_dependencies(struct job *job, struct record *record)
-{
-    if (job->awaits_peers) {
-        custody_widen_dependencies(job, record);
-        return;
-    }
-    slot_take(&record->dependencies, supports(job, REACH_CURRENT, NULL));
-    slot_take(&record->late_dependencies, late_supports(job, NULL));
-    ledger_touch(ledger_of(job), record);
-}
-
-void custody_publish_tokens(struct job *job)
-{
-    const struct record *record = ledger_of_node(ledger_of(job), job->item->key, RECORD_CURRENT);
-    record = record ? record : ledger_of_node(ledger_of(job), job->item->key, RECORD_RELEASED);
-    bool is_own = record && job->item->type == ITEM_OBJECT;
-    slot_take(&job->tokens,
-              is_own ? json_pack("[s]", record->token) : supports(job, REACH_CURRENT, NULL));
 }
 
 static int64_t next_generation(const struct job *job, const struct record *except)
@@ -138,18 +59,17 @@ struct record *custody_new_record(struct job *job, enum record_status status)
     take_heading(job, record);
     record_take_policies(record, &job->lifecycle);
     ledger_add(ledger_of(job), record);
-    custody_widen_dependencies(job, record);
+    supports_widen(job, record);
     return record;
 }
 
-/* A record of an object that was there before: it may hold data, and use anything of the stack's.
- */
+/* A record of an object that was there before, and so may hold data. */
 static struct record *record_existing(struct job *job, enum record_status status,
                                       const struct object *object)
 {
     struct record *record = custody_new_record(job, status);
     record->was_seen = record->was_ready = true;
-    slot_take(&record->dependencies, supports(job, REACH_SUPERSEDED_TOO, NULL));
+    supports_assume_any(job, record);
     ledger_bind(ledger_of(job), record, object);
     return record;
 }
@@ -239,7 +159,7 @@ void custody_end_claim(struct job *job, struct record *record, const json_t *mar
     slot_copy_text(&record->why, NULL);
     slot_copy_text(&record->former_holder, NULL);
     slot_copy_text(&record->claimed_from, object_mark(object, MARK_HOLDER));
-    custody_widen_dependencies(job, record);
+    supports_widen(job, record);
     custody_promote(job, record);
 }
 
@@ -292,9 +212,9 @@ void custody_confirm(struct job *job)
         slot_take(&record->unconfirmed, NULL);
 
     if (object->state == OBJECT_PENDING)
-        custody_widen_dependencies(job, record);
+        supports_widen(job, record);
     else
-        custody_set_dependencies(job, record);
+        supports_set(job, record);
 }
 
 const struct object *custody_read(struct job *job)
@@ -340,7 +260,7 @@ const struct object *custody_release(struct job *job)
     slot_copy_text(&record->former_holder, NULL);
     ledger_move(ledger_of(job), record, job->item->key);
     ledger_bind(ledger_of(job), record, object);
-    custody_widen_dependencies(job, record);
+    supports_widen(job, record);
     job->effort.run->has_released = true;
     return object;
 }

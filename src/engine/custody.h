@@ -16,9 +16,6 @@ void custody_take_older(struct job *job);
 
 /* The held object is as the manifest says. */
 void custody_confirm(struct job *job);
-/* Until it is known to have left the old ones, an object rests on both its old and new supports. */
-void custody_widen_dependencies(struct job *job, struct record *record);
-void custody_set_dependencies(struct job *job, struct record *record);
 /* The node only reads; gives the object that dependents are to see, or NULL if none is known. */
 const struct object *custody_read(struct job *job);
 /* Another holder has the node's object; gives the object that dependents are to see. */
@@ -27,6 +24,5 @@ const struct object *custody_release(struct job *job) NEVER_NULL;
 /* The annotation's value will take nothing in a later run. */
 void custody_use_up_take_over(struct job *job);
 void custody_take_policies(struct job *job);
-void custody_publish_tokens(struct job *job);
 bool custody_was_evicted(const struct job *job);
 json_t *custody_marks(const struct job *job, const struct record *record) NEVER_NULL;

@@ -34,6 +34,10 @@ void disposals_link(struct run *run, const struct record_list *records, bool cou
 void disposal_retain(struct disposal *disposal, const char *reason, const char *why);
 void disposal_release(struct disposal *disposal);
 bool disposal_review(struct disposal *disposal, struct error *err) MUST_CHECK;
+/* Looks for what came of an intent. The fate is set unless there is an object. */
+bool disposal_settle_intent(struct disposal *disposal, struct error *err) MUST_CHECK;
+/* disposal_steps.c: an attempt of a disposal that has its fate. */
+bool disposal_carry_out(struct disposal *disposal, struct error *err) MUST_CHECK;
 
 /* Whether its fate leaves the object where it is. */
 bool disposal_keeps(const struct disposal *disposal);

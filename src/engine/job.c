@@ -6,6 +6,7 @@
 #include "engine/references.h"
 #include "engine/secrecy.h"
 #include "engine/slot.h"
+#include "engine/supports.h"
 #include "graph/base/placeholder.h"
 
 #include <sys/param.h>
@@ -49,7 +50,8 @@ bool job_may_replace(const struct job *job)
            nodes_include(job->effort.run->options->allow_replace, job->item->key);
 }
 
-json_t *job_view(const struct job *job, const struct object *object, bool is_about_to_change)
+/* What expressions see of `object`, which may be NULL. */
+static json_t *view_of(const struct job *job, const struct object *object, bool is_about_to_change)
 {
     const json_t *observed = object ? object->view : NULL;
     bool is_whole = job->call.kind && (job->call.kind->traits & KIND_VIEW_IS_WHOLE);
@@ -147,9 +149,9 @@ bool job_conclude(struct job *job, const struct object *object, bool is_provisio
                   struct error *err)
 {
     struct run *run = job->effort.run;
-    slot_take(&job->view, job_view(job, object, is_provisional));
+    slot_take(&job->view, view_of(job, object, is_provisional));
     job->is_provisional = is_provisional;
-    custody_publish_tokens(job);
+    supports_publish(job);
     if (object)
         effort_note(&job->effort, "id", object->id);
 

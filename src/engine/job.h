@@ -100,8 +100,6 @@ bool job_rests_on(const struct job *job, bool (*test)(const struct job *));
 bool job_is_pending(const struct job *job);
 bool job_takes_over(const struct job *job);
 bool job_may_replace(const struct job *job);
-/* What expressions see of `object`, which may be NULL. The caller owns it. */
-json_t *job_view(const struct job *job, const struct object *object, bool is_about_to_change);
 bool job_review(struct job *job, struct error *err) MUST_CHECK;
 /* Ends an attempt whose object needs no more writing. */
 bool job_conclude(struct job *job, const struct object *object, bool is_provisional,

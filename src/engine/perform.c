@@ -3,6 +3,7 @@
 #include "engine/eviction.h"
 #include "engine/job.h"
 #include "engine/slot.h"
+#include "engine/supports.h"
 #include "engine/target.h"
 
 static bool check_is_planned(struct job *job, const struct decision *decision, struct error *err)
@@ -67,7 +68,7 @@ static struct record *state_intent(struct job *job)
     slot_take(&intent->unconfirmed, fields_left_for_later(job));
     intent->since = run_now(job->effort.run);
     intent->is_doubted = false;
-    custody_widen_dependencies(job, intent);
+    supports_widen(job, intent);
     return intent;
 }
 

@@ -37,8 +37,8 @@ struct record {
     json_t *sent;        /* the managed fields, with hashes for secrets; NULL if just adopted */
     json_t *unconfirmed; /* paths in `sent` that may not have reached the service */
     json_t *written;     /* paths that a later run has yet to read back */
-    json_t *
-        unverified; /* {path: unverified_entry()} for what the service accepted and does not show */
+    /* {path: unverified_entry()} for what the service accepted and does not show. */
+    json_t *unverified;
 
     json_t *dependencies;      /* tokens of the records that it rests on */
     json_t *late_dependencies; /* tokens that it names in fields that can be emptied */
@@ -50,9 +50,9 @@ struct record {
     bool skip_final_snapshot;
     char *final_snapshot_name;
     json_t *ignore_drift;
-    json_t *ready_when;  /* terms_of_item() */
-    char *former_holder; /* of an earlier generation that came with an adoption, and is unmarked by
-                            us */
+    json_t *ready_when; /* terms_of_item() */
+    /* Of an earlier generation that came with an adoption, and is unmarked by us. */
+    char *former_holder;
 
     int64_t since;      /* when it was created or retained, by the wall clock */
     int64_t written_at; /* when `written` was */

@@ -1,9 +1,9 @@
 #include "engine/references.h"
 
 #include "engine/conceal.h"
-#include "engine/custody.h"
 #include "engine/neighbours.h"
 #include "engine/slot.h"
+#include "engine/supports.h"
 #include "graph/base/digest.h"
 #include "graph/base/placeholder.h"
 #include "graph/manifest.h"
@@ -279,7 +279,7 @@ bool job_read_external(struct job *job, struct error *err)
         AUTO_FREE char *source = text_format("${%s}", job->item->key);
         job->view = unknown_new(source);
     }
-    custody_publish_tokens(job);
+    supports_publish(job);
     walk_settle(job->walk, job);
     return true;
 }

@@ -2,6 +2,7 @@
 #include "engine/custody.h"
 #include "engine/job.h"
 #include "engine/slot.h"
+#include "engine/supports.h"
 
 static bool rehearse_read(struct job *job, struct error *err)
 {
@@ -42,7 +43,7 @@ static bool rehearse_in_place(struct job *job, enum step step, struct error *err
     if (step == STEP_KEEP)
         custody_confirm(job);
     else
-        custody_set_dependencies(job, holding->record);
+        supports_set(job, holding->record);
     if (job->awaits_peers)
         job->primed = object_copy(holding->object);
     return job_conclude(job, holding->object, holding->comparison.count > 0, err);

@@ -5,10 +5,8 @@
 #include "engine/session.h"
 #include "engine/walker.h"
 
-/* The guard's verdict on one driver. */
-struct home {
-    enum { HOME_UNCHECKED, HOME_CHECKING, HOME_CHECKED } state;
-};
+/* How far the guard is with one driver. */
+enum home_check { HOME_UNCHECKED, HOME_CHECKING, HOME_CHECKED };
 
 struct run {
     struct session *session;
@@ -22,9 +20,9 @@ struct run {
     size_t effort_count;
     size_t progressing; /* efforts that are neither over nor held up by something in this run */
 
-    struct home *homes;   /* one for each driver */
-    struct error failure; /* what halted the run, if its kind is set */
-    json_t *errors;       /* those that belong to no effort */
+    enum home_check *homes; /* one for each driver */
+    struct error failure;   /* what halted the run, if its kind is set */
+    json_t *errors;         /* those that belong to no effort */
     json_t *warnings;
     json_t *secrets; /* texts to keep out of messages */
     bool has_released;
@@ -48,6 +46,8 @@ void run_release(struct run *run);
 
 /* Starts nothing more, and makes `err` the run's failure unless it has one. Yields false. */
 bool run_halt(struct run *run, const struct error *err);
+/* Fails with the run's failure, if it has one. */
+bool run_check_not_halted(const struct run *run, struct error *err) MUST_CHECK;
 /* Whether it has been halted, stopped or has run out of time. */
 bool run_is_cut_short(const struct run *run);
 void run_warn(struct run *run, const char *node, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -3,6 +3,7 @@
 #include "engine/custody.h"
 #include "engine/job.h"
 #include "engine/slot.h"
+#include "engine/supports.h"
 #include "graph/base/placeholder.h"
 
 /* How often a field may come back empty, from a service that lags, before it is unverified. */
@@ -91,7 +92,7 @@ static void state_intent(struct job *job)
     slot_take(&record->unconfirmed, unconfirmed);
     slot_take(&record->sent, fields_in_flight(job, unconfirmed));
     record->is_deleting = false;
-    custody_widen_dependencies(job, record);
+    supports_widen(job, record);
 }
 
 static bool send(struct job *job, const json_t *paths, struct error *err)
