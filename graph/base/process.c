@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { OUTPUT_LIMIT = 1 << 20 };
+enum { OUTPUT_LIMIT = 1 << 20, LONGEST_PAUSE_MS = 100 };
 
 /* Ends in NULL, and borrows the strings. */
 static char **vector_of(const json_t *strings)
@@ -68,12 +68,17 @@ static int spawn(const struct process_request *request, int output, pid_t *ret)
     return failure;
 }
 
+static bool report_late(struct error *err)
+{
+    return error_set(err, ERROR_TIMEOUT, "it did not finish in time");
+}
+
 static bool read_to_end(int input, int64_t deadline_ms, struct buffer *out, struct error *err)
 {
     for (size_t total = 0; total <= OUTPUT_LIMIT;) {
         int64_t left_ms = deadline_ms - clock_steady_ms();
         if (left_ms <= 0)
-            return error_set(err, ERROR_TIMEOUT, "it did not finish in time");
+            return report_late(err);
         if (poll(&(struct pollfd){.fd = input, .events = POLLIN}, 1, (int)left_ms) <= 0)
             continue;
 
@@ -87,17 +92,28 @@ static bool read_to_end(int input, int64_t deadline_ms, struct buffer *out, stru
     return error_set(err, ERROR_LIMIT, "it printed more than 1 MiB");
 }
 
+/* A program can close its output and still run on. */
+static bool await_exit(pid_t child, int64_t deadline_ms, int *status, struct error *err)
+{
+    for (unsigned looks = 0; waitpid(child, status, WNOHANG) == 0; looks++) {
+        if (clock_steady_ms() >= deadline_ms)
+            return report_late(err);
+        thread_sleep(clock_backoff_ms(looks, 1, LONGEST_PAUSE_MS));
+    }
+    return true;
+}
+
 static bool see_out(pid_t child, int input, int64_t timeout_ms, struct buffer *out,
                     struct error *err)
 {
-    bool has_finished = read_to_end(input, clock_steady_ms() + timeout_ms, out, err);
-    if (!has_finished)
-        kill(child, SIGKILL);
+    int64_t deadline_ms = clock_steady_ms() + timeout_ms;
     int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    if (!has_finished)
+    if (!read_to_end(input, deadline_ms, out, err) ||
+        !await_exit(child, deadline_ms, &status, err)) {
+        kill(child, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
         return false;
+    }
     if (WIFSIGNALED(status))
         return error_set(err, ERROR_FAILED, "it was ended by signal %d", WTERMSIG(status));
     return WEXITSTATUS(status) == 0 ||

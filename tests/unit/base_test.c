@@ -129,6 +129,16 @@ static void a_helper_inherits_no_open_file(void **state)
     close(ours);
 }
 
+static void a_helper_that_closes_its_output_still_runs_out_of_time(void **state)
+{
+    json_auto_t *arguments = json_pack("[s, s, s]", "sh", "-c", "exec sleep 20 >&-");
+    AUTO_BUFFER out = {0};
+    struct error err;
+    assert_false(process_run(&(struct process_request){.arguments = arguments, .timeout_ms = 200},
+                             &out, &err));
+    assert_int_equal(err.kind, ERROR_TIMEOUT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -141,6 +151,7 @@ int main(void)
         cmocka_unit_test(strings_are_sorted_bytewise),
         cmocka_unit_test(a_thread_tells_once_that_it_blocks),
         cmocka_unit_test(a_helper_inherits_no_open_file),
+        cmocka_unit_test(a_helper_that_closes_its_output_still_runs_out_of_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
