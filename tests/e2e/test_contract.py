@@ -2,6 +2,8 @@
 
 import importlib
 import json
+import math
+import os
 import pkgutil
 import shutil
 from copy import deepcopy
@@ -146,6 +148,28 @@ def test_whole_life(case, stackctl, cloud):
         life.is_replaced()
     life.is_retained()
     life.is_deleted()
+
+
+# These have writes that are refused when they are repeated. `make sweep` takes every kind.
+SAMPLE = {"ec2/VPC", "ec2/InternetGateway", "route53/HostedZone", "secretsmanager/Secret"}
+ANSWERLESS = [it for it in CASES if it.kind in SAMPLE or os.environ.get("SWEEP") == "all"]
+
+
+@pytest.mark.parametrize("case", ANSWERLESS, ids=lambda case: case.kind.replace("/", "-"))
+def test_every_write_may_lose_its_reply(case, stackctl, cloud):
+    seen = []
+
+    def is_new_write(call):
+        is_new = call.writes and (call.operation, call.params) not in seen
+        seen.append((call.operation, call.params))
+        return is_new
+
+    dropped = cloud.faults.drop_reply(is_new_write, times=math.inf)
+    life = Life(case, stackctl, cloud)
+    life.is_created()
+    life.is_updated()
+    life.is_deleted()
+    assert len(dropped.calls) >= 3
 
 
 def test_every_kind_has_a_case(stackctl):

@@ -113,12 +113,17 @@ def check_index_updates(params, table, is_on_demand):
         if len(updates) > 1 or any(group & params.keys() for group in CHANGES):
             raise invalid("An index is created or deleted in a request of its own")
         check_capacity(is_on_demand, created)
+    existing = {it["IndexName"] for it in table.get("GlobalSecondaryIndexes", [])}
+    if any(it["IndexName"] in existing for it in created):
+        raise invalid("The table has an index of that name")
+    if any(it["Delete"]["IndexName"] not in existing for it in updates if "Delete" in it):
+        raise AwsError(ABSENT, "The table has no index of that name")
     defined = {it["AttributeName"] for it in params.get("AttributeDefinitions", [])}
     if any(key["AttributeName"] not in defined for it in created for key in it["KeySchema"]):
         raise invalid("AttributeDefinitions must define the keys of a new index")
     if is_on_demand and params.get("BillingMode") == "PROVISIONED":
         updated = {it["Update"]["IndexName"] for it in updates}
-        if updated != {it["IndexName"] for it in table.get("GlobalSecondaryIndexes", [])}:
+        if updated != existing:
             raise invalid("ProvisionedThroughput must be specified for every index")
 
 

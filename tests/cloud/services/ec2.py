@@ -155,3 +155,13 @@ def reorder_rules(request):
         group["IpPermissions"].reverse()
         group["IpPermissionsEgress"].reverse()
     return result
+
+
+@handles("ec2", "AssociateVpcCidrBlock")
+def refuse_a_block_that_the_vpc_has(request):
+    block = request.params.get("CidrBlock")
+    (vpc,) = request.moto("DescribeVpcs", VpcIds=[request.params["VpcId"]])["Vpcs"]
+    for it in vpc["CidrBlockAssociationSet"]:
+        if it["CidrBlock"] == block and it["CidrBlockState"]["State"] != "disassociated":
+            raise AwsError("CidrConflict", f"{block} conflicts with a block of the VPC")
+    return request.forward()

@@ -159,7 +159,7 @@ def keep_endpoint_settings(request, identifier):
         + request.params.get("AddRouteTableIds", [])
     )
     removed = request.params.get("RemoveRouteTableIds", [])
-    settings["RouteTableIds"] = [it for it in tables if it not in removed]
+    settings["RouteTableIds"] = [it for it in dict.fromkeys(tables) if it not in removed]
     if "PolicyDocument" in request.params:
         policy = request.params["PolicyDocument"]
         settings["PolicyDocument"] = reformatted(policy, "InvalidPolicyDocument")
@@ -228,3 +228,12 @@ def delete_endpoints(request):
         error = {"Code": code, "Message": f"{identifier} cannot be deleted"}
         failures.append({"ResourceId": identifier, "Error": error})
     return {"Unsuccessful": failures}
+
+
+@handles("ec2", "AssociateRouteTable")
+def give_a_gateway_one_table(request):
+    gateway = request.params.get("GatewayId")
+    tables = request.moto("DescribeRouteTables")["RouteTables"] if gateway else []
+    if any(it.get("GatewayId") == gateway for table in tables for it in table["Associations"]):
+        raise AwsError("Resource.AlreadyAssociated", f"{gateway} already has a route table")
+    return request.forward()

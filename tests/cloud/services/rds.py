@@ -155,12 +155,26 @@ def check_one_way_fields(params, database):
         raise AwsError("InvalidParameterCombination", f"Cannot upgrade from {old} to {new}")
 
 
+def without_repeated_log_types(params, database):
+    """They are a set, which moto keeps as a list."""
+    if not (change := params.get("CloudwatchLogsExportConfiguration")):
+        return params
+    enabled = database.get("EnabledCloudwatchLogsExports", [])
+    return params | {
+        "CloudwatchLogsExportConfiguration": {
+            "EnableLogTypes": [it for it in change.get("EnableLogTypes", []) if it not in enabled],
+            "DisableLogTypes": [it for it in change.get("DisableLogTypes", []) if it in enabled],
+        }
+    }
+
+
 @handles("rds", "ModifyDBInstance")
 def modify_database(request):
     name, params = request.params["DBInstanceIdentifier"], with_full_version(request.params)
     database = current(request)
     require_available(database)
     check_one_way_fields(params, database)
+    params = without_repeated_log_types(params, database)
     pending = request.table("pending").setdefault(name, {})
     pending |= {
         key: it for key, it in params.items() if key in DEFERRED and it != database.get(key)

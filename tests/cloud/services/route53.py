@@ -69,6 +69,14 @@ def refuse_while_records_remain(request):
     return request.forward()
 
 
+@handles("route53", "AssociateVPCWithHostedZone")
+def associate_once(request):
+    zone = request.moto("GetHostedZone", Id=request.params["HostedZoneId"])
+    if request.params["VPC"] in zone.get("VPCs", []):
+        raise AwsError("ConflictingDomainExists", "The VPC is already associated with the zone")
+    return request.forward()
+
+
 def refused(message):
     return AwsError("InvalidChangeBatch", f"[{message}]")
 

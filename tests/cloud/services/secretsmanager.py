@@ -32,3 +32,13 @@ def refuse_while_replicated(request):
     if request.moto("DescribeSecret", SecretId=request.params["SecretId"]).get("ReplicationStatus"):
         raise AwsError("InvalidParameterException", "You can't delete a secret that has replicas.")
     return request.forward()
+
+
+@handles("secretsmanager", "ReplicateSecretToRegions")
+def keep_one_replica_in_a_region(request):
+    """A replica has the secret's name, which is unique in a region. The error's code is a guess."""
+    secret = request.moto("DescribeSecret", SecretId=request.params["SecretId"])
+    regions = {it["Region"] for it in secret.get("ReplicationStatus", [])}
+    if any(it["Region"] in regions for it in request.params["AddReplicaRegions"]):
+        raise AwsError("InvalidParameterException", "The secret has a replica in that region.")
+    return request.forward()
