@@ -143,7 +143,17 @@ bool kube_is_not_found(const struct error *err)
     return err->kind == ERROR_ABSENT && text_equal(err->code, "NotFound");
 }
 
-static bool send_once(struct kube *kube, const struct kube_request *request,
+/* A server that sheds load says how long to wait in a header alone, and never less than a second.
+ * Headers are read only once a request has been throttled, so the first wait is that second. */
+static int64_t asked_wait_ms(const struct http_reply *reply, const json_t *status)
+{
+    const char *header = http_reply_header(reply, "retry-after");
+    json_int_t seconds = header ? strtoll(header, NULL, 10)
+                                : json_integer_value(json_at(status, "details.retryAfterSeconds"));
+    return 1000 * (seconds < 1 ? 1 : seconds > INT32_MAX ? INT32_MAX : seconds);
+}
+
+static bool send_once(struct kube *kube, const struct kube_request *request, struct retry *retry,
                       struct http_reply *reply, enum setback *setback, struct error *err)
 {
     CLEANUP(outgoing_release) struct outgoing outgoing = {0};
@@ -151,6 +161,7 @@ static bool send_once(struct kube *kube, const struct kube_request *request,
     reply->status = 0;
     if (!address(kube, request, &outgoing, err))
         return false;
+    outgoing.http.ignores_reply_headers = !retry_was_throttled(retry);
     if (!http_send(&outgoing.http, reply, err)) {
         *setback = setback_of(err);
         return error_wrap(err, "the cluster");
@@ -160,23 +171,25 @@ static bool send_once(struct kube *kube, const struct kube_request *request,
 
     json_auto_t *status = json_text_read(buffer_text(&reply->body), reply->body.length, 0);
     kube_refuse(reply->status, status, err);
-    if (err->kind == ERROR_CREDENTIALS)
+    if (err->kind == ERROR_CREDENTIALS) {
         kube_credentials_reject(&kube->credentials, outgoing.credentials);
-    else if (err->kind == ERROR_UNAVAILABLE)
+    } else if (err->kind == ERROR_UNAVAILABLE) {
         *setback = SETBACK_THROTTLED;
-    else if (err->kind == ERROR_UNCERTAIN)
+        retry->asked_wait_ms = asked_wait_ms(reply, status);
+    } else if (err->kind == ERROR_UNCERTAIN) {
         *setback = SETBACK_UNCERTAIN;
-    else if (request->refusal)
+    } else if (request->refusal) {
         *request->refusal = TAKE(status);
+    }
     return false;
 }
 
 static bool send_with_fresh_credentials(struct kube *kube, const struct kube_request *request,
-                                        struct http_reply *reply, enum setback *setback,
-                                        struct error *err)
+                                        struct retry *retry, struct http_reply *reply,
+                                        enum setback *setback, struct error *err)
 {
-    return send_once(kube, request, reply, setback, err) ||
-           (reply->status == 401 && send_once(kube, request, reply, setback, err));
+    return send_once(kube, request, retry, reply, setback, err) ||
+           (reply->status == 401 && send_once(kube, request, retry, reply, setback, err));
 }
 
 bool kube_call_raw(struct kube *kube, const struct kube_request *request, struct http_reply *ret,
@@ -186,7 +199,7 @@ bool kube_call_raw(struct kube *kube, const struct kube_request *request, struct
     enum setback setback;
     do {
         retry_pace(&retry);
-        if (send_with_fresh_credentials(kube, request, ret, &setback, err))
+        if (send_with_fresh_credentials(kube, request, &retry, ret, &setback, err))
             return true;
     } while (!request->is_sent_once && retry_again(&retry, setback, err));
 

@@ -3,7 +3,7 @@
 #include "graph/base/clock.h"
 #include "graph/base/thread.h"
 
-enum { FIRST_WAIT_MS = 100, LONGEST_WAIT_MS = 5000 };
+enum { FIRST_WAIT_MS = 100, LONGEST_WAIT_MS = 5000, LONGEST_ASKED_WAIT_MS = 10000 };
 
 /* A new try starts only while both allow it. */
 static const struct patience {
@@ -27,12 +27,26 @@ bool retry_may_have_acted(const struct retry *retry)
     return retry->tallies[SETBACK_UNCERTAIN].count > 0;
 }
 
+bool retry_was_throttled(const struct retry *retry)
+{
+    return retry->tallies[SETBACK_THROTTLED].count > 0;
+}
+
 void retry_pace(struct retry *retry)
 {
     int64_t wait_ms;
     while (retry->pacer && (wait_ms = pacer_take_turn(retry->pacer, clock_steady_ms())) > 0)
         thread_sleep(wait_ms);
     retry->sent_ms = clock_steady_ms();
+}
+
+/* The backoff comes on top of what was asked for, or all who were asked would return together. */
+static void back_off(struct retry *retry, unsigned attempt)
+{
+    int64_t asked_ms =
+        retry->asked_wait_ms < LONGEST_ASKED_WAIT_MS ? retry->asked_wait_ms : LONGEST_ASKED_WAIT_MS;
+    retry->asked_wait_ms = 0;
+    thread_sleep(asked_ms + clock_backoff_ms(attempt, FIRST_WAIT_MS, LONGEST_WAIT_MS));
 }
 
 bool retry_again(struct retry *retry, enum setback setback, struct error *err)
@@ -50,7 +64,7 @@ bool retry_again(struct retry *retry, enum setback setback, struct error *err)
     bool is_safe = retry->is_repeatable || !retry_may_have_acted(retry);
     if (is_safe && tally->count < patience->tries &&
         now_ms - tally->since_ms < patience->duration_ms) {
-        thread_sleep(clock_backoff_ms(tally->count - 1, FIRST_WAIT_MS, LONGEST_WAIT_MS));
+        back_off(retry, tally->count - 1);
         return true;
     }
     err->kind = retry_may_have_acted(retry) ? ERROR_UNCERTAIN : ERROR_UNAVAILABLE;

@@ -24,6 +24,7 @@ struct retry {
     struct pacer *pacer; /* borrowed; may be NULL */
     bool is_repeatable;  /* acting on it twice does no harm */
 
+    int64_t asked_wait_ms; /* how long the server asked us to stay away; for the next wait only */
     int64_t sent_ms;
     struct setback_tally {
         unsigned count;
@@ -34,6 +35,7 @@ struct retry {
 /* The setback that an error of http_send stands for. */
 enum setback setback_of(const struct error *err);
 bool retry_may_have_acted(const struct retry *retry);
+bool retry_was_throttled(const struct retry *retry);
 /* Waits for the request's turn. */
 void retry_pace(struct retry *retry);
 /* Backs off and says true if another try is safe and worth making. Otherwise, unless the setback is

@@ -1,6 +1,7 @@
 """What happens between a read and a write, or to a reply, by way of a relay to the real server."""
 
 import json
+import time
 
 import pytest
 
@@ -54,6 +55,19 @@ def test_throttling_and_a_lost_reply_make_one_object(stackctl, kube, meddle):
     meddle(lose_reply)
     assert stackctl.apply(site(kube, "ours")).actions == {"notes": "create"}
     assert stackctl.apply(site(kube, "ours")).actions == {}
+
+
+def test_the_wait_that_the_server_asks_for_is_kept(stackctl, kube, meddle):
+    times = []
+
+    def timed(answer):
+        meddle(lambda forward: (times.append(time.monotonic()), answer or forward())[1])
+
+    timed(reply({"reason": "TooManyRequests", "details": {"retryAfterSeconds": 2}}, 429))
+    timed(reply("Too many requests, please try again later.", 429, {"Retry-After": "2"}))
+    timed(None)
+    stackctl.apply(site(kube, "ours"))
+    assert min(times[1] - times[0], times[2] - times[1]) >= 2
 
 
 def test_a_create_never_overwrites_what_came_just_before_it(stackctl, kube, meddle):
