@@ -121,16 +121,26 @@ static bool recall(struct kube *kube, const char *api_version, const char *kind,
     return index || (known && json_integer_value(json_object_get(known, "fetched")) >= since_ms);
 }
 
+static bool fetch_kinds(void *kube, const char *api_version, struct error *err)
+{
+    AUTO_FREE char *path = kube_api_path(api_version);
+    json_auto_t *listing = NULL;
+    if (!get_listing(kube, path, &listing, err))
+        return false;
+    remember(kube, api_version, listing);
+    return true;
+}
+
 static bool look_up(struct kube *kube, const char *api_version, const char *kind, int64_t since_ms,
                     const struct kube_resource **ret, struct error *err)
 {
-    while (!recall(kube, api_version, kind, since_ms, ret)) {
-        AUTO_FREE char *path = kube_api_path(api_version);
-        json_auto_t *listing = NULL;
-        if (!get_listing(kube, path, &listing, err))
+    for (bool is_first = true; !recall(kube, api_version, kind, since_ms, ret); is_first = false) {
+        bool is_own;
+        if (!errands_share(&kube->discoveries, api_version, fetch_kinds, kube, &is_own, err))
             return false;
-        remember(kube, api_version, listing);
-        since_ms = INT64_MIN;
+        /* A request that was already under way may be older than the kind. The next one is not. */
+        if (is_own || !is_first)
+            since_ms = INT64_MIN;
     }
     return true;
 }

@@ -114,23 +114,37 @@ static json_t *parse_components(const char *document)
     return json_share(json_object_get(whole, "components"));
 }
 
-static json_t *fetch_schemas(struct kube *kube, const char *api_version)
+static bool fetch_schemas(void *context, const char *api_version, struct error *err)
 {
+    struct kube *kube = context;
     AUTO_FREE char *api_path = kube_api_path(api_version);
     AUTO_FREE char *path = text_format("/openapi/v3%s", api_path);
     struct kube_request request = {.path = path, .is_sent_once = true};
     AUTO_REPLY reply = {0};
-    struct error ignored;
-    if (!kube_call_raw(kube, &request, &reply, &ignored))
-        return NULL;
+    if (!kube_call_raw(kube, &request, &reply, err))
+        return false;
     json_auto_t *components = parse_components(buffer_text(&reply.body));
-    return kube_schemas_from_openapi(components, api_version);
+    json_t *by_kind = kube_schemas_from_openapi(components, api_version);
+    WITH_LOCK(&kube->schema_lock);
+    json_object_set_new(kube->schemas, api_version, by_kind);
+    return true;
+}
+
+/* Whether the API version's schemas are at hand. */
+static bool recall(struct kube *kube, const char *api_version, const char *kind, json_t **ret)
+{
+    WITH_LOCK(&kube->schema_lock);
+    const json_t *by_kind = json_object_get(kube->schemas, api_version);
+    *ret = json_share(json_object_get(by_kind, kind));
+    return by_kind != NULL;
 }
 
 json_t *kube_schema(struct kube *kube, const char *api_version, const char *kind)
 {
-    WITH_LOCK(&kube->schema_lock);
-    if (!json_object_get(kube->schemas, api_version))
-        json_object_set_new(kube->schemas, api_version, fetch_schemas(kube, api_version));
-    return json_share(json_object_get(json_object_get(kube->schemas, api_version), kind));
+    json_t *schema;
+    struct error ignored;
+    while (!recall(kube, api_version, kind, &schema))
+        if (!errands_share(&kube->schema_fetches, api_version, fetch_schemas, kube, NULL, &ignored))
+            return NULL;
+    return schema;
 }
