@@ -12,7 +12,6 @@
 #include "kube/selector.h"
 
 #define ACK_PREFIX "services.k8s.aws/"
-#define ROLE_ANNOTATION ANNOTATION_PREFIX "role-arn"
 
 static const struct kube_resource namespaces = {"v1", "Namespace", "namespaces", false};
 
@@ -29,7 +28,7 @@ static bool refuse_routing(const json_t *namespace, const char *by, const char *
 {
     error_format(err, ERROR_REFUSED, "ACK sends the namespace %s to another account, by the %s %s",
                  kube_name(namespace), by, name);
-    return error_hint(err, "name that account's role in the namespace's " ROLE_ANNOTATION);
+    return error_hint(err, "name that account's role in the namespace's " ANNOTATION_ROLE_ARN);
 }
 
 /* With its own credentials the controller would build in another account than ACK would. */
@@ -65,8 +64,22 @@ static bool check_own_credentials(const struct tenant *tenant, const json_t *nam
     if (json_strings_have(allowed, "*") || json_strings_have(allowed, name))
         return !namespace || check_not_routed(tenant->controller->kube, namespace, err);
     error_format(err, ERROR_DENIED, "stacks in %s have no access to AWS", name);
-    return error_hint(err, "an administrator can annotate the namespace with " ROLE_ANNOTATION
+    return error_hint(err, "an administrator can annotate the namespace with " ANNOTATION_ROLE_ARN
                            ", or list it in --aws-namespaces");
+}
+
+/* A namespace that the watch has yet to tell of must not pass for one that names no role. */
+static bool read_namespace(const struct tenant *tenant, json_t **ret, struct error *err)
+{
+    if (!tracker_read(tenant->observer, &namespaces, NULL, tenant->namespace, ret, err))
+        return false;
+    if (*ret)
+        return true;
+    AUTO_FREE char *path = kube_path(&namespaces, NULL, tenant->namespace);
+    if (!kube_get(tenant->controller->kube, &(struct kube_request){.path = path}, ret, err))
+        return false;
+    return *ret || tenant->is_deleting ||
+           error_set(err, ERROR_REFUSED, "the namespace %s is gone", tenant->namespace);
 }
 
 static bool admit(struct tenant *tenant, struct error *err)
@@ -76,10 +89,9 @@ static bool admit(struct tenant *tenant, struct error *err)
         return true;
     tenant->observer->lose_sight(tenant->observer);
     json_auto_t *namespace = NULL;
-    if (tenant->namespace &&
-        !tracker_read(tenant->observer, &namespaces, NULL, tenant->namespace, &namespace, err))
+    if (tenant->namespace && !read_namespace(tenant, &namespace, err))
         return false;
-    const char *role = kube_annotation(namespace, ROLE_ANNOTATION);
+    const char *role = kube_annotation(namespace, ANNOTATION_ROLE_ARN);
     /* A delete reaches only what is recorded, and may do so as it was made. */
     if (!role && tenant->is_deleting)
         role = tenant->recorded_role;

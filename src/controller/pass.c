@@ -225,6 +225,7 @@ static bool withdraw_readiness(struct pass *pass, struct error *err)
     return documents_set_status(pass->controller->documents, pass->document, status, err);
 }
 
+/* For a delete that comes after the namespace has lost its annotation. */
 static bool record_role(const struct workbench *bench, struct error *err)
 {
     json_auto_t *role = json_string(bench->tenant.role_arn);
@@ -238,12 +239,13 @@ static void run_apply(struct pass *pass, struct workbench *bench, const struct s
     if (!clear_plan(pass, bench, json_incref(plan)))
         return;
     struct error err;
-    if (json_is_false(json_object_get(plan, "writes")))
-        conclude(pass, bench, json_incref(plan));
-    else if (withdraw_readiness(pass, &err) && record_role(bench, &err))
+    bool writes = !json_is_false(json_object_get(plan, "writes"));
+    if ((writes && !withdraw_readiness(pass, &err)) || !record_role(bench, &err))
+        stop_for(pass, &err);
+    else if (writes)
         conclude(pass, bench, session_apply(bench->session, stack, plan, &bench->options));
     else
-        stop_for(pass, &err);
+        conclude(pass, bench, json_incref(plan));
 }
 
 void pass_apply(struct pass *pass)

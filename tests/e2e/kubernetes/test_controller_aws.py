@@ -5,10 +5,12 @@ import pytest
 from cloud.standin import ACCESS_KEY, ACCOUNT
 from support import nodes
 from support.checks import SHORT_WINDOW
-from support.cluster import Namespace
+from support.cluster import Namespace, kubeconfig_for
+from support.controller import HOME, install
 from support.examples import load_example
 from support.manifests import graph
 from support.objects import CONFIG_MAP, CRD, GRAPH, SECRET, config_map, crd, grant, item, manifest
+from support.relay import Relay
 
 FLAGS = ("--aws-namespaces=*", "--resync=500ms", *SHORT_WINDOW)
 NAMESPACE = "v1/Namespace"
@@ -191,6 +193,38 @@ def test_a_namespace_reaches_aws_only_as_an_administrator_allows(
         ("DeleteQueue", "eu-west-1"),
     ]
     assert ACCESS_KEY not in {it.access_key for it in writes}
+
+
+def test_a_namespace_that_no_watch_has_shown_yet_has_its_role(
+    cloud, stackctl, start_controller, kube, new_namespace
+):
+    cluster = kube.cluster
+    install(cluster, stackctl)
+    with Relay(cluster, cluster.token_of(HOME, "stackctl")) as relay:
+        settings = kubeconfig_for({"server": relay.url}, {"token": relay.accepted_token})
+        controller = start_controller(*FLAGS, kubeconfig=stackctl.write("config", settings))
+        converge(controller, kube, graph("first", nodes.queue()))
+
+        relay.lagging.add("/api/v1/namespaces")
+        team, start = new_namespace(), len(cloud.calls)
+        annotate_namespace(team, {"stackctl.dev/role-arn": f"arn:aws:iam::{ACCOUNT}:role/team"})
+        converge(controller, team, graph("second", nodes.queue(queueName="second")))
+        controller.stop()
+    (creator,) = (it.access_key for it in cloud.calls[start:] if it.writes)
+    assert creator != ACCESS_KEY
+
+
+def test_a_role_is_recorded_even_if_nothing_else_changes(cloud, start_controller, kube):
+    controller = start_controller(*FLAGS)
+    converge(controller, kube, graph("own", nodes.queue()))
+    annotate_namespace(kube, {"stackctl.dev/role-arn": f"arn:aws:iam::{ACCOUNT}:role/team"})
+    controller.wait_for(lambda: cloud.calls[-1].access_key != ACCESS_KEY, "the role to be used")
+    kube.kubectl("annotate", "rg", "own", "kro.run/reconcile=suspended")
+    controller.wait_for_ready(kube, GRAPH, "own", "False", "suspended")
+    annotate_namespace(kube, {"stackctl.dev/role-arn": None})
+    kube.kubectl("delete", "rg", "own")
+    (deleter,) = (it.access_key for it in cloud.calls if it.operation == "DeleteQueue")
+    assert deleter != ACCESS_KEY
 
 
 def test_a_secret_reference_is_read_with_the_tenants_rights(

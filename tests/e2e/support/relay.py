@@ -62,7 +62,8 @@ class Handler(BaseHTTPRequestHandler):
                     continue
                 if not data:
                     return
-                self.wfile.write(data)
+                if not watched or watched[0] not in relay.lagging:
+                    self.wfile.write(data)
 
     def log_message(self, *_):
         pass
@@ -82,6 +83,7 @@ class Relay(ThreadingHTTPServer):
         self.watchable = threading.Event()
         self.watchable.set()
         self.expired = set()
+        self.lagging = set()  # the paths whose watches stay open and tell nothing more
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def __exit__(self, *_):
