@@ -304,3 +304,18 @@ void pass_delete(struct pass *pass)
     else
         conclude(pass, &bench, session_delete(bench.session, plan, &bench.options));
 }
+
+void pass_delete_unrecorded(struct pass *pass)
+{
+    struct controller *controller = pass->controller;
+    struct compiled *policies =
+        registry_policies(controller->registry, controller->documents, controller->policy_kind);
+    bool retains_all;
+    struct error err;
+    if (!is_kind_being_deleted(pass, &retains_all, &err) ||
+        (!retains_all &&
+         !leftovers_delete(controller->kube, policy_set_reviewer(policies->policies),
+                           pass->document->object, &err)))
+        stop_for(pass, &err);
+    compiled_release(policies);
+}

@@ -3,8 +3,6 @@
 #include "controller/runtime.h"
 #include "controller/status.h"
 
-struct session;
-
 /* The first four members are borrowed. */
 struct pass {
     struct controller *controller;
@@ -22,3 +20,5 @@ void pass_release(struct pass *pass);
 /* These set the outcome. */
 void pass_apply(struct pass *pass);
 void pass_delete(struct pass *pass);
+/* For an instance whose stack's name is another's: removes only what kro made for it. */
+void pass_delete_unrecorded(struct pass *pass);

@@ -34,7 +34,8 @@ static bool is_suspended(const json_t *object)
 static bool check_name_is_free(const struct pass *pass, struct error *err)
 {
     const json_t *object = pass->document->object;
-    if (json_strings_have(json_at(object, "metadata.finalizers"), FINALIZER))
+    if (!pass->document->definition ||
+        json_strings_have(json_at(object, "metadata.finalizers"), FINALIZER))
         return true;
     AUTO_FREE const struct kube_resource **kinds =
         documents_namesakes(pass->controller->documents, pass->document->resource);
@@ -56,8 +57,20 @@ static bool take_charge(struct pass *pass, struct error *err)
     json_auto_t *labels = definition ? json_pack("{s:s, s:s}", KRO_PREFIX "owned", "true",
                                                  DEFINITION_NAME_LABEL, definition)
                                      : NULL;
-    return (!definition || check_name_is_free(pass, err)) &&
+    return check_name_is_free(pass, err) &&
            hold_document(pass->controller, pass->document, labels, err);
+}
+
+/* An instance that we never took charge of still comes here if it has kro's finalizer. */
+static void take_down(struct pass *pass)
+{
+    struct error err;
+    if (check_name_is_free(pass, &err))
+        pass_delete(pass);
+    else if (err.kind == ERROR_EXISTS)
+        pass_delete_unrecorded(pass);
+    else
+        outcome_from_error(&pass->outcome, &err);
 }
 
 /* False if the document has changed under us, and so is about to come up again. */
@@ -65,7 +78,7 @@ static bool advance(struct pass *pass)
 {
     struct error err;
     if (is_being_deleted(pass->document->object)) {
-        pass_delete(pass);
+        take_down(pass);
     } else if (!take_charge(pass, &err)) {
         outcome_from_error(&pass->outcome, &err);
         return err.kind != ERROR_CONFLICT;

@@ -194,6 +194,26 @@ def test_what_kro_left_is_adopted_or_cleared(start_controller, kube, cluster):
     assert {it["manager"] for it in adopted["metadata"]["managedFields"]} == {"stackctl"}
 
 
+def test_deleting_a_refused_namesake_spares_the_others_objects(start_controller, kube):
+    controller = start_controller()
+    group = f"{kube.name}.example.com"
+    twin = note_definition(group=group)
+    twin["metadata"]["name"] = "twin"
+    serve(controller, kube, note_definition(), twin)
+    kube.put(note())
+    controller.wait_for_ready(kube, NOTE, "memo")
+    before = uid_of(kube.get(CONFIG_MAP, "memo"))
+
+    other = f"{group}/v1alpha1/Note"
+    namesake = manifest(other, "memo", spec={"text": "hello"})
+    namesake["metadata"]["finalizers"] = ["kro.run/finalizer"]
+    kube.put(namesake)
+    controller.wait_for_ready(kube, other, "memo", "False", "has this name too")
+    kube.delete(other, "memo")
+    controller.wait_until_gone(kube, other, "memo")
+    assert uid_of(kube.get(CONFIG_MAP, "memo")) == before
+
+
 def test_own_conditions_replace_ours(start_controller, kube):
     controller = start_controller()
     legible = (
