@@ -7,8 +7,7 @@
 #include "graph/base/thread.h"
 #include "kube/metadata.h"
 #include "kube/timestamp.h"
-
-#include <stdatomic.h>
+#include "state/stopwatch.h"
 
 enum {
     LIFE_MS = 15 * 1000,
@@ -20,7 +19,7 @@ enum {
 struct claim {
     const struct shelf *shelf;
     char *who;
-    _Atomic int64_t trusted_until_ms;
+    struct stopwatch written; /* since the write that made it ours set out; {0} if it is not */
 
     pthread_mutex_t lock; /* for what follows; held while writing */
     json_t *head;
@@ -56,13 +55,18 @@ bool claim_new(const struct shelf *shelf, const json_t *head, const char *who, s
 
 static void *renew_until_released(void *context);
 
+static void distrust(struct claim *claim)
+{
+    stopwatch_set(&claim->written, (struct stopwatch){0});
+}
+
 /* Takes the reference to `next`. */
 static bool write_head(struct claim *claim, json_t *next, struct error *err)
 {
     json_auto_t *head = next;
     claim->is_in_doubt = !shelf_write_head(claim->shelf, head, err);
     if (claim->is_in_doubt && err->kind == ERROR_CONFLICT) {
-        claim->trusted_until_ms = 0;
+        distrust(claim);
         return error_set(err, ERROR_LOCKED, "the lock of %s has passed to another writer",
                          kube_annotation(head, STATE_STACK));
     }
@@ -78,14 +82,14 @@ static bool write_head(struct claim *claim, json_t *next, struct error *err)
 /* Takes the reference to `head`, as does write_unclaimed(). */
 static bool write_claimed(struct claim *claim, json_t *head, struct error *err)
 {
-    int64_t sent_ms = clock_steady_ms();
+    struct stopwatch sent = stopwatch_start();
     kube_set_metadata(head, "annotations", STATE_LOCKED_BY, json_string(claim->who));
     kube_set_metadata(head, "annotations", STATE_LOCKED_UNTIL,
                       clock_to_json(clock_wall_ms() + LIFE_MS));
     if (!write_head(claim, head, err))
         return false;
     claim->is_held = true;
-    claim->trusted_until_ms = sent_ms + TRUSTED_MS;
+    stopwatch_set(&claim->written, sent);
     if (!claim->has_renewer) {
         claim->has_renewer = true;
         claim->renewer = thread_start(renew_until_released, claim);
@@ -96,23 +100,23 @@ static bool write_claimed(struct claim *claim, json_t *head, struct error *err)
 static bool write_unclaimed(struct claim *claim, json_t *head, struct error *err)
 {
     json_auto_t *claimed = head;
-    claim->trusted_until_ms = 0; /* even a write that seems to fail may arrive */
+    distrust(claim); /* even a write that seems to fail may arrive */
     if (!write_head(claim, head_unlocked(claimed), err))
         return false;
     claim->is_held = false;
     return true;
 }
 
-static bool make_last_until(struct claim *claim, int64_t time_ms, struct error *err)
+static bool write_if_older_than(struct claim *claim, int64_t age_ms, struct error *err)
 {
-    return claim->trusted_until_ms > time_ms || write_claimed(claim, kube_copy(claim->head), err);
+    return stopwatch_elapsed_ms(&claim->written) < age_ms ||
+           write_claimed(claim, kube_copy(claim->head), err);
 }
 
 static bool renew(struct claim *claim, struct error *err)
 {
     WITH_LOCK(&claim->lock);
-    return !claim->is_held ||
-           make_last_until(claim, clock_steady_ms() + TRUSTED_MS - RENEWAL_MS / 2, err);
+    return !claim->is_held || write_if_older_than(claim, RENEWAL_MS / 2, err);
 }
 
 static void *renew_until_released(void *context)
@@ -127,11 +131,10 @@ static void *renew_until_released(void *context)
 
 bool claim_ensure(struct claim *claim, struct error *err)
 {
-    int64_t now_ms = clock_steady_ms();
-    if (claim->trusted_until_ms > now_ms)
+    if (stopwatch_elapsed_ms(&claim->written) < TRUSTED_MS)
         return true;
     WITH_LOCK(&claim->lock);
-    return make_last_until(claim, now_ms, err);
+    return write_if_older_than(claim, TRUSTED_MS, err);
 }
 
 /* Puts the entries into `head`, or into a new snapshot if they are too many for it. */

@@ -1,12 +1,12 @@
 #include "state/s3_lock.h"
 
-#include "graph/base/clock.h"
 #include "graph/base/digest.h"
 #include "graph/base/json.h"
 #include "graph/base/lock.h"
 #include "graph/base/text.h"
 #include "graph/base/thread.h"
 #include "state/entries.h"
+#include "state/stopwatch.h"
 
 #include <stdatomic.h>
 
@@ -26,10 +26,7 @@ struct s3_lock {
     pthread_t renewer;
     struct latch released;
 
-    /* When the last write that arrived set out. The steady clock stands still while a laptop
-     * sleeps, and the wall clock can be set back, so both count. */
-    _Atomic int64_t written_steady_ms;
-    _Atomic int64_t written_wall_ms;
+    struct stopwatch written; /* since the last write that arrived set out */
     _Atomic bool is_lost;
 
     pthread_mutex_t mutex; /* held while writing, and guards the version */
@@ -48,22 +45,18 @@ DEFINE_CLEANUP(struct s3_lock, lock_free)
 
 static bool is_younger_than(const struct s3_lock *lock, double share)
 {
-    int64_t limit_ms = (int64_t)((double)lock->life_ms * share);
-    return clock_steady_ms() - lock->written_steady_ms < limit_ms &&
-           clock_wall_ms() - lock->written_wall_ms < limit_ms;
+    return (double)stopwatch_elapsed_ms(&lock->written) < (double)lock->life_ms * share;
 }
 
 static bool write_once(struct s3_lock *lock, const json_t *changes, const json_t *claim,
                        struct error *err)
 {
-    int64_t steady_ms = clock_steady_ms();
-    int64_t wall_ms = clock_wall_ms();
+    struct stopwatch sent = stopwatch_start();
     json_auto_t *entries = json_copy(lock->version.entries);
     state_apply_changes(entries, changes);
     if (!s3_replace(lock->folder, lock->stack, &lock->version, entries, claim, err))
         return false;
-    lock->written_steady_ms = steady_ms;
-    lock->written_wall_ms = wall_ms;
+    stopwatch_set(&lock->written, sent);
     return true;
 }
 
@@ -157,9 +150,7 @@ bool s3_lock_take(const struct s3_folder *folder, const char *stack, const char 
 bool s3_lock_commit(struct store_lock *base, const json_t *changes, struct error *err)
 {
     struct s3_lock *lock = (struct s3_lock *)base;
-    /* The entries outlive this call, and the renewer reads them. */
-    json_auto_t *copy = json_deep_copy(changes);
-    return write_as_holder(lock, copy, lock->claim, err);
+    return write_as_holder(lock, changes, lock->claim, err);
 }
 
 bool s3_lock_check(struct store_lock *base, struct error *err)

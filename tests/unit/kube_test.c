@@ -5,6 +5,7 @@
 #include "kube/schema.h"
 #include "kube/selector.h"
 #include "kube/timestamp.h"
+#include "state/stopwatch.h"
 #include "tests/unit/support/check.h"
 
 #define PORT_80 "'k:{\\\"port\\\":80,\\\"protocol\\\":\\\"TCP\\\"}': {'.': {}, 'f:port': {}}"
@@ -126,6 +127,20 @@ static void times_are_read_with_their_zones(void **state)
     assert_string_equal(json_string_value(time), "1970-01-01T00:01:00.007000Z");
 }
 
+static void a_lock_ages_by_either_clock(void **state)
+{
+    enum { HOUR_MS = 3600 * 1000 };
+    struct stopwatch slept = stopwatch_start();
+    assert_true(stopwatch_elapsed_ms(&slept) < HOUR_MS);
+    slept.wall_ms -= HOUR_MS;
+    assert_true(stopwatch_elapsed_ms(&slept) >= HOUR_MS);
+
+    struct stopwatch set_back = stopwatch_start();
+    set_back.steady_ms -= HOUR_MS;
+    assert_true(stopwatch_elapsed_ms(&set_back) >= HOUR_MS);
+    assert_true(stopwatch_elapsed_ms(&(struct stopwatch){0}) >= HOUR_MS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +151,7 @@ int main(void)
         cmocka_unit_test(a_name_cannot_leave_its_path),
         cmocka_unit_test(openapi_references_are_followed_and_may_be_circular),
         cmocka_unit_test(times_are_read_with_their_zones),
+        cmocka_unit_test(a_lock_ages_by_either_clock),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
