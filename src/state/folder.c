@@ -2,6 +2,7 @@
 
 #include "graph/base/file.h"
 #include "graph/base/text.h"
+#include "graph/base/thread.h"
 #include "state/file_lock.h"
 
 #include <dirent.h>
@@ -16,7 +17,7 @@
 
 /* Another try is needed only if a second process removes the folder just as it is made. */
 enum { MOST_TRIES = 5 };
-enum { PAUSE_US = 10 * 1000, MOST_PAUSES = 100 };
+enum { PAUSE_MS = 10, MOST_PAUSES = 100 };
 
 struct folder folder_at(const char *path)
 {
@@ -44,7 +45,7 @@ bool folder_enter(struct folder *folder)
             folder->descriptor = descriptor;
         } else {
             close(descriptor);
-            usleep(PAUSE_US);
+            thread_sleep(PAUSE_MS);
         }
     }
     return true;

@@ -93,9 +93,13 @@ static bool list_stacks(struct store *base, json_t **ret, struct error *err)
 {
     struct sqlite_store *store = (struct sqlite_store *)base;
     WITH_LOCK(&store->mutex);
+    if (!open_if_present(store, err))
+        return false;
+
     json_auto_t *names = json_array();
-    if (!open_if_present(store, err) ||
-        (store->database && !read_names(store->database, names, err)))
+    sqlite3 *database = store->database;
+    if (database && !(database_begin(database, TRANSACTION_READ, err) &&
+                      database_end(database, read_names(database, names, err), err)))
         return false;
     *ret = TAKE(names);
     return true;
