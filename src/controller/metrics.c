@@ -5,7 +5,7 @@
 #include "graph/base/lock.h"
 
 #include <inttypes.h>
-#include <malloc.h>
+#include <jemalloc/jemalloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -104,13 +104,24 @@ static void write_census(const json_t *census, struct buffer *out)
                           json_integer_value(json_at(row, ready ? "ready" : "unready")));
 }
 
+/* A sanitizer brings its own allocator, which has no such figure. */
+#pragma weak mallctl
+
+static void write_heap(struct buffer *out)
+{
+    size_t bytes = 0;
+    uint64_t epoch = 1; /* writing it brings the figures up to date */
+    if (mallctl && mallctl("epoch", NULL, NULL, &epoch, sizeof(epoch)) == 0 &&
+        mallctl("stats.allocated", &bytes, &(size_t){sizeof(bytes)}, NULL, 0) == 0)
+        write_value(out, "stackctl_heap_bytes", "gauge", "Allocated memory that is in use.",
+                    (double)bytes);
+}
+
 static void write_process(struct buffer *out)
 {
     write_value(out, "process_cpu_seconds_total", "counter", "Processor time used.",
                 (double)clock() / CLOCKS_PER_SEC);
-    struct mallinfo2 heap = mallinfo2();
-    write_value(out, "stackctl_heap_bytes", "gauge", "Allocated memory that is in use.",
-                (double)(heap.uordblks + heap.hblkhd));
+    write_heap(out);
     AUTO_BUFFER sizes = {0};
     struct error ignored;
     if (!file_read("/proc/self/statm", 1024, &sizes, &ignored))

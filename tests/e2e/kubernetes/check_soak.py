@@ -16,9 +16,7 @@ def pair(name):
     return item("first", config_map(f"{name}-first")), item("second", second)
 
 
-def test_memory_stays_flat(cloud, stackctl, start_controller, kube, cluster):
-    # What each thread keeps of its freed memory would count as in use.
-    stackctl.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0"
+def test_memory_stays_flat(cloud, start_controller, kube, cluster):
     controller = start_controller("--leader-elect", "--aws-namespaces=*", "--resync=20ms")
     kube.put(*grant("all", {"kind": "ServiceAccount", "name": "default"}, ["*"]))
     kube.put(definition("Pair", {"note": "string"}, *pair("${schema.metadata.name}")))
@@ -43,6 +41,7 @@ def test_memory_stays_flat(cloud, stackctl, start_controller, kube, cluster):
             samples.clear()
             controller.wait_for(lambda share=share: has_done(share), "more reconciles")
             heap = controller.metric("stackctl_heap_bytes")
+            assert heap > 0
             print(f"resident {min(samples) / 2**20:.1f} MiB, heap {heap / 2**20:.1f} MiB")
         return min(samples)
 
