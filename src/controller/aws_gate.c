@@ -11,10 +11,6 @@
 #include "kube/metadata.h"
 #include "kube/selector.h"
 
-#define ACK_PREFIX "services.k8s.aws/"
-
-static const struct kube_resource namespaces = {"v1", "Namespace", "namespaces", false};
-
 static bool selects_namespace(const json_t *role_selector, const json_t *namespace)
 {
     const json_t *names = json_at(role_selector, "spec.namespaceSelector.names");
@@ -71,11 +67,11 @@ static bool check_own_credentials(const struct tenant *tenant, const json_t *nam
 /* A namespace that the watch has yet to tell of must not pass for one that names no role. */
 static bool read_namespace(const struct tenant *tenant, json_t **ret, struct error *err)
 {
-    if (!tracker_read(tenant->observer, &namespaces, NULL, tenant->namespace, ret, err))
+    if (!tracker_read(tenant->observer, &kube_namespaces, NULL, tenant->namespace, ret, err))
         return false;
     if (*ret)
         return true;
-    AUTO_FREE char *path = kube_path(&namespaces, NULL, tenant->namespace);
+    AUTO_FREE char *path = kube_path(&kube_namespaces, NULL, tenant->namespace);
     if (!kube_get(tenant->controller->kube, &(struct kube_request){.path = path}, ret, err))
         return false;
     return *ret || tenant->is_deleting ||

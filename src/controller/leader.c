@@ -4,7 +4,7 @@
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 #include "kube/client.h"
-#include "kube/discovery.h"
+#include "kube/resource.h"
 #include "kube/timestamp.h"
 
 enum { LEASE_SECONDS = 15, REQUEST_TIMEOUT_MS = 4 * 1000 };

@@ -29,9 +29,6 @@ struct controller {
     struct metrics *metrics;
 };
 
-static const struct kube_resource kube_crds = {
-    "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false};
-
 /* After a failure. */
 static const struct pause RETRY_PAUSE = {500, 5 * 60 * 1000, false};
 

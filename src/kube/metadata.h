@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define ACK_PREFIX "services.k8s.aws/"
 #define KRO_PREFIX "kro.run/"
 #define KRO_INSTANCE_ID_LABEL KRO_PREFIX "instance-id"
 #define KRO_FIELD_MANAGER KRO_PREFIX "applyset"

@@ -5,8 +5,8 @@
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 #include "kube/client.h"
-#include "kube/discovery.h"
 #include "kube/metadata.h"
+#include "kube/resource.h"
 #include "net/url.h"
 
 #include <inttypes.h>
@@ -15,7 +15,6 @@
 enum { WRITE_TRIES = 3 };
 
 static const struct kube_resource secrets = {"v1", "Secret", "secrets", true};
-static const struct kube_resource namespaces = {"v1", "Namespace", "namespaces", false};
 
 static bool get(const struct shelf *shelf, const struct kube_resource *resource, const char *name,
                 json_t **ret, struct error *err)
@@ -43,11 +42,11 @@ static bool put(const struct shelf *shelf, const struct kube_resource *resource,
 bool shelf_identify(const struct shelf *shelf, bool creates, char **ret, struct error *err)
 {
     json_auto_t *namespace = NULL;
-    if (!get(shelf, &namespaces, shelf->namespace, &namespace, err))
+    if (!get(shelf, &kube_namespaces, shelf->namespace, &namespace, err))
         return false;
     if (!namespace && creates) {
         json_auto_t *wanted = json_pack("{s:{s:s}}", "metadata", "name", shelf->namespace);
-        if (!put(shelf, &namespaces, wanted, &namespace, err))
+        if (!put(shelf, &kube_namespaces, wanted, &namespace, err))
             return err->kind == ERROR_EXISTS && shelf_identify(shelf, false, ret, err);
     }
     *ret = namespace ? text_copy(json_text_at(namespace, "metadata.uid") ?: "") : NULL;

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#define ACK_PREFIX "services.k8s.aws/"
-
 bool aws_route_parse(const char *text, enum aws_route *ret, struct error *err)
 {
     static const char *const names[] = {

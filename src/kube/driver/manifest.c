@@ -90,9 +90,9 @@ static void trim_metadata(json_t *fields, const struct kube_resource *resource,
         json_object_del(metadata, "ownerReferences");
 
     /* These name nodes of this stack, and would mislead where the object is a stack itself. */
-    kube_set_metadata(fields, "annotations", ANNOTATION_PREFIX "cluster", NULL);
-    kube_set_metadata(fields, "annotations", ANNOTATION_PREFIX "depends-on", NULL);
-    kube_set_metadata(fields, "annotations", ANNOTATION_PREFIX "moved-from", NULL);
+    kube_set_metadata(fields, "annotations", ANNOTATION_CLUSTER, NULL);
+    kube_set_metadata(fields, "annotations", ANNOTATION_DEPENDS_ON, NULL);
+    kube_set_metadata(fields, "annotations", ANNOTATION_MOVED_FROM, NULL);
 }
 
 static bool check_name(const json_t *fields, const char *path, struct error *err)

@@ -48,8 +48,7 @@ static bool locate_in_eks(const struct lifecycle *lifecycle, const json_t *clust
     if (!text_starts_with(endpoint, "https://"))
         return error_set(err, ERROR_INVALID, "the endpoint of %s is not an https URL", name);
 
-    const char *role =
-        lifecycle->role_arn ?: kube_annotation(cluster, ANNOTATION_PREFIX "role-arn");
+    const char *role = lifecycle->role_arn ?: kube_annotation(cluster, ANNOTATION_ROLE_ARN);
     *ret = json_pack("{s:{s:s}, s:{s:s, s:s, s:s, s:s, s:s*}}", "at", "cluster", arn, "via",
                      "endpoint", endpoint, "authority", authority, "name", name, "region", region,
                      "role", role);
