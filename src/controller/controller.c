@@ -12,7 +12,6 @@
 #include "graph/base/thread.h"
 #include "kube/client.h"
 #include "kube/watch.h"
-#include "net/url.h"
 #include "state/kube_store.h"
 
 #include <limits.h>
@@ -103,10 +102,10 @@ static bool discover_own_kinds(struct controller *controller, struct error *err)
 static bool check_can_list(const struct controller *controller, struct error *err)
 {
     AUTO_FREE char *path = kube_path(controller->graph_kind, NULL, NULL);
-    AUTO_BUFFER query = {0};
-    url_add_parameter(&query, "limit", "1");
-    url_add_parameter(&query, "labelSelector", controller->options->selector ?: "");
-    struct kube_request request = {.path = path, .query = query.data, .accept = KUBE_METADATA_LIST};
+    struct kube_request request = {.path = path,
+                                   .query = "limit=1",
+                                   .selector = controller->options->selector,
+                                   .accept = KUBE_METADATA_LIST};
     return kube_call(controller->kube, &request, NULL, err) ||
            error_wrap(err, "cannot list ResourceGraphs");
 }

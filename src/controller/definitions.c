@@ -8,7 +8,6 @@
 #include "graph/base/text.h"
 #include "graph/describe.h"
 #include "kube/client.h"
-#include "net/url.h"
 
 static const struct pause WAIT_PAUSE = {100, 10 * 1000, false};
 
@@ -43,9 +42,7 @@ static bool list_crds(struct visit *visit, struct error *err)
 {
     AUTO_FREE char *path = kube_path(&kube_crds, NULL, NULL);
     AUTO_FREE char *selector = text_format(DEFINITION_NAME_LABEL "=%s", visit->name);
-    AUTO_BUFFER query = {0};
-    url_add_parameter(&query, "labelSelector", selector);
-    struct kube_request request = {.path = path, .query = query.data};
+    struct kube_request request = {.path = path, .selector = selector};
     return kube_list(visit->controller->kube, &request, &visit->crds, err);
 }
 

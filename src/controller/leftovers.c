@@ -5,7 +5,6 @@
 #include "graph/base/text.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
-#include "net/url.h"
 
 #include <string.h>
 
@@ -45,10 +44,8 @@ static bool add_leftovers(struct kube *kube, const json_t *instance, char *group
     AUTO_FREE char *path = kube_path(resource, NULL, NULL);
     AUTO_FREE char *selector =
         text_format(KRO_INSTANCE_ID_LABEL "=%s", json_text_at(instance, "metadata.uid"));
-    AUTO_BUFFER query = {0};
-    url_add_parameter(&query, "labelSelector", selector);
     json_auto_t *objects = NULL;
-    if (!kube_list(kube, &(struct kube_request){.path = path, .query = query.data}, &objects, err))
+    if (!kube_list(kube, &(struct kube_request){.path = path, .selector = selector}, &objects, err))
         return false;
     size_t index;
     json_t *object;

@@ -58,6 +58,10 @@ static void add_url(struct buffer *url, const char *server, const struct kube_re
     buffer_add_text(url, request->path);
     if (request->query)
         buffer_printf(url, "?%s", request->query);
+    if (request->selector) {
+        buffer_add_text(url, request->query ? "&labelSelector=" : "?labelSelector=");
+        url_add_escaped(url, request->selector);
+    }
 }
 
 static bool address(struct kube *kube, const struct kube_request *request, struct outgoing *ret,

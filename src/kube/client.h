@@ -19,9 +19,10 @@
 #define KUBE_MANAGED_FIELDS "metadata.managedFields"
 
 struct kube_request {
-    const char *method; /* NULL is GET */
-    const char *path;   /* escaped */
-    const char *query;  /* escaped, without the "?"; may be NULL */
+    const char *method;   /* NULL is GET */
+    const char *path;     /* escaped */
+    const char *query;    /* escaped, without the "?"; may be NULL */
+    const char *selector; /* of labels, not escaped; may be NULL */
     const json_t *body;
     const char *content_type; /* NULL is JSON */
     const char *accept;       /* NULL is JSON */

@@ -38,12 +38,6 @@ static void go_on_from(struct watch *watch, const json_t *object)
     watch->version = version ? text_copy(version) : NULL;
 }
 
-static void add_selector(const struct watch *watch, struct buffer *query)
-{
-    if (watch->options.selector)
-        url_add_parameter(query, "labelSelector", watch->options.selector);
-}
-
 static void take_page(void *context, json_t *page)
 {
     struct watch *watch = context;
@@ -56,11 +50,9 @@ static void take_page(void *context, json_t *page)
 
 static bool list(struct watch *watch, struct error *err)
 {
-    AUTO_BUFFER query = {0};
-    add_selector(watch, &query);
     struct kube_request request = {
         .path = watch->path,
-        .query = query.data,
+        .selector = watch->options.selector,
         .accept = watch->options.is_metadata_only ? KUBE_METADATA_LIST : NULL,
         .unneeded = "items." KUBE_MANAGED_FIELDS,
         .is_sent_once = true,
@@ -128,10 +120,10 @@ static bool follow(struct watch *watch, struct error *err)
     AUTO_BUFFER query = {0};
     buffer_printf(&query, "watch=true&allowWatchBookmarks=true&timeoutSeconds=%d", (int)seconds);
     url_add_parameter(&query, "resourceVersion", watch->version);
-    add_selector(watch, &query);
     struct kube_request request = {
         .path = watch->path,
         .query = query.data,
+        .selector = watch->options.selector,
         .accept = watch->options.is_metadata_only ? KUBE_METADATA : NULL,
         .timeout_ms = (seconds + STREAM_GRACE_SECONDS) * 1000,
     };

@@ -7,7 +7,6 @@
 #include "kube/client.h"
 #include "kube/metadata.h"
 #include "kube/resource.h"
-#include "net/url.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -61,9 +60,8 @@ static int compare_texts(const void *left, const void *right)
 bool shelf_list(const struct shelf *shelf, json_t **ret, struct error *err)
 {
     AUTO_FREE char *path = kube_path(&secrets, shelf->namespace, NULL);
-    AUTO_BUFFER query = {0};
-    url_add_parameter(&query, "labelSelector", STATE_HEAD_LABEL);
-    struct kube_request request = {.path = path, .query = query.data, .accept = KUBE_METADATA_LIST};
+    struct kube_request request = {
+        .path = path, .selector = STATE_HEAD_LABEL, .accept = KUBE_METADATA_LIST};
     json_auto_t *heads = NULL;
     if (!kube_list(shelf->kube, &request, &heads, err))
         return false;
@@ -206,11 +204,9 @@ void shelf_sweep(const struct shelf *shelf, const char *stack, int64_t number)
     AUTO_FREE char *hash = state_stack_hash(stack);
     AUTO_FREE char *selector =
         text_format(STATE_PART_LABEL "=%s," STATE_SNAPSHOT_LABEL "<%" PRId64, hash, number);
-    AUTO_BUFFER query = {0};
-    url_add_parameter(&query, "labelSelector", selector);
     AUTO_FREE char *path = kube_path(&secrets, shelf->namespace, NULL);
     struct kube_request request = {
-        .method = "DELETE", .path = path, .query = query.data, .accept = KUBE_METADATA_LIST};
+        .method = "DELETE", .path = path, .selector = selector, .accept = KUBE_METADATA_LIST};
     struct error ignored;
     if (!kube_call(shelf->kube, &request, NULL, &ignored))
         return;

@@ -5,7 +5,6 @@
 #include "kube/metadata.h"
 #include "kube/observer.h"
 #include "kube/selector.h"
-#include "net/url.h"
 
 /* How far the observer is believed. */
 enum trust {
@@ -241,9 +240,7 @@ static bool look_up_all(const struct call *call, const struct site *site, const 
         site->observer->select(site->observer, site->resource, namespace, selector);
 
     AUTO_FREE char *path = kube_path(site->resource, namespace, NULL);
-    AUTO_BUFFER query = {0};
-    url_add_parameter(&query, "labelSelector", text);
-    struct kube_request request = {.path = path, .query = query.data, .user = site->user};
+    struct kube_request request = {.path = path, .selector = text, .user = site->user};
     json_auto_t *items = NULL;
     if (!kube_list(site->kube, &request, &items, err))
         return notice_stale_discovery(site, err);
