@@ -1,7 +1,7 @@
 #include "controller/approval.h"
 
+#include "controller/outcome.h"
 #include "controller/runtime.h"
-#include "controller/status.h"
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 #include "graph/base/words.h"

@@ -1,13 +1,13 @@
 /* A definition is compiled, given its CRD, and has its instances served. Instances are served for
  * as long as the CRD exists, so that they can be deleted even when the definition is gone. */
+#include "controller/compile.h"
 #include "controller/conditions.h"
-#include "controller/crd.h"
+#include "controller/events.h"
+#include "controller/kinds.h"
 #include "controller/registry.h"
 #include "controller/served.h"
 #include "graph/base/json.h"
-#include "graph/base/text.h"
 #include "graph/describe.h"
-#include "kube/client.h"
 
 static const struct pause WAIT_PAUSE = {100, 10 * 1000, false};
 
@@ -16,7 +16,7 @@ struct visit {
     struct controller *controller;
     const char *name;
     struct document document; /* its object is NULL if the definition is gone */
-    json_t *crds;             /* that bear the definition's name */
+    struct kinds kinds;
     struct compiled *compiled;
     bool is_new; /* `compiled` is not the one that instances have been using */
     json_t *conditions;
@@ -25,7 +25,7 @@ struct visit {
 static void visit_release(struct visit *visit)
 {
     document_release(&visit->document);
-    json_decref(visit->crds);
+    json_decref(visit->kinds.crds);
     compiled_release(visit->compiled);
     json_decref(visit->conditions);
 }
@@ -36,59 +36,6 @@ static bool note(struct visit *visit, const char *type, bool holds, const char *
     condition_add(visit->conditions, visit->document.object,
                   (struct condition){type, holds ? "True" : "False", reason, message});
     return holds;
-}
-
-static bool list_crds(struct visit *visit, struct error *err)
-{
-    AUTO_FREE char *path = kube_path(&kube_crds, NULL, NULL);
-    AUTO_FREE char *selector = text_format(DEFINITION_NAME_LABEL "=%s", visit->name);
-    struct kube_request request = {.path = path, .selector = selector};
-    return kube_list(visit->controller->kube, &request, &visit->crds, err);
-}
-
-static char *api_version_of(const json_t *crd)
-{
-    return text_format("%s/%s", json_text_at(crd, "spec.group"),
-                       json_text_at(crd, "spec.versions[0].name"));
-}
-
-static bool discover_kind(const struct visit *visit, const json_t *crd,
-                          const struct kube_resource **ret, struct error *err)
-{
-    AUTO_FREE char *api_version = api_version_of(crd);
-    if (!condition_is_true(json_at(crd, "status.conditions"), "Established")) {
-        const json_t *names = condition_find(json_at(crd, "status.conditions"), "NamesAccepted");
-        return error_set(err, ERROR_ABSENT, "the CRD %s is not established: %s", kube_name(crd),
-                         json_text_at(names, "message") ?: "it is new");
-    }
-    return kube_discover(visit->controller->kube, api_version, json_text_at(crd, "spec.names.kind"),
-                         ret, err);
-}
-
-/* Whether every CRD's instances are now served. */
-static bool serve_instances(const struct visit *visit, struct error *err)
-{
-    struct controller *controller = visit->controller;
-    json_auto_t *kinds = json_array();
-    size_t index;
-    json_t *crd;
-    json_array_foreach (visit->crds, index, crd) {
-        AUTO_FREE char *api_version = api_version_of(crd);
-        json_array_append_new(
-            kinds, json_sprintf("%s.%s", json_text_at(crd, "spec.names.kind"), api_version));
-    }
-    documents_unfollow(controller->documents, visit->name, kinds);
-
-    bool serves_all = true;
-    json_array_foreach (visit->crds, index, crd) {
-        const struct kube_resource *resource;
-        if (discover_kind(visit, crd, &resource, err))
-            documents_follow(controller->documents, resource, controller->options->selector,
-                             visit->name);
-        else
-            serves_all = false;
-    }
-    return serves_all;
 }
 
 static bool is_compiled_from(const struct compiled *compiled, const json_t *object)
@@ -117,68 +64,6 @@ static bool compile(struct visit *visit)
     return note(visit, "GraphAccepted", true, "Valid", "resource graph and schema are valid");
 }
 
-static json_t *existing_crd(const struct visit *visit)
-{
-    const struct definition *definition = visit->compiled->definition;
-    size_t index;
-    json_t *crd;
-    json_array_foreach (visit->crds, index, crd)
-        if (text_equal(json_text_at(crd, "spec.group"), definition->group) &&
-            text_equal(json_text_at(crd, "spec.names.kind"), definition->kind))
-            return crd;
-    return NULL;
-}
-
-static bool create_crd(struct visit *visit, const json_t *wanted, struct error *err)
-{
-    AUTO_FREE char *path = kube_path(&kube_crds, NULL, NULL);
-    json_t *created;
-    if (kube_call(visit->controller->kube,
-                  &(struct kube_request){.method = "POST", .path = path, .body = wanted}, &created,
-                  err)) {
-        json_array_append_new(visit->crds, created);
-        return true;
-    }
-    if (err->kind == ERROR_EXISTS)
-        error_format(err, ERROR_EXISTS, "the CRD %s exists, and was not made for this definition",
-                     kube_name(wanted));
-    return false;
-}
-
-static bool check_compatible(const struct visit *visit, const json_t *existing,
-                             const json_t *wanted, struct error *err)
-{
-    json_auto_t *changes = crd_breaking_changes(existing, wanted);
-    const char *consent =
-        kube_annotation(visit->document.object, KRO_PREFIX "allow-breaking-changes");
-    if (!json_array_size(changes) || text_equal(consent, "true"))
-        return true;
-    AUTO_FREE char *list = json_strings_join(changes, "; ");
-    error_format(err, ERROR_REFUSED, "breaking changes detected: %s", list);
-    return error_hint(err, "to make them anyway, annotate the definition with " KRO_PREFIX
-                           "allow-breaking-changes=true");
-}
-
-static bool ensure_crd(struct visit *visit, struct error *err)
-{
-    const json_t *existing = existing_crd(visit);
-    json_auto_t *wanted =
-        crd_for(visit->compiled->definition, json_text_at(existing, "spec.names.plural"));
-    if (!existing)
-        return create_crd(visit, wanted, err);
-    if (!check_compatible(visit, existing, wanted, err))
-        return false;
-
-    json_auto_t *next = json_overlay(existing, wanted);
-    json_put(next, "spec.names", json_share(json_at(wanted, "spec.names")));
-    if (json_same(next, existing))
-        return true;
-    AUTO_FREE char *path = kube_path(&kube_crds, NULL, kube_name(existing));
-    struct kube_request request = {.method = "PUT", .path = path, .body = next};
-    kube_forget_group(visit->controller->kube, visit->compiled->definition->group);
-    return kube_call(visit->controller->kube, &request, NULL, err);
-}
-
 static bool note_error(struct visit *visit, const char *type, const struct error *err)
 {
     json_auto_t *errors = json_pack("[o]", error_to_json(err));
@@ -191,29 +76,6 @@ static void activate(struct visit *visit, struct compiled *compiled)
 {
     registry_set_definition(visit->controller->registry, visit->name, compiled);
     documents_wake_instances(visit->controller->documents, visit->name);
-}
-
-/* In every shard, as `--selector` must not hide an instance from this. */
-static bool check_unused(const struct visit *visit, struct error *err)
-{
-    size_t index;
-    json_t *crd;
-    json_array_foreach (visit->crds, index, crd) {
-        const struct kube_resource *resource;
-        if (!condition_is_true(json_at(crd, "status.conditions"), "Established"))
-            continue;
-        if (!discover_kind(visit, crd, &resource, err))
-            return false;
-        AUTO_FREE char *path = kube_path(resource, NULL, NULL);
-        struct kube_request request = {
-            .path = path, .query = "limit=1", .accept = KUBE_METADATA_LIST};
-        json_auto_t *page = NULL;
-        if (!kube_call(visit->controller->kube, &request, &page, err))
-            return false;
-        if (json_at(page, "items[0]"))
-            return error_set(err, ERROR_IN_USE, "it is deleted once no %s is left", resource->kind);
-    }
-    return true;
 }
 
 static json_t *with_ids(const json_t *names)
@@ -278,7 +140,7 @@ static bool accept_definition(struct visit *visit)
     struct error err;
     if (!compile(visit))
         return false;
-    if (!ensure_crd(visit, &err))
+    if (!kinds_ensure(&visit->kinds, visit->compiled->definition, visit->document.object, &err))
         return note_error(visit, "KindReady", &err);
     if (visit->is_new)
         activate(visit, visit->compiled);
@@ -288,20 +150,20 @@ static bool accept_definition(struct visit *visit)
 static struct pause reconcile_present(struct visit *visit)
 {
     struct controller *controller = visit->controller;
-    struct error err, unserved;
+    struct error err, in_use, unserved;
     bool is_leaving = is_being_deleted(visit->document.object);
-    if (is_leaving && has_finalizer(visit->document.object) && check_unused(visit, &err)) {
+    if (is_leaving && !has_finalizer(visit->document.object))
+        return (struct pause){0};
+    if (is_leaving && kinds_check_unused(&visit->kinds, &in_use)) {
         if (!release_document(controller, &visit->document, &err))
             return pause_after_failed_write(controller, &visit->document, &err);
         return (struct pause){0};
     }
-    if (is_leaving && !has_finalizer(visit->document.object))
-        return (struct pause){0};
     if (!is_leaving && !hold_document(controller, &visit->document, NULL, &err))
         return pause_after_failed_write(controller, &visit->document, &err);
 
     bool is_accepted = accept_definition(visit);
-    bool is_served = serve_instances(visit, &unserved);
+    bool is_served = kinds_serve(&visit->kinds, &unserved);
     if (!is_accepted)
         return report(visit, is_leaving ? WAIT_PAUSE : RETRY_PAUSE);
     if (!is_served) {
@@ -310,7 +172,7 @@ static struct pause reconcile_present(struct visit *visit)
     }
     note(visit, "KindReady", true, "Ready", "the kind is served");
     if (is_leaving) {
-        note(visit, "ControllerReady", false, "UnderDeletion", err.message);
+        note(visit, "ControllerReady", false, "UnderDeletion", in_use.message);
         return report(visit, WAIT_PAUSE);
     }
     note(visit, "ControllerReady", true, "Running", "its instances are served");
@@ -320,11 +182,14 @@ static struct pause reconcile_present(struct visit *visit)
 struct pause reconcile_definition(struct controller *controller, const char *name)
 {
     CLEANUP(visit_release)
-    struct visit visit = {.controller = controller, .name = name, .conditions = json_array()};
+    struct visit visit = {.controller = controller,
+                          .name = name,
+                          .kinds = {controller, name},
+                          .conditions = json_array()};
     AUTO_FREE char *key = document_key(controller->definition_kind, NULL, name);
     bool exists = documents_get(controller->documents, key, &visit.document);
     struct error err;
-    if (!list_crds(&visit, &err)) {
+    if (!kinds_list(&visit.kinds, &err)) {
         if (err.kind != ERROR_INVALID || !exists) {
             log_setback(controller->log, "cannot list CRDs", name, &err);
             return err.kind == ERROR_INVALID ? (struct pause){0} : RETRY_PAUSE;
@@ -335,5 +200,5 @@ struct pause reconcile_definition(struct controller *controller, const char *nam
     if (exists)
         return reconcile_present(&visit);
     activate(&visit, NULL);
-    return serve_instances(&visit, &err) ? (struct pause){0} : RETRY_PAUSE;
+    return kinds_serve(&visit.kinds, &err) ? (struct pause){0} : RETRY_PAUSE;
 }

@@ -50,8 +50,7 @@ void documents_wake_instances(struct documents *documents, const char *definitio
 json_t *documents_census(struct documents *documents);
 
 /* These write only if nobody has changed the object since `document`, whose object they
- * replace.
- * After ERROR_CONFLICT the key comes up again by itself. */
+ * replace. After ERROR_CONFLICT the key comes up again by itself. */
 bool documents_patch(struct documents *documents, struct document *document, json_t *merge_patch,
                      struct error *err) MUST_CHECK;
 /* Writes nothing if the status is as it was. */

@@ -1,6 +1,7 @@
 #include "controller/pass.h"
 
 #include "controller/approval.h"
+#include "controller/compile.h"
 #include "controller/leftovers.h"
 #include "controller/registry.h"
 #include "controller/served.h"

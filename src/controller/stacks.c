@@ -1,6 +1,7 @@
 /* A stack's finalizer, status and events, around a pass of the engine. */
 #include "controller/conditions.h"
 #include "controller/crd.h"
+#include "controller/events.h"
 #include "controller/metrics.h"
 #include "controller/pass.h"
 #include "controller/served.h"

@@ -1,39 +1,7 @@
-/* What a pass over a stack came to, and the status that shows it. */
+/* The status that shows a stack's outcome. */
 #pragma once
 #include "controller/documents.h"
-#include "graph/base/buffer.h"
-
-enum standing {
-    STANDING_READY,
-    STANDING_WORKING, /* on a new generation */
-    STANDING_WAITING,
-    STANDING_UNAPPROVED,
-    STANDING_SUSPENDED,
-    STANDING_UNRESOLVED, /* there is no graph to run */
-    STANDING_FAILED,
-};
-
-/* It owns its members. */
-struct outcome {
-    enum standing standing;
-    struct buffer message; /* for any standing but the first */
-    json_t *report;        /* the engine's latest; may be NULL */
-};
-
-#define AUTO_OUTCOME CLEANUP(outcome_release) struct outcome
-
-void outcome_release(struct outcome *outcome);
-/* Takes the reference to `report`, and reads the standing and the message from it. */
-void outcome_from_report(struct outcome *outcome, json_t *report);
-void outcome_from_errors(struct outcome *outcome, enum standing standing, const json_t *errors);
-void outcome_from_error(struct outcome *outcome, const struct error *err);
-
-/* As kro names them: status.state, and the reason in a condition or an event. */
-const char *outcome_state(const struct outcome *outcome);
-const char *outcome_reason(const struct outcome *outcome);
-
-/* Whether a change writes to its object. */
-bool change_is_write(const json_t *change);
+#include "controller/outcome.h"
 
 /* The whole status, in kro's shape, and its conditions alone. The caller owns them. */
 json_t *status_conditions(const struct document *document, const struct outcome *outcome);
