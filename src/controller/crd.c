@@ -3,7 +3,6 @@
 #include "graph/base/json.h"
 #include "graph/base/text.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* The first ending that fits decides. These are the rules of kro's inflector that can be expected
@@ -63,8 +62,7 @@ static const struct {
 static char *lower_case(const char *text)
 {
     char *lower = text_copy(text);
-    for (char *at = lower; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    text_make_lower(lower);
     return lower;
 }
 

@@ -9,7 +9,6 @@
 #include "kube/resource.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { WRITE_TRIES = 3 };
 
@@ -52,11 +51,6 @@ bool shelf_identify(const struct shelf *shelf, bool creates, char **ret, struct 
     return true;
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 bool shelf_list(const struct shelf *shelf, json_t **ret, struct error *err)
 {
     AUTO_FREE char *path = kube_path(&secrets, shelf->namespace, NULL);
@@ -66,18 +60,13 @@ bool shelf_list(const struct shelf *shelf, json_t **ret, struct error *err)
     if (!kube_list(shelf->kube, &request, &heads, err))
         return false;
 
-    AUTO_FREE const char **names = NULL;
-    size_t count = 0;
+    json_auto_t *names = json_array();
     size_t index;
     json_t *head;
     json_array_foreach (heads, index, head)
         if (state_number(head, STATE_ENTRIES) && kube_annotation(head, STATE_STACK))
-            *APPEND(names, count) = kube_annotation(head, STATE_STACK);
-    if (count)
-        qsort((void *)names, count, sizeof(names[0]), compare_texts);
-    *ret = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(*ret, json_string(names[i]));
+            json_array_append_new(names, json_string(kube_annotation(head, STATE_STACK)));
+    *ret = json_strings_sorted(names);
     return true;
 }
 

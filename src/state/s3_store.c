@@ -1,5 +1,6 @@
 #include "state/s3_store.h"
 
+#include "graph/base/json.h"
 #include "graph/base/text.h"
 #include "state/s3_lock.h"
 
@@ -31,30 +32,22 @@ static bool load(struct store *store, const char *stack, json_t **ret, struct er
     return true;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static bool list(struct store *store, json_t **ret, struct error *err)
 {
     json_auto_t *found = NULL;
     if (!s3_list(folder_of(store), &found, err))
         return false;
     /* S3 sorts by key, in which the suffix can change the order. */
-    size_t count = json_array_size(found);
-    AUTO_FREE const char **names = memory_allocate(count, sizeof *names);
-    for (size_t i = 0; i < count; i++)
-        names[i] = json_string_value(json_array_get(found, i));
-    qsort(names, count, sizeof *names, compare_names);
-
+    json_auto_t *names = json_strings_sorted(found);
     json_auto_t *stacks = json_array();
-    for (size_t i = 0; i < count; i++) {
+    size_t index;
+    json_t *name;
+    json_array_foreach (names, index, name) {
         json_auto_t *entries = NULL;
-        if (!load(store, names[i], &entries, err))
+        if (!load(store, json_string_value(name), &entries, err))
             return false;
         if (json_object_size(entries))
-            json_array_append_new(stacks, json_string(names[i]));
+            json_array_append(stacks, name);
     }
     *ret = json_incref(stacks);
     return true;
