@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 #include <jemalloc/jemalloc.h>
-#include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 static void *or_abort(void *block)
@@ -48,6 +48,13 @@ void memory_trim(void)
 {
     if (mallctl)
         mallctl("arena.0.purge", NULL, NULL, NULL, 0);
+}
+
+bool memory_in_use(size_t *ret)
+{
+    uint64_t epoch = 1; /* writing it brings the figures up to date */
+    return mallctl && mallctl("epoch", NULL, NULL, &epoch, sizeof(epoch)) == 0 &&
+           mallctl("stats.allocated", ret, &(size_t){sizeof(*ret)}, NULL, 0) == 0;
 }
 
 /* A JSON value that silently lost a member could be stored, so jansson may not fail either. */

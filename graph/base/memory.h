@@ -4,6 +4,7 @@
  * outside world is recorded first, so running out of memory is treated as a kill: the process
  * aborts, and the next run carries on. Everything returned here is released with free(). */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -47,6 +48,8 @@ void *memory_make_room(void *items, size_t count, size_t size) NEVER_NULL;
 
 /* Gives free pages back to the system, which the allocator does by itself only while it is busy. */
 void memory_trim(void);
+/* In bytes. False under a sanitizer, whose allocator does not tell. */
+bool memory_in_use(size_t *ret) MUST_CHECK;
 
 static inline void memory_free_at(void *pointer)
 {

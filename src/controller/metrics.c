@@ -5,7 +5,6 @@
 #include "graph/base/lock.h"
 
 #include <inttypes.h>
-#include <jemalloc/jemalloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -104,24 +103,14 @@ static void write_census(const json_t *census, struct buffer *out)
                           json_integer_value(json_at(row, ready ? "ready" : "unready")));
 }
 
-/* A sanitizer brings its own allocator, which has no such figure. */
-#pragma weak mallctl
-
-static void write_heap(struct buffer *out)
-{
-    size_t bytes = 0;
-    uint64_t epoch = 1; /* writing it brings the figures up to date */
-    if (mallctl && mallctl("epoch", NULL, NULL, &epoch, sizeof(epoch)) == 0 &&
-        mallctl("stats.allocated", &bytes, &(size_t){sizeof(bytes)}, NULL, 0) == 0)
-        write_value(out, "stackctl_heap_bytes", "gauge", "Allocated memory that is in use.",
-                    (double)bytes);
-}
-
 static void write_process(struct buffer *out)
 {
     write_value(out, "process_cpu_seconds_total", "counter", "Processor time used.",
                 (double)clock() / CLOCKS_PER_SEC);
-    write_heap(out);
+    size_t heap_bytes;
+    if (memory_in_use(&heap_bytes))
+        write_value(out, "stackctl_heap_bytes", "gauge", "Allocated memory that is in use.",
+                    (double)heap_bytes);
     AUTO_BUFFER sizes = {0};
     struct error ignored;
     if (!file_read("/proc/self/statm", 1024, &sizes, &ignored))
