@@ -13,7 +13,7 @@ VARIANT ?= release
 OUT := $(if $(filter release,$(VARIANT)),build,build/$(VARIANT))
 HARDENING := -fPIE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 FLAGS_release := -O2 $(HARDENING) -fno-plt -ffunction-sections -fdata-sections
-LINK_FLAGS_release := -pie
+LINK_FLAGS_release := -pie -Wl,-z,pack-relative-relocs
 FLAGS_asan := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FLAGS_tsan := -Og -g -fsanitize=thread
 FLAGS_fuzz := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
