@@ -1,6 +1,7 @@
 #include "engine/walker.h"
 
 #include "graph/base/clock.h"
+#include "graph/base/hand.h"
 #include "graph/base/thread.h"
 
 #include <sys/param.h>
@@ -34,7 +35,7 @@ void walker_release(struct walker *walker)
     pthread_mutex_destroy(&walker->lock);
     agenda_release(&walker->queue);
     free(walker->parked);
-    free(walker->threads);
+    free(walker->hands);
 }
 
 int64_t walker_now(const struct walker *walker)
@@ -139,13 +140,12 @@ static void work(struct walker *walker)
     pthread_cond_broadcast(&walker->has_work);
 }
 
-static void *run_thread(void *context)
+static void run_thread(void *context)
 {
     struct walker *walker = context;
     walker_enter(walker);
     work(walker);
     pthread_mutex_unlock(&walker->lock);
-    return NULL;
 }
 
 /* This thread is about to block, so another must mind the queue. */
@@ -155,12 +155,12 @@ static void hand_over(struct walker *walker)
         return;
     if (!has_due_task(walker) && !has_timer(walker))
         return;
-    pthread_t thread;
+    struct hand *hand;
     if (walker->idle)
         pthread_cond_signal(&walker->has_work);
-    else if (walker->thread_count + 1 < walker->parallelism &&
-             pthread_create(&thread, NULL, run_thread, walker) == 0)
-        *APPEND(walker->threads, walker->thread_count) = thread;
+    else if (walker->hand_count + 1 < walker->parallelism &&
+             (hand = hand_start(run_thread, walker)))
+        *APPEND(walker->hands, walker->hand_count) = hand;
 }
 
 void walker_run(struct walker *walker)
@@ -169,10 +169,10 @@ void walker_run(struct walker *walker)
     work(walker);
 
     pthread_mutex_unlock(&walker->lock);
-    for (size_t i = 0; i < walker->thread_count; i++)
-        pthread_join(walker->threads[i], NULL);
+    for (size_t i = 0; i < walker->hand_count; i++)
+        hand_join(walker->hands[i]);
     pthread_mutex_lock(&walker->lock);
-    walker->thread_count = walker->parked_count = 0;
+    walker->hand_count = walker->parked_count = 0;
     agenda_release(&walker->queue);
 }
 

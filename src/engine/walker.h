@@ -23,8 +23,8 @@ struct walker {
     struct agenda queue;
     struct task **parked;
     size_t parked_count;
-    pthread_t *threads;
-    size_t thread_count;
+    struct hand **hands; /* the threads besides the caller's */
+    size_t hand_count;
     size_t running;
     size_t idle;
     int64_t typical_call_ms; /* of late, among those that blocked */

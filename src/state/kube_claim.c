@@ -1,6 +1,7 @@
 #include "state/kube_claim.h"
 
 #include "graph/base/clock.h"
+#include "graph/base/hand.h"
 #include "graph/base/json.h"
 #include "graph/base/lock.h"
 #include "graph/base/text.h"
@@ -28,8 +29,7 @@ struct claim {
     bool is_written;
     bool is_held;     /* the stored head names us */
     bool is_in_doubt; /* a write failed, so the stored head may not be ours */
-    bool has_renewer;
-    pthread_t renewer;
+    struct hand *renewer;
     struct latch released;
 };
 
@@ -53,7 +53,7 @@ bool claim_new(const struct shelf *shelf, const json_t *head, const char *who, s
     return true;
 }
 
-static void *renew_until_released(void *context);
+static void renew_until_released(void *context);
 
 static void distrust(struct claim *claim)
 {
@@ -90,10 +90,8 @@ static bool write_claimed(struct claim *claim, json_t *head, struct error *err)
         return false;
     claim->is_held = true;
     stopwatch_set(&claim->written, sent);
-    if (!claim->has_renewer) {
-        claim->has_renewer = true;
-        claim->renewer = thread_start(renew_until_released, claim);
-    }
+    if (!claim->renewer)
+        claim->renewer = hand_start(renew_until_released, claim);
     return true;
 }
 
@@ -119,14 +117,13 @@ static bool renew(struct claim *claim, struct error *err)
     return !claim->is_held || write_if_older_than(claim, RENEWAL_MS / 2, err);
 }
 
-static void *renew_until_released(void *context)
+static void renew_until_released(void *context)
 {
     struct claim *claim = context;
     struct error err;
     while (!latch_wait(&claim->released, RENEWAL_MS))
         if (!renew(claim, &err) && err.kind == ERROR_LOCKED)
             break;
-    return NULL;
 }
 
 bool claim_ensure(struct claim *claim, struct error *err)
@@ -220,8 +217,7 @@ static json_t *let_go(const struct claim *claim)
 json_t *claim_release(struct claim *claim)
 {
     latch_open(&claim->released);
-    if (claim->has_renewer)
-        pthread_join(claim->renewer, NULL);
+    hand_join(claim->renewer);
 
     json_t *head = NULL;
     if (claim->is_held)

@@ -1,6 +1,7 @@
 #include "graph/base/agenda.h"
 #include "graph/base/digest.h"
 #include "graph/base/error.h"
+#include "graph/base/hand.h"
 #include "graph/base/json.h"
 #include "graph/base/lock.h"
 #include "graph/base/placeholder.h"
@@ -117,6 +118,35 @@ static void a_thread_tells_once_that_it_blocks(void **state)
     assert_int_equal(calls, 1);
 }
 
+static void note_thread(void *id)
+{
+    *(pid_t *)id = gettid();
+}
+
+static void await_latch(void *latch)
+{
+    while (!latch_wait(latch, 1000))
+        continue;
+}
+
+static void a_hand_takes_another_job_only_once_it_is_joined(void **state)
+{
+    struct latch latch = LATCH_INITIALIZER;
+    struct hand *waiting = hand_start(await_latch, &latch);
+    pid_t ids[2] = {0};
+    struct hand *first = hand_start(note_thread, &ids[0]);
+    struct hand *second = hand_start(note_thread, &ids[1]);
+    hand_join(first);
+    hand_join(second);
+    assert_true(ids[0] && ids[1] && ids[0] != ids[1]);
+
+    pid_t later = 0;
+    hand_join(hand_start(note_thread, &later));
+    assert_true(later && later != gettid());
+    latch_open(&latch);
+    hand_join(waiting);
+}
+
 static void a_helper_inherits_no_open_file(void **state)
 {
     int ours = dup(STDERR_FILENO);
@@ -150,6 +180,7 @@ int main(void)
         cmocka_unit_test(an_agenda_gives_the_soonest_and_then_the_oldest),
         cmocka_unit_test(strings_are_sorted_bytewise),
         cmocka_unit_test(a_thread_tells_once_that_it_blocks),
+        cmocka_unit_test(a_hand_takes_another_job_only_once_it_is_joined),
         cmocka_unit_test(a_helper_inherits_no_open_file),
         cmocka_unit_test(a_helper_that_closes_its_output_still_runs_out_of_time),
     };
