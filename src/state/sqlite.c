@@ -223,30 +223,35 @@ static void unlock_stack(struct store_lock *base)
     free(lock);
 }
 
-static bool remove_entry(sqlite3 *database, const char *stack, const char *key,
-                         sqlite3_int64 *checksum, struct error *err)
+static bool discount_entry(sqlite3 *database, const char *stack, const char *key,
+                           sqlite3_int64 *checksum, struct error *err)
 {
-    static const char sql[] = "DELETE FROM entries WHERE stack = ? AND key = ? RETURNING value";
     AUTO_STATEMENT *statement = NULL;
-    if (!database_prepare(database, sql, PARAMETERS(stack, key), &statement, err))
+    bool has_row;
+    if (!database_prepare(database, "SELECT value FROM entries WHERE stack = ? AND key = ?",
+                          PARAMETERS(stack, key), &statement, err) ||
+        !database_step(statement, &has_row, err))
         return false;
-
-    for (bool has_row; database_step(statement, &has_row, err);) {
-        if (!has_row)
-            return true;
+    if (has_row)
         *checksum -= entry_checksum(key, column_text(statement, 0));
-    }
-    return false;
+    return true;
 }
 
-static bool add_entry(sqlite3 *database, const char *stack, const char *key, const json_t *value,
-                      sqlite3_int64 *checksum, struct error *err)
+/* Keys are random, so each has another page of the index. An update in place leaves that alone. */
+static bool write_entry(sqlite3 *database, const char *stack, const char *key, const json_t *value,
+                        sqlite3_int64 *checksum, struct error *err)
 {
+    if (json_is_null(value))
+        return database_run(database, "DELETE FROM entries WHERE stack = ? AND key = ?",
+                            PARAMETERS(stack, key), err);
+
     AUTO_FREE char *text = json_text_write(value, 0);
     if (!text)
         return error_set(err, ERROR_STATE, "the record %s cannot be written as JSON", key);
     *checksum += entry_checksum(key, text);
-    return database_run(database, "INSERT INTO entries VALUES (?, ?, ?)",
+    return database_run(database,
+                        "INSERT INTO entries VALUES (?, ?, ?)"
+                        " ON CONFLICT (stack, key) DO UPDATE SET value = excluded.value",
                         PARAMETERS(stack, key, text), err);
 }
 
@@ -260,9 +265,8 @@ static bool write_changes(sqlite3 *database, const char *stack, const json_t *ch
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)changes, key, value) {
-        if (!remove_entry(database, stack, key, &checksum, err))
-            return false;
-        if (!json_is_null(value) && !add_entry(database, stack, key, value, &checksum, err))
+        if (!discount_entry(database, stack, key, &checksum, err) ||
+            !write_entry(database, stack, key, value, &checksum, err))
             return false;
     }
 
