@@ -10,6 +10,7 @@
 enum {
     DEFAULT_CONNECT_TIMEOUT_MS = 5000,
     KEEPALIVE_SECONDS = 15,
+    RECEIVE_BUFFER_SIZE = 4 << 10, /* each request in flight has one, and most replies fit */
     UPLOAD_BUFFER_SIZE = 16 << 10, /* the least that libcurl takes; most bodies are far smaller */
 };
 
@@ -138,6 +139,7 @@ static void set_connection(CURL *handle, const struct http_request *request)
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPIDLE, (long)KEEPALIVE_SECONDS);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPINTVL, (long)KEEPALIVE_SECONDS);
+    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER_SIZE);
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_PROXY, request->proxy);
     curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
