@@ -12,7 +12,7 @@ static bool needs_cluster(const struct services *services, const json_t *manifes
     const char *api_version = json_text_at(manifest, "apiVersion");
     const char *kind = json_text_at(manifest, "kind");
     struct driver *driver = services->drivers[KUBE_DRIVER];
-    return api_version && kind && !manifest_annotation(manifest, ANNOTATION_PREFIX "cluster") &&
+    return api_version && kind && !manifest_annotation(manifest, ANNOTATION_CLUSTER) &&
            driver->ops->serves(driver, api_version, kind);
 }
 

@@ -3,6 +3,8 @@
 #include "graph/base/clock.h"
 #include "graph/base/thread.h"
 
+#include <sys/param.h>
+
 enum { FIRST_WAIT_MS = 100, LONGEST_WAIT_MS = 5000, LONGEST_ASKED_WAIT_MS = 10000 };
 
 /* A new try starts only while both allow it. */
@@ -43,8 +45,7 @@ void retry_pace(struct retry *retry)
 /* The backoff comes on top of what was asked for, or all who were asked would return together. */
 static void back_off(struct retry *retry, unsigned attempt)
 {
-    int64_t asked_ms =
-        retry->asked_wait_ms < LONGEST_ASKED_WAIT_MS ? retry->asked_wait_ms : LONGEST_ASKED_WAIT_MS;
+    int64_t asked_ms = MIN(retry->asked_wait_ms, LONGEST_ASKED_WAIT_MS);
     retry->asked_wait_ms = 0;
     thread_sleep(asked_ms + clock_backoff_ms(attempt, FIRST_WAIT_MS, LONGEST_WAIT_MS));
 }

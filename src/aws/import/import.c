@@ -113,7 +113,7 @@ static json_t *make_annotations(const struct imported *imported)
         json_object_set_new(annotations, ANNOTATION_PREFIX "adoption-fields", import_literal(text));
     }
     if (imported->region)
-        json_object_set_new(annotations, ANNOTATION_PREFIX "region", json_string(imported->region));
+        json_object_set_new(annotations, ANNOTATION_REGION, json_string(imported->region));
     if (table->traits & KIND_HOLDS_DATA)
         json_object_set_new(annotations, ANNOTATION_PREFIX "deletion-policy",
                             json_string("retain"));

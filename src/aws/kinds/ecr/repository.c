@@ -10,8 +10,7 @@ static bool require_own_registry(struct aws_task *task, const char *registry, js
         return true;
     error_format(err, ERROR_INVALID, "the registry is not that of account %s",
                  aws_variable(task, "account"));
-    return error_hint(err,
-                      "reach another account with the annotation " ANNOTATION_PREFIX "role-arn");
+    return error_hint(err, "reach another account with the annotation " ANNOTATION_ROLE_ARN);
 }
 
 static bool force_if_allowed(struct aws_task *task, json_t *request, struct error *err)
