@@ -36,7 +36,7 @@ LINK = $(CC) $(FLAGS_$(VARIANT)) $(LINK_FLAGS_$(VARIANT)) -pthread \
 	-Wl,--as-needed,--gc-sections,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
 
 MAIN := src/cli/main.c
-SOURCES := $(filter-out $(MAIN),$(sort $(shell find graph src -name '*.c')))
+SOURCES := $(filter-out $(MAIN),$(sort $(shell find base graph src -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(OUT)/obj/%.o)
 
 .PHONY: all clean help libraries FORCE

@@ -1,6 +1,6 @@
 #include "graph/catalog.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 
 char *catalog_alias(const char *group, const char *kind, const char *namespace, const char *name)
 {

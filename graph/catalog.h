@@ -1,7 +1,7 @@
 /* What the compiler needs to know about kinds, supplied by whoever knows them. Any callback may be
  * NULL. Manifests given to the callbacks are rendered, and may hold placeholders. */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 
 struct catalog {
     void *context;

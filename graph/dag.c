@@ -1,6 +1,6 @@
 #include "graph/dag.h"
 
-#include "graph/base/lock.h"
+#include "base/lock.h"
 
 #include <igraph.h>
 

@@ -1,6 +1,6 @@
 /* Order and cycles of a directed graph whose vertices are numbered from 0. Safe from any thread. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 #include <stdbool.h>
 

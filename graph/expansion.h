@@ -4,7 +4,7 @@
  * work and settles each with what expressions should see. An expansion borrows its stack, and is
  * for one thread at a time. */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 
 struct stack;
 struct expansion;

@@ -1,9 +1,9 @@
 #include "graph/lifecycle.h"
 
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
-#include "graph/base/words.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
+#include "base/words.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The lifecycle annotations of one rendered manifest, in stackctl's spelling or ACK's. */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 
 #define ANNOTATION_PREFIX "stackctl.dev/"
 #define ANNOTATION_CLUSTER ANNOTATION_PREFIX "cluster"

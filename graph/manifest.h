@@ -1,6 +1,6 @@
 /* What the compiler knows of Kubernetes-style documents in general. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -21,17 +21,17 @@ class Break(NamedTuple):
 
 
 BREAKS = [
-    Break("intents are not stored first", "run_commit.c", "run_before_write", "return true;"),
-    Break("a lost reply is not looked for", "target.c", "came_of_intent", "return false;"),
-    Break("late visibility is not waited out", "run.c", "run_visibility_ms", "return 1;"),
-    Break("another holder goes unnoticed", "target.c", "target_is_foreign", "return false;"),
+    Break("intents are not stored first", "run/commit.c", "run_before_write", "return true;"),
+    Break("a lost reply is not looked for", "observe/target.c", "came_of_intent", "return false;"),
+    Break("late visibility is not waited out", "run/run.c", "run_visibility_ms", "return 1;"),
+    Break("another holder goes unnoticed", "observe/target.c", "target_is_foreign", "return false;"),
     Break(
-        "deletes do not wait for dependents", "disposal_steps.c", "await_dependents", "return true;"
+        "deletes do not wait for dependents", "execute/delete.c", "await_dependents", "return true;"
     ),
-    Break("retention does not spread", "cleanup.c", "retain_supports", "return;"),
-    Break("protect is ignored", "cleanup.c", "check_unprotected", "return true;"),
-    Break("going first does not spread", "eviction.c", "spread", "return;"),
-    Break("an edit is never sent", "comparison.c", "compare_unmet", "return;"),
+    Break("retention does not spread", "execute/cleanup.c", "retain_supports", "return;"),
+    Break("protect is ignored", "execute/cleanup.c", "check_unprotected", "return true;"),
+    Break("going first does not spread", "execute/delete_first.c", "spread", "return;"),
+    Break("an edit is never sent", "decide/comparison.c", "compare_unmet", "return;"),
 ]
 
 

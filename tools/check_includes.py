@@ -9,19 +9,22 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # Each layer may include itself, the layers listed, and whatever those may.
 USES: dict[str, list[str]] = {
-    "graph/base": [],
+    "base": [],
     "graph/limits.h": [],
-    "graph/yaml": ["graph/base", "graph/limits.h"],
-    "graph/cel": ["graph/base", "graph/limits.h"],
+    "graph/yaml": ["base", "graph/limits.h"],
+    "graph/cel": ["base", "graph/limits.h"],
     "graph/schema": ["graph/yaml", "graph/cel"],
     "graph": ["graph/schema"],
-    "src/engine": ["graph"],
+    "src/resource": ["base"],
+    "src/driver": ["src/resource", "graph"],
+    "src/store/store.h": ["base"],
+    "src/engine": ["src/driver", "src/store/store.h"],
     "src/net": ["graph"],
-    "src/aws": ["src/engine", "src/net"],
-    "src/kube": ["src/engine", "src/net"],
-    "src/state": ["src/aws", "src/kube"],
+    "src/aws": ["src/driver", "src/net"],
+    "src/kube": ["src/driver", "src/net"],
+    "src/store": ["src/store/store.h", "src/aws", "src/kube"],
     "src/policy": ["src/engine"],
-    "src/controller": ["src/state", "src/policy"],
+    "src/controller": ["src/store", "src/policy"],
     "src/cli": ["src/controller"],
 }
 
@@ -53,7 +56,7 @@ def problems_in(source: Path) -> Iterator[str]:
 
 
 def main() -> int:
-    sources = sorted(path for top in ("graph", "src") for path in (ROOT / top).rglob("*.[ch]"))
+    sources = sorted(path for top in ("base", "graph", "src") for path in (ROOT / top).rglob("*.[ch]"))
     problems = [problem for source in sources for problem in problems_in(source)]
     for problem in problems:
         print(problem, file=sys.stderr)

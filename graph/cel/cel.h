@@ -3,8 +3,8 @@
  * Values come and go as JSON, and types as OpenAPI schemas. Offsets count bytes from the start of
  * the expression. limits.h bounds the work; going beyond it is ERROR_LIMIT. */
 #pragma once
-#include "graph/base/error.h"
-#include "graph/base/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 /* Never changes once parsed, so threads may share it. */
 struct cel_program;

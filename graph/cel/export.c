@@ -1,6 +1,6 @@
 /* Turns a result into JSON, the way kro puts one into a manifest. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/cel/calendar.h"
 #include "graph/cel/collection.h"
 #include "graph/cel/evaluate.h"

@@ -1,6 +1,6 @@
 #include "graph/cel/lexer.h"
 
-#include "graph/base/utf8.h"
+#include "base/utf8.h"
 #include "graph/cel/number.h"
 
 #include <ctype.h>

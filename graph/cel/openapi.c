@@ -1,6 +1,6 @@
 #include "graph/cel/openapi.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 #include "graph/cel/syntax.h"
 
 static const char *text_of(const json_t *schema, const char *key)

@@ -1,6 +1,6 @@
 /* Owns things that all end together. Start it as {0}. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 struct cel_pool {
     struct cel_pool_entry *newest;

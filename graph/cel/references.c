@@ -1,5 +1,5 @@
 /* Finds the variables that a program reads, and how far it relies on their fields. */
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/cel/names.h"
 
 struct collector {

@@ -1,6 +1,6 @@
 #include "graph/cel/run.h"
 
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 #include "graph/cel/limits.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "graph/cel/span.h"
 
-#include "graph/base/text.h"
-#include "graph/base/utf8.h"
+#include "base/text.h"
+#include "base/utf8.h"
 
 int span_compare(struct span left, struct span right)
 {

@@ -1,6 +1,6 @@
 /* Borrowed bytes that need not end in a NUL, and scanning them from the front. */
 #pragma once
-#include "graph/base/buffer.h"
+#include "base/buffer.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "graph/cel/type.h"
 
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/cel/cel.h"
 #include "graph/cel/openapi.h"
 

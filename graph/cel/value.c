@@ -1,6 +1,6 @@
 #include "graph/cel/value.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 
 static const char *const kind_names[] = {
     [KIND_NULL] = "null_type",

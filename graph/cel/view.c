@@ -1,7 +1,7 @@
 #include "graph/cel/view.h"
 
-#include "graph/base/digest.h"
-#include "graph/base/placeholder.h"
+#include "base/digest.h"
+#include "base/placeholder.h"
 #include "graph/cel/calendar.h"
 #include "graph/cel/limits.h"
 #include "graph/cel/number.h"

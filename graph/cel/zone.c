@@ -1,7 +1,7 @@
 /* Reads TZif files (RFC 8536). */
 #include "graph/cel/zone.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 #include "graph/cel/calendar.h"
 
 #include <stdio.h>

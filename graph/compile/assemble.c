@@ -1,6 +1,6 @@
 /* Sorts a project's documents by their roles, and makes its stacks. */
-#include "graph/base/json.h"
-#include "graph/base/words.h"
+#include "base/json.h"
+#include "base/words.h"
 #include "graph/compile/internal.h"
 #include "graph/manifest.h"
 

@@ -1,6 +1,6 @@
 /* The static checker: the names and types in every expression. */
-#include "graph/base/input_error.h"
-#include "graph/base/json.h"
+#include "base/input_error.h"
+#include "base/json.h"
 #include "graph/compile/internal.h"
 #include "graph/schema/schema.h"
 

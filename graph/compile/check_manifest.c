@@ -1,5 +1,5 @@
 /* The static checker: all that is constant in a node's manifest. */
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/compile/internal.h"
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"

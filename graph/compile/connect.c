@@ -1,5 +1,5 @@
 /* Which nodes the expressions read: the edges, their order, and any cycle. */
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/compile/blueprint.h"
 #include "graph/dag.h"
 #include "graph/limits.h"

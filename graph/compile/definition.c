@@ -1,5 +1,5 @@
 /* Compiles a ResourceGraphDefinition: the schema of its instances, then its graph. */
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/compile/internal.h"
 #include "graph/limits.h"
 #include "graph/schema/schema.h"

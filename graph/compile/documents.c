@@ -1,5 +1,5 @@
 /* From values to documents, as their authors meant them. */
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/compile/internal.h"
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"

@@ -1,6 +1,6 @@
 /* Errors as they leave the compiler: in order, and with excerpts that show no secret. */
-#include "graph/base/input_error.h"
-#include "graph/base/json.h"
+#include "base/input_error.h"
+#include "base/json.h"
 #include "graph/compile/internal.h"
 #include "graph/limits.h"
 

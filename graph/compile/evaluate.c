@@ -1,6 +1,6 @@
 /* From a template to a value. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/compile/template.h"
 #include "graph/limits.h"
 

@@ -1,6 +1,6 @@
 /* A project's documents without their secrets, to store; and the way back. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/compile/internal.h"
 
 #include <string.h>

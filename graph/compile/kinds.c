@@ -1,5 +1,5 @@
 /* What is known of each kind: from definitions, from given CRDs, from the catalog, or nothing. */
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/compile/internal.h"
 #include "graph/limits.h"
 #include "graph/manifest.h"

@@ -1,7 +1,7 @@
 /* Reads files, directories and standard input into a project. */
-#include "graph/base/file.h"
-#include "graph/base/json.h"
-#include "graph/base/words.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/words.h"
 #include "graph/compile/internal.h"
 #include "graph/limits.h"
 

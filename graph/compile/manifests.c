@@ -1,5 +1,5 @@
 /* Plain manifests as a graph: a node for each document, and no expressions. */
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/compile/internal.h"
 #include "graph/limits.h"
 #include "graph/manifest.h"

@@ -1,8 +1,8 @@
 #include "graph/compile/report.h"
 
-#include "graph/base/input_error.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/input_error.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "graph/limits.h"
 
 struct origin origin_member(struct origin origin, const char *key)

@@ -1,6 +1,6 @@
 /* Compiles a ResourceGraph: the types of its parameters, then its graph. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/compile/internal.h"
 #include "graph/schema/schema.h"
 

@@ -1,6 +1,6 @@
 /* Reads kro's list of resources into nodes. */
-#include "graph/base/json.h"
-#include "graph/base/words.h"
+#include "base/json.h"
+#include "base/words.h"
 #include "graph/compile/internal.h"
 #include "graph/limits.h"
 #include "graph/schema/schema.h"

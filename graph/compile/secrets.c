@@ -1,6 +1,6 @@
 /* Where in a document secrets are written, so that they are neither stored nor quoted. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/compile/internal.h"
 #include "graph/manifest.h"
 #include "graph/schema/schema.h"

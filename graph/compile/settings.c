@@ -1,7 +1,7 @@
 /* --set and --set-secret: PATH=VALUE, laid over params or an instance's spec. */
-#include "graph/base/json.h"
-#include "graph/base/path_step.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/path_step.h"
+#include "base/placeholder.h"
 #include "graph/compile/internal.h"
 #include "graph/limits.h"
 #include "graph/schema/schema.h"

@@ -1,6 +1,6 @@
 /* A stack: a blueprint with its inputs, and the survey of what they give. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/compile/internal.h"
 #include "graph/expand/survey.h"
 #include "graph/lifecycle.h"

@@ -1,6 +1,6 @@
 #include "graph/compile/template.h"
 
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/schema/schema.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A JSON value whose strings may hold ${...}, as kro reads them. */
 #pragma once
-#include "graph/base/table.h"
+#include "base/table.h"
 #include "graph/cel/cel.h"
 #include "graph/compile/report.h"
 

@@ -1,7 +1,7 @@
 /* What a rendered template still needs to be a manifest: its namespace, the stack's lifecycle
  * annotations, keys in the place of node ids, and its secrets wrapped. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/expand/frame.h"
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"

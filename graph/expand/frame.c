@@ -1,6 +1,6 @@
 #include "graph/expand/frame.h"
 
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"
 

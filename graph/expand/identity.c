@@ -1,6 +1,6 @@
 /* No two members may be the same object. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/expand/frame.h"
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"

@@ -1,9 +1,9 @@
 /* Edges between manifests that name each other: each member is registered under its aliases, and
  * equal strings make a link. Unknowns are compared by their source, so that two fields written with
  * the same expression match before its value is known. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/words.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/words.h"
 #include "graph/expand/frame.h"
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"

@@ -1,6 +1,6 @@
 /* What a stack shows to the outside: its outputs and its conditions. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/expand/frame.h"
 
 struct soft_evaluation {

@@ -1,5 +1,5 @@
 /* The value of an expression that is no part of the stack, in the stack's scope. */
-#include "graph/base/input_error.h"
+#include "base/input_error.h"
 #include "graph/expand/frame.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* When an object has become what its dependents need. */
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/expand/frame.h"
 #include "graph/manifest.h"
 

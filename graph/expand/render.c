@@ -1,6 +1,6 @@
 /* From a slot whose inputs are there to its members: forEach, the template, and each one's key. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/expand/frame.h"
 #include "graph/limits.h"
 #include "graph/manifest.h"

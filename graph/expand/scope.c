@@ -1,6 +1,6 @@
 /* The variables that an expression sees. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/expand/frame.h"
 #include "graph/schema/schema.h"
 

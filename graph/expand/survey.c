@@ -1,7 +1,7 @@
 #include "graph/expand/survey.h"
 
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/expand/frame.h"
 #include "graph/manifest.h"
 

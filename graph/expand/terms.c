@@ -1,8 +1,8 @@
 #include "graph/expand/terms.h"
 
-#include "graph/base/json.h"
-#include "graph/base/path_step.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/path_step.h"
+#include "base/placeholder.h"
 #include "graph/cel/cel.h"
 #include "graph/cel/openapi.h"
 #include "graph/expand/frame.h"

@@ -1,5 +1,5 @@
 /* Holds a member back until what its links lead to has been settled. */
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/expand/frame.h"
 
 void key_set_add(json_t *set, const json_t *keys)

@@ -1,8 +1,8 @@
 /* Moves slots and members along as what they wait for arrives. Steps go through a queue, so a long
  * chain takes no stack, and each edge is looked at a bounded number of times. */
-#include "graph/base/input_error.h"
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/input_error.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/expand/frame.h"
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"

@@ -1,5 +1,5 @@
 /* The schemas of the documents that the compiler itself reads, written in SimpleSchema. */
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "graph/schema/schema.h"
 #include "graph/yaml/yaml.h"
 

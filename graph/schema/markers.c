@@ -1,8 +1,8 @@
 #include "graph/schema/markers.h"
 
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/words.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/words.h"
 #include "graph/schema/rule.h"
 #include "graph/schema/schema.h"
 

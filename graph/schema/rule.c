@@ -1,7 +1,7 @@
 #include "graph/schema/rule.h"
 
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/cel/cel.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The parts of a schema that are judged by CEL: validation rules and patterns. */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 
 /* Whether the rule is sound for values of this schema. */
 bool rule_check(const char *rule, const json_t *schema, struct error *err) MUST_CHECK;

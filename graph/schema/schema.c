@@ -1,9 +1,9 @@
 /* Walking schemas, and rewriting values by them. */
 #include "graph/schema/schema.h"
 
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 
 typedef json_t *value_rewriter(const json_t *schema, const json_t *value);
 

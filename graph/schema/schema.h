@@ -4,7 +4,7 @@
  * and shares what did not change. Faults are appended to `problems` as {path, message, hint?,
  * isKey?}, where `isKey` blames the key rather than the value. */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 
 #define SCHEMA_SENSITIVE "x-stackctl-sensitive"
 #define SCHEMA_KEEPS_UNKNOWN "x-kubernetes-preserve-unknown-fields"

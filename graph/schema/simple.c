@@ -1,8 +1,8 @@
 /* kro's SimpleSchema: fields, types and custom types. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
-#include "graph/base/words.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
+#include "base/words.h"
 #include "graph/limits.h"
 #include "graph/schema/markers.h"
 #include "graph/schema/schema.h"

@@ -1,6 +1,6 @@
 /* Bytes as editors and shells save them, to UTF-8 with plain line ends. */
-#include "graph/base/text.h"
-#include "graph/base/utf8.h"
+#include "base/text.h"
+#include "base/utf8.h"
 #include "graph/limits.h"
 #include "graph/yaml/internal.h"
 

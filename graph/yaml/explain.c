@@ -1,5 +1,5 @@
 /* Names the cause of a syntax error where a parser's own words would not. */
-#include "graph/base/text.h"
+#include "base/text.h"
 #include "graph/yaml/internal.h"
 
 #include <string.h>

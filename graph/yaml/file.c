@@ -1,7 +1,7 @@
 /* A file's life: its bytes are decoded, then read as YAML or, failing that, as JSON. */
-#include "graph/base/input_error.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/input_error.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "graph/yaml/internal.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* From a path in a document to a place in its file, and from there to the text. */
-#include "graph/base/path_step.h"
-#include "graph/base/text.h"
-#include "graph/base/utf8.h"
+#include "base/path_step.h"
+#include "base/text.h"
+#include "base/utf8.h"
 #include "graph/yaml/internal.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Builds values, and the places where they were written, from libyaml's events. */
-#include "graph/base/digest.h"
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/digest.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 #include "graph/limits.h"
 #include "graph/yaml/internal.h"
 

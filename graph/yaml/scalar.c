@@ -1,5 +1,5 @@
 /* Unquoted scalars, by the rules of YAML 1.1 as kubectl applies them. */
-#include "graph/base/words.h"
+#include "base/words.h"
 #include "graph/yaml/internal.h"
 
 #include <errno.h>

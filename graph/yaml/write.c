@@ -1,7 +1,7 @@
 /* Values to YAML, laid out as kubectl does. libyaml's emitter cannot be told which plain scalars
  * would read back as another type, and it escapes every character beyond U+FFFF. */
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "graph/yaml/internal.h"
 
 #include <stdio.h>

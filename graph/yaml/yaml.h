@@ -1,7 +1,7 @@
 /* YAML and JSON text to JSON values and back, with scalars read as kubectl reads them. */
 #pragma once
-#include "graph/base/buffer.h"
-#include "graph/base/error.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 /* Where a value was written, with the places of its members. Opaque; owned by its file. */
 struct yaml_place;

@@ -6,11 +6,11 @@
 #include "aws/partition.h"
 #include "aws/recent_failure.h"
 #include "aws/signer.h"
-#include "graph/base/clock.h"
-#include "graph/base/digest.h"
-#include "graph/base/json.h"
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "base/text.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
  * Safe to call from several threads. Arguments are borrowed; what comes back through `ret` is the
  * caller's unless it says otherwise, and is set only on success. */
 #pragma once
-#include "graph/base/buffer.h"
-#include "graph/base/error.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 #include "aws/endpoint.h"
 
 #include "aws/partition.h"
-#include "graph/base/text.h"
+#include "base/text.h"
 
 #include <string.h>
 

@@ -6,8 +6,8 @@
 #include "aws/signer.h"
 #include "aws/timestamp.h"
 #include "aws/wire/wire.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 
 enum { FIRST_FAILING_STATUS = 300, CORRECTION_LIMIT = 3 };
 

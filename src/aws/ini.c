@@ -1,8 +1,8 @@
 #include "aws/ini.h"
 
-#include "graph/base/file.h"
-#include "graph/base/text.h"
-#include "graph/base/wipe.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/wipe.h"
 
 #include <string.h>
 

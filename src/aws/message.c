@@ -1,7 +1,7 @@
 #include "aws/message.h"
 
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 
 void aws_message_set_header(struct aws_message *message, const char *name, const char *value)
 {

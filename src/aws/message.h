@@ -1,6 +1,6 @@
 /* An HTTP request on its way from a wire protocol, through the signer, to the network. */
 #pragma once
-#include "graph/base/buffer.h"
+#include "base/buffer.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 #include "aws/model.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <strings.h>

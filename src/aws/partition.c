@@ -1,6 +1,6 @@
 #include "aws/partition.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The separate worlds of AWS: the commercial one, China, GovCloud and the rest. */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 
 struct aws_partition {
     const char *region_prefix;

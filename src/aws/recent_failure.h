@@ -1,8 +1,8 @@
 /* Threads that queue for one slow look-up share its failure, instead of each repeating it. The
  * caller holds the mutex that they queue for. */
 #pragma once
-#include "graph/base/clock.h"
-#include "graph/base/error.h"
+#include "base/clock.h"
+#include "base/error.h"
 
 /* Start it as {0}. */
 struct recent_failure {

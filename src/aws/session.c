@@ -1,9 +1,9 @@
 #include "aws/session.h"
 
 #include "aws/timestamp.h"
-#include "graph/base/clock.h"
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/text.h"
 
 /* Far more than a reply takes to arrive, and far less than the five minutes that AWS allows. */
 enum { TOLERATED_SKEW_MS = 90000 };

@@ -1,9 +1,9 @@
 #include "aws/settings.h"
 
 #include "aws/ini.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/wipe.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/wipe.h"
 
 #include <pwd.h>
 #include <string.h>

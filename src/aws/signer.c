@@ -1,10 +1,10 @@
 #include "aws/signer.h"
 
 #include "aws/timestamp.h"
-#include "graph/base/digest.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/wipe.h"
+#include "base/digest.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/wipe.h"
 #include "net/url.h"
 
 #include <string.h>

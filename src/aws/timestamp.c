@@ -1,6 +1,6 @@
 #include "aws/timestamp.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>

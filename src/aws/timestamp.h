@@ -1,6 +1,6 @@
 /* The ways in which AWS writes a moment, to the second. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 #include <stdbool.h>
 #include <stdint.h>

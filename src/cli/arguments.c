@@ -1,9 +1,9 @@
 #include "cli/arguments.h"
 
+#include "base/text.h"
+#include "base/words.h"
 #include "cli/flag_values.h"
 #include "cli/word_lists.h"
-#include "graph/base/text.h"
-#include "graph/base/words.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/builtin.h"
 
-#include "graph/base/embed.h"
+#include "base/embed.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "cli/cluster_users.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"
 #include "kube/config.h"

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 
 #include <string.h>
 

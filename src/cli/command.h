@@ -1,7 +1,7 @@
 /* Every command, described once for the parser, the help, the manual page and completion. */
 #pragma once
+#include "base/error.h"
 #include "cli/flags.h"
-#include "graph/base/error.h"
 
 struct invocation;
 

@@ -1,8 +1,8 @@
 #include "cli/envelope.h"
 
-#include "graph/base/file.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 /* The files that stackctl writes for itself to read: JSON with a `format` and a `version`. */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 
 struct envelope {
     const char *format;

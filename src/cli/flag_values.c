@@ -1,8 +1,8 @@
 #include "cli/flag_values.h"
 
+#include "base/text.h"
+#include "base/words.h"
 #include "cli/word_lists.h"
-#include "graph/base/text.h"
-#include "graph/base/words.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* What each type of flag takes as its value. */
 #pragma once
+#include "base/error.h"
 #include "cli/flags.h"
-#include "graph/base/error.h"
 
 /* `value` is NULL if none was given. A switch has "true" or "false". */
 bool flag_check_value(enum flag which, const char *value, struct error *err) MUST_CHECK;

@@ -1,12 +1,12 @@
 #include "cli/inputs.h"
 
 #include "aws/driver/aws_driver.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 #include "cli/builtin.h"
 #include "cli/prompt.h"
-#include "graph/base/file.h"
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
 
 #include <string.h>
 

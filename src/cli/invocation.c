@@ -1,10 +1,10 @@
 #include "cli/invocation.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/interrupt.h"
 #include "cli/view/diagnostics.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "cli/named_nodes.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 #include "graph/expansion.h"
 
 static bool is_named(const json_t *change, const char *given)

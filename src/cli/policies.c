@@ -1,8 +1,8 @@
 #include "cli/policies.h"
 
+#include "base/file.h"
+#include "base/json.h"
 #include "cli/view/values.h"
-#include "graph/base/file.h"
-#include "graph/base/json.h"
 #include "graph/yaml/yaml.h"
 
 enum { LARGEST_POLICY_FILE = 8 << 20 };

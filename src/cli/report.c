@@ -1,8 +1,8 @@
 #include "cli/report.h"
 
+#include "base/input_error.h"
+#include "base/json.h"
 #include "cli/view/values.h"
-#include "graph/base/input_error.h"
-#include "graph/base/json.h"
 
 static void add_excerpt(json_t *problem, const struct project *project)
 {

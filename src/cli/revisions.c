@@ -1,12 +1,12 @@
 #include "cli/revisions.h"
 
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/json_text.h"
+#include "base/text.h"
 #include "cli/signature.h"
 #include "cli/view/actions.h"
 #include "cli/view/values.h"
-#include "graph/base/clock.h"
-#include "graph/base/json.h"
-#include "graph/base/json_text.h"
-#include "graph/base/text.h"
 
 enum { FORMAT_VERSION = 1 };
 

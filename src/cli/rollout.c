@@ -1,5 +1,8 @@
 #include "cli/rollout.h"
 
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/cluster_users.h"
 #include "cli/interrupt.h"
 #include "cli/named_nodes.h"
@@ -10,9 +13,6 @@
 #include "cli/view/actions.h"
 #include "cli/view/plan.h"
 #include "cli/view/values.h"
-#include "graph/base/clock.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 
 #include <unistd.h>
 

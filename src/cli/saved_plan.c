@@ -1,10 +1,10 @@
 #include "cli/saved_plan.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/envelope.h"
 #include "cli/snapshot.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 
 static const struct envelope plan_file = {"stackctl-plan", 1, "a saved plan"};
 

@@ -2,13 +2,13 @@
 
 #include "aws/client.h"
 #include "aws/driver/aws_driver.h"
+#include "base/clock.h"
+#include "base/text.h"
 #include "cli/interrupt.h"
 #include "cli/signature.h"
-#include "graph/base/clock.h"
-#include "graph/base/text.h"
 #include "graph/manifest.h"
 #include "net/http.h"
-#include "state/address.h"
+#include "store/address.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "cli/signature.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 
 #include <limits.h>
 #include <pwd.h>

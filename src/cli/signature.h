@@ -1,6 +1,6 @@
 /* Who is acting, as locks and revisions record it. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 /* As "user@host". The caller frees it. */
 char *current_actor(void) NEVER_NULL;

@@ -1,8 +1,8 @@
 #include "cli/snapshot.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 
 json_t *snapshot_of_inputs(const struct inputs *inputs)
 {

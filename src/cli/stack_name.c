@@ -1,8 +1,8 @@
 #include "cli/stack_name.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,8 +1,8 @@
 #include "cli/summaries.h"
 
+#include "base/json.h"
 #include "cli/stack_name.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
 
 json_t *stack_summary_if_applied(struct services *services, const struct session *session)
 {

@@ -1,6 +1,6 @@
 #include "cli/word_lists.h"
 
-#include "graph/base/json.h"
+#include "base/json.h"
 
 #include <string.h>
 

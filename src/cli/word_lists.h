@@ -1,6 +1,6 @@
 /* Lists of words that are written as one text. The caller owns what is returned. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 #include <jansson.h>
 

@@ -1,10 +1,10 @@
 #include "controller/approval.h"
 
+#include "base/json.h"
+#include "base/text.h"
+#include "base/words.h"
 #include "controller/outcome.h"
 #include "controller/runtime.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/words.h"
 #include "graph/expansion.h"
 #include "kube/metadata.h"
 

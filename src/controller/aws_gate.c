@@ -2,10 +2,10 @@
  * first needs AWS, and decides as whom it acts there, or that it may not. */
 #include "aws/client.h"
 #include "aws/driver/aws_driver.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "base/text.h"
 #include "controller/tenant.h"
-#include "graph/base/json.h"
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
 #include "graph/project.h"
 #include "kube/client.h"
 #include "kube/metadata.h"

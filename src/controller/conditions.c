@@ -1,8 +1,8 @@
 #include "controller/conditions.h"
 
-#include "graph/base/clock.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/text.h"
 
 enum { ERRORS_SHOWN = 5 };
 

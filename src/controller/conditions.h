@@ -1,6 +1,6 @@
 /* The conditions of a status. */
 #pragma once
-#include "graph/base/buffer.h"
+#include "base/buffer.h"
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -1,18 +1,18 @@
 /* Starts, runs and stops the controller's parts. */
 #include "aws/driver/aws_driver.h"
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "base/thread.h"
+#include "controller/compiled.h"
 #include "controller/crd.h"
 #include "controller/leader.h"
 #include "controller/metrics.h"
-#include "controller/registry.h"
 #include "controller/runtime.h"
 #include "controller/server.h"
-#include "graph/base/clock.h"
-#include "graph/base/digest.h"
-#include "graph/base/text.h"
-#include "graph/base/thread.h"
 #include "kube/client.h"
 #include "kube/watch.h"
-#include "state/kube_store.h"
+#include "store/kube_store.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* What counts as a breaking change is what kro counts as one. */
+#include "base/json.h"
+#include "base/text.h"
 #include "controller/crd.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 
 struct comparison {
     struct buffer path;

@@ -1,12 +1,12 @@
 /* A definition is compiled, given its CRD, and has its instances served. Instances are served for
  * as long as the CRD exists, so that they can be deleted even when the definition is gone. */
+#include "base/json.h"
 #include "controller/compile.h"
+#include "controller/compiled.h"
 #include "controller/conditions.h"
 #include "controller/events.h"
 #include "controller/kinds.h"
-#include "controller/registry.h"
 #include "controller/served.h"
-#include "graph/base/json.h"
 #include "graph/describe.h"
 
 static const struct pause WAIT_PAUSE = {100, 10 * 1000, false};

@@ -1,8 +1,8 @@
 #include "controller/install.h"
 
-#include "graph/base/embed.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/embed.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "graph/yaml/yaml.h"
 #include "kube/metadata.h"
 

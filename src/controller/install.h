@@ -1,7 +1,7 @@
 /* The manifests that install the controller. */
 #pragma once
-#include "graph/base/buffer.h"
-#include "graph/base/error.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 struct install_options {
     const char *namespace;

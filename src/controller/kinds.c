@@ -1,9 +1,9 @@
 #include "controller/kinds.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "controller/conditions.h"
 #include "controller/crd.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 #include "kube/client.h"
 
 bool kinds_list(struct kinds *kinds, struct error *err)

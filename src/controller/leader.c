@@ -1,8 +1,8 @@
 #include "controller/leader.h"
 
-#include "graph/base/clock.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "kube/client.h"
 #include "kube/resource.h"
 #include "kube/timestamp.h"

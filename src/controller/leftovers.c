@@ -1,8 +1,8 @@
 #include "controller/leftovers.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "controller/served.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
 

@@ -1,7 +1,7 @@
 #include "controller/log.h"
 
-#include "graph/base/clock.h"
-#include "graph/base/json_text.h"
+#include "base/clock.h"
+#include "base/json_text.h"
 #include "kube/timestamp.h"
 
 static void write_line(log_sink *sink, const char *level, const char *message, json_t *fields)

@@ -1,6 +1,6 @@
 /* The controller's log: one JSON object a line. */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 
 typedef void log_sink(const char *line);
 

@@ -1,8 +1,8 @@
 #include "controller/metrics.h"
 
-#include "graph/base/file.h"
-#include "graph/base/json.h"
-#include "graph/base/lock.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/lock.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* What the controller counts. Safe to use from several threads. */
 #pragma once
-#include "graph/base/buffer.h"
+#include "base/buffer.h"
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -1,9 +1,9 @@
 #include "controller/outcome.h"
 
+#include "base/json.h"
+#include "base/text.h"
+#include "base/words.h"
 #include "controller/conditions.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/words.h"
 
 static const struct {
     const char *state;

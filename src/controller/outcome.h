@@ -1,7 +1,7 @@
 /* What a pass over a stack came to. */
 #pragma once
-#include "graph/base/buffer.h"
-#include "graph/base/error.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 enum standing {
     STANDING_READY,

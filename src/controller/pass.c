@@ -1,17 +1,17 @@
 #include "controller/pass.h"
 
+#include "base/json.h"
+#include "base/text.h"
+#include "base/words.h"
 #include "controller/approval.h"
 #include "controller/compile.h"
+#include "controller/compiled.h"
 #include "controller/leftovers.h"
-#include "controller/registry.h"
 #include "controller/served.h"
 #include "controller/tenant.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/words.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
-#include "state/kube_store.h"
+#include "store/kube_store.h"
 
 #include <string.h>
 

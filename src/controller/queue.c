@@ -1,11 +1,11 @@
 #include "controller/queue.h"
 
-#include "graph/base/agenda.h"
-#include "graph/base/clock.h"
-#include "graph/base/lock.h"
-#include "graph/base/table.h"
-#include "graph/base/text.h"
-#include "graph/base/thread.h"
+#include "base/agenda.h"
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "base/thread.h"
 
 /* A stack that fights another controller over a field must not have the API server to itself. */
 enum { BURST_MS = 2000, BURST_LIMIT = 40 };

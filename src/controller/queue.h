@@ -1,7 +1,7 @@
 /* The work queue: keys, each due at some time. A key waits in it at most once, and is with at most
  * one worker. Safe to use from several threads. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 #include <stdbool.h>
 #include <stdint.h>

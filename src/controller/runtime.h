@@ -3,8 +3,8 @@
 #include "controller/controller.h"
 #include "controller/documents.h"
 #include "controller/tracker.h"
-#include "engine/store.h"
 #include "graph/catalog.h"
+#include "store/store.h"
 
 #define FINALIZER ANNOTATION_PREFIX "finalizer"
 #define APPROVE_ANNOTATION ANNOTATION_PREFIX "approve"

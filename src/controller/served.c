@@ -1,7 +1,7 @@
 #include "controller/served.h"
 
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "kube/metadata.h"
 
 #define KRO_FINALIZER KRO_PREFIX "finalizer"

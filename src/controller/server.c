@@ -1,6 +1,6 @@
 #include "controller/server.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 
 #include <microhttpd.h>
 #include <netdb.h>

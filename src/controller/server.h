@@ -1,7 +1,7 @@
 /* Serves /healthz, /readyz and /metrics. */
 #pragma once
-#include "graph/base/buffer.h"
-#include "graph/base/error.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 /* Borrowed while the server runs. The callbacks run on its thread. */
 struct server_handlers {

@@ -1,13 +1,13 @@
 /* A stack's finalizer, status and events, around a pass of the engine. */
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "controller/conditions.h"
 #include "controller/crd.h"
 #include "controller/events.h"
 #include "controller/metrics.h"
 #include "controller/pass.h"
 #include "controller/served.h"
-#include "graph/base/clock.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 #include "kube/client.h"
 
 #include <strings.h>

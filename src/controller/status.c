@@ -1,10 +1,10 @@
 #include "controller/status.h"
 
+#include "base/json.h"
+#include "base/text.h"
+#include "base/words.h"
 #include "controller/conditions.h"
 #include "controller/served.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/words.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "controller/tenant.h"
 
 #include "aws/driver/aws_driver.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "controller/served.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
 

@@ -1,13 +1,13 @@
 /* The runs that change a stack, and their plans. */
-#include "engine/cleanup.h"
-#include "engine/conceal.h"
-#include "engine/eviction.h"
-#include "engine/neighbours.h"
-#include "engine/report.h"
-#include "engine/slot.h"
-#include "engine/strays.h"
+#include "base/placeholder.h"
+#include "base/slot.h"
+#include "engine/execute/cleanup.h"
+#include "engine/execute/delete_first.h"
+#include "engine/observe/other_stacks.h"
+#include "engine/observe/strays.h"
+#include "engine/run/report.h"
+#include "engine/state/conceal.h"
 #include "engine/walk.h"
-#include "graph/base/placeholder.h"
 
 static void set_or_remove(json_t *heading, const char *key, json_t *value)
 {

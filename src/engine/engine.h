@@ -28,10 +28,10 @@
  *   waitingFor  what it waits for, or which node blocks it
  *   policy      [{policy, message, result: deny | warn | pending}] */
 #pragma once
-#include "engine/driver.h"
-#include "engine/store.h"
+#include "driver/driver.h"
 #include "graph/expansion.h"
 #include "graph/project.h"
+#include "store/store.h"
 
 #include <stdatomic.h>
 #include <stdint.h>

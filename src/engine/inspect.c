@@ -1,11 +1,11 @@
 /* Status and drift, from the records and a fresh look at each object. */
-#include "engine/change.h"
-#include "engine/conceal.h"
-#include "engine/marks.h"
-#include "engine/report.h"
-#include "engine/slot.h"
-#include "engine/target.h"
+#include "base/slot.h"
+#include "engine/observe/target.h"
+#include "engine/plan/change.h"
+#include "engine/run/report.h"
+#include "engine/state/conceal.h"
 #include "graph/expand/terms.h"
+#include "resource/marks.h"
 
 struct inspection {
     struct effort effort;
@@ -77,7 +77,8 @@ static bool describe_drift(struct inspection *inspection, const struct call *cal
     if (record->sent && !find_drift(run, call, record, object, &drift, err))
         return false;
 
-    json_auto_t *marks = marks_for(run->session->name, ledger_holder(&run->ledger), record, false);
+    json_auto_t *marks =
+        record_marks(record, run->session->name, ledger_holder(&run->ledger), false);
     if (drift.count)
         effort_describe(effort, ACTION_UPDATE, "drift", "changed outside stackctl");
     else if (!(call->kind->traits & KIND_UNMARKABLE) && !json_same(marks, object->marks))

@@ -1,13 +1,13 @@
 #include "engine/job.h"
 
-#include "engine/change.h"
-#include "engine/conceal.h"
-#include "engine/custody.h"
-#include "engine/references.h"
-#include "engine/secrecy.h"
-#include "engine/slot.h"
-#include "engine/supports.h"
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
+#include "base/slot.h"
+#include "engine/execute/dependencies.h"
+#include "engine/execute/transitions.h"
+#include "engine/observe/references.h"
+#include "engine/observe/secrecy.h"
+#include "engine/plan/change.h"
+#include "engine/state/conceal.h"
 
 #include <sys/param.h>
 

@@ -4,8 +4,8 @@
  * (search.c), asks decide(), and then takes the step (perform.c) or, in a plan, only its effect on
  * the records (rehearse.c). What those two share is in custody.c. */
 #pragma once
-#include "engine/effort.h"
-#include "graph/base/table.h"
+#include "base/table.h"
+#include "engine/run/task.h"
 #include "graph/expansion.h"
 
 struct walk {

@@ -1,8 +1,8 @@
 /* Takes a stack's items as they come, and keeps track of which nodes there are. */
 #include "engine/walk.h"
 
-#include "engine/references.h"
-#include "engine/slot.h"
+#include "base/slot.h"
+#include "engine/observe/references.h"
 
 #include <string.h>
 

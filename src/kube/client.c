@@ -1,9 +1,9 @@
 #include "kube/client.h"
 
-#include "graph/base/json.h"
-#include "graph/base/json_text.h"
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/json_text.h"
+#include "base/lock.h"
+#include "base/text.h"
 #include "kube/cluster.h"
 #include "net/retry.h"
 #include "net/url.h"

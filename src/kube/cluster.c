@@ -1,7 +1,7 @@
 #include "kube/cluster.h"
 
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
+#include "base/lock.h"
+#include "base/text.h"
 #include "kube/config.h"
 #include "kube/discovery.h"
 

@@ -1,7 +1,7 @@
 /* The inside of `struct kube`, for this folder alone. */
 #pragma once
+#include "base/single_flight.h"
 #include "kube/credentials.h"
-#include "kube/errands.h"
 #include "kube/kube.h"
 
 struct kube_resource;

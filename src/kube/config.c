@@ -1,9 +1,9 @@
 #include "kube/config.h"
 
-#include "graph/base/digest.h"
-#include "graph/base/file.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/digest.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "graph/yaml/yaml.h"
 #include "net/url.h"
 

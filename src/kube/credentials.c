@@ -1,11 +1,11 @@
 #include "kube/credentials.h"
 
-#include "graph/base/clock.h"
-#include "graph/base/file.h"
-#include "graph/base/json.h"
-#include "graph/base/lock.h"
-#include "graph/base/process.h"
-#include "graph/base/text.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "base/process.h"
+#include "base/text.h"
 #include "kube/config.h"
 #include "kube/timestamp.h"
 

@@ -1,7 +1,7 @@
 /* What a request proves itself with: fixed, read from a file, or given by a plugin or a callback.
  */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 
 #include <pthread.h>
 #include <stdint.h>

@@ -1,9 +1,9 @@
 #include "kube/discovery.h"
 
-#include "graph/base/clock.h"
-#include "graph/base/json.h"
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "base/text.h"
 #include "kube/client.h"
 #include "kube/cluster.h"
 

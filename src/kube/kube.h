@@ -1,6 +1,6 @@
 /* Kubernetes, as the front ends see it: a cluster, its schemas and its driver. */
 #pragma once
-#include "engine/driver.h"
+#include "driver/driver.h"
 
 /* Texts are copied. */
 struct kube_options {

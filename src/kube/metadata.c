@@ -1,9 +1,9 @@
 #include "kube/metadata.h"
 
-#include "engine/driver.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/words.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "driver/driver.h"
 
 #include <string.h>
 

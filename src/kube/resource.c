@@ -1,7 +1,7 @@
 #include "kube/resource.h"
 
-#include "graph/base/buffer.h"
-#include "graph/base/text.h"
+#include "base/buffer.h"
+#include "base/text.h"
 #include "net/url.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A kind as the API serves it, and the paths of its objects. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 #include <stdbool.h>
 

@@ -1,8 +1,8 @@
 #include "kube/schema.h"
 
-#include "graph/base/json.h"
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "base/text.h"
 #include "kube/client.h"
 #include "kube/cluster.h"
 #include "kube/discovery.h"

@@ -1,6 +1,6 @@
 /* Label selectors, as {matchLabels, matchExpressions}. */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 
 /* The form that a query takes. The caller frees it. */
 bool selector_to_text(const json_t *selector, char **ret, struct error *err) MUST_CHECK;

@@ -1,6 +1,6 @@
 #include "kube/timestamp.h"
 
-#include "graph/base/clock.h"
+#include "base/clock.h"
 
 #include <string.h>
 

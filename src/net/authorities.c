@@ -1,8 +1,8 @@
 #include "net/authorities.h"
 
-#include "graph/base/lock.h"
-#include "graph/base/table.h"
-#include "graph/base/text.h"
+#include "base/lock.h"
+#include "base/table.h"
+#include "base/text.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

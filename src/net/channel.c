@@ -1,9 +1,9 @@
 #include "net/channel.h"
 
-#include "graph/base/clock.h"
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
-#include "graph/base/thread.h"
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "base/thread.h"
 
 #include <sys/queue.h>
 

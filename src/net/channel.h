@@ -3,7 +3,7 @@
  * A channel carries one request at a time, on the thread that waits for it. One libcurl multi
  * handle for all would need a thread to drive it, and it looks at every transfer on every event. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 #include <curl/curl.h>
 #include <stdbool.h>

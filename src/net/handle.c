@@ -1,6 +1,6 @@
 #include "net/handle.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 #include "net/authorities.h"
 
 #include <ctype.h>

@@ -1,8 +1,8 @@
 #include "net/http.h"
 
-#include "graph/base/clock.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/clock.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 #include "net/channel.h"
 #include "net/handle.h"
 

@@ -7,8 +7,8 @@
  *   ERROR_CREDENTIALS  the server's certificate is not trusted, or ours is unusable; nothing sent
  *   ERROR_INVALID      the URL or a header is malformed; nothing sent */
 #pragma once
-#include "graph/base/buffer.h"
-#include "graph/base/error.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "net/pacer.h"
 
-#include "graph/base/lock.h"
+#include "base/lock.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
  *
  * Times are those of clock_steady_ms. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 #include <stdint.h>
 

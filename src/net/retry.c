@@ -1,7 +1,7 @@
 #include "net/retry.h"
 
-#include "graph/base/clock.h"
-#include "graph/base/thread.h"
+#include "base/clock.h"
+#include "base/thread.h"
 
 #include <sys/param.h>
 

@@ -9,7 +9,7 @@
  *     return false;
  */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 #include "net/pacer.h"
 
 enum setback {

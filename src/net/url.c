@@ -1,6 +1,6 @@
 #include "net/url.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <curl/curl.h>

@@ -1,6 +1,6 @@
 /* Text inside URLs. */
 #pragma once
-#include "graph/base/buffer.h"
+#include "base/buffer.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 #include "policy/policy.h"
 
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "policy/problems.h"
 #include "policy/rule.h"
 

@@ -1,7 +1,7 @@
 #include "policy/problems.h"
 
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 
 void problem_add(json_t *problems, const char *path, const char *hint, const char *format, ...)
 {

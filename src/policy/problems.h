@@ -1,6 +1,6 @@
 /* Checks of a policy's shape. Each appends {path, message, hint?} to `problems`. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 #include "policy/rule.h"
 
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/manifest.h"
 #include "policy/problems.h"
 

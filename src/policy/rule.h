@@ -1,6 +1,6 @@
 /* One rule of a StackPolicy. */
 #pragma once
-#include "graph/base/buffer.h"
+#include "base/buffer.h"
 #include "graph/cel/cel.h"
 
 enum verdict { VERDICT_ALLOW, VERDICT_PENDING, VERDICT_WARN, VERDICT_DENY };

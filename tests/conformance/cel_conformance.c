@@ -1,8 +1,8 @@
 /* Runs the CEL specification's conformance cases, given as files of JSON Lines.
  *
  * It looks at results before they become JSON, which cannot tell an int from a uint. */
-#include "graph/base/digest.h"
-#include "graph/base/json.h"
+#include "base/digest.h"
+#include "base/json.h"
 #include "graph/cel/collection.h"
 #include "graph/cel/compare.h"
 #include "graph/cel/evaluate.h"

@@ -113,7 +113,7 @@ def test_every_path_and_make_target_that_is_named_exists():
     for page in PAGES:
         text = page.read_text()
         paths = re.findall(
-            r"`((?:graph|src|tests|tools|stacks|docs|examples)/[a-z0-9_./-]*)`", text
+            r"`((?:base|graph|src|tests|tools|stacks|docs|examples)/[a-z0-9_./-]*)`", text
         )
         missing += [(page.name, it) for it in paths if not (ROOT / it).exists()]
         named = re.findall(r"`make ([a-z][\w-]*)", text)

@@ -1,4 +1,4 @@
-"""One contract, that of src/engine/store.h, for every store."""
+"""One contract, that of src/store/store.h, for every store."""
 
 import signal
 

@@ -2,7 +2,7 @@
  * name that the tables lack picks one that they have, so that every shape is within reach. */
 #include "aws/refusal.h"
 #include "aws/wire/wire.h"
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Parses, checks and evaluates any text, against variables that hold every kind of placeholder. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/cel/cel.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Any bytes as an input file: read, compiled, described, expanded, saved and written back. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/describe.h"
 #include "graph/expansion.h"
 #include "graph/lifecycle.h"

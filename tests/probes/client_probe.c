@@ -2,12 +2,12 @@
  * of input is a command, {"do": NAME, ...}, and is answered by {"result": ...} or {"error": ...}.
  */
 #include "aws/client.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/thread.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/thread.h"
 #include "kube/kube.h"
 #include "net/http.h"
-#include "state/address.h"
+#include "store/address.h"
 
 #include <stdio.h>
 

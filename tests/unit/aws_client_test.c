@@ -2,7 +2,7 @@
 #include "aws/credentials/provider.h"
 #include "aws/endpoint.h"
 #include "aws/timestamp.h"
-#include "graph/base/text.h"
+#include "base/text.h"
 #include "tests/unit/support/check.h"
 
 enum { MINUTE_MS = 60 * 1000 };

@@ -1,6 +1,6 @@
 /* The expected texts are botocore's for the same request. */
 #include "aws/signer.h"
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "tests/unit/support/check.h"
 
 #define AFTER_PATH                                                                                 \

@@ -1,4 +1,4 @@
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "tests/unit/support/expression.h"
 
 static const char variables[] =

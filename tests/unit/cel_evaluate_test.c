@@ -1,4 +1,4 @@
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "tests/unit/support/expression.h"
 
 static void results_become_json(void **state)

@@ -1,4 +1,4 @@
-#include "graph/base/buffer.h"
+#include "base/buffer.h"
 #include "graph/cel/limits.h"
 #include "tests/unit/support/expression.h"
 

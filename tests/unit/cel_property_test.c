@@ -1,6 +1,6 @@
 /* Properties of well-typed expressions drawn at random from a fixed seed. */
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 #include "graph/cel/number.h"
 #include "tests/unit/support/expression.h"
 

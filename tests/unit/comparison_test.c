@@ -1,7 +1,7 @@
-#include "engine/comparison.h"
-#include "engine/marks.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "engine/decide/comparison.h"
+#include "resource/marks.h"
 #include "tests/unit/support/check.h"
 
 static const struct field fields[] = {

@@ -1,8 +1,8 @@
+#include "base/json.h"
+#include "base/table.h"
+#include "base/text.h"
 #include "controller/crd.h"
 #include "controller/queue.h"
-#include "graph/base/json.h"
-#include "graph/base/table.h"
-#include "graph/base/text.h"
 #include "tests/unit/support/check.h"
 
 static const struct pause NEVER = {0};

@@ -1,7 +1,7 @@
 /* Discovery by many threads at once, against a server whose first answer for one group hangs. */
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/thread.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/thread.h"
 #include "kube/cluster.h"
 #include "kube/discovery.h"
 #include "tests/unit/support/check.h"

@@ -1,5 +1,5 @@
 /* Single histories, of features that the model's random stacks do not have. */
-#include "engine/effort.h"
+#include "engine/run/task.h"
 #include "tests/unit/support/scene.h"
 
 #include <string.h>

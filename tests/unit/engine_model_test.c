@@ -3,8 +3,8 @@
  * The world checks each write as it comes: nothing foreign is changed, and nothing retained,
  * protected or still in use is deleted. This file checks what is left after each run, and that a
  * clean run converges. MODEL_SEED=N replays one history aloud; MODEL_HISTORIES=N runs more. */
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/design.h"
 

@@ -1,5 +1,5 @@
 /* jansson is the oracle: the short cuts must change no byte and no verdict. */
-#include "graph/base/json_text.h"
+#include "base/json_text.h"
 #include "tests/unit/support/check.h"
 
 #include <stdbool.h>

@@ -1,11 +1,11 @@
-#include "graph/base/json.h"
+#include "base/json.h"
 #include "kube/discovery.h"
 #include "kube/driver/differences.h"
 #include "kube/driver/managed_fields.h"
 #include "kube/schema.h"
 #include "kube/selector.h"
 #include "kube/timestamp.h"
-#include "state/stopwatch.h"
+#include "store/stopwatch.h"
 #include "tests/unit/support/check.h"
 
 #define PORT_80 "'k:{\\\"port\\\":80,\\\"protocol\\\":\\\"TCP\\\"}': {'.': {}, 'f:port': {}}"

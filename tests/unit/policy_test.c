@@ -1,6 +1,6 @@
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 #include "policy/policy.h"
 #include "tests/unit/support/check.h"
 

@@ -1,7 +1,7 @@
-#include "graph/base/file.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "state/sqlite.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "store/sqlite.h"
 #include "tests/unit/support/check.h"
 
 #include <fcntl.h>

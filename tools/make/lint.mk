@@ -2,7 +2,7 @@
 CLANG_FORMAT = $(shell command -v clang-format-14 || echo clang-format)
 CLANG_TIDY = $(shell command -v clang-tidy-14 || echo clang-tidy)
 
-LINT_FOLDERS := graph src tests tools
+LINT_FOLDERS := base graph src tests tools
 C_FILES := $(sort $(shell find $(LINT_FOLDERS) -name '*.[ch]'))
 # A generated file says so in its first lines.
 GENERATED = $(shell awk 'FNR <= 3 && /[Gg]enerated by/ { print FILENAME }' $(C_FILES))

@@ -1,5 +1,5 @@
 /* base64. */
-#include "graph/base/digest.h"
+#include "base/digest.h"
 #include "graph/cel/lib/libraries.h"
 
 static struct cel_value encode(const struct cel_call *call)

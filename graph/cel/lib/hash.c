@@ -1,5 +1,5 @@
 /* kro's hashes. Objects are named after these, so their values may never change. */
-#include "graph/base/digest.h"
+#include "base/digest.h"
 #include "graph/cel/lib/libraries.h"
 
 #include <endian.h>

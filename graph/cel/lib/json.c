@@ -1,5 +1,5 @@
 /* JSON text. It is written byte for byte as Go writes it, since it is often hashed into a name. */
-#include "graph/base/digest.h"
+#include "base/digest.h"
 #include "graph/cel/calendar.h"
 #include "graph/cel/collection.h"
 #include "graph/cel/lib/libraries.h"

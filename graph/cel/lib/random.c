@@ -1,5 +1,5 @@
 /* kro's seeded values. Objects are named after these, so their values may never change. */
-#include "graph/base/digest.h"
+#include "base/digest.h"
 #include "graph/cel/lib/libraries.h"
 
 static uint64_t read_big_endian(const uint8_t *bytes, size_t count)

@@ -1,8 +1,8 @@
 #include "aws/credentials/chain.h"
 
 #include "aws/credentials/sources.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 
 typedef bool fetcher(const struct source *source, struct aws_credentials *ret, struct error *err);
 

@@ -1,9 +1,9 @@
 #include "aws/credentials/credentials.h"
 
 #include "aws/timestamp.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/wipe.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/wipe.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 /* One set of AWS keys. */
 #pragma once
-#include "graph/base/error.h"
+#include "base/error.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Secrets that are simply written down. */
 #include "aws/credentials/sources.h"
-#include "graph/base/file.h"
+#include "base/file.h"
 
 #include <ctype.h>
 

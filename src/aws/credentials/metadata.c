@@ -1,7 +1,7 @@
 /* Credentials that the platform serves: to a container (ECS, EKS Pod Identity) or an instance. */
 #include "aws/credentials/sources.h"
-#include "graph/base/text.h"
-#include "graph/base/wipe.h"
+#include "base/text.h"
+#include "base/wipe.h"
 #include "net/http.h"
 #include "net/retry.h"
 #include "net/url.h"

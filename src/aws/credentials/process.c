@@ -1,9 +1,9 @@
 /* credential_process: a program that prints credentials. */
-#include "graph/base/process.h"
+#include "base/process.h"
 
 #include "aws/credentials/sources.h"
-#include "graph/base/json.h"
-#include "graph/base/wipe.h"
+#include "base/json.h"
+#include "base/wipe.h"
 
 #define BLANKS " \t"
 

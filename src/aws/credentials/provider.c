@@ -2,9 +2,9 @@
 
 #include "aws/credentials/sources.h"
 #include "aws/recent_failure.h"
-#include "graph/base/json.h"
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "base/text.h"
 
 #include <sys/param.h>
 

@@ -1,8 +1,8 @@
 /* Roles, assumed through STS. */
 #include "aws/credentials/sources.h"
 #include "aws/exchange.h"
-#include "graph/base/json.h"
-#include "graph/base/wipe.h"
+#include "base/json.h"
+#include "base/wipe.h"
 
 /* `input` has what is special to the operation, and gains the rest. */
 static bool assume(const struct source *source, const char *operation, json_t *input,

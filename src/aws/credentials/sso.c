@@ -2,11 +2,11 @@
 #include "aws/credentials/sources.h"
 #include "aws/exchange.h"
 #include "aws/timestamp.h"
-#include "graph/base/digest.h"
-#include "graph/base/file.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "graph/base/wipe.h"
+#include "base/digest.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/wipe.h"
 
 #include <openssl/sha.h>
 

@@ -1,6 +1,6 @@
 /* The AWS driver, and what can be told of its kinds without a network. */
 #pragma once
-#include "engine/driver.h"
+#include "driver/driver.h"
 #include "graph/catalog.h"
 
 struct aws_client;

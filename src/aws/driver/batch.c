@@ -3,9 +3,9 @@
  * That request starts after all of them did, so its answer is as fresh as one of their own.
  * Whatever it leaves in doubt, they ask by themselves. */
 #include "aws/driver/operations.h"
-#include "graph/base/clock.h"
-#include "graph/base/lock.h"
-#include "graph/base/thread.h"
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/thread.h"
 
 enum {
     BATCH_LIMIT = 200, /* EC2's limit on a filter's values */

@@ -1,8 +1,8 @@
 #include "aws/driver/binding.h"
 
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <string.h>

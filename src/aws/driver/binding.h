@@ -1,6 +1,6 @@
 /* The small language of the tables, which table.h describes. It is never read from input. */
 #pragma once
-#include "graph/base/words.h"
+#include "base/words.h"
 
 #include <jansson.h>
 #include <stdbool.h>

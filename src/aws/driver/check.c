@@ -1,7 +1,7 @@
 /* What can be told of a manifest offline, beyond its schema. */
 #include "aws/driver/operations.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/utf8.h"
+#include "base/placeholder.h"
+#include "base/utf8.h"
 
 enum {
     MARK_COUNT = 6,

@@ -1,7 +1,7 @@
 #include "aws/driver/description.h"
 
 #include "aws/driver/openapi.h"
-#include "graph/base/lock.h"
+#include "base/lock.h"
 
 /* A description while it is being made. */
 struct draft {

@@ -1,6 +1,6 @@
 /* Follows the jobs that this process started. Those of others show only in the object's state. */
 #include "aws/driver/operations.h"
-#include "graph/base/lock.h"
+#include "base/lock.h"
 
 static char *key_of_object(const struct aws_task *task)
 {

@@ -3,7 +3,7 @@
 #include "aws/client.h"
 #include "aws/driver/aws_driver.h"
 #include "aws/driver/description.h"
-#include "graph/base/table.h"
+#include "base/table.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* Turns a manifest into the fields that are compared and written. */
 #include "aws/driver/openapi.h"
 #include "aws/driver/operations.h"
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 /* An expression can give a whole object, whose members the compiler has never seen. */
 static bool refuse_strangers(const json_t *schema, const json_t *value, const char *path,

@@ -1,7 +1,7 @@
 /* Remembers, briefly, answers that many nodes need and that hardly ever change. */
 #include "aws/driver/operations.h"
-#include "graph/base/clock.h"
-#include "graph/base/lock.h"
+#include "base/clock.h"
+#include "base/lock.h"
 
 enum { MEMORY_MS = 30000 };
 

@@ -1,6 +1,6 @@
 /* Follows the references and the Secret selectors of a manifest. */
 #include "aws/driver/operations.h"
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 struct resolution {
     struct resolver *resolver;

@@ -1,7 +1,7 @@
 #include "aws/driver/spelling.h"
 
 #include "aws/driver/binding.h"
-#include "graph/base/text.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Between the APIs' member names and ACK's spelling of them. Results are the caller's. */
 #pragma once
 #include "aws/model.h"
-#include "graph/base/buffer.h"
+#include "base/buffer.h"
 
 #include <jansson.h>
 

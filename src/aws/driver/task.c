@@ -1,5 +1,5 @@
 #include "aws/driver/operations.h"
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 bool aws_task_open(const struct call *call, struct aws_task *ret, struct error *err)
 {

@@ -2,9 +2,9 @@
 #pragma once
 #include "aws/driver/binding.h"
 #include "aws/driver/values.h"
-#include "engine/driver.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "driver/driver.h"
 
 struct aws_description;
 struct aws_table;

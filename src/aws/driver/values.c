@@ -1,9 +1,9 @@
 #include "aws/driver/values.h"
 
 #include "aws/driver/binding.h"
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Describes objects that exist as the nodes of a ResourceGraph that adopts them. It only reads. */
 #pragma once
-#include "engine/driver.h"
+#include "driver/driver.h"
 
 /* `driver` is from aws_driver_new(), and `subjects` are texts of the form KIND/ID. Gives the nodes,
  * each after those that it refers to, which the caller owns; NULL if any subject fails. Appends

@@ -1,7 +1,7 @@
 /* From all that a read gives to what a person would have written. What is left out is not managed,
  * so leaving it out changes nothing in AWS. */
 #include "aws/import/parts.h"
-#include "engine/meaning.h"
+#include "engine/decide/meaning.h"
 
 enum { LONGEST_ONE_LINE_DOCUMENT = 60 };
 

@@ -1,8 +1,8 @@
 /* Errors are read by their look and not by the protocol: front ends answer in one of their own. */
 #include "aws/wire/wire.h"
 #include "aws/wire/xml_tree.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The requests of the query protocol and of EC2's dialect: Tags.member.1.Key=a&... */
 #include "aws/wire/codec.h"
-#include "graph/base/text.h"
+#include "base/text.h"
 #include "net/url.h"
 
 static void add_value(struct buffer *form, const char *name, const struct slot *slot,

@@ -1,9 +1,9 @@
 /* Messages here name the member and never show its value, which may be a secret. */
 #include "aws/wire/codec.h"
-#include "graph/base/digest.h"
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/digest.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <string.h>

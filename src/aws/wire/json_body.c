@@ -1,6 +1,6 @@
 #include "aws/wire/codec.h"
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 
 /* Encoding and decoding are one walk, which renames members and converts scalars. */
 struct translation {

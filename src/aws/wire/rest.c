@@ -1,8 +1,8 @@
 #include "aws/wire/codec.h"
-#include "graph/base/digest.h"
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/digest.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 #include "net/url.h"
 
 #include <arpa/inet.h>

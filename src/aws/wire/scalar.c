@@ -1,6 +1,6 @@
 #include "aws/wire/codec.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <float.h>

@@ -1,5 +1,5 @@
 #include "aws/wire/codec.h"
-#include "graph/base/text.h"
+#include "base/text.h"
 #include "net/url.h"
 
 static void encode_form(const struct wire_call *call, const json_t *input,

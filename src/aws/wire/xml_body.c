@@ -1,6 +1,6 @@
 #include "aws/wire/codec.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 
 /* The only attribute in any API is S3's xsi:type. */
 #define XSI_DECLARATION " xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\""

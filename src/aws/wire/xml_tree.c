@@ -1,6 +1,6 @@
 #include "aws/wire/xml_tree.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 
 #include <expat.h>
 #include <limits.h>

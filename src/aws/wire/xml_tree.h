@@ -1,7 +1,7 @@
 /* XML as a tree of elements. Namespace prefixes are dropped from every name. */
 #pragma once
-#include "graph/base/buffer.h"
-#include "graph/base/error.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 /* Owns its members. */
 struct xml_element {

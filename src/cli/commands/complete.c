@@ -1,12 +1,12 @@
 /* Answers the completion scripts: given the words so far, prints what the last could become. */
 #include "aws/driver/aws_driver.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/invocation.h"
 #include "cli/view/values.h"
 #include "cli/word_lists.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "state/address.h"
-#include "state/sqlite.h"
+#include "store/address.h"
+#include "store/sqlite.h"
 
 #include <string.h>
 

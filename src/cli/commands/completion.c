@@ -1,8 +1,8 @@
 /* Each script only passes the words to `stackctl __complete`, and offers files if it gets nothing
  * back, so completion never falls behind the binary. */
+#include "base/embed.h"
+#include "base/text.h"
 #include "cli/invocation.h"
-#include "graph/base/embed.h"
-#include "graph/base/text.h"
 
 EMBED_TEXT(bash_script, "src/cli/commands/completion.bash");
 EMBED_TEXT(zsh_script, "src/cli/commands/completion.zsh");

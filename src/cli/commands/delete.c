@@ -1,6 +1,6 @@
+#include "base/json.h"
 #include "cli/rollout.h"
 #include "cli/stack_name.h"
-#include "graph/base/json.h"
 
 static bool add_stack(struct rollout *rollout, const char *name)
 {

@@ -1,7 +1,7 @@
+#include "base/placeholder.h"
 #include "cli/inputs.h"
 #include "cli/inspection.h"
 #include "cli/view/values.h"
-#include "graph/base/placeholder.h"
 #include "graph/cel/cel.h"
 #include "graph/expansion.h"
 

@@ -1,9 +1,9 @@
 #include "aws/driver/aws_driver.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/invocation.h"
 #include "cli/view/grid.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 
 #include <string.h>
 #include <strings.h>

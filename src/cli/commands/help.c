@@ -1,7 +1,7 @@
 #include "cli/view/help.h"
 
+#include "base/json.h"
 #include "cli/invocation.h"
-#include "graph/base/json.h"
 
 static void list_commands(json_t *entries)
 {

@@ -1,6 +1,6 @@
+#include "base/embed.h"
+#include "base/file.h"
 #include "cli/invocation.h"
-#include "graph/base/embed.h"
-#include "graph/base/file.h"
 
 #include <string.h>
 #include <sys/stat.h>

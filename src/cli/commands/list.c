@@ -1,8 +1,8 @@
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/summaries.h"
 #include "cli/view/grid.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 
 static bool run(struct invocation *invocation)
 {

@@ -1,8 +1,8 @@
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/stack_name.h"
 #include "cli/summaries.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 
 static bool refuse_key(struct invocation *invocation, const json_t *summary, const char *key)
 {

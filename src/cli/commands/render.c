@@ -1,6 +1,6 @@
+#include "base/placeholder.h"
 #include "cli/inputs.h"
 #include "cli/view/values.h"
-#include "graph/base/placeholder.h"
 #include "graph/expansion.h"
 
 static void write_manifest(struct page *page, const char *stack, const char *node,

@@ -1,7 +1,7 @@
+#include "base/json.h"
 #include "cli/summaries.h"
 #include "cli/view/grid.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
 
 static void add_objects(json_t *objects, struct grid *grid, const json_t *summary)
 {

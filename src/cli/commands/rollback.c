@@ -1,8 +1,8 @@
+#include "base/text.h"
 #include "cli/revisions.h"
 #include "cli/rollout.h"
 #include "cli/stack_name.h"
 #include "cli/view/values.h"
-#include "graph/base/text.h"
 
 static const json_t *choose_revision(struct invocation *invocation, const json_t *revisions,
                                      const char *stack)

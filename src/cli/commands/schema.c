@@ -1,8 +1,8 @@
 #include "aws/driver/aws_driver.h"
+#include "base/embed.h"
+#include "base/json.h"
 #include "cli/invocation.h"
 #include "cli/view/values.h"
-#include "graph/base/embed.h"
-#include "graph/base/json.h"
 
 #define HOLDS_EXPRESSION "\\$\\{"
 

@@ -1,9 +1,9 @@
 /* `state export` and `state import`, which share a file format. */
+#include "base/json.h"
 #include "cli/envelope.h"
 #include "cli/report.h"
 #include "cli/stack_name.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
 
 static const struct envelope export_file = {"stackctl-state", 1, "an export of state"};
 

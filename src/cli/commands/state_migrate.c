@@ -1,8 +1,8 @@
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/report.h"
 #include "cli/stack_name.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
-#include "state/address.h"
+#include "store/address.h"
 
 /* The source will name its destination to people in other directories. */
 static char *lasting_address(const char *address)

@@ -1,9 +1,9 @@
 #include "cli/view/status.h"
 
+#include "base/json.h"
 #include "cli/inspection.h"
 #include "cli/report.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
 
 static void write_heading(struct page *page, const json_t *report)
 {

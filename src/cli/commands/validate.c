@@ -1,6 +1,6 @@
+#include "base/json.h"
 #include "cli/inputs.h"
 #include "cli/policies.h"
-#include "graph/base/json.h"
 
 static void show_valid(struct invocation *invocation, const char *list, const char *noun,
                        const char *name)

@@ -1,7 +1,7 @@
 #include "cli/view/actions.h"
 
+#include "base/text.h"
 #include "cli/view/values.h"
-#include "graph/base/text.h"
 
 static const struct action actions[] = {
     {"create", "creating", "created", STYLE_GREEN, '+', true},

@@ -1,7 +1,7 @@
 #include "cli/view/diagnostics.h"
 
+#include "base/json.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
 
 enum { INDENT = 2, NODES_NAMED = 5 };
 

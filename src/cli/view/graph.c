@@ -1,9 +1,9 @@
 #include "cli/view/graph.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/view/grid.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
 
 #include <ctype.h>
 #include <string.h>

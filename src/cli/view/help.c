@@ -1,7 +1,7 @@
 #include "cli/view/help.h"
 
+#include "base/text.h"
 #include "cli/word_lists.h"
-#include "graph/base/text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "cli/view/page.h"
 
-#include "graph/base/text.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
  * through a page, which shows control characters as escapes, so that no file or service can steer
  * the terminal or forge a line. */
 #pragma once
-#include "graph/base/buffer.h"
+#include "base/buffer.h"
 
 #include <jansson.h>
 #include <stdbool.h>

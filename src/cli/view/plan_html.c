@@ -1,11 +1,11 @@
 /* Fills plan.html with the plan as JSON, already worded as in the other formats. The page's script
  * lays it out, and only ever shows it as text. */
+#include "base/embed.h"
 #include "cli/view/actions.h"
 #include "cli/view/change.h"
 #include "cli/view/diagnostics.h"
 #include "cli/view/plan.h"
 #include "cli/view/values.h"
-#include "graph/base/embed.h"
 
 #include <string.h>
 

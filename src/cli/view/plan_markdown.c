@@ -1,9 +1,9 @@
 /* Whatever came from a file or a service stays inside a code fence, where it can neither format,
  * link nor mention anybody. The `diff` language has code hosts colour the lines. */
+#include "base/json.h"
 #include "cli/view/change.h"
 #include "cli/view/diagnostics.h"
 #include "cli/view/plan.h"
-#include "graph/base/json.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
+#include "base/json.h"
 #include "cli/view/actions.h"
 #include "cli/view/change.h"
 #include "cli/view/plan.h"
 #include "cli/view/values.h"
-#include "graph/base/json.h"
 
 enum { ACTION_COLUMN = 2, DETAIL_COLUMN = 6, NODE_COLUMN = 13 };
 

@@ -1,12 +1,12 @@
 #include "cli/view/progress.h"
 
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "base/thread.h"
 #include "cli/view/actions.h"
 #include "cli/view/progress_lines.h"
 #include "cli/view/values.h"
-#include "graph/base/clock.h"
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
-#include "graph/base/thread.h"
 
 #include <limits.h>
 #include <sys/ioctl.h>

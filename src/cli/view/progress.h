@@ -1,6 +1,6 @@
 /* What a run is doing, on standard error: live on a terminal, else as timestamped lines. */
 #pragma once
-#include "graph/base/memory.h"
+#include "base/memory.h"
 
 #include <jansson.h>
 

@@ -1,9 +1,9 @@
 #include "cli/view/progress_lines.h"
 
+#include "base/text.h"
 #include "cli/view/actions.h"
 #include "cli/view/change.h"
 #include "cli/view/values.h"
-#include "graph/base/text.h"
 
 #include <string.h>
 #include <sys/param.h>

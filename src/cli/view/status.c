@@ -1,7 +1,7 @@
 #include "cli/view/status.h"
 
+#include "base/text.h"
 #include "cli/view/values.h"
-#include "graph/base/text.h"
 
 #include <stdint.h>
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 #include "cli/view/values.h"
 
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 #include "graph/yaml/yaml.h"
 
 #include <errno.h>

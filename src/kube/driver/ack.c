@@ -1,6 +1,6 @@
 /* Which of ACK's kinds go to the cluster, and what cannot be asked of them there. */
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "kube/config.h"
 #include "kube/driver/parts.h"
 #include "kube/metadata.h"

@@ -1,8 +1,8 @@
 #include "kube/driver/differences.h"
 
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Kinds are described without asking the cluster, which may not exist yet. */
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
+#include "base/lock.h"
+#include "base/text.h"
 #include "kube/driver/parts.h"
 
 static const struct {

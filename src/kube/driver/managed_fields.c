@@ -2,8 +2,8 @@
  * element of a list, and "." for the value itself. */
 #include "kube/driver/managed_fields.h"
 
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
 

@@ -1,8 +1,8 @@
 /* From a rendered manifest to what is sent. */
-#include "graph/base/digest.h"
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/digest.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 #include "kube/driver/parts.h"
 #include "kube/metadata.h"
 

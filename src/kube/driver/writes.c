@@ -1,12 +1,12 @@
 /* Every write names the UID and the resourceVersion that it expects, so none can land on an object
  * that was made again, or taken by another holder, since it was read. */
-#include "engine/marks.h"
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "kube/driver/managed_fields.h"
 #include "kube/driver/parts.h"
 #include "kube/metadata.h"
 #include "kube/observer.h"
+#include "resource/marks.h"
 
 #include <string.h>
 

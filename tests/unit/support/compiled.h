@@ -1,8 +1,8 @@
 /* Compiles stacks written inside a test, and expands them. */
 #pragma once
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 #include "graph/expansion.h"
 #include "graph/project.h"
 #include "tests/unit/support/check.h"

@@ -1,7 +1,7 @@
 #include "tests/unit/support/design.h"
 
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 
 static int pick_earlier(struct world *world, int slot)
 {

@@ -1,7 +1,7 @@
 #include "tests/unit/support/expression.h"
 
-#include "graph/base/json.h"
-#include "graph/base/placeholder.h"
+#include "base/json.h"
+#include "base/placeholder.h"
 
 #include <string.h>
 

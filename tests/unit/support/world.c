@@ -1,6 +1,6 @@
 /* The things of the world, its luck and its clock. */
-#include "graph/base/json.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "tests/unit/support/world_parts.h"
 
 #include <stdio.h>

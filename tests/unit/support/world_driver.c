@@ -1,7 +1,7 @@
 /* The world as a driver and a catalog show it. It complains of each write that breaks a rule. */
-#include "graph/base/json.h"
-#include "graph/base/lock.h"
-#include "graph/base/text.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "base/text.h"
 #include "tests/unit/support/world_parts.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* An actor's store, whose commits share the world's luck. */
-#include "graph/base/lock.h"
+#include "base/lock.h"
 #include "tests/unit/support/world_parts.h"
 
 static bool on_list(struct store *store, json_t **ret, struct error *err)

@@ -1,5 +1,5 @@
 #include "aws/driver/table.h"
-#include "graph/base/digest.h"
+#include "base/digest.h"
 
 #include <string.h>
 

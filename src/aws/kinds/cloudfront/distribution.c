@@ -1,6 +1,6 @@
 #include "aws/kinds/acm/acm.h"
 #include "aws/kinds/cloudfront/distribution_config.h"
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 #include <string.h>
 

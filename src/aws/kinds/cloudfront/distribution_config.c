@@ -1,7 +1,7 @@
 #include "aws/kinds/cloudfront/distribution_config.h"
 
 #include "aws/driver/binding.h"
-#include "graph/base/json.h"
+#include "base/json.h"
 
 /* These are bindings, in which {} is an empty list: the driver adds its count. */
 

@@ -1,6 +1,6 @@
 #include "aws/kinds/dynamodb/keys.h"
 
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 /* A new list that shares the elements of every keySchema within `value`. */
 static json_t *keys_within(const json_t *value)

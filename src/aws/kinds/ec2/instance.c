@@ -1,6 +1,6 @@
 #include "aws/kinds/ec2/ec2.h"
 
-#include "graph/base/digest.h"
+#include "base/digest.h"
 
 #include <string.h>
 

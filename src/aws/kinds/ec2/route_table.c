@@ -1,6 +1,6 @@
 #include "aws/kinds/ec2/cidr.h"
 #include "aws/kinds/ec2/ec2.h"
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 #define DESTINATIONS "destinationCIDRBlock destinationIPv6CIDRBlock destinationPrefixListID"
 

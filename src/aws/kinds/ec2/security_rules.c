@@ -1,7 +1,7 @@
 #include "aws/kinds/ec2/security_rules.h"
 
 #include "aws/kinds/ec2/cidr.h"
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 #include <strings.h>
 

@@ -1,7 +1,7 @@
 #include "aws/kinds/ec2/cidr.h"
 #include "aws/kinds/ec2/ec2.h"
 
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 #define ATTRIBUTE(field, attribute)                                                                \
     {                                                                                              \

@@ -1,5 +1,5 @@
 #include "aws/kinds/kms/kms.h"
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 #define FUNCTION "functionName=$name"
 #define CONFIGURATION                                                                              \

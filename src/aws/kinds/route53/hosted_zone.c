@@ -1,7 +1,7 @@
 /* A zone cannot be tagged as it is created, but it keeps our token as its caller reference. */
 #include "aws/driver/spelling.h"
 #include "aws/kinds/route53/route53.h"
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 #include <string.h>
 

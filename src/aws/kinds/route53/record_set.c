@@ -1,5 +1,5 @@
 #include "aws/kinds/route53/route53.h"
-#include "graph/base/placeholder.h"
+#include "base/placeholder.h"
 
 #include <string.h>
 

@@ -1,0 +1,10 @@
+#include "driver/driver.h"
+
+void desired_release(struct desired *desired)
+{
+    json_decref(desired->fields);
+    json_decref(desired->key);
+    free(desired->id);
+    json_decref(desired->secret_paths);
+    *desired = (struct desired){0};
+}

@@ -1,0 +1,140 @@
+/* What the engine asks of a driver. Drivers act and report; they never decide.
+ *
+ * Every operation may block, and is called from several threads at once. None waits for the
+ * service to finish something: it returns ERROR_BUSY, saying what it waits for, and the engine
+ * reads the object again and repeats the call with what is then left to do. Arguments are borrowed
+ * and read-only. What comes back through `ret` is the caller's, and is set only on success. */
+#pragma once
+#include "base/error.h"
+#include "graph/lifecycle.h"
+#include "resource/kind.h"
+#include "resource/marks.h"
+
+/* A manifest as the driver will apply it. It owns its members. While planning they may hold
+ * unknowns, which is never so for `create` or `update`. They never hold wrapped secrets. */
+struct desired {
+    /* Shaped like the manifest, so that paths read "spec.versioning.status", but with references
+     * resolved and in the normal form that `read` gives. Only what is to be managed. */
+    json_t *fields;
+    json_t *key;          /* an object: the natural key. NULL if it has none */
+    char *id;             /* the id that it will have, if that can be told; or NULL */
+    json_t *secret_paths; /* paths in `fields` that the driver filled with secrets; or NULL */
+};
+
+void desired_release(struct desired *desired);
+
+/* Follows references by name, for `prepare`. A result may be an unknown. */
+struct resolver {
+    /* The value at `path` in the view of the object with this metadata. A NULL namespace is that
+     * of the manifest being prepared. */
+    bool (*field)(struct resolver *resolver, const char *api_version, const char *kind,
+                  const char *namespace, const char *name, const char *path, json_t **ret,
+                  struct error *err);
+    /* The decoded text under `key` in a Secret. */
+    bool (*secret)(struct resolver *resolver, const char *namespace, const char *name,
+                   const char *key, json_t **ret, struct error *err);
+};
+
+/* What every operation on an object is given. */
+struct call {
+    struct driver *driver;
+    const struct kind *kind;
+    const json_t *place;    /* from `locate`, perhaps by way of a record */
+    const json_t *document; /* the stack's ResourceGraph or instance; may be NULL */
+    /* Shaped like desired.fields: settings outside it need not be read. NULL asks for all. */
+    const json_t *managed;
+    const json_t *demanded; /* paths in the view that must be read even so; may be NULL */
+    bool wants_fresh;       /* no cache may answer: a write follows, or has just been made */
+};
+
+/* Exactly one member is set. */
+struct query {
+    const json_t *key;             /* a desired.key */
+    const json_t *adoption_fields; /* as the user gave them */
+    const json_t *marks;           /* a match has all of these */
+};
+
+struct update {
+    const struct object *object; /* freshly read */
+    /* The whole state to reach: desired.fields, with a default or a null in each field that is no
+     * longer set, and the observed value in each whose drift is ignored. */
+    const json_t *fields;
+    const json_t *paths; /* of the fields that differ; a list is never entered */
+    const json_t *marks; /* that it has and keeps */
+};
+
+/* The code of an ERROR_ABSENT from `destroy` for an object that cannot be deleted and goes by
+ * itself. Its record is dropped, and the message becomes a warning. */
+#define REMOVAL_LAPSES "Lapses"
+
+struct removal {
+    bool empty_first;
+    bool skip_final_snapshot;
+    const char *final_snapshot_name; /* NULL: the driver makes one up from the token */
+    const char *token;
+};
+
+struct driver_ops {
+    const char *name; /* stored in records */
+
+    /* Whether new objects of this kind go this way. The first driver that says so gets them. */
+    bool (*serves)(struct driver *driver, const char *api_version, const char *kind);
+    /* ERROR_ABSENT if the service does not know the kind, or not yet. */
+    bool (*describe)(struct driver *driver, const char *api_version, const char *kind,
+                     const struct kind **ret, struct error *err);
+    /* Where objects go by default, as an object of strings ({account, region} or {cluster}). A
+     * stack refuses to run once this has changed. */
+    bool (*home)(struct driver *driver, json_t **ret, struct error *err);
+    /* Optional: what expressions see as `aws`. */
+    bool (*variables)(struct driver *driver, json_t **ret, struct error *err);
+    /* Where this manifest's object lives: {at, via?}. Objects with another `at` are other objects;
+     * `via` is how to get there (a role, an endpoint), and may change freely. It is stored, so it
+     * holds no secret. `cluster` is the view of the node that the annotation names, or NULL. A
+     * place with no `via` is taken to be reached through `home`. */
+    bool (*locate)(struct driver *driver, const struct kind *kind, const json_t *manifest,
+                   const struct lifecycle *lifecycle, const json_t *cluster, json_t **ret,
+                   struct error *err);
+
+    /* Sends no write. Anything in the manifest that it cannot apply is an error. */
+    bool (*prepare)(const struct call *call, const json_t *manifest,
+                    const struct lifecycle *lifecycle, struct resolver *resolver,
+                    struct desired *ret, struct error *err);
+
+    /* Appends every live match. A match by marks needs only identity, id, marks and state. */
+    bool (*find)(const struct call *call, const struct query *query, struct object_list *ret,
+                 struct error *err);
+    /* Gives NULL only when the service says that the object is gone; any doubt is an error. */
+    bool (*read)(const struct call *call, const json_t *identity, struct object **ret,
+                 struct error *err);
+    /* The view for an externalRef: one object, or an array for a selector. Else ERROR_ABSENT. */
+    bool (*look_up)(const struct call *call, const json_t *reference, json_t **ret,
+                    struct error *err);
+
+    /* Optional, for a service that decides differences itself: [{path, from, to, replaces}] in
+     * place of the engine's comparison. `last_sent` may be NULL, and has hashes for secrets. */
+    bool (*compare)(const struct call *call, const struct object *object, const json_t *fields,
+                    const json_t *last_sent, json_t **ret, struct error *err);
+    /* Optional: whether the two cannot exist at once although their natural keys differ. */
+    bool (*conflicts)(const struct call *call, const struct object *old, const json_t *fields);
+
+    /* Makes the one call that creates it, with the marks if the API allows, and no other write:
+     * the engine stores the identity, reads, and then marks and updates what is left. After
+     * ERROR_UNCERTAIN the engine looks before it tries again; any other error means that nothing
+     * was made. Gives identity and id; if `fields` is set too, it stands for the first read. */
+    bool (*create)(const struct call *call, const struct desired *desired, const json_t *marks,
+                   struct object **ret, struct error *err);
+    bool (*update)(const struct call *call, const struct update *update, struct error *err);
+    /* Leaves the object with exactly these marks. With MARK_RETAINED it also cuts any tie by which
+     * the service would delete the object along with another. */
+    bool (*mark)(const struct call *call, const struct object *object, const json_t *marks,
+                 struct error *err);
+    /* Detaches what the service would not delete it with, then deletes. The engine reads until it
+     * is gone. ERROR_IN_USE is tried again; ERROR_REFUSED (it is not empty) is final. */
+    bool (*destroy)(const struct call *call, const struct object *object,
+                    const struct removal *removal, struct error *err);
+};
+
+/* Embedded first in each driver's own struct. */
+struct driver {
+    const struct driver_ops *ops;
+};

@@ -1,0 +1,337 @@
+#include "engine/decide/node.h"
+
+#include "base/text.h"
+#include "resource/marks.h"
+
+#include <stdarg.h>
+
+const char *action_name(enum action action)
+{
+    static const char *const names[] = {
+        [ACTION_NONE] = "none",     [ACTION_SKIP] = "skip",       [ACTION_READ] = "read",
+        [ACTION_UPDATE] = "update", [ACTION_MOVE] = "move",       [ACTION_ADOPT] = "adopt",
+        [ACTION_CREATE] = "create", [ACTION_REPLACE] = "replace", [ACTION_RELEASE] = "release",
+        [ACTION_RETAIN] = "retain", [ACTION_DELETE] = "delete",
+    };
+    return names[action];
+}
+
+bool step_writes(enum step step)
+{
+    return step != STEP_KEEP && step != STEP_READ && step != STEP_FOLLOW;
+}
+
+bool standing_is_held(enum standing standing)
+{
+    return standing == STANDING_MOVED || standing == STANDING_SUPERSEDED;
+}
+
+static bool conclude(struct decision *ret, enum step step, enum action action, const char *reason)
+{
+    ret->step = step;
+    ret->action = action;
+    ret->reason = reason;
+    return true;
+}
+
+PRINTF_LIKE(2, 3) static void explain(struct decision *decision, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *detail = text_vformat(format, arguments);
+    va_end(arguments);
+    text_copy_into(decision->detail, sizeof decision->detail, detail);
+}
+
+static bool decide_read_only(const struct facts *facts, struct decision *ret, struct error *err)
+{
+    if (facts->holding->object || facts->candidate->object || facts->is_key_unknown)
+        return conclude(ret, STEP_READ, ACTION_READ, "read-only");
+    error_format(err, ERROR_ABSENT, "there is no %s %s, and a read-only node creates none",
+                 facts->kind->name, facts->sought);
+    return error_hint(err, "check its name or adoption-fields");
+}
+
+/* Handover: the object is only ever read again. */
+static bool decide_released(const struct facts *facts, struct decision *ret, struct error *err)
+{
+    const struct record *record = facts->holding->record;
+    if (!facts->holding->object && !facts->candidate->object) {
+        error_format(err, ERROR_REFUSED,
+                     "%s \"%s\" was released to another holder, and is now gone", record->kind,
+                     record->id);
+        return error_hint(err, "to make it again from here, run with --take-over %s", facts->node);
+    }
+    explain(ret, "another holder has it now; it is only read, until --take-over %s", facts->node);
+    bool is_news = !record || record->status != RECORD_RELEASED;
+    return conclude(ret, STEP_FOLLOW, is_news ? ACTION_RELEASE : ACTION_READ, "released");
+}
+
+static bool decide_in_place(const struct facts *facts, struct decision *ret)
+{
+    const struct holding *holding = facts->holding;
+    const struct comparison *comparison = &holding->comparison;
+    ret->comparison = comparison;
+
+    if (comparison->count && facts->has_released && (facts->kind->traits & KIND_UNMARKABLE)) {
+        explain(ret, "not written: it carries no marks, and another holder has part of this stack");
+        return conclude(ret, STEP_READ, ACTION_READ, "released");
+    }
+    if (!comparison->count && !holding->has_wrong_marks)
+        return conclude(ret, STEP_KEEP, ACTION_NONE, NULL);
+
+    enum step step = holding->has_wrong_marks ? STEP_MARK : STEP_UPDATE;
+    if (!holding->record->was_ready) {
+        explain(ret, "an earlier run left it unfinished");
+        return conclude(ret, step, ACTION_UPDATE, "unfinished");
+    }
+    if (!comparison_is_all_drift(comparison))
+        return conclude(ret, step, ACTION_UPDATE, "edit");
+    explain(ret, "%s outside stackctl; will be put back",
+            comparison->count ? "changed" : "its marks were changed");
+    return conclude(ret, step, ACTION_UPDATE, "drift");
+}
+
+static bool refuse_adoption(const struct facts *facts, struct error *err)
+{
+    const struct object *object = facts->candidate->object;
+    const char *kind = facts->kind->name;
+    const char *owner = object_mark(object, MARK_STACK);
+    owner = owner ? owner : "(unnamed)";
+
+    switch (facts->candidate->standing) {
+    case STANDING_UNMARKED:
+        error_format(err, ERROR_REFUSED, "%s \"%s\" already exists and no stack owns it", kind,
+                     object->id);
+        break;
+    case STANDING_HELD_BY_NAMESAKE:
+        error_format(err, ERROR_REFUSED,
+                     "%s \"%s\" is held by stack %s with other state (it was lost, or the stack "
+                     "also runs elsewhere)",
+                     kind, object->id, owner);
+        break;
+    case STANDING_HELD_BY_OTHER:
+    case STANDING_RELEASED:
+        error_format(err, ERROR_REFUSED, "%s \"%s\" belongs to stack %s", kind, object->id, owner);
+        return error_hint(err,
+                          "choose another name, or take it from that stack with --take-over %s",
+                          facts->node);
+    default:
+        error_format(err, ERROR_REFUSED, "%s \"%s\" already exists, retained by stack %s", kind,
+                     object->id, owner);
+    }
+    return error_hint(err, "to take it over, run again with --adopt, or give the node the "
+                           "annotation " ANNOTATION_PREFIX "adoption-policy: adopt-or-create");
+}
+
+/* The adoption table. */
+static bool check_adoption(const struct facts *facts, struct error *err)
+{
+    const struct candidate *candidate = facts->candidate;
+    if (facts->takes_over)
+        return true;
+    if (facts->has_released) {
+        error_format(err, ERROR_REFUSED,
+                     "%s \"%s\" already exists, and a stack that has released objects to another "
+                     "holder adopts nothing",
+                     facts->kind->name, candidate->object->id);
+        return error_hint(err, "to take it all the same, run with --take-over %s", facts->node);
+    }
+
+    bool has_policy = facts->may_adopt || facts->lifecycle->adoption != ADOPTION_UNSET;
+    switch (candidate->standing) {
+    case STANDING_OURS:
+    case STANDING_INHERITED:
+        return true;
+    case STANDING_RETAINED_BY_NAMESAKE:
+        return candidate->is_found_by_key || has_policy || refuse_adoption(facts, err);
+    case STANDING_HELD_BY_OTHER:
+    case STANDING_RELEASED:
+        return refuse_adoption(facts, err);
+    default:
+        return has_policy || refuse_adoption(facts, err);
+    }
+}
+
+static bool refuse_misfit(const struct facts *facts, const struct object *object,
+                          const struct comparison *comparison, struct error *err)
+{
+    error_format(err, ERROR_REFUSED,
+                 "%s \"%s\" has another %s, which cannot change in place, so adopting it would "
+                 "replace it",
+                 facts->kind->name, object->id, comparison_cause(comparison)->path);
+    return error_hint(err, "make the manifest agree with it, or run with --allow-replace %s",
+                      facts->node);
+}
+
+static const char *describe_standing(enum standing standing)
+{
+    switch (standing) {
+    case STANDING_OURS:
+    case STANDING_RETAINED_BY_NAMESAKE:
+        return "retained earlier by this stack";
+    case STANDING_INHERITED:
+        return "made for this stack by the tool that ran it before";
+    case STANDING_RETAINED_BY_OTHER:
+        return "retained earlier by another stack";
+    case STANDING_UNMARKED:
+        return "exists already, and no stack owns it";
+    case STANDING_HELD_BY_NAMESAKE:
+        return "held under this stack's name with other state";
+    default:
+        return "taken over from another holder";
+    }
+}
+
+static bool decide_claim(const struct facts *facts, struct decision *ret, struct error *err)
+{
+    const struct candidate *candidate = facts->candidate;
+    ret->comparison = &candidate->comparison;
+    if (candidate->standing == STANDING_MOVED) {
+        explain(ret, "was node %s; the object stays", candidate->record->node);
+        return conclude(ret, STEP_CLAIM, ACTION_MOVE, "moved");
+    }
+    if (candidate->standing == STANDING_SUPERSEDED) {
+        explain(ret, "its earlier object fits again, and becomes current");
+        return conclude(ret, STEP_CLAIM, ACTION_UPDATE, "reverted");
+    }
+
+    if (!check_adoption(facts, err))
+        return false;
+    if (candidate->comparison.replaces && !facts->may_replace)
+        return refuse_misfit(facts, candidate->object, &candidate->comparison, err);
+    explain(ret, "%s", describe_standing(candidate->standing));
+    bool is_retained = candidate->standing == STANDING_OURS ||
+                       object_mark(candidate->object, MARK_RETAINED) != NULL;
+    return conclude(ret, STEP_CLAIM, ACTION_ADOPT, is_retained ? "retained" : "exists");
+}
+
+static bool decide_arrival(const struct facts *facts, struct decision *ret, struct error *err)
+{
+    if (facts->candidate->object)
+        return decide_claim(facts, ret, err);
+
+    if (facts->lifecycle->adoption == ADOPTION_ADOPT && !facts->is_key_unknown) {
+        error_format(err, ERROR_REFUSED, "there is no %s %s to adopt", facts->kind->name,
+                     facts->sought);
+        return error_hint(err, "check its name or adoption-fields, or use adopt-or-create");
+    }
+    if (facts->has_released && (facts->kind->traits & KIND_UNMARKABLE)) {
+        error_format(err, ERROR_REFUSED,
+                     "a %s carries no marks, so a stack that has released objects creates none",
+                     facts->kind->name);
+        return error_hint(err, "apply where the stack is now held, or take it back: --take-over");
+    }
+    return conclude(ret, STEP_CREATE, ACTION_CREATE, "new");
+}
+
+static bool decide_vanished(const struct facts *facts, struct decision *ret, struct error *err)
+{
+    const struct holding *holding = facts->holding;
+    const struct record *record = holding->record;
+    if (facts->candidate->object)
+        return decide_claim(facts, ret, err);
+
+    bool lost_data =
+        (holding->kind->traits & KIND_HOLDS_DATA) && record->was_ready && !record->is_deleting;
+    if (lost_data && !facts->may_replace) {
+        error_format(err, ERROR_REFUSED, "%s \"%s\" has vanished, and a new one would be empty",
+                     record->kind, record->id);
+        return error_hint(err, "restore it, or accept an empty one with --allow-replace %s",
+                          facts->node);
+    }
+    if (!decide_arrival(facts, ret, err))
+        return false;
+    explain(ret, "%s is gone; will be made again", record->id);
+    return conclude(ret, STEP_CREATE, ACTION_CREATE, "vanished");
+}
+
+static bool check_replacement(const struct facts *facts, const char *cause, struct error *err)
+{
+    const struct holding *holding = facts->holding;
+    const struct record *record = holding->record;
+    if (facts->lifecycle->protect || facts->lifecycle->replace == REPLACE_NEVER) {
+        const char *guard = facts->lifecycle->protect ? "protect" : "replace-policy";
+        error_format(err, ERROR_REFUSED, "%s, and %s \"%s\" is protected from replacement", cause,
+                     record->kind, record->id);
+        return error_hint(err, "undo the change, or remove " ANNOTATION_PREFIX "%s", guard);
+    }
+    if (facts->may_replace)
+        return true;
+    if (!record->sent)
+        return refuse_misfit(facts, holding->object, &holding->comparison, err);
+
+    bool is_withdrawn = facts->candidate->object && !record->was_ready &&
+                        facts->candidate->standing == STANDING_SUPERSEDED;
+    bool holds_data = (holding->kind->traits & KIND_HOLDS_DATA) && !is_withdrawn;
+    if (facts->is_in_the_way) {
+        error_format(err, ERROR_REFUSED,
+                     "%s, and %s \"%s\" would have to be deleted%s before the new one is made",
+                     cause, record->kind, record->id, holds_data ? ", with its data," : "");
+        return error_hint(err, "%sallow the replacement with --allow-replace %s",
+                          facts->kind->name_path
+                              ? "rename it, leave the name out so that one is generated, or "
+                              : "",
+                          facts->node);
+    }
+    if (!holds_data)
+        return true;
+    error_format(err, ERROR_REFUSED, "%s, and replacing %s \"%s\" leaves its data behind", cause,
+                 record->kind, record->id);
+    return error_hint(err, "undo the change, or run with --allow-replace %s", facts->node);
+}
+
+static bool decide_replacement(const struct facts *facts, struct decision *ret, struct error *err)
+{
+    const struct holding *holding = facts->holding;
+    const struct difference *difference = comparison_cause(&holding->comparison);
+    bool has_failed = text_equal(difference->path, "status");
+    AUTO_FREE char *cause = has_failed ? text_copy("it has failed")
+                                       : text_format("%s cannot change in place", difference->path);
+    if (!check_replacement(facts, cause, err) || !decide_arrival(facts, ret, err))
+        return false;
+
+    bool is_kept = holding->record->retain || facts->lifecycle->retain;
+    bool loses_data = (holding->kind->traits & KIND_HOLDS_DATA) && !is_kept;
+    ret->is_old_first = facts->is_in_the_way;
+    ret->comparison = &holding->comparison;
+    explain(ret, "%s; %s%s", cause,
+            ret->is_old_first ? "old deleted first, then new"
+            : is_kept         ? "new first, old retained"
+                              : "new first, old deleted once ready",
+            loses_data ? "; its data is lost" : "");
+    return conclude(ret, ret->step, ACTION_REPLACE, has_failed ? "failed" : "edit");
+}
+
+/* Whether what was found has passed, or is passing, from this holder to another of its name. */
+static bool is_handed_over(const struct facts *facts)
+{
+    const struct holding *holding = facts->holding;
+    if (facts->takes_over)
+        return false;
+    if (holding->is_foreign)
+        return true;
+    if (!facts->candidate->object || holding->object)
+        return false;
+    enum standing standing = facts->candidate->standing;
+    return standing == STANDING_RELEASED ||
+           (standing == STANDING_HELD_BY_NAMESAKE && (holding->record || facts->has_released));
+}
+
+bool decide(const struct facts *facts, struct decision *ret, struct error *err)
+{
+    const struct holding *holding = facts->holding;
+    *ret = (struct decision){0};
+
+    if (facts->lifecycle->read_only)
+        return decide_read_only(facts, ret, err);
+    if (is_handed_over(facts))
+        return decide_released(facts, ret, err);
+    if (!holding->record)
+        return decide_arrival(facts, ret, err);
+    if (!holding->object)
+        return decide_vanished(facts, ret, err);
+    if (holding->comparison.replaces)
+        return decide_replacement(facts, ret, err);
+    return decide_in_place(facts, ret);
+}

@@ -1,0 +1,90 @@
+#include "engine/execute/dependencies.h"
+
+#include "base/slot.h"
+
+/* Sorted, so that a record does not change with the order in which jobs happened to run. */
+static json_t *sorted_keys(const json_t *set)
+{
+    json_auto_t *keys = json_array();
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)set, key, member)
+        json_array_append_new(keys, json_string(key));
+    return json_strings_sorted(keys);
+}
+
+static void add_all(json_t *set, const json_t *texts)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        json_object_set_new(set, json_string_value(json_array_get(texts, i)), json_true());
+}
+
+enum reach { REACH_CURRENT, REACH_SUPERSEDED_TOO };
+
+static void add_tokens(const struct job *job, const json_t *keys, enum reach reach, json_t *set)
+{
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        const char *key = json_string_value(json_array_get(keys, i));
+        const struct job *other = walk_job(job->walk, key);
+        if (other && other != job)
+            add_all(set, other->tokens);
+
+        AUTO_RECORDS records = {0};
+        if (reach == REACH_SUPERSEDED_TOO)
+            records = ledger_all_of_node(&job->effort.run->ledger, key);
+        for (size_t j = 0; j < records.count; j++)
+            if (records.items[j]->status == RECORD_SUPERSEDED)
+                json_object_set_new(set, records.items[j]->token, json_true());
+    }
+}
+
+static json_t *early_supports(const struct job *job, enum reach reach, const json_t *others)
+{
+    json_auto_t *set = json_object();
+    add_tokens(job, job->item->dependencies, reach, set);
+    add_tokens(job, job->referenced, reach, set);
+    add_all(set, others);
+    return sorted_keys(set);
+}
+
+static json_t *late_supports(const struct job *job, const json_t *others)
+{
+    json_auto_t *set = json_object();
+    add_tokens(job, job->item->late_links, REACH_CURRENT, set);
+    add_all(set, others);
+    return sorted_keys(set);
+}
+
+void supports_widen(struct job *job, struct record *record)
+{
+    slot_take(&record->dependencies, early_supports(job, REACH_CURRENT, record->dependencies));
+    slot_take(&record->late_dependencies, late_supports(job, record->late_dependencies));
+    ledger_touch(&job->effort.run->ledger, record);
+}
+
+void supports_set(struct job *job, struct record *record)
+{
+    if (job->awaits_peers) {
+        supports_widen(job, record);
+        return;
+    }
+    slot_take(&record->dependencies, early_supports(job, REACH_CURRENT, NULL));
+    slot_take(&record->late_dependencies, late_supports(job, NULL));
+    ledger_touch(&job->effort.run->ledger, record);
+}
+
+void supports_assume_any(struct job *job, struct record *record)
+{
+    slot_take(&record->dependencies, early_supports(job, REACH_SUPERSEDED_TOO, NULL));
+    ledger_touch(&job->effort.run->ledger, record);
+}
+
+void supports_publish(struct job *job)
+{
+    const struct ledger *ledger = &job->effort.run->ledger;
+    const struct record *record = ledger_of_node(ledger, job->item->key, RECORD_CURRENT);
+    record = record ? record : ledger_of_node(ledger, job->item->key, RECORD_RELEASED);
+    bool is_own = record && job->item->type == ITEM_OBJECT;
+    slot_take(&job->tokens,
+              is_own ? json_pack("[s]", record->token) : early_supports(job, REACH_CURRENT, NULL));
+}

@@ -1,0 +1,180 @@
+#include "engine/observe/other_stacks.h"
+
+#include "base/placeholder.h"
+#include "base/slot.h"
+#include "engine/observe/target.h"
+
+static bool load(struct run *run, const char *name, json_t **ret, struct error *err)
+{
+    struct store *store = run->engine->store;
+    return UNLOCKED(&run->walker, store->ops->load(store, name, ret, err));
+}
+
+static bool list(struct run *run, json_t **ret, struct error *err)
+{
+    struct store *store = run->engine->store;
+    return UNLOCKED(&run->walker, store->ops->list(store, ret, err));
+}
+
+static bool may_read(struct run *run, const char *other)
+{
+    const struct engine *engine = run->engine;
+    return !engine->may_read ||
+           UNLOCKED(&run->walker, engine->may_read(engine->context, run->session->name, other));
+}
+
+static bool is_alive(const json_t *entries)
+{
+    return json_is_true(json_at(entries, HEADING_ENTRY ".exists")) &&
+           !json_at(entries, HEADING_ENTRY ".movedTo");
+}
+
+/* It is stored ahead of the first write that rests on it, so that a kill cannot lose it. */
+static void note_read(struct run *run, const char *name, json_t *reads)
+{
+    json_t *stored = json_array();
+    json_array_extend(stored, json_object_get(run->ledger.heading, "reads"));
+    json_strings_add(stored, name);
+    json_put(run->ledger.heading, "reads", stored);
+    json_strings_add(reads, name);
+}
+
+static bool read_outputs(struct run *run, const char *name, json_t **ret, struct error *err)
+{
+    json_auto_t *entries = NULL;
+    if (!load(run, name, &entries, err))
+        return false;
+    const json_t *stored = json_at(entries, HEADING_ENTRY ".outputs");
+    if (!is_alive(entries) || !stored) {
+        error_format(err, ERROR_ABSENT, "stack %s has not been applied", name);
+        return error_hint(err, "apply it first, or give both files together");
+    }
+
+    *ret = json_deep_copy(stored);
+    const json_t *hidden = json_at(entries, HEADING_ENTRY ".secretOutputs");
+    for (size_t i = 0; i < json_array_size(hidden); i++)
+        if (json_is_string(json_array_get(hidden, i)))
+            json_put(*ret, json_string_value(json_array_get(hidden, i)), NULL);
+    return true;
+}
+
+bool neighbours_read_stack(struct run *run, const json_t *reference, json_t *reads, json_t **ret,
+                           bool *is_provisional, struct error *err)
+{
+    AUTO_FREE char *name =
+        stack_name_beside(run->session->name, json_text_at(reference, "metadata.namespace"),
+                          json_text_at(reference, "metadata.name"));
+    if (!may_read(run, name))
+        return error_set(err, ERROR_DENIED, "this stack may not read stack %s", name);
+
+    const json_t *planned =
+        run->is_plan ? json_object_get(run->options->planned_outputs, name) : NULL;
+    json_auto_t *outputs = json_is_object(planned) ? json_share(planned) : NULL;
+    if (!outputs && !read_outputs(run, name, &outputs, err))
+        return false;
+
+    json_auto_t *status = json_pack("{s:{s:O}}", "status", "outputs", outputs);
+    note_read(run, name, reads);
+    *is_provisional = unknown_within(outputs);
+    *ret = json_overlay(reference, status);
+    return true;
+}
+
+static bool is_record_of(const json_t *entry, const json_t *reference, const char *status)
+{
+    return text_equal(json_text_at(entry, "status"), status) &&
+           json_same(json_object_get(entry, "kind"), json_object_get(reference, "kind")) &&
+           json_same(json_object_get(entry, "apiVersion"),
+                     json_object_get(reference, "apiVersion")) &&
+           json_same(json_object_get(entry, "name"), json_at(reference, "metadata.name")) &&
+           json_same(json_object_get(entry, "namespace"), json_at(reference, "metadata.namespace"));
+}
+
+/* A stack still reads what it has released, and so do its neighbours. */
+static const json_t *find_record(const json_t *entries, const json_t *reference)
+{
+    const json_t *released = NULL;
+    const char *name;
+    json_t *entry;
+    json_object_foreach ((json_t *)entries, name, entry) {
+        if (!text_starts_with(name, RECORD_ENTRY_PREFIX))
+            continue;
+        if (is_record_of(entry, reference, "current"))
+            return entry;
+        if (is_record_of(entry, reference, "released"))
+            released = entry;
+    }
+    return released;
+}
+
+static bool read_view(struct run *run, const json_t *entry, json_t **ret, struct error *err)
+{
+    CLEANUP(record_free_at) struct record *record = NULL;
+    CLEANUP(object_free_at) struct object *object = NULL;
+    AUTO_TARGET target = {0};
+    if (!record_from_json(entry, &record, err) || !target_of_record(run, record, &target, err) ||
+        !target_read(run, &target.call, record, &object, err))
+        return false;
+    if (!object)
+        return error_set(err, ERROR_ABSENT, "its %s \"%s\" is gone", record->kind, record->id);
+    *ret = json_share(object->view);
+    return true;
+}
+
+bool neighbours_find_object(struct run *run, const json_t *reference, json_t *reads, json_t **ret,
+                            struct error *err)
+{
+    AUTO_FREE char *prefix =
+        stack_name_beside(run->session->name, json_text_at(reference, "metadata.namespace"), "");
+    json_auto_t *names = NULL;
+    if (!list(run, &names, err))
+        return false;
+
+    const char *owner = NULL;
+    json_auto_t *match = NULL;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        json_auto_t *entries = NULL;
+        if (!text_starts_with(name, prefix) || text_equal(name, run->session->name) ||
+            !may_read(run, name))
+            continue;
+        if (!load(run, name, &entries, err))
+            return false;
+        const json_t *entry = is_alive(entries) ? find_record(entries, reference) : NULL;
+        if (entry && owner)
+            return error_set(err, ERROR_INVALID, "stacks %s and %s both have a %s named \"%s\"",
+                             owner, name, json_text_at(reference, "kind"),
+                             json_text_at(reference, "metadata.name"));
+        if (entry) {
+            owner = name;
+            match = json_share(entry);
+        }
+    }
+    if (!owner)
+        return true;
+    note_read(run, owner, reads);
+    return read_view(run, match, ret, err) || error_wrap(err, "stack %s", owner);
+}
+
+bool neighbours_check_unread(struct run *run, struct error *err)
+{
+    json_auto_t *names = NULL;
+    if (!list(run, &names, err))
+        return false;
+
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        bool goes_before = run->is_plan && json_object_get(run->options->planned_outputs, name);
+        json_auto_t *entries = NULL;
+        if (goes_before || text_equal(name, run->session->name))
+            continue;
+        if (!load(run, name, &entries, err))
+            return false;
+        if (is_alive(entries) &&
+            json_strings_have(json_at(entries, HEADING_ENTRY ".reads"), run->session->name)) {
+            error_format(err, ERROR_IN_USE, "stack %s reads stack %s", name, run->session->name);
+            return error_hint(err, "delete %s first, or remove its reference and apply it", name);
+        }
+    }
+    return true;
+}

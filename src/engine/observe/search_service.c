@@ -1,0 +1,177 @@
+/* Asking the service for objects that the stack may have no record of. */
+#include "base/json.h"
+#include "base/text.h"
+#include "engine/observe/search.h"
+#include "resource/marks.h"
+
+static bool find(struct job *job, struct query query, struct object_list *found, struct error *err)
+{
+    struct run *run = job->effort.run;
+    json_auto_t *question = json_pack("[s, O?, O?, O?, O]", job->item->key, query.key,
+                                      query.adoption_fields, query.marks, job->place);
+    AUTO_FREE char *label = json_canonical(question);
+    struct object *nothing = NULL;
+    if (!run->is_plan && session_recall(run->session, label, run_now(run), &nothing))
+        return true;
+    if (!UNLOCKED(&run->walker, job->call.driver->ops->find(&job->call, &query, found, err)))
+        return false;
+    if (run->is_plan && !found->count)
+        session_remember(run->session, label, NULL, run_now(run));
+    return true;
+}
+
+static bool refuse_ambiguity(const struct job *job, const struct object_list *matches,
+                             struct error *err)
+{
+    json_auto_t *ids = json_array();
+    for (size_t i = 0; i < matches->count; i++)
+        if (matches->items[i])
+            json_strings_add(ids, matches->items[i]->id);
+    AUTO_FREE char *listed = json_strings_join(ids, ", ");
+    error_format(err, ERROR_REFUSED, "more than one %s could be this node's: %s",
+                 job->call.kind->name, listed);
+    return error_hint(err, "name the right one in " ANNOTATION_PREFIX "adoption-fields");
+}
+
+static bool is_held_object(const struct job *job, const struct object *object)
+{
+    const struct holding *holding = &job->holding;
+    return holding->object && holding->kind == job->call.kind &&
+           (text_equal(object_mark(object, MARK_TOKEN), holding->record->token)
+                ? !(job->call.kind->traits & KIND_UNMARKABLE)
+                : candidate_record_of(job, object) == holding->record);
+}
+
+bool search_exactly(struct job *job, struct query query, struct error *err)
+{
+    AUTO_OBJECTS found = {0};
+    if (!find(job, query, &found, err))
+        return false;
+    if (found.count > 1)
+        return refuse_ambiguity(job, &found, err);
+    if (!found.count)
+        return true;
+
+    const struct object *object = found.items[0];
+    if (is_held_object(job, object)) {
+        job->is_in_the_way = true;
+        return true;
+    }
+    if (object->state == OBJECT_DELETING)
+        return job->effort.run->is_plan ||
+               error_set(err, ERROR_BUSY, "an earlier %s is still being deleted", object->id);
+
+    struct record *record = candidate_record_of(job, object);
+    if (!candidate_consider(job, TAKE(found.items[0]), FIT_NOT_NEEDED, err))
+        return false;
+    job->candidate.is_found_by_key = true;
+    if (!job->candidate.object && record && record != job->holding.record)
+        record_list_add(&job->obstacles, record);
+    return true;
+}
+
+static int by_generation_downwards(const void *left, const void *right)
+{
+    int64_t first = object_generation(*(struct object *const *)left);
+    int64_t second = object_generation(*(struct object *const *)right);
+    return (first < second) - (first > second);
+}
+
+/* The node's objects that we have no record of, newest first. `holder` may be NULL. */
+static bool find_unrecorded(struct job *job, const char *holder, struct object_list *ret,
+                            struct error *err)
+{
+    AUTO_FREE char *stack = mark_value(job->effort.run->session->name);
+    AUTO_FREE char *node = mark_value(job->item->key);
+    json_auto_t *marks =
+        json_pack("{s:s, s:s, s:s*}", MARK_STACK, stack, MARK_NODE, node, MARK_HOLDER, holder);
+    AUTO_OBJECTS found = {0};
+    if (!(job->call.kind->traits & KIND_UNMARKABLE) &&
+        !find(job, (struct query){.marks = marks}, &found, err))
+        return false;
+
+    for (size_t i = 0; i < found.count; i++) {
+        const struct object *match = found.items[i];
+        struct object *object = NULL;
+        if (match->state == OBJECT_DELETING || candidate_record_of(job, match))
+            continue;
+        if (!UNLOCKED(&job->effort.run->walker,
+                      job->call.driver->ops->read(&job->call, match->identity, &object, err)))
+            return false;
+        if (object)
+            *APPEND(ret->items, ret->count) = object;
+    }
+    if (ret->count)
+        qsort(ret->items, ret->count, sizeof(struct object *), by_generation_downwards);
+    return true;
+}
+
+/* Another that fits as well, and is of the same generation, leaves no way to choose. */
+static bool check_has_no_twin(struct job *job, struct object_list *found, struct error *err)
+{
+    const struct object *chosen = job->candidate.object;
+    for (size_t i = 0; job->candidate.standing != STANDING_OURS && i < found->count; i++) {
+        const struct object *other = found->items[i];
+        AUTO_COMPARISON comparison = {0};
+        if (text_equal(other->id, chosen->id) ||
+            object_generation(other) != object_generation(chosen))
+            continue;
+        if (!job_compare(job, NULL, other, true, &comparison, err))
+            return false;
+        if (!comparison.replaces)
+            return refuse_ambiguity(job, found, err);
+    }
+    return true;
+}
+
+bool search_by_marks(struct job *job, struct error *err)
+{
+    AUTO_OBJECTS found = {0};
+    if (!find_unrecorded(job, NULL, &found, err))
+        return false;
+
+    for (size_t i = 0; i < found.count && !job->candidate.object; i++)
+        if (!candidate_consider(job, object_copy(found.items[i]), FIT_NEEDED, err))
+            return false;
+    if (job->candidate.object)
+        return check_has_no_twin(job, &found, err);
+
+    /* One that is in use and does not fit must not be left beside a new one unasked. */
+    for (size_t i = 0; i < found.count && !job->candidate.object; i++)
+        if (!object_mark(found.items[i], MARK_RETAINED) &&
+            !candidate_consider(job, object_copy(found.items[i]), FIT_NOT_NEEDED, err))
+            return false;
+    return true;
+}
+
+static const char *holder_that_abandoned_dependency(const struct job *job)
+{
+    for (size_t i = 0; i < json_array_size(job->item->dependencies); i++) {
+        const struct job *other = walk_listed_job(job->walk, job->item->dependencies, i);
+        if (other && other->abandoned_by)
+            return other->abandoned_by;
+    }
+    return NULL;
+}
+
+/* A state that was lost halfway through a replacement leaves earlier generations behind: of the
+ * object that is being adopted, and of the dependents that had not been replaced yet. */
+bool search_older(struct job *job, struct error *err)
+{
+    const struct object *chosen = job->candidate.object;
+    bool is_from_lost_state = chosen && job->candidate.standing == STANDING_HELD_BY_NAMESAKE &&
+                              object_generation(chosen) > 1;
+    bool may_follow = !chosen && !(job->call.kind->traits & KIND_HOLDS_DATA);
+    const char *holder = is_from_lost_state ? object_mark(chosen, MARK_HOLDER)
+                         : may_follow       ? holder_that_abandoned_dependency(job)
+                                            : NULL;
+    AUTO_OBJECTS found = {0};
+    if (holder && !job->holding.record && !find_unrecorded(job, holder, &found, err))
+        return false;
+
+    for (size_t i = 0; i < found.count; i++)
+        if (!object_mark(found.items[i], MARK_RETAINED) &&
+            (!chosen || object_generation(found.items[i]) < object_generation(chosen)))
+            *APPEND(job->older.items, job->older.count) = TAKE(found.items[i]);
+    return true;
+}

@@ -1,0 +1,163 @@
+#include "engine/observe/target.h"
+
+#include "base/placeholder.h"
+#include "base/slot.h"
+#include "resource/marks.h"
+
+#include <sys/param.h>
+
+/* No request is in flight for longer, retries included. */
+enum { LONGEST_CALL_MS = 5 * 60 * 1000 };
+
+bool target_of_record(struct run *run, const struct record *record, struct target *ret,
+                      struct error *err)
+{
+    struct driver *driver = run_driver_named(run, record->driver);
+    if (!driver)
+        return error_set(err, ERROR_REFUSED,
+                         "its %s was made by the %s driver, which this run lacks", record->kind,
+                         record->driver);
+
+    slot_share(&ret->place, record->place);
+    slot_take(&ret->managed, record->sent ? json_share(record->sent) : json_object());
+    ret->call = (struct call){
+        .driver = driver,
+        .place = ret->place,
+        .managed = ret->managed,
+        .wants_fresh = !run->is_plan,
+    };
+    AUTO_FREE char *api_version = text_copy(record->api_version);
+    return run_guard(run, driver, ret->place, err) &&
+           UNLOCKED(&run->walker,
+                    driver->ops->describe(driver, api_version, record->kind, &ret->call.kind, err));
+}
+
+void target_release(struct target *target)
+{
+    json_decref(target->place);
+    json_decref(target->managed);
+}
+
+bool target_read(struct run *run, const struct call *call, struct record *record,
+                 struct object **ret, struct error *err)
+{
+    json_auto_t *identity = json_share(record->identity);
+    struct object *object = NULL;
+    /* Timed from before the read, whose answer may be as old as the request. */
+    bool is_recent = run_now(run) < record->since + run_visibility_ms(run);
+    if (!UNLOCKED(&run->walker, call->driver->ops->read(call, identity, &object, err)))
+        return false;
+
+    bool may_lag = !record->was_seen || ((call->kind->traits & KIND_READS_LAG) &&
+                                         !record->is_deleting && record_is_held(record));
+    if (!object && may_lag && is_recent)
+        return error_set(err, ERROR_BUSY, "%s is not visible yet", record->id);
+    *ret = object;
+    return true;
+}
+
+bool target_compare(struct run *run, const struct call *call, const struct object *object,
+                    const struct comparands *comparands, const json_t *last_sent,
+                    struct comparison *ret, struct error *err)
+{
+    const struct driver_ops *ops = call->driver->ops;
+    if (!ops->compare || unknown_within(comparands->wanted)) {
+        comparison_make(comparands, ret);
+        return true;
+    }
+
+    json_auto_t *sent = json_share(last_sent);
+    json_auto_t *answer = NULL;
+    if (!UNLOCKED(&run->walker, ops->compare(call, object, comparands->wanted, sent, &answer, err)))
+        return false;
+    comparison_import(comparands, answer, ret);
+    return true;
+}
+
+bool target_is_foreign(const struct run *run, const struct kind *kind, const struct record *record,
+                       const struct object *object)
+{
+    const char *holder =
+        object && !(kind->traits & KIND_UNMARKABLE) ? object_mark(object, MARK_HOLDER) : NULL;
+    if (!holder)
+        return record->status == RECORD_RELEASED;
+    bool is_as_left = text_equal(holder, record->former_holder) &&
+                      object_generation(object) == record->generation &&
+                      !object_mark(object, MARK_RETAINED);
+    return !is_as_left && !text_equal(holder, ledger_holder(&run->ledger)) &&
+           !text_equal(holder, record->claimed_from);
+}
+
+bool target_mark(struct run *run, const struct call *call, const struct object *object,
+                 const json_t *marks, struct error *err)
+{
+    return (call->kind->traits & KIND_UNMARKABLE) ||
+           UNLOCKED(&run->walker, call->driver->ops->mark(call, object, marks, err));
+}
+
+static bool came_of_intent(const struct run *run, const struct call *call,
+                           const struct record *intent, const struct object *object)
+{
+    bool is_markable = !(call->kind->traits & KIND_UNMARKABLE);
+    if (is_markable && object_mark(object, MARK_HOLDER))
+        return text_equal(object_mark(object, MARK_TOKEN), intent->token);
+
+    /* The intent saw its name free, so an unmarked object there is its own. */
+    const struct record *other = ledger_by_id(&run->ledger, call->kind, call->place, object->id);
+    return intent->status == RECORD_CREATING &&
+           !(other && json_same(other->identity, object->identity));
+}
+
+static bool look_for_intent(struct run *run, const struct call *call, const struct record *intent,
+                            struct object_list *found, struct error *err)
+{
+    const struct driver_ops *ops = call->driver->ops;
+    json_auto_t *key = json_share(intent->key);
+    json_auto_t *identity = json_share(intent->identity);
+    if (identity) {
+        struct object *object = NULL;
+        if (!UNLOCKED(&run->walker, ops->read(call, identity, &object, err)))
+            return false;
+        if (object)
+            *APPEND(found->items, found->count) = object;
+        return true;
+    }
+    json_auto_t *marks = key ? NULL : json_pack("{s:s}", MARK_TOKEN, intent->token);
+    const struct query query = {.key = key, .marks = marks};
+    return UNLOCKED(&run->walker, ops->find(call, &query, found, err));
+}
+
+bool target_resolve_intent(struct run *run, struct record *intent, bool *is_bound,
+                           struct error *err)
+{
+    AUTO_TARGET target = {0};
+    AUTO_OBJECTS found = {0};
+    int64_t looked_at = run_now(run);
+    if (!target_of_record(run, intent, &target, err))
+        return false;
+    target.call.wants_fresh = true;
+    if (!look_for_intent(run, &target.call, intent, &found, err))
+        return false;
+
+    for (size_t i = 0; i < found.count; i++) {
+        if (!came_of_intent(run, &target.call, intent, found.items[i]))
+            continue;
+        ledger_bind(&run->ledger, intent, found.items[i]);
+        intent->is_doubted = false;
+        *is_bound = true;
+        return true;
+    }
+
+    /* The call was sent at some time before this first look, and the window counts from then. */
+    if (!intent->is_doubted) {
+        intent->is_doubted = true;
+        intent->since = MIN(looked_at, intent->since + LONGEST_CALL_MS);
+        ledger_touch(&run->ledger, intent);
+    }
+    bool may_yet_appear =
+        intent->status == RECORD_CREATING && looked_at < intent->since + run_visibility_ms(run);
+    if (!may_yet_appear)
+        ledger_set_status(&run->ledger, intent, RECORD_GONE);
+    *is_bound = false;
+    return true;
+}

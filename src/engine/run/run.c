@@ -1,0 +1,136 @@
+#include "engine/run/run.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "engine/run/task.h"
+#include "engine/state/conceal.h"
+#include "graph/expansion.h"
+
+static bool has_recorded_release(const struct run *run)
+{
+    for (size_t i = 0; i < run->ledger.records.count; i++) {
+        const struct record *record = run->ledger.records.items[i];
+        if (record->status == RECORD_RELEASED &&
+            !nodes_include(run->options->take_over, record->node))
+            return true;
+    }
+    return false;
+}
+
+static bool open_ledger(struct run *run, struct error *err)
+{
+    if (!ledger_load(&run->ledger, run->session->entries, err))
+        return false;
+    const char *destination = json_text_at(run->ledger.heading, "movedTo");
+    if (destination) {
+        error_format(err, ERROR_STATE, "the state of stack %s has moved to %s", run->session->name,
+                     destination);
+        return error_hint(err, "run again with --state %s", destination);
+    }
+    return run->is_plan || session_check_lock(run->session, err);
+}
+
+void run_init(struct run *run, struct session *session, const struct run_options *options,
+              bool is_plan)
+{
+    *run = (struct run){
+        .session = session,
+        .engine = session->engine,
+        .options = options,
+        .is_plan = is_plan,
+        .homes = memory_allocate(session->engine->driver_count, sizeof(enum home_check)),
+        .errors = json_array(),
+        .warnings = json_array(),
+        .secrets = json_array(),
+    };
+    walker_init(&run->walker, run->engine, options);
+
+    struct error err;
+    if (!open_ledger(run, &err))
+        run_halt(run, &err);
+    run->has_released = session->has_released || has_recorded_release(run);
+}
+
+void run_release(struct run *run)
+{
+    for (size_t i = 0; i < run->effort_count; i++)
+        effort_free(run->efforts[i]);
+    free(run->efforts);
+    free(run->homes);
+    json_decref(run->errors);
+    json_decref(run->warnings);
+    json_decref(run->secrets);
+    ledger_release(&run->ledger);
+    walker_release(&run->walker);
+}
+
+bool run_halt(struct run *run, const struct error *err)
+{
+    if (!run->failure.kind)
+        run->failure = *err;
+    run->walker.is_halted = true;
+    return false;
+}
+
+bool run_is_cut_short(const struct run *run)
+{
+    return run->walker.is_halted || walker_is_stopped(&run->walker) ||
+           walker_is_overdue(&run->walker);
+}
+
+void run_warn(struct run *run, const char *node, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = text_vformat(format, arguments);
+    va_end(arguments);
+    AUTO_FREE char *safe = conceal_in_text(message, run->secrets);
+    json_array_append_new(run->warnings, json_pack("{s:s*, s:s}", "node", node, "message", safe));
+}
+
+int64_t run_now(const struct run *run)
+{
+    return walker_now(&run->walker);
+}
+
+int64_t run_visibility_ms(const struct run *run)
+{
+    return run->options->visibility_ms ? run->options->visibility_ms : ENGINE_VISIBILITY_MS;
+}
+
+bool nodes_include(const json_t *nodes, const char *node)
+{
+    for (size_t i = 0; i < json_array_size(nodes); i++) {
+        const char *listed = json_string_value(json_array_get(nodes, i));
+        if (text_equal(listed, "*") || item_key_is_within(node, listed))
+            return true;
+    }
+    return false;
+}
+
+bool run_check_not_halted(const struct run *run, struct error *err)
+{
+    if (run->failure.kind)
+        *err = run->failure;
+    return !run->failure.kind;
+}
+
+struct driver *run_driver_for(struct run *run, const char *api_version, const char *kind,
+                              const struct driver *except)
+{
+    for (size_t i = 0; i < run->engine->driver_count; i++) {
+        struct driver *driver = run->engine->drivers[i];
+        if (driver != except &&
+            UNLOCKED(&run->walker, driver->ops->serves(driver, api_version, kind)))
+            return driver;
+    }
+    return NULL;
+}
+
+struct driver *run_driver_named(const struct run *run, const char *name)
+{
+    for (size_t i = 0; i < run->engine->driver_count; i++)
+        if (text_equal(run->engine->drivers[i]->ops->name, name))
+            return run->engine->drivers[i];
+    return NULL;
+}

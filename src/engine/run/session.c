@@ -1,0 +1,257 @@
+#include "engine/run/session.h"
+
+#include "base/clock.h"
+#include "base/slot.h"
+#include "engine/state/state.h"
+
+/* Long enough for `apply --yes`, and too short for a person who went away from the prompt. */
+enum { SIGHTING_LIFE_MS = 30 * 1000 };
+
+/* A restored backup must not act as the original, which may still be running. */
+static void disown_copy(struct session *session)
+{
+    const char *name;
+    json_t *entry;
+    json_object_foreach (session->entries, name, entry)
+        if (text_starts_with(name, RECORD_ENTRY_PREFIX))
+            json_object_set_new(session->discards, name, json_null());
+    json_object_foreach (session->discards, name, entry)
+        json_object_del(session->entries, name);
+    json_object_set_new(session->entries, HEADING_ENTRY, heading_new());
+}
+
+static bool load_entries(struct session *session, struct error *err)
+{
+    struct store *store = session->engine->store;
+    json_auto_t *loaded = NULL;
+    if (!store->ops->load(store, session->name, &loaded, err))
+        return false;
+    session->entries = json_copy(loaded);
+    if (!json_object_size(session->entries))
+        json_object_set_new(session->entries, HEADING_ENTRY, heading_new());
+
+    CLEANUP(ledger_release) struct ledger ledger = {0};
+    if (!ledger_load(&ledger, session->entries, err))
+        return error_wrap(err, "stack %s", session->name);
+
+    const char *location = json_text_at(ledger.heading, "location");
+    if (location && !text_equal(location, store->location))
+        disown_copy(session);
+    return true;
+}
+
+bool session_open(const struct engine *engine, const char *stack, const char *who,
+                  struct session **ret, struct error *err)
+{
+    CLEANUP(session_close_at) struct session *session = NEW(struct session);
+    session->engine = engine;
+    session->name = text_copy(stack);
+    session->discards = json_object();
+
+    struct store *store = engine->store;
+    if (who && !store->ops->lock(store, stack, who, &session->lock, err))
+        return false;
+    if (!load_entries(session, err))
+        return false;
+    *ret = TAKE(session);
+    return true;
+}
+
+void session_close(struct session *session)
+{
+    if (!session)
+        return;
+    if (session->lock)
+        session->engine->store->ops->unlock(session->lock);
+    session_forget_plan(session);
+    json_decref(session->entries);
+    json_decref(session->discards);
+    json_decref(session->outputs);
+    json_decref(session->views);
+    free(session->name);
+    free(session);
+}
+
+void session_stamp(const struct session *session, json_t *changes, int64_t now)
+{
+    json_t *stored = json_object_get(session->entries, HEADING_ENTRY);
+    if (!json_object_get(changes, HEADING_ENTRY))
+        json_object_set_new(changes, HEADING_ENTRY, json_copy(stored));
+
+    json_t *heading = json_object_get(changes, HEADING_ENTRY);
+    json_int_t serial = json_integer_value(json_object_get(stored, "serial"));
+    json_put(heading, "serial", json_integer(serial + 1));
+    json_put(heading, "updated", clock_to_json(now));
+    json_put(heading, "location", json_string(session->engine->store->location));
+    json_object_update_missing(changes, session->discards);
+}
+
+void session_absorb(struct session *session, const json_t *changes)
+{
+    const char *name;
+    json_t *entry;
+    json_object_foreach ((json_t *)changes, name, entry) {
+        if (json_is_null(entry))
+            json_object_del(session->entries, name);
+        else
+            json_object_set(session->entries, name, entry);
+    }
+    json_object_clear(session->discards);
+}
+
+bool session_check_lock(const struct session *session, struct error *err)
+{
+    return session->lock ||
+           error_set(err, ERROR_STATE, "stack %s was opened for reading only", session->name);
+}
+
+bool session_commit(struct session *session, json_t *changes, struct error *err)
+{
+    if (!session_check_lock(session, err))
+        return false;
+    session_stamp(session, changes, clock_wall_ms());
+    if (!session->engine->store->ops->commit(session->lock, changes, err))
+        return false;
+    session_absorb(session, changes);
+    return true;
+}
+
+void session_forget_plan(struct session *session)
+{
+    for (size_t i = 0; i < session->sighting_count; i++)
+        object_free(session->sightings[i].object);
+    free(TAKE(session->sightings));
+    session->sighting_count = 0;
+    slot_take(&session->sighting_index, NULL);
+    slot_take(&session->approvals, NULL);
+}
+
+/* A record that the plan made up gets another token in the apply, so ids count too. */
+static char *object_label(const struct record *record)
+{
+    AUTO_FREE char *place = json_canonical(json_object_get(record->place, "at"));
+    return text_format("%s/%s/%s", place, record->kind, record->id ? record->id : record->token);
+}
+
+static json_int_t approvals_of(const struct session *session, const struct record *record)
+{
+    AUTO_FREE char *label = object_label(record);
+    return json_integer_value(json_object_get(session->approvals, record->token)) |
+           json_integer_value(json_object_get(session->approvals, label));
+}
+
+void session_approve(struct session *session, const struct record *record, enum approval approval)
+{
+    if (!session->approvals)
+        session->approvals = json_object();
+    AUTO_FREE char *label = object_label(record);
+    json_auto_t *approvals = json_integer(approvals_of(session, record) | approval);
+    json_object_set(session->approvals, record->token, approvals);
+    json_object_set(session->approvals, label, approvals);
+}
+
+bool session_approves(const struct session *session, const struct record *record,
+                      enum approval approval)
+{
+    return approvals_of(session, record) & approval;
+}
+
+void session_remember(struct session *session, const char *label, const struct object *object,
+                      int64_t now)
+{
+    if (!session->sighting_index)
+        session->sighting_index = json_object();
+    json_object_set_new(session->sighting_index, label,
+                        json_integer((json_int_t)session->sighting_count));
+    *APPEND(session->sightings, session->sighting_count) =
+        (struct sighting){object ? object_copy(object) : NULL, now};
+}
+
+bool session_recall(struct session *session, const char *label, int64_t now, struct object **ret)
+{
+    const json_t *position = json_object_get(session->sighting_index, label);
+    if (!position)
+        return false;
+    struct sighting *sighting = &session->sightings[json_integer_value(position)];
+    json_object_del(session->sighting_index, label);
+    if (now - sighting->seen_at > SIGHTING_LIFE_MS)
+        return false;
+    *ret = TAKE(sighting->object);
+    return true;
+}
+
+const json_t *session_outputs(const struct session *session)
+{
+    return session->outputs;
+}
+
+const json_t *session_views(const struct session *session)
+{
+    return session->views;
+}
+
+static json_t *describe_retained(const struct record *record)
+{
+    return json_pack("{s:s, s:s, s:s, s:O?, s:o?, s:s*}", "node", record->node, "kind",
+                     record->kind, "id", record->id, "place", json_object_get(record->place, "at"),
+                     "since", clock_to_json(record->since), "why", record->why);
+}
+
+/* Gives their count. */
+static size_t load_records(const struct session *session, struct ledger *ledger)
+{
+    struct error checked_on_opening;
+    return ledger_load(ledger, session->entries, &checked_on_opening) ? ledger->records.count : 0;
+}
+
+json_t *session_summary(const struct session *session)
+{
+    CLEANUP(ledger_release) struct ledger ledger = {0};
+    size_t count = load_records(session, &ledger);
+
+    json_t *retained = json_array();
+    json_int_t held = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct record *record = ledger.records.items[i];
+        held += record_is_held(record);
+        if (record->status == RECORD_RETAINED)
+            json_array_append_new(retained, describe_retained(record));
+    }
+
+    const json_t *heading = ledger.heading;
+    json_t *outputs = json_object_get(heading, "outputs");
+    return json_pack("{s:s, s:b, s:s*, s:s*, s:I, s:o, s:o, s:s*}", "name", session->name, "exists",
+                     json_is_true(json_object_get(heading, "exists")), "state",
+                     json_text_at(heading, "state"), "updated", json_text_at(heading, "updated"),
+                     "objects", held, "outputs", outputs ? json_share(outputs) : json_object(),
+                     "retained", retained, "movedTo", json_text_at(heading, "movedTo"));
+}
+
+json_t *session_nodes_at_home(const struct session *session, const struct driver *driver)
+{
+    CLEANUP(ledger_release) struct ledger ledger = {0};
+    size_t count = load_records(session, &ledger);
+    json_auto_t *nodes = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const struct record *record = ledger.records.items[i];
+        if (record->status != RECORD_RETAINED && text_equal(record->driver, driver->ops->name) &&
+            !json_object_get(record->place, "via"))
+            json_strings_add(nodes, record->node);
+    }
+    return json_strings_sorted(nodes);
+}
+
+const json_t *session_extra(const struct session *session, const char *key)
+{
+    return text_starts_with(key, EXTRA_ENTRY_PREFIX) ? json_object_get(session->entries, key)
+                                                     : NULL;
+}
+
+bool session_set_extra(struct session *session, const char *key, const json_t *value,
+                       struct error *err)
+{
+    if (!text_starts_with(key, EXTRA_ENTRY_PREFIX))
+        return error_set(err, ERROR_INVALID, "the entry %s is the engine's own", key);
+    json_auto_t *changes = json_pack("{s:O?}", key, value);
+    return session_commit(session, changes, err);
+}

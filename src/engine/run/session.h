@@ -1,0 +1,55 @@
+/* The inside of a session: a stack's stored entries, and what its latest plan hands to an apply. */
+#pragma once
+#include "engine/engine.h"
+#include "engine/state/record.h"
+
+/* What a plan read, which an apply that follows at once need not read again. */
+struct sighting {
+    struct object *object; /* NULL: there was nothing */
+    int64_t seen_at;
+};
+
+struct session {
+    const struct engine *engine;
+    char *name;
+    struct store_lock *lock; /* NULL if it can only look */
+    json_t *entries;         /* always with a heading, though perhaps not stored yet */
+    json_t *discards;        /* {entry: null} to go out with the next commit */
+
+    json_t *approvals; /* {label of a record: its approvals} */
+    bool has_released; /* the plan found a release that is not recorded yet */
+    struct sighting *sightings;
+    size_t sighting_count;
+    json_t *sighting_index; /* {label: position} */
+
+    json_t *outputs;
+    json_t *views;
+};
+
+/* Adds to `changes` what every commit carries: the discards, and the heading with its next serial
+ * number. The heading in `changes`, if there is one, must not be shared. */
+void session_stamp(const struct session *session, json_t *changes, int64_t now);
+/* Takes in changes that the store has accepted. */
+void session_absorb(struct session *session, const json_t *changes);
+/* Both of those, and the commit between them. */
+bool session_commit(struct session *session, json_t *changes, struct error *err) MUST_CHECK;
+bool session_check_lock(const struct session *session, struct error *err) MUST_CHECK;
+
+void session_forget_plan(struct session *session);
+
+/* What the plan showed would happen to an object. */
+enum approval {
+    APPROVAL_REPLACE = 1 << 0,
+    APPROVAL_DELETE = 1 << 1,
+    APPROVAL_DELETE_FIRST = 1 << 2,
+};
+
+void session_approve(struct session *session, const struct record *record, enum approval approval);
+bool session_approves(const struct session *session, const struct record *record,
+                      enum approval approval);
+
+/* Keeps a copy of the object. */
+void session_remember(struct session *session, const char *label, const struct object *object,
+                      int64_t now);
+/* Hands over a recent sighting, once. False if there is none. */
+bool session_recall(struct session *session, const char *label, int64_t now, struct object **ret);

@@ -1,0 +1,238 @@
+#include "engine/state/record.h"
+
+#include "base/slot.h"
+#include "graph/manifest.h"
+#include "resource/marks.h"
+
+#include <inttypes.h>
+#include <stddef.h>
+
+enum member_type { MEMBER_TEXT, MEMBER_OBJECT, MEMBER_ARRAY, MEMBER_NUMBER, MEMBER_FLAG };
+
+/* These names are a stored format: add to them, and never change one. */
+static const struct member {
+    const char *name;
+    size_t offset;
+    enum member_type type;
+    bool is_required;
+} members[] = {
+#define MEMBER(name, field, type, ...)                                                             \
+    {                                                                                              \
+        name, offsetof(struct record, field), type, __VA_ARGS__                                    \
+    }
+    MEMBER("token", token, MEMBER_TEXT, true),
+    MEMBER("node", node, MEMBER_TEXT, true),
+    MEMBER("driver", driver, MEMBER_TEXT, true),
+    MEMBER("apiVersion", api_version, MEMBER_TEXT, true),
+    MEMBER("kind", kind, MEMBER_TEXT, true),
+    MEMBER("namespace", namespace, MEMBER_TEXT, false),
+    MEMBER("name", name, MEMBER_TEXT, false),
+    MEMBER("metadata", metadata, MEMBER_OBJECT, false),
+    MEMBER("generation", generation, MEMBER_NUMBER, false),
+    MEMBER("place", place, MEMBER_OBJECT, true),
+    MEMBER("identity", identity, MEMBER_OBJECT, false),
+    MEMBER("id", id, MEMBER_TEXT, false),
+    MEMBER("key", key, MEMBER_OBJECT, false),
+    MEMBER("sent", sent, MEMBER_OBJECT, false),
+    MEMBER("unconfirmed", unconfirmed, MEMBER_ARRAY, false),
+    MEMBER("written", written, MEMBER_ARRAY, false),
+    MEMBER("unverified", unverified, MEMBER_OBJECT, false),
+    MEMBER("dependencies", dependencies, MEMBER_ARRAY, false),
+    MEMBER("lateDependencies", late_dependencies, MEMBER_ARRAY, false),
+    MEMBER("retain", retain, MEMBER_FLAG, false),
+    MEMBER("protect", protect, MEMBER_FLAG, false),
+    MEMBER("readOnly", read_only, MEMBER_FLAG, false),
+    MEMBER("emptyOnDelete", empty_on_delete, MEMBER_FLAG, false),
+    MEMBER("skipFinalSnapshot", skip_final_snapshot, MEMBER_FLAG, false),
+    MEMBER("finalSnapshotName", final_snapshot_name, MEMBER_TEXT, false),
+    MEMBER("ignoreDrift", ignore_drift, MEMBER_ARRAY, false),
+    MEMBER("readyWhen", ready_when, MEMBER_OBJECT, false),
+    MEMBER("formerHolder", former_holder, MEMBER_TEXT, false),
+    MEMBER("since", since, MEMBER_NUMBER, false),
+    MEMBER("writtenAt", written_at, MEMBER_NUMBER, false),
+    MEMBER("doubted", is_doubted, MEMBER_FLAG, false),
+    MEMBER("seen", was_seen, MEMBER_FLAG, false),
+    MEMBER("wasReady", was_ready, MEMBER_FLAG, false),
+    MEMBER("deleting", is_deleting, MEMBER_FLAG, false),
+    MEMBER("why", why, MEMBER_TEXT, false),
+#undef MEMBER
+};
+
+static const char *const status_names[] = {
+    [RECORD_CREATING] = "creating", [RECORD_ADOPTING] = "adopting",
+    [RECORD_CURRENT] = "current",   [RECORD_SUPERSEDED] = "superseded",
+    [RECORD_RETAINED] = "retained", [RECORD_RELEASED] = "released",
+};
+
+static void *address_of(const struct record *record, const struct member *member)
+{
+    return (char *)record + member->offset;
+}
+
+void record_list_add(struct record_list *list, struct record *record)
+{
+    *APPEND(list->items, list->count) = record;
+}
+
+void record_list_release(struct record_list *list)
+{
+    free(list->items);
+    *list = (struct record_list){0};
+}
+
+void record_free(struct record *record)
+{
+    if (!record)
+        return;
+    for (const struct member *member = members; member < members + COUNT_OF(members); member++) {
+        if (member->type == MEMBER_TEXT)
+            free(*(char **)address_of(record, member));
+        else if (member->type == MEMBER_OBJECT || member->type == MEMBER_ARRAY)
+            json_decref(*(json_t **)address_of(record, member));
+    }
+    json_decref(record->stored_dependencies);
+    free(record->claimed_from);
+    free(record);
+}
+
+static bool are_all_texts(const json_t *array)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (!json_is_string(json_array_get(array, i)))
+            return false;
+    return json_is_array(array);
+}
+
+static bool load_member(void *address, enum member_type type, const json_t *value)
+{
+    switch (type) {
+    case MEMBER_TEXT:
+        slot_copy_text(address, json_string_value(value));
+        return json_is_string(value);
+    case MEMBER_OBJECT:
+        slot_share(address, value);
+        return json_is_object(value);
+    case MEMBER_ARRAY:
+        slot_share(address, value);
+        return are_all_texts(value);
+    case MEMBER_NUMBER:
+        *(int64_t *)address = json_integer_value(value);
+        return json_is_integer(value);
+    case MEMBER_FLAG:
+        *(bool *)address = json_is_true(value);
+        return json_is_boolean(value);
+    }
+    return false;
+}
+
+/* NULL for a member that has its zero value. */
+static json_t *member_to_json(const void *address, enum member_type type)
+{
+    switch (type) {
+    case MEMBER_TEXT:
+        return json_string(*(char *const *)address);
+    case MEMBER_OBJECT:
+        return json_share(*(json_t *const *)address);
+    case MEMBER_ARRAY:
+        return json_is_blank(*(json_t *const *)address) ? NULL
+                                                        : json_share(*(json_t *const *)address);
+    case MEMBER_NUMBER:
+        return *(const int64_t *)address ? json_integer(*(const int64_t *)address) : NULL;
+    case MEMBER_FLAG:
+        return *(const bool *)address ? json_true() : NULL;
+    }
+    return NULL;
+}
+
+static enum record_status status_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(status_names); i++)
+        if (text_equal(name, status_names[i]))
+            return (enum record_status)i;
+    return RECORD_GONE;
+}
+
+bool record_from_json(const json_t *stored, struct record **ret, struct error *err)
+{
+    CLEANUP(record_free_at) struct record *record = NEW(struct record);
+    for (const struct member *member = members; member < members + COUNT_OF(members); member++) {
+        const json_t *value = json_object_get(stored, member->name);
+        if ((value || member->is_required) &&
+            !load_member(address_of(record, member), member->type, value))
+            return error_set(err, ERROR_STATE, "its %s is missing or malformed", member->name);
+    }
+
+    record->status = status_named(json_text_at(stored, "status"));
+    if (record->status == RECORD_GONE)
+        return error_set(err, ERROR_STATE, "its status is missing or not known");
+    if (record->status != RECORD_CREATING && !(record->identity && record->id))
+        return error_set(err, ERROR_STATE, "it does not identify its object");
+
+    record->stored_dependencies = json_array();
+    json_array_extend(record->stored_dependencies, record->dependencies);
+    json_array_extend(record->stored_dependencies, record->late_dependencies);
+    *ret = TAKE(record);
+    return true;
+}
+
+json_t *record_to_json(const struct record *record)
+{
+    json_t *stored = json_pack("{s:s}", "status", status_names[record->status]);
+    for (const struct member *member = members; member < members + COUNT_OF(members); member++) {
+        json_t *value = member_to_json(address_of(record, member), member->type);
+        if (value)
+            json_object_set_new(stored, member->name, value);
+    }
+    return stored;
+}
+
+bool record_is_intent(const struct record *record)
+{
+    return record->status == RECORD_CREATING || record->status == RECORD_ADOPTING;
+}
+
+bool record_is_held(const struct record *record)
+{
+    return record->status <= RECORD_SUPERSEDED;
+}
+
+bool record_is_of_kind(const struct record *record, const char *api_version, const char *kind)
+{
+    return text_equal(record->kind, kind) && api_groups_are_same(record->api_version, api_version);
+}
+
+bool record_is_at(const struct record *record, const json_t *place)
+{
+    return json_same(json_object_get(record->place, "at"), json_object_get(place, "at"));
+}
+
+void record_take_policies(struct record *record, const struct lifecycle *lifecycle)
+{
+    record->retain |= lifecycle->retain;
+    record->protect = lifecycle->protect;
+    record->read_only = lifecycle->read_only;
+    record->empty_on_delete = lifecycle->empty_on_delete;
+    record->skip_final_snapshot = lifecycle->skip_final_snapshot;
+    slot_copy_text(&record->final_snapshot_name, lifecycle->final_snapshot_name);
+    slot_share(&record->ignore_drift, lifecycle->ignore_drift);
+}
+
+json_t *record_manifest(const struct record *record)
+{
+    json_auto_t *heading =
+        json_pack("{s:s, s:s, s:{s:s*, s:s*}}", "apiVersion", record->api_version, "kind",
+                  record->kind, "metadata", "name", record->name, "namespace", record->namespace);
+    json_object_update(json_object_get(heading, "metadata"), record->metadata);
+    return json_overlay(heading, record->sent);
+}
+
+json_t *record_marks(const struct record *record, const char *stack, const char *holder,
+                     bool is_retained)
+{
+    AUTO_FREE char *stack_mark = mark_value(stack);
+    AUTO_FREE char *node_mark = mark_value(record->node);
+    AUTO_FREE char *generation = text_format("%" PRId64, record->generation);
+    return json_pack("{s:s, s:s, s:s, s:s, s:s, s:s*}", MARK_STACK, stack_mark, MARK_NODE,
+                     node_mark, MARK_HOLDER, holder, MARK_TOKEN, record->token, MARK_GENERATION,
+                     generation, MARK_RETAINED, is_retained ? "true" : NULL);
+}

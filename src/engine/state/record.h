@@ -1,0 +1,106 @@
+/* What the store keeps for one object: enough to find, compare and delete it with no manifest. */
+#pragma once
+#include "base/error.h"
+#include "graph/lifecycle.h"
+
+#include <stdint.h>
+
+enum record_status {
+    RECORD_CREATING, /* an intent: the create call may have been sent */
+    RECORD_ADOPTING, /* an intent: our marks may have been put on an existing object */
+    RECORD_CURRENT,
+    RECORD_SUPERSEDED,
+    RECORD_RETAINED,
+    RECORD_RELEASED, /* another holder has it */
+    RECORD_GONE,     /* never stored */
+};
+
+/* Owns its members. JSON members are shared with commits in flight, so they are replaced whole and
+ * never edited. Any pointer but the first five may be NULL. */
+struct record {
+    char *token;
+    char *node;
+    char *driver;
+    char *api_version;
+    char *kind;
+    char *namespace; /* of the manifest, as is `name` */
+    char *name;
+    json_t *metadata; /* its labels and annotations, for the policy that judges its delete */
+    enum record_status status;
+    int64_t generation;
+
+    json_t *place;
+    json_t *identity;
+    char *id;
+    json_t *key;
+
+    json_t *sent;        /* the managed fields, with hashes for secrets; NULL if just adopted */
+    json_t *unconfirmed; /* paths in `sent` that may not have reached the service */
+    json_t *written;     /* paths that a later run has yet to read back */
+    /* {path: unverified_entry()} for what the service accepted and does not show. */
+    json_t *unverified;
+
+    json_t *dependencies;      /* tokens of the records that it rests on */
+    json_t *late_dependencies; /* tokens that it names in fields that can be emptied */
+
+    bool retain;
+    bool protect;
+    bool read_only;
+    bool empty_on_delete;
+    bool skip_final_snapshot;
+    char *final_snapshot_name;
+    json_t *ignore_drift;
+    json_t *ready_when; /* terms_of_item() */
+    /* Of an earlier generation that came with an adoption, and is unmarked by us. */
+    char *former_holder;
+
+    int64_t since;      /* when it was created or retained, by the wall clock */
+    int64_t written_at; /* when `written` was */
+    bool is_doubted;    /* an intent that has been looked for in vain */
+    bool was_seen;      /* a read has shown it */
+    bool was_ready;
+    bool is_deleting; /* the delete call may have been sent */
+    char *why;        /* it was retained */
+
+    /* The rest lasts for one run. */
+    json_t *stored_dependencies; /* as the run found them, late ones included */
+    char *claimed_from;  /* whose marks a read may still show, although ours have been sent */
+    const char *read_by; /* borrowed: a read-only or external node that has come upon its object */
+    bool is_dirty;
+    bool is_adopted_now;
+    const struct job *claimant; /* borrowed: the latest job to choose it as its candidate */
+    bool is_replaced_now;       /* the node's own change tells of its going */
+    struct disposal *disposal;  /* borrowed: the task that sees it off */
+};
+
+struct record_list {
+    struct record **items; /* borrowed */
+    size_t count;
+};
+
+#define AUTO_RECORDS CLEANUP(record_list_release) struct record_list
+
+void record_list_add(struct record_list *list, struct record *record);
+void record_list_release(struct record_list *list);
+
+void record_free(struct record *record);
+DEFINE_CLEANUP(struct record, record_free)
+
+bool record_from_json(const json_t *stored, struct record **ret, struct error *err) MUST_CHECK;
+json_t *record_to_json(const struct record *record) NEVER_NULL;
+
+/* Whether a create or an adoption was begun, and what came of it is not known. */
+bool record_is_intent(const struct record *record);
+/* Whether it is ours to delete one day, as opposed to retained, released or gone. */
+bool record_is_held(const struct record *record);
+/* Compares the group and the kind: another version of a kind has the same objects. */
+bool record_is_of_kind(const struct record *record, const char *api_version, const char *kind);
+bool record_is_at(const struct record *record, const json_t *place);
+/* Never lifts retention: that takes an apply which keeps the object, so a rename cannot do it. */
+void record_take_policies(struct record *record, const struct lifecycle *lifecycle);
+/* The manifest as far as the record tells it, which the caller owns. */
+json_t *record_manifest(const struct record *record) NEVER_NULL;
+
+/* The marks that its object should have, which the caller owns. */
+json_t *record_marks(const struct record *record, const char *stack, const char *holder,
+                     bool is_retained) NEVER_NULL;

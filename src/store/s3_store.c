@@ -1,0 +1,138 @@
+#include "store/s3_store.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "store/s3_lock.h"
+
+#include <string.h>
+
+#define SCHEME "s3://"
+#define LOCK_OPTION "lock-seconds="
+
+enum { USUAL_LOCK_SECONDS = 30, SHORTEST_LOCK_SECONDS = 2, LONGEST_LOCK_SECONDS = 3600 };
+
+struct s3_store {
+    struct store base;
+    struct s3_folder folder;
+    char *location;
+    int lock_seconds;
+};
+
+static const struct s3_folder *folder_of(const struct store *store)
+{
+    return &((const struct s3_store *)store)->folder;
+}
+
+static bool load(struct store *store, const char *stack, json_t **ret, struct error *err)
+{
+    AUTO_VERSION version = {0};
+    if (!s3_read(folder_of(store), stack, &version, err))
+        return false;
+    *ret = TAKE(version.entries);
+    return true;
+}
+
+static bool list(struct store *store, json_t **ret, struct error *err)
+{
+    json_auto_t *found = NULL;
+    if (!s3_list(folder_of(store), &found, err))
+        return false;
+    /* S3 sorts by key, in which the suffix can change the order. */
+    json_auto_t *names = json_strings_sorted(found);
+    json_auto_t *stacks = json_array();
+    size_t index;
+    json_t *name;
+    json_array_foreach (names, index, name) {
+        json_auto_t *entries = NULL;
+        if (!load(store, json_string_value(name), &entries, err))
+            return false;
+        if (json_object_size(entries))
+            json_array_append(stacks, name);
+    }
+    *ret = json_incref(stacks);
+    return true;
+}
+
+static bool lock(struct store *store, const char *stack, const char *who, struct store_lock **ret,
+                 struct error *err)
+{
+    int seconds = ((struct s3_store *)store)->lock_seconds;
+    if (!s3_lock_take(folder_of(store), stack, who, seconds, ret, err))
+        return false;
+    (*ret)->store = store;
+    return true;
+}
+
+static bool break_lock(struct store *store, const char *stack, struct error *err)
+{
+    return s3_lock_break(folder_of(store), stack, err);
+}
+
+static void close_store(struct store *base)
+{
+    struct s3_store *store = (struct s3_store *)base;
+    free(store->folder.bucket);
+    free(store->folder.prefix);
+    free(store->location);
+    free(store);
+}
+
+static const struct store_ops operations = {
+    .list = list,
+    .load = load,
+    .lock = lock,
+    .commit = s3_lock_commit,
+    .check = s3_lock_check,
+    .unlock = s3_lock_release,
+    .break_lock = break_lock,
+    .close = close_store,
+};
+
+static bool parse_options(const char *options, int *ret, struct error *err)
+{
+    char *end = NULL;
+    long seconds = USUAL_LOCK_SECONDS;
+    if (text_starts_with(options, LOCK_OPTION))
+        seconds = strtol(options + strlen(LOCK_OPTION), &end, 10);
+    if (options &&
+        (!end || *end || seconds < SHORTEST_LOCK_SECONDS || seconds > LONGEST_LOCK_SECONDS))
+        return error_set(err, ERROR_INVALID,
+                         "the only option of an S3 store is ?" LOCK_OPTION "N, from %d to %d",
+                         SHORTEST_LOCK_SECONDS, LONGEST_LOCK_SECONDS);
+    *ret = (int)seconds;
+    return true;
+}
+
+/* However the slashes are written, one folder has one location. `path` is used up. */
+static char *prefix_of(char *path)
+{
+    AUTO_BUFFER prefix = {0};
+    while (path) {
+        const char *part = strsep(&path, "/");
+        if (*part)
+            buffer_printf(&prefix, "%s/", part);
+    }
+    return buffer_take(&prefix);
+}
+
+bool s3_store_open(struct aws_client *client, const char *url, struct store **ret,
+                   struct error *err)
+{
+    AUTO_FREE char *copy = text_mend_utf8(url);
+    char *options = copy + (text_starts_with(url, SCHEME) ? strlen(SCHEME) : strlen(copy));
+    char *path = strsep(&options, "?");
+    const char *bucket = strsep(&path, "/");
+    if (!*bucket)
+        return error_set(err, ERROR_INVALID, "\"%s\" is not of the form s3://BUCKET/PREFIX", url);
+    int lock_seconds;
+    if (!parse_options(options, &lock_seconds, err))
+        return false;
+
+    struct s3_store *store = NEW(struct s3_store);
+    store->folder = (struct s3_folder){client, text_copy(bucket), prefix_of(path)};
+    store->location = text_format(SCHEME "%s/%s", bucket, store->folder.prefix);
+    store->lock_seconds = lock_seconds;
+    store->base = (struct store){&operations, store->location};
+    *ret = &store->base;
+    return true;
+}
