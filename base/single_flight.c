@@ -4,7 +4,7 @@
 #include "base/thread.h"
 
 /* On the stack of the thread that runs it, as is each waiter on its own. */
-struct errand {
+struct flight {
     struct waiter *waiters;
 };
 
@@ -16,54 +16,54 @@ struct waiter {
 };
 
 /* False if it has started `own` instead. */
-static bool wait_for_running(struct errands *errands, const char *key, struct errand *own,
+static bool wait_for_running(struct single_flight *flights, const char *key, struct flight *own,
                              struct waiter *waiter)
 {
-    WITH_LOCK(&errands->lock);
-    struct errand *running = table_get(&errands->running, key);
+    WITH_LOCK(&flights->lock);
+    struct flight *running = table_get(&flights->running, key);
     if (!running) {
-        table_put(&errands->running, key, own);
+        table_put(&flights->running, key, own);
         return false;
     }
     waiter->next = running->waiters;
     running->waiters = waiter;
     while (!waiter->has_ended)
-        pthread_cond_wait(&errands->ended, &errands->lock);
+        pthread_cond_wait(&flights->ended, &flights->lock);
     return true;
 }
 
-static void end(struct errands *errands, const char *key, const struct errand *own,
+static void end(struct single_flight *flights, const char *key, const struct flight *own,
                 const struct error *failure)
 {
-    WITH_LOCK(&errands->lock);
-    table_remove(&errands->running, key);
+    WITH_LOCK(&flights->lock);
+    table_remove(&flights->running, key);
     for (struct waiter *waiter = own->waiters; waiter; waiter = waiter->next) {
         waiter->has_ended = true;
         waiter->has_succeeded = !failure;
         if (failure)
             *waiter->err = *failure;
     }
-    pthread_cond_broadcast(&errands->ended);
+    pthread_cond_broadcast(&flights->ended);
 }
 
-bool errands_share(struct errands *errands, const char *key, errand_work *work, void *context,
-                   bool *is_own, struct error *err)
+bool single_flight_do(struct single_flight *flights, const char *key, flight_work *work,
+                      void *context, bool *is_own, struct error *err)
 {
     thread_will_block();
-    struct errand own = {0};
+    struct flight own = {0};
     struct waiter waiter = {.err = err};
-    bool has_waited = wait_for_running(errands, key, &own, &waiter);
+    bool has_waited = wait_for_running(flights, key, &own, &waiter);
     if (is_own)
         *is_own = !has_waited;
     if (has_waited)
         return waiter.has_succeeded;
 
     bool has_succeeded = work(context, key, err);
-    end(errands, key, &own, has_succeeded ? NULL : err);
+    end(flights, key, &own, has_succeeded ? NULL : err);
     return has_succeeded;
 }
 
-void errands_release(struct errands *errands)
+void single_flight_release(struct single_flight *flights)
 {
-    table_release(&errands->running);
+    table_release(&flights->running);
 }

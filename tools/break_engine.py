@@ -28,7 +28,7 @@ BREAKS = [
     Break(
         "deletes do not wait for dependents", "execute/delete.c", "await_dependents", "return true;"
     ),
-    Break("retention does not spread", "execute/cleanup.c", "retain_supports", "return;"),
+    Break("retention does not spread", "execute/cleanup.c", "retain_dependencies", "return;"),
     Break("protect is ignored", "execute/cleanup.c", "check_unprotected", "return true;"),
     Break("going first does not spread", "execute/delete_first.c", "spread", "return;"),
     Break("an edit is never sent", "decide/comparison.c", "compare_unmet", "return;"),

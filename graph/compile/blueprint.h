@@ -23,14 +23,14 @@ struct document {
 struct need {
     size_t node;
     const struct template *template;
-    const struct field *field;
+    const struct template_field *field;
     size_t offset;
 };
 
 /* A status field that an expression reads with no fallback. */
 struct demand {
     const char *path;
-    const struct field *field;
+    const struct template_field *field;
     const struct node *reader; /* NULL for an output */
 };
 

@@ -85,8 +85,8 @@ static void suggest_variable(void *context, struct suggestion *suggestion)
     suggestion_offer(suggestion, "aws");
 }
 
-static void report_in_field(const struct checker *checker, const struct field *field, size_t offset,
-                            struct error *err)
+static void report_in_field(const struct checker *checker, const struct template_field *field,
+                            size_t offset, struct error *err)
 {
     static const char *const labels[] = {
         [CLAUSE_BODY] = "",
@@ -147,8 +147,8 @@ static bool check_reach(const struct checker *checker, const char *name, struct 
     return true;
 }
 
-static bool check_usage(const struct checker *checker, const struct field *field, size_t *offset,
-                        struct error *err)
+static bool check_usage(const struct checker *checker, const struct template_field *field,
+                        size_t *offset, struct error *err)
 {
     if (field_calls(field, "omit") && (checker->clause != CLAUSE_BODY || !field->is_whole ||
                                        text_equal(field->path, "metadata.name")))
@@ -167,7 +167,7 @@ static bool check_usage(const struct checker *checker, const struct field *field
     return true;
 }
 
-static json_t *check_expression(const struct checker *checker, const struct field *field,
+static json_t *check_expression(const struct checker *checker, const struct template_field *field,
                                 const struct expression *expression)
 {
     struct cel_scope scope = {find_variable, suggest_variable, (void *)checker};
@@ -183,7 +183,7 @@ static json_t *check_expression(const struct checker *checker, const struct fiel
     return type;
 }
 
-static json_t *check_text(const struct checker *checker, const struct field *field)
+static json_t *check_text(const struct checker *checker, const struct template_field *field)
 {
     json_t *string = json_share(schema_builtin("String"));
     for (size_t i = 0; i < field->expression_count; i++) {
@@ -201,7 +201,7 @@ static json_t *check_text(const struct checker *checker, const struct field *fie
     return string;
 }
 
-static json_t *expected_type(const struct checker *checker, const struct field *field)
+static json_t *expected_type(const struct checker *checker, const struct template_field *field)
 {
     if (checker->clause == CLAUSE_INCLUDE_WHEN || checker->clause == CLAUSE_READY_WHEN)
         return json_share(schema_builtin("Boolean"));
@@ -210,7 +210,7 @@ static json_t *expected_type(const struct checker *checker, const struct field *
     return json_share(field->expected);
 }
 
-static void check_field(const struct checker *checker, struct field *field)
+static void check_field(const struct checker *checker, struct template_field *field)
 {
     struct error err;
     size_t offset = 0;

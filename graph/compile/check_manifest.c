@@ -12,7 +12,7 @@ enum { LONGEST_CHECKED_PATH = 512 };
 static bool body_reads(const struct node *node, const char *path, const char *variable)
 {
     for (size_t i = 0; i < node->body.field_count; i++) {
-        const struct field *field = &node->body.fields[i];
+        const struct template_field *field = &node->body.fields[i];
         if (text_equal(field->path, path))
             return field->is_faulty || field_reads(field, variable);
     }

@@ -18,7 +18,7 @@ static void connect_template(struct blueprint *blueprint, struct node *reader,
                              const struct template *template)
 {
     for (size_t i = 0; i < template->field_count; i++) {
-        const struct field *field = &template->fields[i];
+        const struct template_field *field = &template->fields[i];
         struct reference_cursor cursor = {.field = field};
         for (const struct cel_reference *reference; (reference = reference_next(&cursor));) {
             const struct node *found = blueprint_node(blueprint, reference->name);

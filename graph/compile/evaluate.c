@@ -83,7 +83,7 @@ static bool join_value(struct joining *joining, const struct cel_program *progra
                      LIMIT_MANIFEST_BYTES >> 20);
 }
 
-enum cel_outcome field_evaluate(const struct field *field, const struct cel_scope *scope,
+enum cel_outcome field_evaluate(const struct template_field *field, const struct cel_scope *scope,
                                 size_t *steps, json_t **ret, struct error *err)
 {
     if (field->is_whole)
@@ -150,7 +150,7 @@ static bool render_value(struct rendering *rendering, const json_t *value, json_
     size_t first_field = rendering->next_field;
     bool is_finished = first_field == rendering->template->field_count;
     if (!is_finished && rendering->template->fields[first_field].source == value) {
-        const struct field *field = &rendering->template->fields[rendering->next_field++];
+        const struct template_field *field = &rendering->template->fields[rendering->next_field++];
         return renderer->evaluate(renderer->context, field, ret, rendering->err);
     }
     if (is_finished || (!json_is_array(value) && !json_is_object(value))) {
@@ -173,7 +173,8 @@ bool template_render(const struct template *template, const struct renderer *ren
     return render_value(&(struct rendering){template, renderer, 0, err}, template->value, ret);
 }
 
-static bool leave_unknown(void *context, const struct field *field, json_t **ret, struct error *err)
+static bool leave_unknown(void *context, const struct template_field *field, json_t **ret,
+                          struct error *err)
 {
     *ret = unknown_new(json_string_value(field->source));
     return true;

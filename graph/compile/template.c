@@ -70,8 +70,8 @@ static bool has_unclosed_opening(const char *text)
     return scan == SCAN_NONE && unclosed > 0;
 }
 
-void field_place_error(const struct template *template, const struct field *field, size_t offset,
-                       struct error *err)
+void field_place_error(const struct template *template, const struct template_field *field,
+                       size_t offset, struct error *err)
 {
     error_place(err, yaml_locate_within(template->origin.file, template->origin.place, field->path,
                                         json_string_value(field->source), offset));
@@ -84,7 +84,7 @@ struct parsing {
     struct buffer path;
 };
 
-static void refuse_field(const struct parsing *parsing, struct field *field, size_t offset,
+static void refuse_field(const struct parsing *parsing, struct template_field *field, size_t offset,
                          struct error *err)
 {
     field->is_faulty = true;
@@ -93,7 +93,7 @@ static void refuse_field(const struct parsing *parsing, struct field *field, siz
     report(parsing->reporter, *field->path == '[' ? "" : field->path, err);
 }
 
-static void parse_expression(const struct parsing *parsing, struct field *field,
+static void parse_expression(const struct parsing *parsing, struct template_field *field,
                              struct expression expression)
 {
     size_t start = expression.start + OPENING_LENGTH, offset;
@@ -112,7 +112,7 @@ static void parse_expression(const struct parsing *parsing, struct field *field,
     *APPEND(field->expressions, field->expression_count) = expression;
 }
 
-static void parse_field(const struct parsing *parsing, struct field *field)
+static void parse_field(const struct parsing *parsing, struct template_field *field)
 {
     const char *text = json_string_value(field->source);
     struct expression next = {0};
@@ -136,8 +136,8 @@ static void parse_value(struct parsing *parsing, const json_t *value, const json
     struct template *template = parsing->template;
     struct buffer *path = &parsing->path;
     if (text_has_expression(json_string_value(value))) {
-        struct field *field = APPEND(template->fields, template->field_count);
-        *field = (struct field){
+        struct template_field *field = APPEND(template->fields, template->field_count);
+        *field = (struct template_field){
             .path = text_copy(buffer_text(path)), .source = value, .expected = schema};
         parse_field(parsing, field);
     }
@@ -214,7 +214,7 @@ size_t reference_offset(const struct reference_cursor *cursor)
            cel_references(expression->program, &(size_t){0})[cursor->index - 1].offset;
 }
 
-bool field_reads(const struct field *field, const char *variable)
+bool field_reads(const struct template_field *field, const char *variable)
 {
     struct reference_cursor cursor = {.field = field};
     for (const struct cel_reference *reference; (reference = reference_next(&cursor));)
@@ -223,7 +223,7 @@ bool field_reads(const struct field *field, const char *variable)
     return false;
 }
 
-bool field_calls(const struct field *field, const char *function)
+bool field_calls(const struct template_field *field, const char *function)
 {
     for (size_t i = 0; i < field->expression_count; i++)
         if (cel_program_calls(field->expressions[i].program, function))

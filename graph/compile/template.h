@@ -11,7 +11,7 @@ struct expression {
 };
 
 /* A string that holds expressions. */
-struct field {
+struct template_field {
     char *path;
     const json_t *source;
     const json_t *expected; /* the schema of its place; may be NULL */
@@ -27,7 +27,7 @@ struct template
 {
     const json_t *value;
     struct origin origin;
-    struct field *fields; /* in the order of the document */
+    struct template_field *fields; /* in the order of the document */
     size_t field_count;
     char *unclosed_path; /* of the first text with a "${" that is never closed; may be NULL */
 };
@@ -45,12 +45,12 @@ bool text_has_expression(const char *text);
 bool text_is_one_expression(const char *text);
 
 /* Gives *err the place of byte `offset` in the field's text. */
-void field_place_error(const struct template *template, const struct field *field, size_t offset,
-                       struct error *err);
+void field_place_error(const struct template *template, const struct template_field *field,
+                       size_t offset, struct error *err);
 
 /* Steps through the variables that a field reads. Start it as {.field = field}. */
 struct reference_cursor {
-    const struct field *field;
+    const struct template_field *field;
     size_t expression;
     size_t index;
 };
@@ -58,17 +58,18 @@ struct reference_cursor {
 const struct cel_reference *reference_next(struct reference_cursor *cursor);
 /* Of the reference last given, in the field's text. */
 size_t reference_offset(const struct reference_cursor *cursor);
-bool field_reads(const struct field *field, const char *variable);
-bool field_calls(const struct field *field, const char *function);
+bool field_reads(const struct template_field *field, const char *variable);
+bool field_calls(const struct template_field *field, const char *function);
 
 /* As cel_evaluate_counting(), and refuses once *steps is beyond LIMIT_STEPS. Text that is partly
  * unknown is an unknown whose source shows the rest. */
-enum cel_outcome field_evaluate(const struct field *field, const struct cel_scope *scope,
+enum cel_outcome field_evaluate(const struct template_field *field, const struct cel_scope *scope,
                                 size_t *steps, json_t **ret, struct error *err) MUST_CHECK;
 
 struct renderer {
     /* Sets *ret to the field's value, or leaves it NULL to leave the field out. */
-    bool (*evaluate)(void *context, const struct field *field, json_t **ret, struct error *err);
+    bool (*evaluate)(void *context, const struct template_field *field, json_t **ret,
+                     struct error *err);
     void *context;
     bool drops_emptied; /* a mapping or list that has lost all its members is left out too */
 };

@@ -199,16 +199,16 @@ struct scope {
     bool hides_unfinished;  /* a slot that is not finished is absent rather than unknown */
 };
 
-enum cel_outcome scope_evaluate(const struct scope *scope, const struct field *field, json_t **ret,
-                                struct error *err) MUST_CHECK;
+enum cel_outcome scope_evaluate(const struct scope *scope, const struct template_field *field,
+                                json_t **ret, struct error *err) MUST_CHECK;
 /* A node that the field names but that is absent from the scope; or NULL. */
-const struct slot *scope_absent_node(const struct scope *scope, const struct field *field);
+const struct slot *scope_absent_node(const struct scope *scope, const struct template_field *field);
 
 enum verdict { VERDICT_TRUE, VERDICT_FALSE, VERDICT_UNKNOWN, VERDICT_MISSING, VERDICT_ERROR };
 
 /* Whether all the conditions hold. For any verdict but true, *culprit is the one that gave it. */
 enum verdict scope_judge(const struct scope *scope, const struct template *conditions,
-                         const struct field **culprit, struct error *err) MUST_CHECK;
+                         const struct template_field **culprit, struct error *err) MUST_CHECK;
 
 /* render.c */
 

@@ -11,7 +11,7 @@ struct soft_evaluation {
 };
 
 /* What cannot be told is left out, and so is never the failure of the whole. */
-static bool evaluate_softly(void *context, const struct field *field, json_t **ret,
+static bool evaluate_softly(void *context, const struct template_field *field, json_t **ret,
                             struct error *err)
 {
     const struct soft_evaluation *evaluation = context;

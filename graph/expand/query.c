@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-static bool evaluate_free(struct expansion *expansion, const struct field *field, json_t **ret,
-                          struct error *err)
+static bool evaluate_free(struct expansion *expansion, const struct template_field *field,
+                          json_t **ret, struct error *err)
 {
     if (expansion)
         expansion_run(expansion);
@@ -27,9 +27,9 @@ bool expansion_evaluate(struct expansion *expansion, const char *text, json_t **
     CLEANUP(cel_program_free_at) struct cel_program *program = NULL;
     size_t offset;
     if (cel_parse(text, strlen(text), &program, &offset, err)) {
-        struct field bare = {.expressions = &(struct expression){.program = program},
-                             .expression_count = 1,
-                             .is_whole = true};
+        struct template_field bare = {.expressions = &(struct expression){.program = program},
+                                      .expression_count = 1,
+                                      .is_whole = true};
         return evaluate_free(expansion, &bare, ret, err);
     }
     json_auto_t *source = json_string(text);

@@ -6,7 +6,7 @@
 static bool holds(const struct scope *scope, struct error *err)
 {
     const struct template *conditions = &scope->trial->node->ready_when;
-    const struct field *culprit = NULL;
+    const struct template_field *culprit = NULL;
     enum verdict verdict = scope_judge(scope, conditions, &culprit, err);
     if (verdict == VERDICT_TRUE || verdict == VERDICT_UNKNOWN)
         return true;
@@ -77,7 +77,7 @@ bool expansion_is_ready(struct expansion *expansion, const struct item *item, co
 static bool is_demanded(const struct frame *frame, const struct demand *demand);
 
 /* An output is soft, unless a node of the stack around reads it. */
-static bool is_output_demanded(const struct frame *frame, const struct field *output)
+static bool is_output_demanded(const struct frame *frame, const struct template_field *output)
 {
     if (!frame->owner)
         return false;

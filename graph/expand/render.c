@@ -10,7 +10,7 @@ struct evaluation {
     const struct template *template;
 };
 
-static bool evaluate_field(void *context, const struct field *field, json_t **ret,
+static bool evaluate_field(void *context, const struct template_field *field, json_t **ret,
                            struct error *err)
 {
     const struct evaluation *evaluation = context;
@@ -34,13 +34,13 @@ static json_t *elements_of(const json_t *list)
 }
 
 /* Appends a list for each dimension. One that is not known gets a single unknown element. */
-static bool read_dimensions(struct slot *slot, json_t *lists, const struct field **unknown,
+static bool read_dimensions(struct slot *slot, json_t *lists, const struct template_field **unknown,
                             struct error *err)
 {
     const struct template *for_each = &slot->node->for_each;
     struct evaluation evaluation = {{.frame = slot->frame}, for_each};
     for (size_t i = 0; i < for_each->field_count; i++) {
-        const struct field *field = &for_each->fields[i];
+        const struct template_field *field = &for_each->fields[i];
         json_auto_t *value = NULL;
         if (!evaluate_field(&evaluation, field, &value, err))
             return false;
@@ -177,7 +177,7 @@ static enum rendering render_members(struct slot *slot, const json_t *lists, str
 enum rendering slot_render(struct slot *slot, struct error *err)
 {
     json_auto_t *lists = json_array();
-    const struct field *unknown = NULL;
+    const struct template_field *unknown = NULL;
     size_t count;
     if (!read_dimensions(slot, lists, &unknown, err) || !count_members(slot, lists, &count, err))
         return RENDER_FAILED;

@@ -60,8 +60,8 @@ static void suggest_variable(void *context, struct suggestion *suggestion)
     suggestion_offer(suggestion, blueprint->params_schema ? "params" : "schema");
 }
 
-enum cel_outcome scope_evaluate(const struct scope *scope, const struct field *field, json_t **ret,
-                                struct error *err)
+enum cel_outcome scope_evaluate(const struct scope *scope, const struct template_field *field,
+                                json_t **ret, struct error *err)
 {
     struct cel_scope variables = {find_variable, suggest_variable, (void *)scope};
     /* A trial is repeated for as long as its object is awaited, so it has a budget of its own. */
@@ -69,7 +69,7 @@ enum cel_outcome scope_evaluate(const struct scope *scope, const struct field *f
     return field_evaluate(field, &variables, steps, ret, err);
 }
 
-const struct slot *scope_absent_node(const struct scope *scope, const struct field *field)
+const struct slot *scope_absent_node(const struct scope *scope, const struct template_field *field)
 {
     struct reference_cursor cursor = {.field = field};
     for (const struct cel_reference *reference; (reference = reference_next(&cursor));) {
@@ -80,7 +80,8 @@ const struct slot *scope_absent_node(const struct scope *scope, const struct fie
     return NULL;
 }
 
-static enum verdict judge(const struct scope *scope, const struct field *field, struct error *err)
+static enum verdict judge(const struct scope *scope, const struct template_field *field,
+                          struct error *err)
 {
     json_auto_t *result = NULL;
     enum cel_outcome outcome = scope_evaluate(scope, field, &result, err);
@@ -98,7 +99,7 @@ static enum verdict judge(const struct scope *scope, const struct field *field, 
 }
 
 enum verdict scope_judge(const struct scope *scope, const struct template *conditions,
-                         const struct field **culprit, struct error *err)
+                         const struct template_field **culprit, struct error *err)
 {
     enum verdict overall = VERDICT_TRUE;
     for (size_t i = 0; i < conditions->field_count; i++) {

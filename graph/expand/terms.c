@@ -81,7 +81,7 @@ json_t *terms_of_item(const struct item *item)
     json_t *terms = json_pack("{s:s, s:[]}", "name", node_is_collection(node) ? "each" : node->id,
                               "conditions");
     for (size_t i = 0; i < node->ready_when.field_count; i++) {
-        const struct field *field = &node->ready_when.fields[i];
+        const struct template_field *field = &node->ready_when.fields[i];
         if (!field->is_whole)
             continue;
         const struct cel_program *program = field->expressions[0].program;

@@ -148,7 +148,7 @@ static void admit_members(struct slot *slot)
 static bool judge_inclusion(struct slot *slot)
 {
     const struct template *conditions = &slot->node->include_when;
-    const struct field *culprit = NULL;
+    const struct template_field *culprit = NULL;
     struct error err;
     if (slot->skipped_need) {
         error_format(&err, ERROR_NONE, "it reads %s, which is skipped", slot->skipped_need->key);

@@ -247,10 +247,10 @@ static bool mark(const struct call *call, const struct object *object, const jso
 }
 
 static bool destroy(const struct call *call, const struct object *object,
-                    const struct removal *removal, struct error *err)
+                    const struct deletion *deletion, struct error *err)
 {
     struct call inner;
-    return pass(call, &inner, err) && inner.driver->ops->destroy(&inner, object, removal, err);
+    return pass(call, &inner, err) && inner.driver->ops->destroy(&inner, object, deletion, err);
 }
 
 void aws_gate_open(struct tenant *tenant)

@@ -5,7 +5,7 @@
 #include "base/table.h"
 #include "kube/metadata.h"
 
-struct registry {
+struct compiled_set {
     pthread_mutex_t lock;
     struct table definitions;
     struct compiled *policies;
@@ -38,37 +38,38 @@ struct compiled *compiled_definition(struct project *project)
     return hold(compiled);
 }
 
-struct registry *registry_new(void)
+struct compiled_set *compiled_set_new(void)
 {
-    struct registry *registry = NEW(struct registry);
-    *registry = (struct registry){.lock = PTHREAD_MUTEX_INITIALIZER};
-    return registry;
+    struct compiled_set *compiled_set = NEW(struct compiled_set);
+    *compiled_set = (struct compiled_set){.lock = PTHREAD_MUTEX_INITIALIZER};
+    return compiled_set;
 }
 
-void registry_free(struct registry *registry)
+void compiled_set_free(struct compiled_set *compiled_set)
 {
-    AUTO_FREE struct compiled **all = (struct compiled **)table_values(&registry->definitions);
+    AUTO_FREE struct compiled **all = (struct compiled **)table_values(&compiled_set->definitions);
     for (struct compiled **compiled = all; *compiled; compiled++)
         compiled_release(*compiled);
-    table_release(&registry->definitions);
-    compiled_release(registry->policies);
-    free(registry);
+    table_release(&compiled_set->definitions);
+    compiled_release(compiled_set->policies);
+    free(compiled_set);
 }
 
-void registry_set_definition(struct registry *registry, const char *name, struct compiled *compiled)
+void compiled_set_set_definition(struct compiled_set *compiled_set, const char *name,
+                                 struct compiled *compiled)
 {
-    WITH_LOCK(&registry->lock);
-    struct compiled *old = table_get(&registry->definitions, name);
-    table_remove(&registry->definitions, name);
+    WITH_LOCK(&compiled_set->lock);
+    struct compiled *old = table_get(&compiled_set->definitions, name);
+    table_remove(&compiled_set->definitions, name);
     if (compiled)
-        table_put(&registry->definitions, compiled->definition->name, hold(compiled));
+        table_put(&compiled_set->definitions, compiled->definition->name, hold(compiled));
     compiled_release(old);
 }
 
-struct compiled *registry_definition(struct registry *registry, const char *name)
+struct compiled *compiled_set_definition(struct compiled_set *compiled_set, const char *name)
 {
-    WITH_LOCK(&registry->lock);
-    return hold(table_get(&registry->definitions, name));
+    WITH_LOCK(&compiled_set->lock);
+    return hold(table_get(&compiled_set->definitions, name));
 }
 
 bool policies_add_served(struct policy_set *set, const json_t *object, json_t *problems)
@@ -79,21 +80,23 @@ bool policies_add_served(struct policy_set *set, const json_t *object, json_t *p
     return policy_set_add(set, document, problems);
 }
 
-struct compiled *registry_policies(struct registry *registry, struct documents *documents,
-                                   const struct kube_resource *kind)
+struct compiled *compiled_set_policies(struct compiled_set *compiled_set,
+                                       struct documents *documents,
+                                       const struct kube_resource *kind)
 {
-    WITH_LOCK(&registry->lock);
-    json_auto_t *objects = documents_all_if_changed(documents, kind, &registry->policy_revision);
+    WITH_LOCK(&compiled_set->lock);
+    json_auto_t *objects =
+        documents_all_if_changed(documents, kind, &compiled_set->policy_revision);
     if (objects) {
-        compiled_release(registry->policies);
-        registry->policies = hold(NEW(struct compiled));
-        registry->policies->policies = policy_set_new();
+        compiled_release(compiled_set->policies);
+        compiled_set->policies = hold(NEW(struct compiled));
+        compiled_set->policies->policies = policy_set_new();
     }
     /* A faulty policy denies every write, and says why in its own status. */
     json_auto_t *problems = json_array();
     size_t index;
     json_t *object;
     json_array_foreach (objects, index, object)
-        policies_add_served(registry->policies->policies, object, problems);
-    return hold(registry->policies);
+        policies_add_served(compiled_set->policies->policies, object, problems);
+    return hold(compiled_set->policies);
 }

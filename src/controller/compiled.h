@@ -16,20 +16,21 @@ struct compiled {
 
 void compiled_release(struct compiled *compiled);
 
-struct registry *registry_new(void) NEVER_NULL;
-void registry_free(struct registry *registry);
+struct compiled_set *compiled_set_new(void) NEVER_NULL;
+void compiled_set_free(struct compiled_set *compiled_set);
 
 /* Takes the project, which holds one definition. The caller holds the result. */
 struct compiled *compiled_definition(struct project *project) NEVER_NULL;
 /* Shares `compiled`; NULL removes the definition. */
-void registry_set_definition(struct registry *registry, const char *name,
-                             struct compiled *compiled);
+void compiled_set_set_definition(struct compiled_set *compiled_set, const char *name,
+                                 struct compiled *compiled);
 
 /* The caller holds what these give. The first gives NULL if there is none. */
-struct compiled *registry_definition(struct registry *registry, const char *name);
+struct compiled *compiled_set_definition(struct compiled_set *compiled_set, const char *name);
 /* Compiled from the latest that `documents` has of that kind. */
-struct compiled *registry_policies(struct registry *registry, struct documents *documents,
-                                   const struct kube_resource *kind) NEVER_NULL;
+struct compiled *compiled_set_policies(struct compiled_set *compiled_set,
+                                       struct documents *documents,
+                                       const struct kube_resource *kind) NEVER_NULL;
 
 /* Adds a StackPolicy as the API server has it; see policy_set_add(). */
 bool policies_add_served(struct policy_set *set, const json_t *object, json_t *problems);

@@ -20,7 +20,7 @@
 
 enum { TICK_MS = 100, STARTING_TICK_MS = 10, TRIM_MS = 5 * 1000 };
 
-enum phase { PHASE_STARTING, PHASE_STANDING_BY, PHASE_WORKING };
+enum phase { PHASE_STARTING, PHASE_STACK_BY, PHASE_WORKING };
 
 struct process {
     struct controller controller;
@@ -154,9 +154,9 @@ static void wait_for_leadership(struct process *process)
     const struct controller *controller = &process->controller;
     struct error err;
     while (!*controller->options->stop && !claim_when_due(process, &err)) {
-        if (err.kind == ERROR_LOCKED && process->phase != PHASE_STANDING_BY) {
+        if (err.kind == ERROR_LOCKED && process->phase != PHASE_STACK_BY) {
             log_info(controller->log, "standing by", json_pack("{s:s}", "reason", err.message));
-            process->phase = PHASE_STANDING_BY;
+            process->phase = PHASE_STACK_BY;
         } else if (err.kind != ERROR_LOCKED && err.kind != ERROR_BUSY) {
             log_setback(controller->log, "cannot take the Lease", process->election.name, &err);
         }
@@ -243,7 +243,7 @@ static void process_release(struct process *process)
     watch_stop(process->crd_watch);
     documents_free(controller->documents);
     tracker_free(controller->tracker);
-    registry_free(controller->registry);
+    compiled_set_free(controller->compiled_set);
     metrics_free(controller->metrics);
     queue_free(controller->queue);
     store_close(controller->store);
@@ -285,7 +285,7 @@ bool controller_run(const struct controller_options *options, struct error *err)
                        .queue = queue,
                        .tracker = tracker_new(options->kube, queue, options->log),
                        .documents = documents_new(options->kube, queue, options->log),
-                       .registry = registry_new(),
+                       .compiled_set = compiled_set_new(),
                        .metrics = metrics_new()},
         .election = {options->kube, options->namespace, lease_name, identity},
     };

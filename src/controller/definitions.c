@@ -47,7 +47,7 @@ static bool is_compiled_from(const struct compiled *compiled, const json_t *obje
 
 static bool compile(struct visit *visit)
 {
-    visit->compiled = registry_definition(visit->controller->registry, visit->name);
+    visit->compiled = compiled_set_definition(visit->controller->compiled_set, visit->name);
     visit->is_new = !is_compiled_from(visit->compiled, visit->document.object);
     if (visit->is_new) {
         compiled_release(TAKE(visit->compiled));
@@ -74,7 +74,7 @@ static bool note_error(struct visit *visit, const char *type, const struct error
 
 static void activate(struct visit *visit, struct compiled *compiled)
 {
-    registry_set_definition(visit->controller->registry, visit->name, compiled);
+    compiled_set_set_definition(visit->controller->compiled_set, visit->name, compiled);
     documents_wake_instances(visit->controller->documents, visit->name);
 }
 

@@ -8,14 +8,14 @@
 static const struct {
     const char *state;
     const char *reason;
-} standings[] = {
-    [STANDING_READY] = {"ACTIVE", "AllResourcesReady"},
-    [STANDING_WORKING] = {"IN_PROGRESS", "NotReady"},
-    [STANDING_WAITING] = {"IN_PROGRESS", "NotReady"},
-    [STANDING_UNAPPROVED] = {"IN_PROGRESS", "AwaitingApproval"},
-    [STANDING_SUSPENDED] = {"IN_PROGRESS", "ReconciliationSuspended"},
-    [STANDING_UNRESOLVED] = {"ERROR", "ResolutionFailed"},
-    [STANDING_FAILED] = {"ERROR", "Failed"},
+} states[] = {
+    [STACK_READY] = {"ACTIVE", "AllResourcesReady"},
+    [STACK_WORKING] = {"IN_PROGRESS", "NotReady"},
+    [STACK_WAITING] = {"IN_PROGRESS", "NotReady"},
+    [STACK_UNAPPROVED] = {"IN_PROGRESS", "AwaitingApproval"},
+    [STACK_SUSPENDED] = {"IN_PROGRESS", "ReconciliationSuspended"},
+    [STACK_UNRESOLVED] = {"ERROR", "ResolutionFailed"},
+    [STACK_FAILED] = {"ERROR", "Failed"},
 };
 
 void outcome_release(struct outcome *outcome)
@@ -26,12 +26,12 @@ void outcome_release(struct outcome *outcome)
 
 const char *outcome_state(const struct outcome *outcome)
 {
-    return standings[outcome->standing].state;
+    return states[outcome->state].state;
 }
 
 const char *outcome_reason(const struct outcome *outcome)
 {
-    return standings[outcome->standing].reason;
+    return states[outcome->state].reason;
 }
 
 bool change_is_write(const json_t *change)
@@ -39,9 +39,9 @@ bool change_is_write(const json_t *change)
     return !text_is_one_of(json_text_at(change, "action"), "none read skip");
 }
 
-void outcome_from_errors(struct outcome *outcome, enum standing standing, const json_t *errors)
+void outcome_from_errors(struct outcome *outcome, enum stack_state state, const json_t *errors)
 {
-    outcome->standing = standing;
+    outcome->state = state;
     buffer_truncate(&outcome->message, 0);
     describe_errors(&outcome->message, errors);
 }
@@ -50,7 +50,7 @@ void outcome_from_error(struct outcome *outcome, const struct error *err)
 {
     json_auto_t *errors = json_pack("[o]", error_to_json(err));
     bool is_passing = err->kind == ERROR_LOCKED || err->kind == ERROR_BUSY;
-    outcome_from_errors(outcome, is_passing ? STANDING_WAITING : STANDING_FAILED, errors);
+    outcome_from_errors(outcome, is_passing ? STACK_WAITING : STACK_FAILED, errors);
 }
 
 static void describe_waits(struct buffer *out, const json_t *changes)
@@ -73,13 +73,13 @@ void outcome_from_report(struct outcome *outcome, json_t *report)
     outcome->report = report;
     const json_t *errors = json_object_get(report, "errors");
     const char *state = json_text_at(report, "state");
-    outcome_from_errors(outcome, STANDING_FAILED, errors);
+    outcome_from_errors(outcome, STACK_FAILED, errors);
     if (json_array_size(errors) || text_equal(state, "failed"))
         return;
 
-    outcome->standing = STANDING_READY;
+    outcome->state = STACK_READY;
     if (!text_is_one_of(state, "planned converged deleted")) {
-        outcome->standing = STANDING_WAITING;
+        outcome->state = STACK_WAITING;
         describe_waits(&outcome->message, json_object_get(report, "changes"));
     }
 }

@@ -3,29 +3,29 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-enum standing {
-    STANDING_READY,
-    STANDING_WORKING, /* on a new generation */
-    STANDING_WAITING,
-    STANDING_UNAPPROVED,
-    STANDING_SUSPENDED,
-    STANDING_UNRESOLVED, /* there is no graph to run */
-    STANDING_FAILED,
+enum stack_state {
+    STACK_READY,
+    STACK_WORKING, /* on a new generation */
+    STACK_WAITING,
+    STACK_UNAPPROVED,
+    STACK_SUSPENDED,
+    STACK_UNRESOLVED, /* there is no graph to run */
+    STACK_FAILED,
 };
 
 /* It owns its members. */
 struct outcome {
-    enum standing standing;
-    struct buffer message; /* for any standing but the first */
+    enum stack_state state;
+    struct buffer message; /* for any state but the first */
     json_t *report;        /* the engine's latest; may be NULL */
 };
 
 #define AUTO_OUTCOME CLEANUP(outcome_release) struct outcome
 
 void outcome_release(struct outcome *outcome);
-/* Takes the reference to `report`, and reads the standing and the message from it. */
+/* Takes the reference to `report`, and reads the state and the message from it. */
 void outcome_from_report(struct outcome *outcome, json_t *report);
-void outcome_from_errors(struct outcome *outcome, enum standing standing, const json_t *errors);
+void outcome_from_errors(struct outcome *outcome, enum stack_state state, const json_t *errors);
 void outcome_from_error(struct outcome *outcome, const struct error *err);
 
 /* As kro names them: status.state, and the reason in a condition or an event. */

@@ -89,8 +89,8 @@ static bool workbench_open(struct workbench *bench, struct pass *pass, struct er
 {
     struct controller *controller = pass->controller;
     tenant_open(&bench->tenant, controller, pass->document, pass->stack, pass->observer);
-    bench->policies =
-        registry_policies(controller->registry, controller->documents, controller->policy_kind);
+    bench->policies = compiled_set_policies(controller->compiled_set, controller->documents,
+                                            controller->policy_kind);
     bench->engine = (struct engine){.drivers = bench->tenant.drivers,
                                     .driver_count = COUNT_OF(bench->tenant.drivers),
                                     .store = controller->store,
@@ -119,7 +119,8 @@ static void stop_for(struct pass *pass, const struct error *err)
 static bool instantiate(const struct pass *pass, struct source *source, json_t *errors)
 {
     const struct document *document = pass->document;
-    source->compiled = registry_definition(pass->controller->registry, document->definition);
+    source->compiled =
+        compiled_set_definition(pass->controller->compiled_set, document->definition);
     const struct definition *definition = source->compiled ? source->compiled->definition : NULL;
     AUTO_FREE char *group = kube_group_of(document->resource->api_version);
     if (!definition || !text_equal(definition->kind, document->resource->kind) ||
@@ -149,7 +150,7 @@ static bool resolve(struct pass *pass, struct source *source)
         source->stack = project_stack(source->project, 0);
         return true;
     }
-    outcome_from_errors(&pass->outcome, STANDING_UNRESOLVED, errors);
+    outcome_from_errors(&pass->outcome, STACK_UNRESOLVED, errors);
     return false;
 }
 
@@ -184,7 +185,7 @@ static bool clear_plan(struct pass *pass, struct workbench *bench, json_t *plan)
         return false;
     }
     if (!is_approved) {
-        pass->outcome.standing = STANDING_UNAPPROVED;
+        pass->outcome.state = STACK_UNAPPROVED;
         buffer_printf(&pass->outcome.message,
                       "review status.plan, then annotate with " APPROVE_ANNOTATION "=%s",
                       json_text_at(plan, "digest"));
@@ -208,7 +209,7 @@ static void conclude(struct pass *pass, struct workbench *bench, json_t *report)
     struct error err;
     if (text_equal(json_text_at(report, "state"), "replan"))
         pass->observer->lose_sight(pass->observer);
-    else if (pass->outcome.standing == STANDING_READY && !approval_finish(bench->session, &err))
+    else if (pass->outcome.state == STACK_READY && !approval_finish(bench->session, &err))
         stop_for(pass, &err);
 }
 
@@ -220,7 +221,7 @@ static bool withdraw_readiness(struct pass *pass, struct error *err)
         json_equal(json_at(object, "status.conditions[0].observedGeneration"),
                    json_at(object, "metadata.generation")))
         return true;
-    AUTO_OUTCOME working = {.standing = STANDING_WORKING};
+    AUTO_OUTCOME working = {.state = STACK_WORKING};
     buffer_add_text(&working.message, "applying the changes");
     json_auto_t *status = status_for(pass->document, &working);
     return documents_set_status(pass->controller->documents, pass->document, status, err);
@@ -309,8 +310,8 @@ void pass_delete(struct pass *pass)
 void pass_delete_unrecorded(struct pass *pass)
 {
     struct controller *controller = pass->controller;
-    struct compiled *policies =
-        registry_policies(controller->registry, controller->documents, controller->policy_kind);
+    struct compiled *policies = compiled_set_policies(
+        controller->compiled_set, controller->documents, controller->policy_kind);
     bool retains_all;
     struct error err;
     if (!is_kind_being_deleted(pass, &retains_all, &err) ||

@@ -25,7 +25,7 @@ struct controller {
     struct queue *queue;
     struct tracker *tracker;
     struct documents *documents;
-    struct registry *registry;
+    struct compiled_set *compiled_set;
     struct metrics *metrics;
 };
 

@@ -84,7 +84,7 @@ static bool advance(struct pass *pass)
         outcome_from_error(&pass->outcome, &err);
         return err.kind != ERROR_CONFLICT;
     } else if (is_suspended(pass->document->object)) {
-        pass->outcome.standing = STANDING_SUSPENDED;
+        pass->outcome.state = STACK_SUSPENDED;
         buffer_add_text(&pass->outcome.message,
                         "suspended by the annotation " KRO_PREFIX "reconcile");
     } else {
@@ -118,10 +118,10 @@ static void announce_trouble(const struct pass *pass)
 {
     const struct outcome *outcome = &pass->outcome;
     const char *message = buffer_text(&outcome->message);
-    if (outcome->standing == STANDING_UNAPPROVED) {
+    if (outcome->state == STACK_UNAPPROVED) {
         record_event(pass->controller, pass->document->object, "Normal", outcome_reason(outcome),
                      message);
-    } else if (outcome->standing == STANDING_FAILED || outcome->standing == STANDING_UNRESOLVED) {
+    } else if (outcome->state == STACK_FAILED || outcome->state == STACK_UNRESOLVED) {
         record_event(pass->controller, pass->document->object, "Warning", outcome_reason(outcome),
                      message);
         log_error(pass->controller->log, "failed",
@@ -146,7 +146,7 @@ static bool write_status(struct pass *pass, struct error *err)
 
 static bool publish(struct pass *pass, struct error *err)
 {
-    if (is_being_deleted(pass->document->object) && pass->outcome.standing == STANDING_READY)
+    if (is_being_deleted(pass->document->object) && pass->outcome.state == STACK_READY)
         return release_document(pass->controller, pass->document, err);
     if (write_status(pass, err))
         return true;
@@ -165,20 +165,20 @@ static struct pause pause_after(const struct pass *pass, bool sees_all)
 {
     int64_t resync_ms =
         pass->controller->options->resync_ms * (sees_all ? WATCHED_RESYNC_FACTOR : 1);
-    switch (pass->outcome.standing) {
-    case STANDING_READY:
-    case STANDING_UNAPPROVED:
+    switch (pass->outcome.state) {
+    case STACK_READY:
+    case STACK_UNAPPROVED:
         return (struct pause){resync_ms, resync_ms, false};
-    case STANDING_WORKING:
-    case STANDING_WAITING:
+    case STACK_WORKING:
+    case STACK_WAITING:
         if (sees_all)
             return WATCHED_WAIT;
         return (struct pause){FIRST_POLL_MS, LONGEST_POLL_MS,
                               .starts_over = json_array_size(pass->done) > 0};
-    case STANDING_SUSPENDED:
+    case STACK_SUSPENDED:
         return (struct pause){0};
-    case STANDING_UNRESOLVED:
-    case STANDING_FAILED:
+    case STACK_UNRESOLVED:
+    case STACK_FAILED:
         break;
     }
     return RETRY_PAUSE;
@@ -203,7 +203,7 @@ struct pause reconcile_stack(struct controller *controller, const char *key,
     metrics_count_reconcile(controller->metrics, outcome_state(&pass.outcome),
                             clock_steady_ms() - started_ms);
 
-    if (pass.outcome.standing == STANDING_READY)
+    if (pass.outcome.state == STACK_READY)
         tracker_drop_contents(observer);
     bool sees_all = tracker_end(observer);
     if (is_published)

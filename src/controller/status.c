@@ -23,14 +23,14 @@ json_t *status_conditions(const struct document *document, const struct outcome 
 
     struct condition verdict = {"ResourcesReady", "False", outcome_reason(outcome),
                                 buffer_text(&outcome->message)};
-    if (outcome->standing == STANDING_UNRESOLVED)
+    if (outcome->state == STACK_UNRESOLVED)
         verdict.type = "GraphResolved";
     else
         condition_add(conditions, object,
                       (struct condition){"GraphResolved", "True", "Resolved", ""});
-    if (outcome->standing == STANDING_READY)
+    if (outcome->state == STACK_READY)
         verdict.status = "True";
-    else if (outcome->standing == STANDING_WAITING && is_being_deleted(object))
+    else if (outcome->state == STACK_WAITING && is_being_deleted(object))
         verdict.reason = "UnderDeletion";
     condition_add(conditions, object, verdict);
     condition_add_ready(conditions, object);
@@ -42,7 +42,7 @@ static json_t *node_for(const json_t *change, const struct outcome *outcome)
 {
     const char *state = json_text_at(change, "state");
     const char *action = json_text_at(change, "action");
-    bool is_settled = text_equal(state, "done") || outcome->standing == STANDING_READY ||
+    bool is_settled = text_equal(state, "done") || outcome->state == STACK_READY ||
                       (text_equal(state, "planned") && !change_is_write(change));
     if (is_settled && text_is_one_of(action, "delete retain"))
         return NULL;
@@ -123,7 +123,7 @@ static json_t *plan_for(const json_t *report)
 static json_t *outputs_for(const json_t *before, const struct outcome *outcome, bool is_deleting)
 {
     const json_t *fresh = json_object_get(outcome->report, "outputs");
-    bool is_whole = outcome->standing == STANDING_READY;
+    bool is_whole = outcome->state == STACK_READY;
     json_t *outputs = is_whole ? json_object() : json_copy((json_t *)before) ?: json_object();
     bool is_real = is_whole || !text_equal(json_text_at(outcome->report, "state"), "planned");
     const char *name;
@@ -145,7 +145,7 @@ json_t *status_for(const struct document *document, const struct outcome *outcom
         status = json_pack("{s:o, s:o*}", "outputs",
                            outputs_for(json_object_get(before, "outputs"), outcome, is_deleting),
                            "nodes", outcome->report ? nodes_for(outcome) : NULL);
-        if (outcome->standing == STANDING_UNAPPROVED)
+        if (outcome->state == STACK_UNAPPROVED)
             json_object_set_new(status, "plan", plan_for(outcome->report));
     }
     json_object_set_new(status, "state",

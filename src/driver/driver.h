@@ -65,9 +65,9 @@ struct update {
 
 /* The code of an ERROR_ABSENT from `destroy` for an object that cannot be deleted and goes by
  * itself. Its record is dropped, and the message becomes a warning. */
-#define REMOVAL_LAPSES "Lapses"
+#define DELETION_LAPSES "Lapses"
 
-struct removal {
+struct deletion {
     bool empty_first;
     bool skip_final_snapshot;
     const char *final_snapshot_name; /* NULL: the driver makes one up from the token */
@@ -131,7 +131,7 @@ struct driver_ops {
     /* Detaches what the service would not delete it with, then deletes. The engine reads until it
      * is gone. ERROR_IN_USE is tried again; ERROR_REFUSED (it is not empty) is final. */
     bool (*destroy)(const struct call *call, const struct object *object,
-                    const struct removal *removal, struct error *err);
+                    const struct deletion *deletion, struct error *err);
 };
 
 /* Embedded first in each driver's own struct. */

@@ -9,47 +9,47 @@
 #include "engine/state/conceal.h"
 #include "engine/walk.h"
 
-static void set_or_remove(json_t *heading, const char *key, json_t *value)
+static void set_or_remove(json_t *header, const char *key, json_t *value)
 {
     if (json_is_blank(value)) {
         json_decref(value);
         value = NULL;
     }
-    json_put(heading, key, value);
+    json_put(header, key, value);
 }
 
 static void record_outputs(struct run *run, const json_t *outputs, bool is_complete)
 {
-    json_t *heading = run->ledger.heading;
+    json_t *header = run->state.header;
     json_auto_t *shown = placeholder_display(outputs);
-    json_t *former_paths = json_object_get(heading, "secretOutputs");
+    json_t *former_paths = json_object_get(header, "secretOutputs");
     json_t *paths = !is_complete && former_paths ? json_copy(former_paths) : json_array();
     secret_paths_collect(outputs, paths);
-    set_or_remove(heading, "secretOutputs", paths);
+    set_or_remove(header, "secretOutputs", paths);
     /* Other stacks go on reading the last good values while this one is halfway. */
     if (is_complete)
-        json_put(heading, "outputs", json_share(shown));
+        json_put(header, "outputs", json_share(shown));
     else if (json_object_size(shown))
-        json_put(heading, "outputs", json_overlay(json_object_get(heading, "outputs"), shown));
+        json_put(header, "outputs", json_overlay(json_object_get(header, "outputs"), shown));
 }
 
 /* Only a complete walk can tell that a stack is no longer read. */
 static void drop_former_reads(struct walk *walk)
 {
-    json_t *heading = walk->run->ledger.heading;
-    const json_t *stored = json_object_get(heading, "reads");
+    json_t *header = walk->run->state.header;
+    const json_t *stored = json_object_get(header, "reads");
     json_t *reads = json_array();
     for (size_t i = 0; i < json_array_size(stored); i++)
         if (json_strings_have(walk->reads, json_string_value(json_array_get(stored, i))))
             json_array_append(reads, json_array_get(stored, i));
-    set_or_remove(heading, "reads", reads);
+    set_or_remove(header, "reads", reads);
 }
 
 /* Stores how the run ended, and gives its state, which a failure to do so changes. */
 static const char *record_ending(struct run *run, const char *state)
 {
-    json_put(run->ledger.heading, "state", json_string(state));
-    set_or_remove(run->ledger.heading, "obstacles", report_obstacles(run));
+    json_put(run->state.header, "state", json_string(state));
+    set_or_remove(run->state.header, "obstacles", report_obstacles(run));
     run->is_ending = true;
     struct error err;
     return run_commit(run, &err) ? state : "failed";
@@ -70,7 +70,7 @@ static void converge(struct walk *walk)
     if (!cleanup_assess(run, &leftovers))
         return;
     if (run->is_plan && !report_has_failures(run))
-        eviction_plan(walk);
+        delete_first_plan(walk);
     cleanup_finish(run, &leftovers);
 }
 
@@ -100,14 +100,14 @@ static bool leaves_work(struct walk *walk, const json_t *outputs)
 {
     struct run *run = walk->run;
     for (size_t i = 0; i < walk->job_count; i++)
-        if (walk->jobs[i]->is_provisional || walk->jobs[i]->effort.action >= ACTION_UPDATE)
+        if (walk->jobs[i]->is_provisional || walk->jobs[i]->task.action >= ACTION_UPDATE)
             return true;
 
-    json_put(run->ledger.heading, "exists", json_true());
-    json_put(run->ledger.heading, "state", json_string("converged"));
+    json_put(run->state.header, "exists", json_true());
+    json_put(run->state.header, "state", json_string("converged"));
     record_outputs(run, outputs, true);
     drop_former_reads(walk);
-    json_auto_t *changes = ledger_take_changes(&run->ledger, run->session->entries);
+    json_auto_t *changes = state_take_changes(&run->state, run->session->entries);
     return json_object_size(changes) || json_object_size(walk->undecided);
 }
 
@@ -161,10 +161,10 @@ json_t *session_apply(struct session *session, const struct stack *stack, const 
     AUTO_RUN run;
     run_init(&run, session, options, false);
     check_plan(&run, plan);
-    if (run.walker.is_halted)
+    if (run.scheduler.is_halted)
         return report_new(&run, "failed", NULL);
 
-    json_put(run.ledger.heading, "exists", json_true());
+    json_put(run.state.header, "exists", json_true());
     run.state_while_writing = "applying";
     AUTO_WALK walk;
     walk_init(&walk, &run, stack);
@@ -183,22 +183,22 @@ json_t *session_apply(struct session *session, const struct stack *stack, const 
 static void demolish(struct run *run)
 {
     struct error err;
-    if (run_is_cut_short(run) || (!neighbours_check_unread(run, &err) && !run_halt(run, &err))) {
+    if (run_is_cut_short(run) || (!other_stacks_check_unread(run, &err) && !run_halt(run, &err))) {
         run->has_skipped_work = true;
         return;
     }
 
     AUTO_RECORDS leaving = {0};
-    for (size_t i = 0; i < run->ledger.records.count; i++)
-        if (run->ledger.records.items[i]->status != RECORD_RETAINED)
-            record_list_add(&leaving, run->ledger.records.items[i]);
+    for (size_t i = 0; i < run->state.records.count; i++)
+        if (run->state.records.items[i]->status != RECORD_RETAINED)
+            record_list_add(&leaving, run->state.records.items[i]);
     if (!cleanup_assess(run, &leaving))
         return;
 
     for (size_t i = 0; i < leaving.count; i++) {
-        struct disposal *disposal = leaving.items[i]->disposal;
-        if (disposal->fate == FATE_STAY && disposal->record->status == RECORD_RELEASED)
-            disposal_release(disposal);
+        struct removal *removal = leaving.items[i]->removal;
+        if (removal->action == REMOVAL_STAY && removal->record->status == RECORD_RELEASED)
+            removal_release(removal);
     }
     cleanup_finish(run, &leaving);
 }
@@ -215,7 +215,7 @@ json_t *session_plan_delete(struct session *session, const struct run_options *o
     json_t *plan = report_new(&run, report_conclude(&run, "planned"), NULL);
     report_seal(&run, plan, NULL);
     json_put(plan, "writes",
-             json_boolean(run.ledger.dirty.count || json_object_get(run.ledger.heading, "exists")));
+             json_boolean(run.state.dirty.count || json_object_get(run.state.header, "exists")));
     return plan;
 }
 
@@ -225,7 +225,7 @@ json_t *session_delete(struct session *session, const json_t *plan,
     AUTO_RUN run;
     run_init(&run, session, options, false);
     check_plan(&run, plan);
-    if (run.walker.is_halted)
+    if (run.scheduler.is_halted)
         return report_new(&run, "failed", NULL);
 
     run.state_while_writing = "deleting";
@@ -233,7 +233,7 @@ json_t *session_delete(struct session *session, const json_t *plan,
     const char *state = report_conclude(&run, "deleted");
     static const char *const of_living_stack[] = {"exists", "outputs", "secretOutputs", "reads"};
     for (size_t i = 0; text_equal(state, "deleted") && i < COUNT_OF(of_living_stack); i++)
-        json_object_del(run.ledger.heading, of_living_stack[i]);
+        json_object_del(run.state.header, of_living_stack[i]);
     state = record_ending(&run, state);
     session_forget_plan(session);
     return report_new(&run, state, NULL);

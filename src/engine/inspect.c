@@ -8,7 +8,7 @@
 #include "resource/marks.h"
 
 struct inspection {
-    struct effort effort;
+    struct task task;
     struct record *record;
     const char *state;
 };
@@ -22,7 +22,7 @@ static json_t *recall_wanted(const struct run *run, const struct record *record,
     json_auto_t *paths = json_array();
     concealed_paths_collect(record->sent, paths);
     json_auto_t *hashed =
-        conceal_by_hash(object->fields, paths, json_text_at(run->ledger.heading, "hashKey"));
+        conceal_by_hash(object->fields, paths, json_text_at(run->state.header, "hashKey"));
 
     json_t *wanted = json_deep_copy(record->sent);
     for (size_t i = 0; i < json_array_size(paths); i++) {
@@ -68,8 +68,8 @@ static bool find_drift(struct run *run, const struct call *call, const struct re
 static bool describe_drift(struct inspection *inspection, const struct call *call,
                            const struct object *object, struct error *err)
 {
-    struct effort *effort = &inspection->effort;
-    struct run *run = effort->run;
+    struct task *task = &inspection->task;
+    struct run *run = task->run;
     const struct record *record = inspection->record;
     AUTO_COMPARISON drift = {0};
     if (record->read_only)
@@ -77,14 +77,13 @@ static bool describe_drift(struct inspection *inspection, const struct call *cal
     if (record->sent && !find_drift(run, call, record, object, &drift, err))
         return false;
 
-    json_auto_t *marks =
-        record_marks(record, run->session->name, ledger_holder(&run->ledger), false);
+    json_auto_t *marks = record_marks(record, run->session->name, state_holder(&run->state), false);
     if (drift.count)
-        effort_describe(effort, ACTION_UPDATE, "drift", "changed outside stackctl");
+        task_describe(task, ACTION_UPDATE, "drift", "changed outside stackctl");
     else if (!(call->kind->traits & KIND_UNMARKABLE) && !json_same(marks, object->marks))
-        effort_describe(effort, ACTION_UPDATE, "drift", "its marks were changed outside stackctl");
-    change_set_fields(effort, &drift, NULL, record->sent);
-    json_put(effort->change, "notes", json_share(drift.notes));
+        task_describe(task, ACTION_UPDATE, "drift", "its marks were changed outside stackctl");
+    change_set_fields(task, &drift, NULL, record->sent);
+    json_put(task->change, "notes", json_share(drift.notes));
     return true;
 }
 
@@ -96,9 +95,9 @@ static json_t *view_of(const struct record *record, const struct kind *kind,
     for (size_t i = 0; i < kind->field_count; i++)
         if (kind->fields[i].traits & FIELD_SECRET)
             json_strings_add(paths, kind->fields[i].path);
-    struct record heading = *record;
-    heading.sent = NULL;
-    json_auto_t *manifest = record_manifest(&heading);
+    struct record header = *record;
+    header.sent = NULL;
+    json_auto_t *manifest = record_manifest(&header);
     json_auto_t *view = json_overlay(manifest, object->view);
     return conceal_by_wrapping(view, paths);
 }
@@ -106,24 +105,24 @@ static json_t *view_of(const struct record *record, const struct kind *kind,
 static void describe_readiness(struct inspection *inspection, const struct object *object)
 {
     const struct record *record = inspection->record;
-    const json_t *view = json_object_get(inspection->effort.run->session->views, record->node);
+    const json_t *view = json_object_get(inspection->task.run->session->views, record->node);
     struct error unmet;
     if (object->state != OBJECT_READY) {
         inspection->state = object->state == OBJECT_FAILED ? "failed" : "waiting";
-        effort_note(&inspection->effort, "waitingFor", object->reason);
+        task_note(&inspection->task, "waitingFor", object->reason);
     } else if (!terms_hold(record->ready_when, view, &unmet)) {
         inspection->state = unmet.kind == ERROR_BUSY ? "waiting" : "failed";
-        effort_note(&inspection->effort, "waitingFor", unmet.message);
+        task_note(&inspection->task, "waitingFor", unmet.message);
     } else {
         inspection->state = "ready";
     }
 }
 
-static bool inspect(struct effort *effort, struct error *err)
+static bool inspect(struct task *task, struct error *err)
 {
-    struct inspection *inspection = (struct inspection *)effort;
+    struct inspection *inspection = (struct inspection *)task;
     struct record *record = inspection->record;
-    struct run *run = effort->run;
+    struct run *run = task->run;
     AUTO_TARGET target = {0};
     CLEANUP(object_free_at) struct object *object = NULL;
     if (!target_of_record(run, record, &target, err))
@@ -134,7 +133,7 @@ static bool inspect(struct effort *effort, struct error *err)
 
     if (record->status == RECORD_SUPERSEDED) {
         inspection->state = "superseded";
-        effort_describe(effort, ACTION_DELETE, "superseded", "the next apply sees it off");
+        task_describe(task, ACTION_DELETE, "superseded", "the next apply sees it off");
         return true;
     }
     if (object)
@@ -142,13 +141,13 @@ static bool inspect(struct effort *effort, struct error *err)
                             view_of(record, target.call.kind, object));
     if (target_is_foreign(run, target.call.kind, record, object)) {
         inspection->state = "released";
-        effort_describe(effort, record->status == RECORD_RELEASED ? ACTION_READ : ACTION_RELEASE,
-                        "released", "another holder has it now");
+        task_describe(task, record->status == RECORD_RELEASED ? ACTION_READ : ACTION_RELEASE,
+                      "released", "another holder has it now");
         return true;
     }
     if (!object || object->state == OBJECT_DELETING) {
         inspection->state = "missing";
-        effort_describe(effort, ACTION_CREATE, "vanished", "it is gone");
+        task_describe(task, ACTION_CREATE, "vanished", "it is gone");
         return true;
     }
     describe_readiness(inspection, object);
@@ -158,10 +157,10 @@ static bool inspect(struct effort *effort, struct error *err)
 static struct inspection *inspection_new(struct run *run, const char *node, const char *api_version,
                                          const char *kind)
 {
-    static const struct effort_ops ops = {inspect, NULL};
+    static const struct task_ops ops = {inspect, NULL};
     struct inspection *inspection = NEW(struct inspection);
     inspection->state = "unknown";
-    effort_init(&inspection->effort, run, &ops, node, api_version, kind);
+    task_init(&inspection->task, run, &ops, node, api_version, kind);
     return inspection;
 }
 
@@ -169,22 +168,22 @@ static void start_inspection(struct run *run, struct record *record)
 {
     struct inspection *inspection =
         inspection_new(run, record->node, record->api_version, record->kind);
-    struct effort *effort = &inspection->effort;
+    struct task *task = &inspection->task;
     inspection->record = record;
-    effort_note(effort, "id", record->id);
+    task_note(task, "id", record->id);
     for (size_t i = 0; i < json_array_size(record->dependencies); i++) {
-        const struct record *support = ledger_by_token(
-            &run->ledger, json_string_value(json_array_get(record->dependencies, i)));
+        const struct record *support =
+            state_by_token(&run->state, json_string_value(json_array_get(record->dependencies, i)));
         if (support)
-            json_strings_add(json_object_get(effort->change, "dependsOn"), support->node);
+            json_strings_add(json_object_get(task->change, "dependsOn"), support->node);
     }
 
     if (!record_is_intent(record)) {
-        effort_start(effort);
+        task_start(task);
         return;
     }
-    effort_describe(effort, ACTION_CREATE, "unfinished", "a run was cut short while making it");
-    effort_end(effort, OUTCOME_DONE, NULL);
+    task_describe(task, ACTION_CREATE, "unfinished", "a run was cut short while making it");
+    task_end(task, TASK_DONE, NULL);
 }
 
 /* A healthy object does not make a node ready that the last run could not finish. */
@@ -199,26 +198,25 @@ static void show_obstacle(struct inspection *inspection, const json_t *obstacle)
     else
         return;
     AUTO_FREE char *why = text_format("at the last run: %s", json_text_at(obstacle, "why"));
-    effort_note(&inspection->effort, "waitingFor", why);
+    task_note(&inspection->task, "waitingFor", why);
 }
 
 static void show_states(struct run *run)
 {
-    json_t *obstacles = json_object_get(run->ledger.heading, "obstacles");
+    json_t *obstacles = json_object_get(run->state.header, "obstacles");
     const char *node;
     json_t *obstacle;
     json_object_foreach (obstacles, node, obstacle) {
-        AUTO_RECORDS records = ledger_all_of_node(&run->ledger, node);
+        AUTO_RECORDS records = state_all_of_node(&run->state, node);
         if (!records.count)
-            inspection_new(run, node, NULL, json_text_at(obstacle, "kind"))->effort.outcome =
-                OUTCOME_DONE;
+            inspection_new(run, node, NULL, json_text_at(obstacle, "kind"))->task.state = TASK_DONE;
     }
-    for (size_t i = 0; i < run->effort_count; i++) {
-        struct inspection *inspection = (struct inspection *)run->efforts[i];
-        obstacle = json_object_get(obstacles, effort_node(&inspection->effort));
-        if (json_text_at(obstacle, "why") && inspection->effort.outcome == OUTCOME_DONE)
+    for (size_t i = 0; i < run->task_count; i++) {
+        struct inspection *inspection = (struct inspection *)run->tasks[i];
+        obstacle = json_object_get(obstacles, task_node(&inspection->task));
+        if (json_text_at(obstacle, "why") && inspection->task.state == TASK_DONE)
             show_obstacle(inspection, obstacle);
-        effort_note(&inspection->effort, "state", inspection->state);
+        task_note(&inspection->task, "state", inspection->state);
     }
 }
 
@@ -227,12 +225,12 @@ json_t *session_inspect(struct session *session, const struct run_options *optio
     AUTO_RUN run;
     run_init(&run, session, options, true);
     slot_take(&session->views, json_object());
-    for (size_t i = 0; i < run.ledger.records.count && !run.walker.is_halted; i++)
-        if (run.ledger.records.items[i]->status != RECORD_RETAINED)
-            start_inspection(&run, run.ledger.records.items[i]);
-    walker_run(&run.walker);
+    for (size_t i = 0; i < run.state.records.count && !run.scheduler.is_halted; i++)
+        if (run.state.records.items[i]->status != RECORD_RETAINED)
+            start_inspection(&run, run.state.records.items[i]);
+    scheduler_run(&run.scheduler);
 
     const char *state = report_conclude(&run, "inspected");
     show_states(&run);
-    return report_new(&run, state, json_object_get(run.ledger.heading, "outputs"));
+    return report_new(&run, state, json_object_get(run.state.header, "outputs"));
 }

@@ -24,7 +24,7 @@ static bool any_listed(const struct job *job, const json_t *keys, bool (*test)(c
     return false;
 }
 
-bool job_rests_on(const struct job *job, bool (*test)(const struct job *))
+bool job_depends_on(const struct job *job, bool (*test)(const struct job *))
 {
     return any_listed(job, job->item->dependencies, test) || any_listed(job, job->referenced, test);
 }
@@ -36,8 +36,8 @@ bool job_is_pending(const struct job *job)
 
 bool job_takes_over(const struct job *job)
 {
-    const struct run *run = job->effort.run;
-    const json_t *used = json_object_get(run->ledger.heading, "takeOvers");
+    const struct run *run = job->task.run;
+    const json_t *used = json_object_get(run->state.header, "takeOvers");
     const char *asked = job->lifecycle.take_over;
     return job->has_taken_over || nodes_include(run->options->take_over, job->item->key) ||
            (asked && !text_equal(asked, json_string_value(json_object_get(used, job->item->key))));
@@ -47,7 +47,7 @@ bool job_may_replace(const struct job *job)
 {
     bool has_begun = job->intent && json_same(job->intent->sent, job->concealed);
     return has_begun || job->lifecycle.replace == REPLACE_ALLOW ||
-           nodes_include(job->effort.run->options->allow_replace, job->item->key);
+           nodes_include(job->task.run->options->allow_replace, job->item->key);
 }
 
 /* What expressions see of `object`, which may be NULL. */
@@ -70,22 +70,21 @@ static json_t *view_of(const struct job *job, const struct object *object, bool 
 
 bool job_review(struct job *job, struct error *err)
 {
-    if (!job->effort.run->engine->reviewer)
+    if (!job->task.run->engine->reviewer)
         return true;
     const struct object *observed =
-        job->holding.object ? job->holding.object : job->candidate.object;
+        job->current.object ? job->current.object : job->candidate.object;
     json_auto_t *resolved = json_overlay(job->desired.fields, job->manifest);
     json_auto_t *paths = secrecy_paths(job, resolved);
     json_auto_t *object = conceal_by_wrapping(resolved, paths);
 
-    json_auto_t *heading =
+    json_auto_t *header =
         json_pack("{s:O, s:O, s:O?}", "apiVersion", json_object_get(job->manifest, "apiVersion"),
                   "kind", json_object_get(job->manifest, "kind"), "metadata",
                   json_object_get(job->manifest, "metadata"));
-    json_auto_t *seen =
-        observed && !job->has_created ? json_overlay(heading, observed->view) : NULL;
+    json_auto_t *seen = observed && !job->has_created ? json_overlay(header, observed->view) : NULL;
     json_auto_t *old_object = conceal_by_wrapping(seen, paths);
-    return effort_review(&job->effort, object, old_object, err);
+    return task_review(&job->task, object, old_object, err);
 }
 
 static bool check_readiness(struct job *job, const struct object *object, struct error *err)
@@ -108,7 +107,7 @@ static bool check_readiness(struct job *job, const struct object *object, struct
         return true;
 
     /* A controller may fill in a status at any time; a service that says "ready" has done so. */
-    const struct run *run = job->effort.run;
+    const struct run *run = job->task.run;
     if (!job->incomplete_since)
         job->incomplete_since = run_now(run);
     bool may_come =
@@ -122,38 +121,38 @@ static bool have_peers_come(const struct job *job, bool must_be_visible)
     const json_t *keys = job->item->late_links;
     for (size_t i = 0; i < json_array_size(keys); i++) {
         const struct job *peer = walk_listed_job(job->walk, keys, i);
-        if (!peer || (must_be_visible && !peer->view && peer->effort.outcome == OUTCOME_OPEN))
+        if (!peer || (must_be_visible && !peer->view && peer->task.state == TASK_OPEN))
             return false;
     }
     return true;
 }
 
-static bool are_peers_visible(const struct task *task)
+static bool are_peers_visible(const struct runnable *runnable)
 {
-    return have_peers_come((const struct job *)task, true);
+    return have_peers_come((const struct job *)runnable, true);
 }
 
 /* The object exists, without the fields that name its peers in a cycle. */
 static bool await_peers(struct job *job, struct error *err)
 {
     if (!have_peers_come(job, false))
-        walk_settle(job->walk, job); /* a peer that has not come rests on this job */
-    walker_stir(&job->effort.run->walker);
+        walk_settle(job->walk, job); /* a peer that has not come depends on this job */
+    scheduler_stir(&job->task.run->scheduler);
     job->is_prepared = false;
     AUTO_FREE char *peers = json_strings_join(job->item->late_links, ", ");
     error_format(err, ERROR_BUSY, "waiting for %s to exist", peers);
-    return effort_await(&job->effort, are_peers_visible);
+    return task_await(&job->task, are_peers_visible);
 }
 
 bool job_conclude(struct job *job, const struct object *object, bool is_provisional,
                   struct error *err)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     slot_take(&job->view, view_of(job, object, is_provisional));
     job->is_provisional = is_provisional;
-    supports_publish(job);
+    dependencies_publish(job);
     if (object)
-        effort_note(&job->effort, "id", object->id);
+        task_note(&job->task, "id", object->id);
 
     if (object && job->awaits_peers)
         return await_peers(job, err);
@@ -161,15 +160,15 @@ bool job_conclude(struct job *job, const struct object *object, bool is_provisio
         if (!run->is_plan || (err->kind != ERROR_BUSY && object->state != OBJECT_FAILED))
             return false;
         job->is_provisional = true;
-        effort_note(&job->effort, "waitingFor", err->message);
+        task_note(&job->task, "waitingFor", err->message);
     }
 
-    struct record *record = ledger_of_node(&run->ledger, job->item->key, RECORD_CURRENT);
+    struct record *record = state_of_node(&run->state, job->item->key, RECORD_CURRENT);
     if (record && !job->is_provisional && !record->was_ready) {
         record->was_ready = true;
-        ledger_touch(&run->ledger, record);
+        state_touch(&run->state, record);
     }
-    custody_use_up_take_over(job);
+    transition_use_up_take_over(job);
     walk_settle(job->walk, job);
     return true;
 }
@@ -185,14 +184,14 @@ static char *describe_sought(const struct job *job)
 
 static bool job_decide(struct job *job, struct decision *ret, struct error *err)
 {
-    const struct run *run = job->effort.run;
-    AUTO_FREE char *sought = job->holding.object ? NULL : describe_sought(job);
+    const struct run *run = job->task.run;
+    AUTO_FREE char *sought = job->current.object ? NULL : describe_sought(job);
     const struct facts facts = {
         .node = job->item->key,
         .sought = sought ? sought : "under its new name",
         .kind = job->call.kind,
         .lifecycle = &job->lifecycle,
-        .holding = &job->holding,
+        .current = &job->current,
         .candidate = &job->candidate,
         .is_in_the_way = job->is_in_the_way,
         .may_adopt = run->options->adopt,
@@ -206,46 +205,44 @@ static bool job_decide(struct job *job, struct decision *ret, struct error *err)
 
 static void describe_decision(struct job *job, const struct decision *decision)
 {
-    struct effort *effort = &job->effort;
-    const struct record *held = job->holding.record;
+    struct task *task = &job->task;
+    const struct record *held = job->current.record;
     if (decision->comparison && decision->action != ACTION_REPLACE)
-        json_put(effort->change, "notes", json_share(decision->comparison->notes));
-    if (decision->action <= effort->action)
+        json_put(task->change, "notes", json_share(decision->comparison->notes));
+    if (decision->action <= task->action)
         return;
 
     /* An earlier job may have had this node's old object deleted, to make way for its own. */
-    if (decision->action == ACTION_CREATE && custody_was_evicted(job)) {
-        effort_describe(effort, ACTION_REPLACE, "edit", "old deleted first, then new");
-        effort_note(effort, "order", "old-first");
+    if (decision->action == ACTION_CREATE && transition_was_evicted(job)) {
+        task_describe(task, ACTION_REPLACE, "edit", "old deleted first, then new");
+        task_note(task, "order", "old-first");
         return;
     }
-    effort_describe(effort, decision->action, decision->reason, decision->detail);
+    task_describe(task, decision->action, decision->reason, decision->detail);
     const struct record *compared =
         decision->comparison == &job->candidate.comparison ? job->candidate.record : held;
     if (decision->comparison)
-        change_set_fields(effort, decision->comparison, job->secret_paths,
+        change_set_fields(task, decision->comparison, job->secret_paths,
                           compared ? compared->sent : NULL);
     if (decision->action == ACTION_MOVE)
-        effort_note(effort, "movedFrom", job->candidate.record->node);
+        task_note(task, "movedFrom", job->candidate.record->node);
     if (decision->action == ACTION_REPLACE) {
-        effort_note(effort, "oldID", held ? held->id : NULL);
-        effort_note(effort, "order", decision->is_old_first ? "old-first" : "new-first");
+        task_note(task, "oldID", held ? held->id : NULL);
+        task_note(task, "order", decision->is_old_first ? "old-first" : "new-first");
     }
     const struct object *object =
-        job->candidate.object ? job->candidate.object : job->holding.object;
-    effort_note(effort, "id",
-                decision->step == STEP_CREATE || !object ? job->desired.id : object->id);
+        job->candidate.object ? job->candidate.object : job->current.object;
+    task_note(task, "id", decision->step == STEP_CREATE || !object ? job->desired.id : object->id);
 }
 
 static bool plan_blindly(struct job *job, struct error *err)
 {
-    struct run *run = job->effort.run;
-    struct record *record = ledger_of_node(&run->ledger, job->item->key, RECORD_CURRENT);
-    effort_describe(&job->effort, record ? ACTION_UPDATE : ACTION_CREATE,
-                    record ? "unknown" : "new",
-                    record ? "what changes hangs on values that are not known yet" : NULL);
+    struct run *run = job->task.run;
+    struct record *record = state_of_node(&run->state, job->item->key, RECORD_CURRENT);
+    task_describe(&job->task, record ? ACTION_UPDATE : ACTION_CREATE, record ? "unknown" : "new",
+                  record ? "what changes hangs on values that are not known yet" : NULL);
     if (record)
-        effort_note(&job->effort, "id", record->id);
+        task_note(&job->task, "id", record->id);
     return job_review(job, err) && job_conclude(job, NULL, true, err);
 }
 
@@ -258,15 +255,15 @@ static bool converge(struct job *job, struct error *err)
 
     for (int round = 0; round < MOST_ROUNDS; round++) {
         struct decision decision;
-        if (!job_survey(job, err) || !job_decide(job, &decision, err))
+        if (!job_observe(job, err) || !job_decide(job, &decision, err))
             return false;
-        if (job->is_recalled && decision.step != STEP_KEEP)
+        if (job->is_cached && decision.step != STEP_KEEP)
             continue; /* a write needs a fresh look at the holder */
         describe_decision(job, &decision);
 
         bool is_over = false;
         bool (*take_step)(struct job *, const struct decision *, bool *, struct error *) =
-            job->effort.run->is_plan ? job_rehearse : job_perform;
+            job->task.run->is_plan ? job_dry_run : job_perform;
         if (!take_step(job, &decision, &is_over, err))
             return false;
         if (is_over)
@@ -275,19 +272,19 @@ static bool converge(struct job *job, struct error *err)
     return error_set(err, ERROR_FAILED, "it keeps changing; something else may be writing to it");
 }
 
-static bool attempt(struct effort *effort, struct error *err)
+static bool attempt(struct task *task, struct error *err)
 {
-    struct job *job = (struct job *)effort;
+    struct job *job = (struct job *)task;
     bool is_done =
         job->item->type == ITEM_EXTERNAL ? job_read_external(job, err) : converge(job, err);
-    job_clear_survey(job);
+    job_clear_observation(job);
     return is_done;
 }
 
-static void release(struct effort *effort)
+static void release(struct task *task)
 {
-    struct job *job = (struct job *)effort;
-    job_clear_survey(job);
+    struct job *job = (struct job *)task;
+    job_clear_observation(job);
     lifecycle_release(&job->lifecycle);
     desired_release(&job->desired);
     object_free(job->primed);
@@ -304,20 +301,20 @@ static void release(struct effort *effort)
 
 struct job *job_new(struct walk *walk, struct item *item)
 {
-    static const struct effort_ops ops = {attempt, release};
+    static const struct task_ops ops = {attempt, release};
     struct job *job = NEW(struct job);
     job->walk = walk;
     job->item = item;
-    effort_init(&job->effort, walk->run, &ops, item->key,
-                json_text_at(item->manifest, "apiVersion"), json_text_at(item->manifest, "kind"));
-    job->effort.where = item->where;
+    task_init(&job->task, walk->run, &ops, item->key, json_text_at(item->manifest, "apiVersion"),
+              json_text_at(item->manifest, "kind"));
+    job->task.where = item->where;
 
     for (size_t i = 0; i < json_array_size(item->dependencies); i++) {
         const struct job *other = walk_listed_job(walk, item->dependencies, i);
         if (other)
-            job->effort.rank = MAX(job->effort.rank, other->effort.rank + 1);
+            job->task.rank = MAX(job->task.rank, other->task.rank + 1);
     }
     if (item->dependencies)
-        json_put(job->effort.change, "dependsOn", json_share(item->dependencies));
+        json_put(job->task.change, "dependsOn", json_share(item->dependencies));
     return job;
 }

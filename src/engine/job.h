@@ -1,8 +1,8 @@
-/* The effort that converges one item of a stack, and the walk that all such jobs belong to.
+/* The task that converges one item of a stack, and the walk that all such jobs belong to.
  *
- * Each attempt prepares the manifest (prepare.c), sees what the node has (survey.c) or could have
- * (search.c), asks decide(), and then takes the step (perform.c) or, in a plan, only its effect on
- * the records (rehearse.c). What those two share is in custody.c. */
+ * Each attempt prepares the manifest (prepare.c), sees what the node has (observation.c) or could
+ * have (search.c), asks decide(), and then takes the step (perform.c) or, in a plan, only its
+ * effect on the records (rehearse.c). What those two share is in custody.c. */
 #pragma once
 #include "base/table.h"
 #include "engine/run/task.h"
@@ -27,7 +27,7 @@ struct walk {
 };
 
 struct job {
-    struct effort effort;
+    struct task task;
     struct walk *walk;
     struct item *item;
     char *alias; /* manifest_alias() of the item */
@@ -51,15 +51,15 @@ struct job {
     json_t *passed_over;
     json_t *referenced; /* keys of jobs that references led to */
 
-    /* From the latest survey. */
-    struct holding holding;
+    /* From the latest observation. */
+    struct current current;
     struct candidate candidate;
     struct record *intent;        /* one whose object could yet appear */
     struct object_list older;     /* earlier generations that a lost state left behind */
     struct record_list obstacles; /* leftovers that a new object cannot exist beside */
     bool is_in_the_way;
     bool is_key_unknown;
-    bool is_recalled; /* the held object is as the plan saw it, not freshly read */
+    bool is_cached; /* the held object is as the plan saw it, not freshly read */
 
     /* Progress. */
     struct object *primed;  /* stands for the next read of the held object */
@@ -80,7 +80,7 @@ struct job {
     bool is_settled;
     bool is_renewed;    /* in a plan: it becomes an object with another id */
     char *abandoned_by; /* the holder whose half-done replacement this job has taken on */
-    json_t *tokens;     /* what a dependent's record rests on */
+    json_t *tokens;     /* what a dependent's record depends on */
 };
 
 /* walk.c. These three give NULL for an item that has not come. */
@@ -95,8 +95,8 @@ void walk_settle(struct walk *walk, struct job *job);
 
 /* job.c */
 struct job *job_new(struct walk *walk, struct item *item) NEVER_NULL;
-/* Whether any job that this one rests on meets `test`. */
-bool job_rests_on(const struct job *job, bool (*test)(const struct job *));
+/* Whether any job that this one depends on meets `test`. */
+bool job_depends_on(const struct job *job, bool (*test)(const struct job *));
 bool job_is_pending(const struct job *job);
 bool job_takes_over(const struct job *job);
 bool job_may_replace(const struct job *job);
@@ -108,20 +108,20 @@ bool job_conclude(struct job *job, const struct object *object, bool is_provisio
 /* These all yield false with the error that the attempt should end in. */
 bool job_locate(struct job *job, struct error *err) MUST_CHECK; /* the first half of preparing */
 bool job_prepare(struct job *job, struct error *err) MUST_CHECK;
-bool job_survey(struct job *job, struct error *err) MUST_CHECK;
+bool job_observe(struct job *job, struct error *err) MUST_CHECK;
 bool job_search(struct job *job, struct error *err) MUST_CHECK;
-/* These set *is_over unless the job should be surveyed again. */
+/* These set *is_over unless the job should be observed again. */
 bool job_perform(struct job *job, const struct decision *decision, bool *is_over, struct error *err)
     MUST_CHECK;
-bool job_rehearse(struct job *job, const struct decision *decision, bool *is_over,
-                  struct error *err) MUST_CHECK;
+bool job_dry_run(struct job *job, const struct decision *decision, bool *is_over, struct error *err)
+    MUST_CHECK;
 bool job_update(struct job *job, struct error *err) MUST_CHECK;
 bool job_refuse_read_back(const struct job *job, const char *path, struct error *err) MUST_CHECK;
 
-/* survey.c */
-void job_clear_survey(struct job *job);
+/* observation.c */
+void job_clear_observation(struct job *job);
 /* `record` may be NULL. */
 bool job_compare(struct job *job, const struct record *record, const struct object *object,
                  bool unknowns_differ, struct comparison *ret, struct error *err) MUST_CHECK;
 bool job_shares_kind_and_place(const struct job *job, const struct record *record);
-bool job_rests_on_renewed(const struct job *job);
+bool job_depends_on_renewed(const struct job *job);

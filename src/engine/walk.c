@@ -59,10 +59,10 @@ static void end_broken(struct walk *walk, struct job *job)
     /* A field that is missing now may be there at the next run. */
     bool may_mend = problem->kind == ERROR_ABSENT && walk->run->options->never_waits;
     if (may_mend && walk->run->is_plan) {
-        effort_describe(&job->effort, ACTION_SKIP, "unknown", problem->message);
-        effort_end(&job->effort, OUTCOME_DONE, NULL);
+        task_describe(&job->task, ACTION_SKIP, "unknown", problem->message);
+        task_end(&job->task, TASK_DONE, NULL);
     } else {
-        effort_end(&job->effort, may_mend ? OUTCOME_OPEN : OUTCOME_FAILED, problem);
+        task_end(&job->task, may_mend ? TASK_OPEN : TASK_FAILED, problem);
     }
 }
 
@@ -83,13 +83,13 @@ static void start_job(struct walk *walk, struct job *job)
 {
     const struct item *item = job->item;
     if (item->type == ITEM_OBJECT || item->type == ITEM_EXTERNAL) {
-        effort_start(&job->effort);
+        task_start(&job->task);
     } else if (item->type == ITEM_BROKEN) {
         end_broken(walk, job);
     } else {
-        effort_describe(&job->effort, ACTION_SKIP,
-                        item->type == ITEM_SKIPPED ? "condition" : "unknown", item->reason);
-        effort_end(&job->effort, OUTCOME_DONE, NULL);
+        task_describe(&job->task, ACTION_SKIP, item->type == ITEM_SKIPPED ? "condition" : "unknown",
+                      item->reason);
+        task_end(&job->task, TASK_DONE, NULL);
     }
 }
 
@@ -118,7 +118,7 @@ static bool read_variables(struct run *run, json_t **ret, struct error *err)
     for (size_t i = 0; i < run->engine->driver_count; i++) {
         struct driver *driver = run->engine->drivers[i];
         if (driver->ops->variables)
-            return UNLOCKED(&run->walker, driver->ops->variables(driver, ret, err));
+            return UNLOCKED(&run->scheduler, driver->ops->variables(driver, ret, err));
     }
     return error_set(err, ERROR_INVALID, "the stack reads `aws`, and this run does not reach AWS");
 }
@@ -159,8 +159,8 @@ static void report_unreached(struct walk *walk)
     json_auto_t *blockers = json_array();
     for (size_t i = 0; i < walk->job_count; i++) {
         const struct job *job = walk->jobs[i];
-        rank = job->effort.rank > rank ? job->effort.rank : rank;
-        if (job->effort.outcome != OUTCOME_DONE && json_array_size(blockers) < 3)
+        rank = job->task.rank > rank ? job->task.rank : rank;
+        if (job->task.state != TASK_DONE && json_array_size(blockers) < 3)
             json_strings_add(blockers, job->item->key);
     }
 
@@ -173,14 +173,13 @@ static void report_unreached(struct walk *walk)
     const char *key;
     json_t *member;
     json_object_foreach ((json_t *)unreached_keys(walk), key, member) {
-        const struct record *record = ledger_of_node(&walk->run->ledger, key, RECORD_CURRENT);
-        struct effort *effort = NEW(struct effort);
-        effort_init(effort, walk->run, NULL, key, record ? record->api_version : NULL,
-                    record ? record->kind : NULL);
-        effort->rank = rank + 1;
-        effort_describe(effort, ACTION_SKIP, are_undecided ? "unknown" : "blocked", NULL);
-        effort_end(effort, are_undecided ? OUTCOME_DONE : OUTCOME_BLOCKED,
-                   are_undecided ? NULL : &why);
+        const struct record *record = state_of_node(&walk->run->state, key, RECORD_CURRENT);
+        struct task *task = NEW(struct task);
+        task_init(task, walk->run, NULL, key, record ? record->api_version : NULL,
+                  record ? record->kind : NULL);
+        task->rank = rank + 1;
+        task_describe(task, ACTION_SKIP, are_undecided ? "unknown" : "blocked", NULL);
+        task_end(task, are_undecided ? TASK_DONE : TASK_BLOCKED, are_undecided ? NULL : &why);
     }
 }
 
@@ -189,7 +188,7 @@ void walk_stack(struct walk *walk)
     if (run_is_cut_short(walk->run))
         return;
     take_items(walk);
-    walker_run(&walk->run->walker);
+    scheduler_run(&walk->run->scheduler);
     report_unreached(walk);
 }
 
@@ -200,8 +199,8 @@ static json_t *unfinished_kinds(const struct walk *walk)
     json_t *kinds = json_array();
     for (size_t i = 0; i < walk->job_count; i++) {
         const struct job *job = walk->jobs[i];
-        if (job->effort.outcome != OUTCOME_DONE)
-            json_strings_add(kinds, json_text_at(job->effort.change, "kind"));
+        if (job->task.state != TASK_DONE)
+            json_strings_add(kinds, json_text_at(job->task.change, "kind"));
     }
     return kinds;
 }
@@ -221,17 +220,17 @@ struct record_list walk_leftovers(struct walk *walk)
         json_object_size(unreached_keys(walk)) || json_strings_have(unfinished, "");
 
     struct record_list leftovers = {0};
-    const struct ledger *ledger = &walk->run->ledger;
-    for (size_t i = 0; i < ledger->records.count; i++) {
-        struct record *record = ledger->records.items[i];
-        if (record->disposal || record->status == RECORD_GONE || record->status == RECORD_RETAINED)
+    const struct state *state = &walk->run->state;
+    for (size_t i = 0; i < state->records.count; i++) {
+        struct record *record = state->records.items[i];
+        if (record->removal || record->status == RECORD_GONE || record->status == RECORD_RETAINED)
             continue;
         const struct job *job = walk_job(walk, record->node);
         bool is_removed = walk_lacks_node(walk, record->node) && !is_incomplete &&
                           !json_strings_have(unfinished, record->kind);
         bool is_outlived =
             job && job->item->type == ITEM_OBJECT && !job->is_blind &&
-            job->effort.outcome == OUTCOME_DONE && record->status != RECORD_CURRENT &&
+            job->task.state == TASK_DONE && record->status != RECORD_CURRENT &&
             !(record->status == RECORD_RELEASED && json_strings_have(job->tokens, record->token));
         if (is_removed)
             note_external_reader(walk, record);

@@ -14,10 +14,10 @@ struct kube *kube_new(const struct kube_options *options)
         .config_lock = PTHREAD_MUTEX_INITIALIZER,
         .credentials.lock = PTHREAD_MUTEX_INITIALIZER,
         .id_lock = PTHREAD_MUTEX_INITIALIZER,
-        .discoveries = ERRANDS_INITIALIZER,
+        .discoveries = SINGLE_FLIGHT_INITIALIZER,
         .discovery_lock = PTHREAD_MUTEX_INITIALIZER,
         .group_versions = json_object(),
-        .schema_fetches = ERRANDS_INITIALIZER,
+        .schema_fetches = SINGLE_FLIGHT_INITIALIZER,
         .schema_lock = PTHREAD_MUTEX_INITIALIZER,
         .schemas = json_object(),
     };
@@ -42,8 +42,8 @@ void kube_free(struct kube *kube)
     for (size_t i = 0; i < kube->resource_count; i++)
         kube_resource_free(kube->resources[i]);
     free((void *)kube->resources);
-    errands_release(&kube->discoveries);
-    errands_release(&kube->schema_fetches);
+    single_flight_release(&kube->discoveries);
+    single_flight_release(&kube->schema_fetches);
     json_decref(kube->group_versions);
     json_decref(kube->schemas);
     json_decref(kube->credentials.current);

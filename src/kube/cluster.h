@@ -17,13 +17,13 @@ struct kube {
     pthread_mutex_t id_lock;
     char *id;
 
-    struct errands discoveries; /* by API version */
+    struct single_flight discoveries; /* by API version */
     pthread_mutex_t discovery_lock;
     json_t *group_versions; /* API version to {fetched, kinds: {KIND: index into resources}} */
     struct kube_resource **resources;
     size_t resource_count;
 
-    struct errands schema_fetches; /* by API version */
+    struct single_flight schema_fetches; /* by API version */
     pthread_mutex_t schema_lock;
     json_t *schemas; /* API version to {KIND: schema} */
 };

@@ -88,7 +88,7 @@ static bool look_up(struct kube *kube, const char *api_version, const char *kind
 {
     for (bool is_first = true; !recall(kube, api_version, kind, since_ms, ret); is_first = false) {
         bool is_own;
-        if (!errands_share(&kube->discoveries, api_version, fetch_kinds, kube, &is_own, err))
+        if (!single_flight_do(&kube->discoveries, api_version, fetch_kinds, kube, &is_own, err))
             return false;
         /* A request that was already under way may be older than the kind. The next one is not. */
         if (is_own || !is_first)

@@ -144,7 +144,8 @@ json_t *kube_schema(struct kube *kube, const char *api_version, const char *kind
     json_t *schema;
     struct error ignored;
     while (!recall(kube, api_version, kind, &schema))
-        if (!errands_share(&kube->schema_fetches, api_version, fetch_schemas, kube, NULL, &ignored))
+        if (!single_flight_do(&kube->schema_fetches, api_version, fetch_schemas, kube, NULL,
+                              &ignored))
             return NULL;
     return schema;
 }

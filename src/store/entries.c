@@ -21,7 +21,7 @@ static int window_bits_for(size_t length)
     return bits;
 }
 
-void state_compress(const json_t *entries, struct buffer *out)
+void entries_compress(const json_t *entries, struct buffer *out)
 {
     AUTO_FREE char *text = json_text_write(entries, 0);
     z_stream stream = {.next_in = (Bytef *)text, .avail_in = (uInt)strlen(text)};
@@ -56,7 +56,7 @@ static bool expand(const struct buffer *compressed, struct buffer *out)
     return status == Z_STREAM_END;
 }
 
-bool state_decompress(const struct buffer *compressed, json_t **ret, struct error *err)
+bool entries_decompress(const struct buffer *compressed, json_t **ret, struct error *err)
 {
     AUTO_BUFFER text = {0};
     json_auto_t *entries = NULL;
@@ -68,7 +68,7 @@ bool state_decompress(const struct buffer *compressed, json_t **ret, struct erro
     return true;
 }
 
-void state_apply_changes(json_t *entries, const json_t *changes)
+void entries_apply_changes(json_t *entries, const json_t *changes)
 {
     const char *key;
     json_t *value;

@@ -18,7 +18,7 @@ enum {
 };
 
 struct claim {
-    const struct shelf *shelf;
+    const struct secret_storage *storage;
     char *who;
     struct stopwatch written; /* since the write that made it ours set out; {0} if it is not */
 
@@ -33,8 +33,8 @@ struct claim {
     struct latch released;
 };
 
-bool claim_new(const struct shelf *shelf, const json_t *head, const char *who, struct claim **ret,
-               struct error *err)
+bool claim_new(const struct secret_storage *storage, const json_t *head, const char *who,
+               struct claim **ret, struct error *err)
 {
     const char *holder = kube_annotation(head, STATE_LOCKED_BY);
     if (holder &&
@@ -45,7 +45,7 @@ bool claim_new(const struct shelf *shelf, const json_t *head, const char *who, s
                           LIFE_MS / 1000);
     }
     *ret = NEW(struct claim);
-    **ret = (struct claim){.shelf = shelf,
+    **ret = (struct claim){.storage = storage,
                            .who = text_mend_utf8(who),
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .head = json_share(head),
@@ -64,7 +64,7 @@ static void distrust(struct claim *claim)
 static bool write_head(struct claim *claim, json_t *next, struct error *err)
 {
     json_auto_t *head = next;
-    claim->is_in_doubt = !shelf_write_head(claim->shelf, head, err);
+    claim->is_in_doubt = !secrets_write_head(claim->storage, head, err);
     if (claim->is_in_doubt && err->kind == ERROR_CONFLICT) {
         distrust(claim);
         return error_set(err, ERROR_LOCKED, "the lock of %s has passed to another writer",
@@ -135,17 +135,17 @@ bool claim_ensure(struct claim *claim, struct error *err)
 }
 
 /* Puts the entries into `head`, or into a new snapshot if they are too many for it. */
-static bool fill_head(const struct shelf *shelf, json_t *head, const json_t *entries,
+static bool fill_head(const struct secret_storage *storage, json_t *head, const json_t *entries,
                       json_t *recent, struct error *err)
 {
     AUTO_BUFFER content = {0};
-    state_compress(recent, &content);
+    entries_compress(recent, &content);
     if (content.length > STATE_HEAD_LIMIT) {
-        if (!shelf_write_snapshot(shelf, head, entries, err))
+        if (!secrets_write_snapshot(storage, head, entries, err))
             return false;
         json_object_clear(recent);
         buffer_truncate(&content, 0);
-        state_compress(recent, &content);
+        entries_compress(recent, &content);
     }
     state_set_content(head, content.data, content.length);
     kube_set_metadata(head, "annotations", STATE_ENTRIES,
@@ -157,18 +157,18 @@ bool claim_commit(struct claim *claim, const json_t *changes, bool lets_go, stru
 {
     WITH_LOCK(&claim->lock);
     if (!claim->entries &&
-        !shelf_read_entries(claim->shelf, claim->head, &claim->entries, &claim->recent, err))
+        !secrets_read_entries(claim->storage, claim->head, &claim->entries, &claim->recent, err))
         return false;
 
     json_auto_t *entries = json_copy(claim->entries);
-    state_apply_changes(entries, changes);
+    entries_apply_changes(entries, changes);
     int64_t old_snapshot = state_number(claim->head, STATE_SNAPSHOT);
     json_auto_t *recent = json_copy(old_snapshot ? claim->recent : entries);
     if (old_snapshot)
         json_object_update(recent, (json_t *)changes);
 
     json_auto_t *head = kube_copy(claim->head);
-    if (!fill_head(claim->shelf, head, entries, recent, err))
+    if (!fill_head(claim->storage, head, entries, recent, err))
         return false;
     /* An empty head is deleted on release, and an old snapshot is swept under the lock. */
     bool is_done =
@@ -182,7 +182,7 @@ bool claim_commit(struct claim *claim, const json_t *changes, bool lets_go, stru
 
     int64_t snapshot = state_number(claim->head, STATE_SNAPSHOT);
     if (snapshot != old_snapshot)
-        shelf_sweep(claim->shelf, kube_annotation(claim->head, STATE_STACK), snapshot);
+        secrets_sweep(claim->storage, kube_annotation(claim->head, STATE_STACK), snapshot);
     return true;
 }
 
@@ -206,11 +206,11 @@ static json_t *let_go(const struct claim *claim)
     struct error ignored;
     if (state_number(claim->head, STATE_ENTRIES)) {
         json_auto_t *head = head_unlocked(claim->head);
-        return shelf_write_head(claim->shelf, head, &ignored) ? TAKE(head) : NULL;
+        return secrets_write_head(claim->storage, head, &ignored) ? TAKE(head) : NULL;
     }
     int64_t snapshot = state_number(claim->head, STATE_SNAPSHOT);
-    if (shelf_delete_head(claim->shelf, claim->head, &ignored) && snapshot)
-        shelf_sweep(claim->shelf, kube_annotation(claim->head, STATE_STACK), snapshot + 1);
+    if (secrets_delete_head(claim->storage, claim->head, &ignored) && snapshot)
+        secrets_sweep(claim->storage, kube_annotation(claim->head, STATE_STACK), snapshot + 1);
     return NULL;
 }
 

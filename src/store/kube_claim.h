@@ -6,8 +6,8 @@
 struct claim;
 
 /* Sends nothing, and shares `head`. ERROR_LOCKED if the head shows a live holder. */
-bool claim_new(const struct shelf *shelf, const json_t *head, const char *who, struct claim **ret,
-               struct error *err) MUST_CHECK;
+bool claim_new(const struct secret_storage *storage, const json_t *head, const char *who,
+               struct claim **ret, struct error *err) MUST_CHECK;
 /* Frees the claim. Gives the head as it left it, or NULL if that is not known. */
 json_t *claim_release(struct claim *claim);
 

@@ -52,7 +52,7 @@ json_t *state_head_new(const char *stack)
 
     json_auto_t *nothing = json_object();
     AUTO_BUFFER content = {0};
-    state_compress(nothing, &content);
+    entries_compress(nothing, &content);
     state_set_content(head, content.data, content.length);
     return head;
 }

@@ -14,50 +14,52 @@ enum { WRITE_TRIES = 3 };
 
 static const struct kube_resource secrets = {"v1", "Secret", "secrets", true};
 
-static bool get(const struct shelf *shelf, const struct kube_resource *resource, const char *name,
-                json_t **ret, struct error *err)
+static bool get(const struct secret_storage *storage, const struct kube_resource *resource,
+                const char *name, json_t **ret, struct error *err)
 {
-    AUTO_FREE char *path = kube_path(resource, shelf->namespace, name);
-    return kube_get(shelf->kube,
+    AUTO_FREE char *path = kube_path(resource, storage->namespace, name);
+    return kube_get(storage->kube,
                     &(struct kube_request){.path = path, .unneeded = KUBE_MANAGED_FIELDS}, ret,
                     err);
 }
 
 /* Replaces an object that has a version, and creates any other. Gives its metadata. */
-static bool put(const struct shelf *shelf, const struct kube_resource *resource,
+static bool put(const struct secret_storage *storage, const struct kube_resource *resource,
                 const json_t *object, json_t **ret, struct error *err)
 {
     bool exists = json_at(object, "metadata.resourceVersion");
-    AUTO_FREE char *path = kube_path(resource, shelf->namespace, exists ? kube_name(object) : NULL);
+    AUTO_FREE char *path =
+        kube_path(resource, storage->namespace, exists ? kube_name(object) : NULL);
     struct kube_request request = {.method = exists ? "PUT" : "POST",
                                    .path = path,
                                    .body = object,
                                    .accept = KUBE_METADATA,
                                    .unneeded = KUBE_MANAGED_FIELDS};
-    return kube_call(shelf->kube, &request, ret, err);
+    return kube_call(storage->kube, &request, ret, err);
 }
 
-bool shelf_identify(const struct shelf *shelf, bool creates, char **ret, struct error *err)
+bool secrets_identify(const struct secret_storage *storage, bool creates, char **ret,
+                      struct error *err)
 {
     json_auto_t *namespace = NULL;
-    if (!get(shelf, &kube_namespaces, shelf->namespace, &namespace, err))
+    if (!get(storage, &kube_namespaces, storage->namespace, &namespace, err))
         return false;
     if (!namespace && creates) {
-        json_auto_t *wanted = json_pack("{s:{s:s}}", "metadata", "name", shelf->namespace);
-        if (!put(shelf, &kube_namespaces, wanted, &namespace, err))
-            return err->kind == ERROR_EXISTS && shelf_identify(shelf, false, ret, err);
+        json_auto_t *wanted = json_pack("{s:{s:s}}", "metadata", "name", storage->namespace);
+        if (!put(storage, &kube_namespaces, wanted, &namespace, err))
+            return err->kind == ERROR_EXISTS && secrets_identify(storage, false, ret, err);
     }
     *ret = namespace ? text_copy(json_text_at(namespace, "metadata.uid") ?: "") : NULL;
     return true;
 }
 
-bool shelf_list(const struct shelf *shelf, json_t **ret, struct error *err)
+bool secrets_list(const struct secret_storage *storage, json_t **ret, struct error *err)
 {
-    AUTO_FREE char *path = kube_path(&secrets, shelf->namespace, NULL);
+    AUTO_FREE char *path = kube_path(&secrets, storage->namespace, NULL);
     struct kube_request request = {
         .path = path, .selector = STATE_HEAD_LABEL, .accept = KUBE_METADATA_LIST};
     json_auto_t *heads = NULL;
-    if (!kube_list(shelf->kube, &request, &heads, err))
+    if (!kube_list(storage->kube, &request, &heads, err))
         return false;
 
     json_auto_t *names = json_array();
@@ -70,18 +72,19 @@ bool shelf_list(const struct shelf *shelf, json_t **ret, struct error *err)
     return true;
 }
 
-bool shelf_read_head(const struct shelf *shelf, const char *stack, json_t **ret, struct error *err)
+bool secrets_read_head(const struct secret_storage *storage, const char *stack, json_t **ret,
+                       struct error *err)
 {
     AUTO_FREE char *name = state_head_name(stack);
     json_auto_t *head = NULL;
-    if (!get(shelf, &secrets, name, &head, err) || (head && !state_head_check(head, stack, err)))
+    if (!get(storage, &secrets, name, &head, err) || (head && !state_head_check(head, stack, err)))
         return false;
     json_put(head, KUBE_MANAGED_FIELDS, NULL);
     *ret = TAKE(head) ?: state_head_new(stack);
     return true;
 }
 
-static bool read_snapshot(const struct shelf *shelf, const json_t *head, json_t **ret,
+static bool read_snapshot(const struct secret_storage *storage, const json_t *head, json_t **ret,
                           struct error *err)
 {
     const char *snapshot = kube_annotation(head, STATE_SNAPSHOT);
@@ -94,25 +97,25 @@ static bool read_snapshot(const struct shelf *shelf, const json_t *head, json_t 
         AUTO_FREE char *name =
             state_part_name(kube_annotation(head, STATE_STACK), snapshot, (size_t)i);
         json_auto_t *part = NULL;
-        if (!get(shelf, &secrets, name, &part, err))
+        if (!get(storage, &secrets, name, &part, err))
             return false;
         if (!part)
             return error_set(err, ERROR_CONFLICT, "the Secret %s is missing", name);
         if (!state_add_content(part, &content, err))
             return false;
     }
-    return state_decompress(&content, ret, err);
+    return entries_decompress(&content, ret, err);
 }
 
-bool shelf_read_entries(const struct shelf *shelf, const json_t *head, json_t **entries,
-                        json_t **recent, struct error *err)
+bool secrets_read_entries(const struct secret_storage *storage, const json_t *head,
+                          json_t **entries, json_t **recent, struct error *err)
 {
     AUTO_BUFFER content = {0};
     json_auto_t *changes = NULL;
-    if (!state_add_content(head, &content, err) || !state_decompress(&content, &changes, err) ||
-        !read_snapshot(shelf, head, entries, err))
+    if (!state_add_content(head, &content, err) || !entries_decompress(&content, &changes, err) ||
+        !read_snapshot(storage, head, entries, err))
         return false;
-    state_apply_changes(*entries, changes);
+    entries_apply_changes(*entries, changes);
     *recent = TAKE(changes);
     return true;
 }
@@ -123,7 +126,7 @@ static void take_version(json_t *head, const json_t *stored)
              json_share(json_at(stored, "metadata.resourceVersion")));
 }
 
-bool shelf_write_head(const struct shelf *shelf, json_t *head, struct error *err)
+bool secrets_write_head(const struct secret_storage *storage, json_t *head, struct error *err)
 {
     AUTO_FREE char *previous = text_copy(kube_annotation(head, STATE_WRITE) ?: "");
     AUTO_FREE char *write = random_hex(8);
@@ -131,7 +134,7 @@ bool shelf_write_head(const struct shelf *shelf, json_t *head, struct error *err
 
     for (unsigned tries = 0; tries < WRITE_TRIES; tries++) {
         json_auto_t *stored = NULL;
-        if (put(shelf, &secrets, head, &stored, err)) {
+        if (put(storage, &secrets, head, &stored, err)) {
             take_version(head, stored);
             return true;
         }
@@ -140,7 +143,7 @@ bool shelf_write_head(const struct shelf *shelf, json_t *head, struct error *err
 
         /* Either an earlier try of ours arrived, or something that is no writer touched the
          * Secret, or another writer has been here. */
-        if (!get(shelf, &secrets, kube_name(head), &stored, err))
+        if (!get(storage, &secrets, kube_name(head), &stored, err))
             return false;
         take_version(head, stored);
         if (text_equal(kube_annotation(stored, STATE_WRITE), write))
@@ -151,17 +154,18 @@ bool shelf_write_head(const struct shelf *shelf, json_t *head, struct error *err
     return error_set(err, ERROR_CONFLICT, "another writer has changed it");
 }
 
-bool shelf_delete_head(const struct shelf *shelf, const json_t *head, struct error *err)
+bool secrets_delete_head(const struct secret_storage *storage, const json_t *head,
+                         struct error *err)
 {
-    AUTO_FREE char *path = kube_path(&secrets, shelf->namespace, kube_name(head));
+    AUTO_FREE char *path = kube_path(&secrets, storage->namespace, kube_name(head));
     json_auto_t *options = json_pack("{s:{s:O}}", "preconditions", "resourceVersion",
                                      json_at(head, "metadata.resourceVersion"));
     struct kube_request request = {.method = "DELETE", .path = path, .body = options};
-    return kube_call(shelf->kube, &request, NULL, err);
+    return kube_call(storage->kube, &request, NULL, err);
 }
 
-bool shelf_write_snapshot(const struct shelf *shelf, json_t *head, const json_t *entries,
-                          struct error *err)
+bool secrets_write_snapshot(const struct secret_storage *storage, json_t *head,
+                            const json_t *entries, struct error *err)
 {
     /* The time keeps numbers growing across a head that is deleted and made again. */
     int64_t number = state_number(head, STATE_SNAPSHOT) + 1;
@@ -171,7 +175,7 @@ bool shelf_write_snapshot(const struct shelf *shelf, json_t *head, const json_t 
         text_format("%" PRId64 "-%s", number > now_ms ? number : now_ms, random);
 
     AUTO_BUFFER content = {0};
-    state_compress(entries, &content);
+    entries_compress(entries, &content);
     size_t count = 0;
     for (size_t at = 0; at < content.length; at += STATE_PART_LIMIT) {
         size_t left = content.length - at;
@@ -179,7 +183,7 @@ bool shelf_write_snapshot(const struct shelf *shelf, json_t *head, const json_t 
             state_part_new(kube_annotation(head, STATE_STACK), snapshot, count++, content.data + at,
                            left < STATE_PART_LIMIT ? left : STATE_PART_LIMIT);
         /* Only an earlier try of ours can have taken the name. */
-        if (!put(shelf, &secrets, part, NULL, err) && err->kind != ERROR_EXISTS)
+        if (!put(storage, &secrets, part, NULL, err) && err->kind != ERROR_EXISTS)
             return false;
     }
     kube_set_metadata(head, "annotations", STATE_SNAPSHOT, json_string(snapshot));
@@ -188,15 +192,15 @@ bool shelf_write_snapshot(const struct shelf *shelf, json_t *head, const json_t 
 }
 
 /* Going by number, a writer that was paused here cannot take its successor's parts. */
-void shelf_sweep(const struct shelf *shelf, const char *stack, int64_t number)
+void secrets_sweep(const struct secret_storage *storage, const char *stack, int64_t number)
 {
     AUTO_FREE char *hash = state_stack_hash(stack);
     AUTO_FREE char *selector =
         text_format(STATE_PART_LABEL "=%s," STATE_SNAPSHOT_LABEL "<%" PRId64, hash, number);
-    AUTO_FREE char *path = kube_path(&secrets, shelf->namespace, NULL);
+    AUTO_FREE char *path = kube_path(&secrets, storage->namespace, NULL);
     struct kube_request request = {
         .method = "DELETE", .path = path, .selector = selector, .accept = KUBE_METADATA_LIST};
     struct error ignored;
-    if (!kube_call(shelf->kube, &request, NULL, &ignored))
+    if (!kube_call(storage->kube, &request, NULL, &ignored))
         return;
 }

@@ -6,32 +6,34 @@
 struct kube;
 
 /* Owns nothing. */
-struct shelf {
+struct secret_storage {
     struct kube *kube;
     const char *namespace;
 };
 
 /* The namespace's UID, or NULL if it does not exist and is not to be made. */
-bool shelf_identify(const struct shelf *shelf, bool creates, char **ret, struct error *err)
-    MUST_CHECK;
+bool secrets_identify(const struct secret_storage *storage, bool creates, char **ret,
+                      struct error *err) MUST_CHECK;
 /* Sorted names of the stacks that have entries. */
-bool shelf_list(const struct shelf *shelf, json_t **ret, struct error *err) MUST_CHECK;
+bool secrets_list(const struct secret_storage *storage, json_t **ret, struct error *err) MUST_CHECK;
 
 /* A stack that was never stored has an empty head, with no resourceVersion. */
-bool shelf_read_head(const struct shelf *shelf, const char *stack, json_t **ret, struct error *err)
-    MUST_CHECK;
+bool secrets_read_head(const struct secret_storage *storage, const char *stack, json_t **ret,
+                       struct error *err) MUST_CHECK;
 /* All the entries, and those of them that the head holds itself, where a null is a removal.
  * ERROR_CONFLICT if a part is missing, as it is once a later head has replaced this one. */
-bool shelf_read_entries(const struct shelf *shelf, const json_t *head, json_t **entries,
-                        json_t **recent, struct error *err) MUST_CHECK;
+bool secrets_read_entries(const struct secret_storage *storage, const json_t *head,
+                          json_t **entries, json_t **recent, struct error *err) MUST_CHECK;
 
 /* Stores `head`, a changed kube_copy() of one that was read or written, and gives it its new
  * version. ERROR_CONFLICT if another writer came between. */
-bool shelf_write_head(const struct shelf *shelf, json_t *head, struct error *err) MUST_CHECK;
-bool shelf_delete_head(const struct shelf *shelf, const json_t *head, struct error *err) MUST_CHECK;
+bool secrets_write_head(const struct secret_storage *storage, json_t *head, struct error *err)
+    MUST_CHECK;
+bool secrets_delete_head(const struct secret_storage *storage, const json_t *head,
+                         struct error *err) MUST_CHECK;
 
 /* Stores the parts of a new snapshot and names it in `head`, which is still to be written. */
-bool shelf_write_snapshot(const struct shelf *shelf, json_t *head, const json_t *entries,
-                          struct error *err) MUST_CHECK;
+bool secrets_write_snapshot(const struct secret_storage *storage, json_t *head,
+                            const json_t *entries, struct error *err) MUST_CHECK;
 /* Deletes the parts of the snapshots below `number`. Any that it misses go the next time. */
-void shelf_sweep(const struct shelf *shelf, const char *stack, int64_t number);
+void secrets_sweep(const struct secret_storage *storage, const char *stack, int64_t number);

@@ -20,7 +20,7 @@ struct memory {
 
 struct kube_store {
     struct store store;
-    struct shelf shelf;
+    struct secret_storage storage;
     char *namespace;
     bool is_optimistic;
 
@@ -59,7 +59,7 @@ static bool locate(struct kube_store *self, bool creates, struct error *err)
     if (self->location)
         return true;
     AUTO_FREE char *uid = NULL;
-    if (!shelf_identify(&self->shelf, creates, &uid, err))
+    if (!secrets_identify(&self->storage, creates, &uid, err))
         return false;
     if (uid)
         self->store.location = self->location = text_format("%s#%s", self->address, uid);
@@ -117,7 +117,7 @@ void kube_store_forget(struct store *store, const char *stack)
 
 static bool list(struct store *store, json_t **ret, struct error *err)
 {
-    return shelf_list(&store_of(store)->shelf, ret, err) || fail(store_of(store), NULL, err);
+    return secrets_list(&store_of(store)->storage, ret, err) || fail(store_of(store), NULL, err);
 }
 
 static bool load(struct store *store, const char *stack, json_t **ret, struct error *err)
@@ -128,8 +128,8 @@ static bool load(struct store *store, const char *stack, json_t **ret, struct er
     for (unsigned tries = 1;; tries++) {
         json_auto_t *head = tries == 1 ? recall(self, stack) : NULL;
         json_auto_t *recent = NULL;
-        if ((head || shelf_read_head(&self->shelf, stack, &head, err)) &&
-            shelf_read_entries(&self->shelf, head, ret, &recent, err))
+        if ((head || secrets_read_head(&self->storage, stack, &head, err)) &&
+            secrets_read_entries(&self->storage, head, ret, &recent, err))
             return true;
         if (err->kind != ERROR_CONFLICT || tries == LOAD_TRIES)
             return fail(self, stack, err);
@@ -140,8 +140,9 @@ static bool stake(struct kube_store *self, const char *stack, const char *who, s
                   struct error *err)
 {
     json_auto_t *head = self->is_optimistic ? recall(self, stack) : NULL;
-    if (!locate(self, true, err) || (!head && !shelf_read_head(&self->shelf, stack, &head, err)) ||
-        !claim_new(&self->shelf, head, who, ret, err))
+    if (!locate(self, true, err) ||
+        (!head && !secrets_read_head(&self->storage, stack, &head, err)) ||
+        !claim_new(&self->storage, head, who, ret, err))
         return false;
     if (self->is_optimistic || claim_ensure(*ret, err))
         return true;
@@ -208,12 +209,12 @@ static bool break_lock(struct store *store, const char *stack, struct error *err
 {
     struct kube_store *self = store_of(store);
     json_auto_t *head = NULL;
-    if (!shelf_read_head(&self->shelf, stack, &head, err))
+    if (!secrets_read_head(&self->storage, stack, &head, err))
         return fail(self, stack, err);
     if (!kube_annotation(head, STATE_LOCKED_BY))
         return true;
     json_auto_t *unlocked = head_unlocked(head);
-    return shelf_write_head(&self->shelf, unlocked, err) || fail(self, stack, err);
+    return secrets_write_head(&self->storage, unlocked, err) || fail(self, stack, err);
 }
 
 static void close_store(struct store *store)
@@ -250,7 +251,7 @@ bool kube_store_open(struct kube *kube, const char *namespace, struct store **re
                                 .location_lock = PTHREAD_MUTEX_INITIALIZER,
                                 .address = text_format("kube://%s", namespace),
                                 .memory_lock = PTHREAD_MUTEX_INITIALIZER};
-    self->shelf = (struct shelf){kube, self->namespace};
+    self->storage = (struct secret_storage){kube, self->namespace};
     self->store.location = self->address;
     *ret = &self->store;
     return true;

@@ -53,7 +53,7 @@ static bool write_once(struct s3_lock *lock, const json_t *changes, const json_t
 {
     struct stopwatch sent = stopwatch_start();
     json_auto_t *entries = json_copy(lock->version.entries);
-    state_apply_changes(entries, changes);
+    entries_apply_changes(entries, changes);
     if (!s3_replace(lock->folder, lock->stack, &lock->version, entries, claim, err))
         return false;
     stopwatch_set(&lock->written, sent);

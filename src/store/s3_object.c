@@ -128,7 +128,7 @@ bool s3_read(const struct s3_folder *folder, const char *stack, struct s3_versio
         return true;
     }
     json_auto_t *document = NULL;
-    if (!state_decompress(&body, &document, err) || !check_document(document, stack, err) ||
+    if (!entries_decompress(&body, &document, err) || !check_document(document, stack, err) ||
         !adopt(version, document, output, err))
         return blame_store(folder, stack, err);
     int64_t written;
@@ -151,7 +151,7 @@ static bool put(const struct s3_folder *folder, const json_t *document, const ch
     json_auto_t *input = address_of(folder, json_text_at(document, "stack"));
     json_put(input, etag ? "IfMatch" : "IfNoneMatch", json_string(etag ? etag : "*"));
     AUTO_BUFFER body = {0};
-    state_compress(document, &body);
+    entries_compress(document, &body);
     struct aws_request request = request_for(folder, "PutObject", input);
     request.body = &body;
     request.is_unrepeatable = true;

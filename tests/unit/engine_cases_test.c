@@ -324,29 +324,29 @@ static void a_neighbour_is_read_after_a_handover_and_noted_before_the_first_writ
                     "Net-0 from [\"default/base\"]");
 }
 
-static bool stay_in_use(struct effort *effort, struct error *err)
+static bool stay_in_use(struct task *task, struct error *err)
 {
-    json_array_append_new(json_at(effort->change, "fields"),
-                          json_integer((json_int_t)effort->run->progressing));
+    json_array_append_new(json_at(task->change, "fields"),
+                          json_integer((json_int_t)task->run->progressing));
     return error_set(err, ERROR_IN_USE, "something uses it");
 }
 
 /* Or retries that overlap would each prolong the other's patience, until the run timed out. */
 static void a_retry_does_not_count_as_progress(void **state)
 {
-    static const struct effort_ops ops = {.attempt = stay_in_use};
+    static const struct task_ops ops = {.attempt = stay_in_use};
     struct scene *scene = *state;
     CLEANUP(session_close_at) struct session *session = scene_open(scene);
     AUTO_RUN run;
     run_init(&run, session, &scene->options, false);
-    struct effort *effort = NEW(struct effort);
-    effort_init(effort, &run, &ops, "net", MODEL_API_VERSION, "Net");
-    effort_start(effort);
-    walker_run(&run.walker);
+    struct task *task = NEW(struct task);
+    task_init(task, &run, &ops, "net", MODEL_API_VERSION, "Net");
+    task_start(task);
+    scheduler_run(&run.scheduler);
 
-    assert_int_equal(effort->outcome, OUTCOME_FAILED);
-    assert_json(json_at(effort->change, "fields[0]"), "1");
-    assert_json(json_at(effort->change, "fields[1]"), "0");
+    assert_int_equal(task->state, TASK_FAILED);
+    assert_json(json_at(task->change, "fields[0]"), "1");
+    assert_json(json_at(task->change, "fields[1]"), "0");
 }
 
 static void a_record_under_another_token_is_damage(void **state)

@@ -165,4 +165,4 @@ bool aws_create(const struct call *call, const struct desired *desired, const js
 bool aws_mark(const struct call *call, const struct object *object, const json_t *marks,
               struct error *err);
 bool aws_destroy(const struct call *call, const struct object *object,
-                 const struct removal *removal, struct error *err);
+                 const struct deletion *deletion, struct error *err);

@@ -19,9 +19,9 @@ struct aws_task {
     /* What is wanted. While updating, a field that is no longer set has its default or is absent,
      * and a FIELD_MAP also has the keys that others added. While finding, it is the key. */
     json_t *spec;
-    const json_t *paths;           /* while updating: see aws_changed() */
-    bool has_sent_slow_write;      /* while updating */
-    const struct removal *removal; /* while deleting */
+    const json_t *paths;             /* while updating: see aws_changed() */
+    bool has_sent_slow_write;        /* while updating */
+    const struct deletion *deletion; /* while deleting */
 
     /* What was read; empty before. */
     json_t *raw; /* the object in the main read's reply */

@@ -95,7 +95,7 @@ static bool detach_items(struct aws_task *task, struct error *err)
 }
 
 bool aws_destroy(const struct call *call, const struct object *object,
-                 const struct removal *removal, struct error *err)
+                 const struct deletion *deletion, struct error *err)
 {
     if (object->state == OBJECT_DELETING)
         return true;
@@ -103,8 +103,8 @@ bool aws_destroy(const struct call *call, const struct object *object,
     if (!aws_task_resume(call, object, &task, err))
         return false;
     const struct aws_table *table = task.table;
-    task.removal = removal;
-    aws_set_variable(&task, "token", removal->token ? json_string(removal->token) : NULL);
+    task.deletion = deletion;
+    aws_set_variable(&task, "token", deletion->token ? json_string(deletion->token) : NULL);
 
     if (table->before_destroy && !table->before_destroy(&task, err))
         return false;

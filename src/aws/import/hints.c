@@ -90,7 +90,7 @@ static void drop_default_groups(json_t *spec, const json_t *status)
 #define JSON(...) #__VA_ARGS__
 
 // clang-format off
-static const struct import_habits HABITS[] = {
+static const struct import_hints HINTS[] = {
     {"cloudfront/Distribution",
      .private = "distributionConfig.origins.items.customHeaders.items"},
     {"dynamodb/Table",
@@ -155,11 +155,11 @@ static const struct import_habits HABITS[] = {
 };
 // clang-format on
 
-const struct import_habits *import_habits_of(const struct aws_table *table)
+const struct import_hints *import_hints_of(const struct aws_table *table)
 {
-    static const struct import_habits NONE = {0};
-    for (size_t i = 0; i < COUNT_OF(HABITS); i++)
-        if (aws_table_named(HABITS[i].kind) == table)
-            return &HABITS[i];
+    static const struct import_hints NONE = {0};
+    for (size_t i = 0; i < COUNT_OF(HINTS); i++)
+        if (aws_table_named(HINTS[i].kind) == table)
+            return &HINTS[i];
     return &NONE;
 }

@@ -33,10 +33,10 @@ size_t *import_link(struct imported_list *list) NEVER_NULL;
 /* A new string that a template reads as exactly this text. */
 json_t *import_literal(const char *text);
 
-/* habits.c */
+/* hints.c */
 
 /* What a kind's table does not say about the spec that a read gives. Paths run through lists. */
-struct import_habits {
+struct import_hints {
     const char *kind;
     const char *derived; /* paths that restate another field, or that only AWS chooses */
     const char *private; /* paths where people keep secrets although reads show them */
@@ -44,4 +44,4 @@ struct import_habits {
     void (*tidy)(json_t *spec, const json_t *status);
 };
 
-const struct import_habits *import_habits_of(const struct aws_table *table) NEVER_NULL;
+const struct import_hints *import_hints_of(const struct aws_table *table) NEVER_NULL;

@@ -1,13 +1,13 @@
 /* From all that a read gives to what a person would have written. What is left out is not managed,
  * so leaving it out changes nothing in AWS. */
 #include "aws/import/parts.h"
-#include "engine/decide/meaning.h"
+#include "resource/meaning.h"
 
 enum { LONGEST_ONE_LINE_DOCUMENT = 60 };
 
 struct pruning {
     const struct kind *kind;
-    const struct import_habits *habits;
+    const struct import_hints *hints;
     const json_t *usual;
     json_t *withheld;
     struct buffer path; /* as a kind's fields have it: "spec.rules.id" */
@@ -57,7 +57,7 @@ static bool is_absent(json_t *parent, const char *name, const char *where, void 
 static bool holds_private(const struct pruning *pruning, const json_t *value, bool is_unit)
 {
     const char *path = below_spec(pruning);
-    for (struct words each = {.rest = pruning->habits->private}; words_next(&each);) {
+    for (struct words each = {.rest = pruning->hints->private}; words_next(&each);) {
         if (text_equal(each.word, path))
             return !json_is_blank(value);
         if (!is_unit || !path_is_within(each.word, path))
@@ -118,7 +118,7 @@ static json_t *prune_member(struct pruning *pruning, struct setting parent, cons
     if (parent.traits & FIELD_MAP)
         return prune(pruning, setting, value);
     if ((traits & (FIELD_SECRET | FIELD_WRITE_ONLY)) ||
-        text_is_one_of(below_spec(pruning), pruning->habits->derived) ||
+        text_is_one_of(below_spec(pruning), pruning->hints->derived) ||
         is_usual(pruning, traits, value))
         return NULL;
     if (holds_private(pruning, value, is_unit)) {
@@ -177,8 +177,8 @@ static json_t *arrange(const struct aws_description *description, json_t *spec)
 void import_make_spec(struct imported *imported, json_t *withheld)
 {
     const struct aws_description *description = imported->description;
-    const struct import_habits *habits = import_habits_of(description->table);
-    json_auto_t *usual = habits->usual ? json_loads(habits->usual, 0, NULL) : NULL;
+    const struct import_hints *hints = import_hints_of(description->table);
+    json_auto_t *usual = hints->usual ? json_loads(hints->usual, 0, NULL) : NULL;
     json_auto_t *read = json_deep_copy(json_at(imported->object->view, "spec"));
     FOR_ROWS (row, description->table->fields, path) {
         if (row->refusal)
@@ -186,10 +186,10 @@ void import_make_spec(struct imported *imported, json_t *withheld)
         if (row->is_pairs)
             drop_usual_pairs(read, row->path, usual);
     }
-    if (habits->tidy)
-        habits->tidy(read, json_at(imported->object->view, "status"));
+    if (hints->tidy)
+        hints->tidy(read, json_at(imported->object->view, "status"));
 
-    struct pruning pruning = {&description->kind, habits, usual, withheld, {0}};
+    struct pruning pruning = {&description->kind, hints, usual, withheld, {0}};
     buffer_add_text(&pruning.path, "spec");
     json_auto_t *spec = prune(&pruning, (struct setting){0}, read);
     buffer_release(&pruning.path);

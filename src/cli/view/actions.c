@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/view/values.h"
 
-static const struct action actions[] = {
+static const struct action_style actions[] = {
     {"create", "creating", "created", STYLE_GREEN, '+', true},
     {"adopt", "adopting", "adopted", STYLE_CYAN, '=', true},
     {"update", "updating", "updated", STYLE_YELLOW, '~', true},
@@ -18,7 +18,7 @@ static const struct action actions[] = {
     {"none", "checking", "unchanged", STYLE_FAINT, ' ', false},
 };
 
-const struct action *action_of(const json_t *change)
+const struct action_style *action_of(const json_t *change)
 {
     const char *word = value_text(change, "action");
     if (text_equal(word, "update") && value_is(change, "reason", "drift"))

@@ -2,7 +2,7 @@
 #pragma once
 #include "cli/view/page.h"
 
-struct action {
+struct action_style {
     const char *word; /* as in "create" */
     const char *doing;
     const char *done;
@@ -12,7 +12,7 @@ struct action {
 };
 
 /* An update that only undoes drift is shown as "repair". */
-const struct action *action_of(const json_t *change);
+const struct action_style *action_of(const json_t *change);
 
 /* Changes that write, in one report or in an array of them. */
 size_t report_count_writes(const json_t *report);

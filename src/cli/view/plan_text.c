@@ -9,7 +9,7 @@ enum { ACTION_COLUMN = 2, DETAIL_COLUMN = 6, NODE_COLUMN = 13 };
 static void write_change(struct page *page, const json_t *change, size_t kind_column,
                          size_t summary_column)
 {
-    const struct action *action = action_of(change);
+    const struct action_style *action = action_of(change);
     page_move_to(page, ACTION_COLUMN);
     if (value_is(change, "state", "failed"))
         page_add(page, STYLE_RED, "x %s", action->writes ? action->word : "error");

@@ -45,7 +45,7 @@ struct progress_layout progress_layout_within(struct progress_layout layout, siz
 
 static void write_action(struct page *page, const json_t *change, bool is_brief)
 {
-    const struct action *action = action_of(change);
+    const struct action_style *action = action_of(change);
     if (is_brief)
         page_add(page, STYLE_FAINT, "%c", action->sign);
     else if (value_is(change, "state", "failed"))

@@ -3,8 +3,8 @@
 #include "base/json.h"
 #include "base/placeholder.h"
 #include "base/text.h"
-#include "engine/decide/meaning.h"
 #include "engine/state/conceal.h"
+#include "resource/meaning.h"
 
 #include <string.h>
 

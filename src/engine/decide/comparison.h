@@ -12,7 +12,7 @@ struct comparands {
     const json_t *observed;
     const json_t *ignore_drift;
     const json_t *passed_over; /* paths that are neither compared nor reset */
-    bool unknowns_differ;      /* something that it rests on is being replaced */
+    bool unknowns_differ;      /* something that it depends on is being replaced */
 };
 
 struct difference {

@@ -21,9 +21,9 @@ bool step_writes(enum step step)
     return step != STEP_KEEP && step != STEP_READ && step != STEP_FOLLOW;
 }
 
-bool standing_is_held(enum standing standing)
+bool ownership_is_held(enum ownership ownership)
 {
-    return standing == STANDING_MOVED || standing == STANDING_SUPERSEDED;
+    return ownership == OWNERSHIP_MOVED || ownership == OWNERSHIP_SUPERSEDED;
 }
 
 static bool conclude(struct decision *ret, enum step step, enum action action, const char *reason)
@@ -45,7 +45,7 @@ PRINTF_LIKE(2, 3) static void explain(struct decision *decision, const char *for
 
 static bool decide_read_only(const struct facts *facts, struct decision *ret, struct error *err)
 {
-    if (facts->holding->object || facts->candidate->object || facts->is_key_unknown)
+    if (facts->current->object || facts->candidate->object || facts->is_key_unknown)
         return conclude(ret, STEP_READ, ACTION_READ, "read-only");
     error_format(err, ERROR_ABSENT, "there is no %s %s, and a read-only node creates none",
                  facts->kind->name, facts->sought);
@@ -55,8 +55,8 @@ static bool decide_read_only(const struct facts *facts, struct decision *ret, st
 /* Handover: the object is only ever read again. */
 static bool decide_released(const struct facts *facts, struct decision *ret, struct error *err)
 {
-    const struct record *record = facts->holding->record;
-    if (!facts->holding->object && !facts->candidate->object) {
+    const struct record *record = facts->current->record;
+    if (!facts->current->object && !facts->candidate->object) {
         error_format(err, ERROR_REFUSED,
                      "%s \"%s\" was released to another holder, and is now gone", record->kind,
                      record->id);
@@ -69,19 +69,19 @@ static bool decide_released(const struct facts *facts, struct decision *ret, str
 
 static bool decide_in_place(const struct facts *facts, struct decision *ret)
 {
-    const struct holding *holding = facts->holding;
-    const struct comparison *comparison = &holding->comparison;
+    const struct current *current = facts->current;
+    const struct comparison *comparison = &current->comparison;
     ret->comparison = comparison;
 
     if (comparison->count && facts->has_released && (facts->kind->traits & KIND_UNMARKABLE)) {
         explain(ret, "not written: it carries no marks, and another holder has part of this stack");
         return conclude(ret, STEP_READ, ACTION_READ, "released");
     }
-    if (!comparison->count && !holding->has_wrong_marks)
+    if (!comparison->count && !current->has_wrong_marks)
         return conclude(ret, STEP_KEEP, ACTION_NONE, NULL);
 
-    enum step step = holding->has_wrong_marks ? STEP_MARK : STEP_UPDATE;
-    if (!holding->record->was_ready) {
+    enum step step = current->has_wrong_marks ? STEP_MARK : STEP_UPDATE;
+    if (!current->record->was_ready) {
         explain(ret, "an earlier run left it unfinished");
         return conclude(ret, step, ACTION_UPDATE, "unfinished");
     }
@@ -99,19 +99,19 @@ static bool refuse_adoption(const struct facts *facts, struct error *err)
     const char *owner = object_mark(object, MARK_STACK);
     owner = owner ? owner : "(unnamed)";
 
-    switch (facts->candidate->standing) {
-    case STANDING_UNMARKED:
+    switch (facts->candidate->ownership) {
+    case OWNERSHIP_UNMARKED:
         error_format(err, ERROR_REFUSED, "%s \"%s\" already exists and no stack owns it", kind,
                      object->id);
         break;
-    case STANDING_HELD_BY_NAMESAKE:
+    case OWNERSHIP_HELD_BY_NAMESAKE:
         error_format(err, ERROR_REFUSED,
                      "%s \"%s\" is held by stack %s with other state (it was lost, or the stack "
                      "also runs elsewhere)",
                      kind, object->id, owner);
         break;
-    case STANDING_HELD_BY_OTHER:
-    case STANDING_RELEASED:
+    case OWNERSHIP_HELD_BY_OTHER:
+    case OWNERSHIP_RELEASED:
         error_format(err, ERROR_REFUSED, "%s \"%s\" belongs to stack %s", kind, object->id, owner);
         return error_hint(err,
                           "choose another name, or take it from that stack with --take-over %s",
@@ -139,14 +139,14 @@ static bool check_adoption(const struct facts *facts, struct error *err)
     }
 
     bool has_policy = facts->may_adopt || facts->lifecycle->adoption != ADOPTION_UNSET;
-    switch (candidate->standing) {
-    case STANDING_OURS:
-    case STANDING_INHERITED:
+    switch (candidate->ownership) {
+    case OWNERSHIP_OURS:
+    case OWNERSHIP_INHERITED:
         return true;
-    case STANDING_RETAINED_BY_NAMESAKE:
+    case OWNERSHIP_RETAINED_BY_NAMESAKE:
         return candidate->is_found_by_key || has_policy || refuse_adoption(facts, err);
-    case STANDING_HELD_BY_OTHER:
-    case STANDING_RELEASED:
+    case OWNERSHIP_HELD_BY_OTHER:
+    case OWNERSHIP_RELEASED:
         return refuse_adoption(facts, err);
     default:
         return has_policy || refuse_adoption(facts, err);
@@ -164,19 +164,19 @@ static bool refuse_misfit(const struct facts *facts, const struct object *object
                       facts->node);
 }
 
-static const char *describe_standing(enum standing standing)
+static const char *describe_ownership(enum ownership ownership)
 {
-    switch (standing) {
-    case STANDING_OURS:
-    case STANDING_RETAINED_BY_NAMESAKE:
+    switch (ownership) {
+    case OWNERSHIP_OURS:
+    case OWNERSHIP_RETAINED_BY_NAMESAKE:
         return "retained earlier by this stack";
-    case STANDING_INHERITED:
+    case OWNERSHIP_INHERITED:
         return "made for this stack by the tool that ran it before";
-    case STANDING_RETAINED_BY_OTHER:
+    case OWNERSHIP_RETAINED_BY_OTHER:
         return "retained earlier by another stack";
-    case STANDING_UNMARKED:
+    case OWNERSHIP_UNMARKED:
         return "exists already, and no stack owns it";
-    case STANDING_HELD_BY_NAMESAKE:
+    case OWNERSHIP_HELD_BY_NAMESAKE:
         return "held under this stack's name with other state";
     default:
         return "taken over from another holder";
@@ -187,11 +187,11 @@ static bool decide_claim(const struct facts *facts, struct decision *ret, struct
 {
     const struct candidate *candidate = facts->candidate;
     ret->comparison = &candidate->comparison;
-    if (candidate->standing == STANDING_MOVED) {
+    if (candidate->ownership == OWNERSHIP_MOVED) {
         explain(ret, "was node %s; the object stays", candidate->record->node);
         return conclude(ret, STEP_CLAIM, ACTION_MOVE, "moved");
     }
-    if (candidate->standing == STANDING_SUPERSEDED) {
+    if (candidate->ownership == OWNERSHIP_SUPERSEDED) {
         explain(ret, "its earlier object fits again, and becomes current");
         return conclude(ret, STEP_CLAIM, ACTION_UPDATE, "reverted");
     }
@@ -200,8 +200,8 @@ static bool decide_claim(const struct facts *facts, struct decision *ret, struct
         return false;
     if (candidate->comparison.replaces && !facts->may_replace)
         return refuse_misfit(facts, candidate->object, &candidate->comparison, err);
-    explain(ret, "%s", describe_standing(candidate->standing));
-    bool is_retained = candidate->standing == STANDING_OURS ||
+    explain(ret, "%s", describe_ownership(candidate->ownership));
+    bool is_retained = candidate->ownership == OWNERSHIP_OURS ||
                        object_mark(candidate->object, MARK_RETAINED) != NULL;
     return conclude(ret, STEP_CLAIM, ACTION_ADOPT, is_retained ? "retained" : "exists");
 }
@@ -227,13 +227,13 @@ static bool decide_arrival(const struct facts *facts, struct decision *ret, stru
 
 static bool decide_vanished(const struct facts *facts, struct decision *ret, struct error *err)
 {
-    const struct holding *holding = facts->holding;
-    const struct record *record = holding->record;
+    const struct current *current = facts->current;
+    const struct record *record = current->record;
     if (facts->candidate->object)
         return decide_claim(facts, ret, err);
 
     bool lost_data =
-        (holding->kind->traits & KIND_HOLDS_DATA) && record->was_ready && !record->is_deleting;
+        (current->kind->traits & KIND_HOLDS_DATA) && record->was_ready && !record->is_deleting;
     if (lost_data && !facts->may_replace) {
         error_format(err, ERROR_REFUSED, "%s \"%s\" has vanished, and a new one would be empty",
                      record->kind, record->id);
@@ -248,8 +248,8 @@ static bool decide_vanished(const struct facts *facts, struct decision *ret, str
 
 static bool check_replacement(const struct facts *facts, const char *cause, struct error *err)
 {
-    const struct holding *holding = facts->holding;
-    const struct record *record = holding->record;
+    const struct current *current = facts->current;
+    const struct record *record = current->record;
     if (facts->lifecycle->protect || facts->lifecycle->replace == REPLACE_NEVER) {
         const char *guard = facts->lifecycle->protect ? "protect" : "replace-policy";
         error_format(err, ERROR_REFUSED, "%s, and %s \"%s\" is protected from replacement", cause,
@@ -259,11 +259,11 @@ static bool check_replacement(const struct facts *facts, const char *cause, stru
     if (facts->may_replace)
         return true;
     if (!record->sent)
-        return refuse_misfit(facts, holding->object, &holding->comparison, err);
+        return refuse_misfit(facts, current->object, &current->comparison, err);
 
     bool is_withdrawn = facts->candidate->object && !record->was_ready &&
-                        facts->candidate->standing == STANDING_SUPERSEDED;
-    bool holds_data = (holding->kind->traits & KIND_HOLDS_DATA) && !is_withdrawn;
+                        facts->candidate->ownership == OWNERSHIP_SUPERSEDED;
+    bool holds_data = (current->kind->traits & KIND_HOLDS_DATA) && !is_withdrawn;
     if (facts->is_in_the_way) {
         error_format(err, ERROR_REFUSED,
                      "%s, and %s \"%s\" would have to be deleted%s before the new one is made",
@@ -283,18 +283,18 @@ static bool check_replacement(const struct facts *facts, const char *cause, stru
 
 static bool decide_replacement(const struct facts *facts, struct decision *ret, struct error *err)
 {
-    const struct holding *holding = facts->holding;
-    const struct difference *difference = comparison_cause(&holding->comparison);
+    const struct current *current = facts->current;
+    const struct difference *difference = comparison_cause(&current->comparison);
     bool has_failed = text_equal(difference->path, "status");
     AUTO_FREE char *cause = has_failed ? text_copy("it has failed")
                                        : text_format("%s cannot change in place", difference->path);
     if (!check_replacement(facts, cause, err) || !decide_arrival(facts, ret, err))
         return false;
 
-    bool is_kept = holding->record->retain || facts->lifecycle->retain;
-    bool loses_data = (holding->kind->traits & KIND_HOLDS_DATA) && !is_kept;
+    bool is_kept = current->record->retain || facts->lifecycle->retain;
+    bool loses_data = (current->kind->traits & KIND_HOLDS_DATA) && !is_kept;
     ret->is_old_first = facts->is_in_the_way;
-    ret->comparison = &holding->comparison;
+    ret->comparison = &current->comparison;
     explain(ret, "%s; %s%s", cause,
             ret->is_old_first ? "old deleted first, then new"
             : is_kept         ? "new first, old retained"
@@ -306,32 +306,32 @@ static bool decide_replacement(const struct facts *facts, struct decision *ret, 
 /* Whether what was found has passed, or is passing, from this holder to another of its name. */
 static bool is_handed_over(const struct facts *facts)
 {
-    const struct holding *holding = facts->holding;
+    const struct current *current = facts->current;
     if (facts->takes_over)
         return false;
-    if (holding->is_foreign)
+    if (current->is_foreign)
         return true;
-    if (!facts->candidate->object || holding->object)
+    if (!facts->candidate->object || current->object)
         return false;
-    enum standing standing = facts->candidate->standing;
-    return standing == STANDING_RELEASED ||
-           (standing == STANDING_HELD_BY_NAMESAKE && (holding->record || facts->has_released));
+    enum ownership ownership = facts->candidate->ownership;
+    return ownership == OWNERSHIP_RELEASED ||
+           (ownership == OWNERSHIP_HELD_BY_NAMESAKE && (current->record || facts->has_released));
 }
 
 bool decide(const struct facts *facts, struct decision *ret, struct error *err)
 {
-    const struct holding *holding = facts->holding;
+    const struct current *current = facts->current;
     *ret = (struct decision){0};
 
     if (facts->lifecycle->read_only)
         return decide_read_only(facts, ret, err);
     if (is_handed_over(facts))
         return decide_released(facts, ret, err);
-    if (!holding->record)
+    if (!current->record)
         return decide_arrival(facts, ret, err);
-    if (!holding->object)
+    if (!current->object)
         return decide_vanished(facts, ret, err);
-    if (holding->comparison.replaces)
+    if (current->comparison.replaces)
         return decide_replacement(facts, ret, err);
     return decide_in_place(facts, ret);
 }

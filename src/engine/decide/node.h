@@ -30,21 +30,21 @@ enum step {
 };
 
 /* Whose an object is, that is not the node's current one. */
-enum standing {
-    STANDING_MOVED,      /* ours, under a node that no longer wants it */
-    STANDING_SUPERSEDED, /* this node's own earlier object */
-    STANDING_OURS,       /* retained by this holder, or marked as its own */
-    STANDING_INHERITED,
-    STANDING_RETAINED_BY_NAMESAKE, /* by another holder under this stack's name */
-    STANDING_RETAINED_BY_OTHER,
-    STANDING_UNMARKED,
-    STANDING_HELD_BY_NAMESAKE,
-    STANDING_HELD_BY_OTHER,
-    STANDING_RELEASED, /* once ours */
+enum ownership {
+    OWNERSHIP_MOVED,      /* ours, under a node that no longer wants it */
+    OWNERSHIP_SUPERSEDED, /* this node's own earlier object */
+    OWNERSHIP_OURS,       /* retained by this holder, or marked as its own */
+    OWNERSHIP_INHERITED,
+    OWNERSHIP_RETAINED_BY_NAMESAKE, /* by another holder under this stack's name */
+    OWNERSHIP_RETAINED_BY_OTHER,
+    OWNERSHIP_UNMARKED,
+    OWNERSHIP_HELD_BY_NAMESAKE,
+    OWNERSHIP_HELD_BY_OTHER,
+    OWNERSHIP_RELEASED, /* once ours */
 };
 
 /* What the node has. Everything is NULL if it has no record. */
-struct holding {
+struct current {
     struct record *record;
     const struct kind *kind;
     struct object *object; /* NULL if it has vanished */
@@ -59,7 +59,7 @@ struct candidate {
     struct object *object;
     struct record *record; /* if we have one of it */
     struct comparison comparison;
-    enum standing standing;
+    enum ownership ownership;
     bool is_found_by_key;
 };
 
@@ -68,7 +68,7 @@ struct facts {
     const char *sought; /* what was looked for, as a message would put it after the kind */
     const struct kind *kind;
     const struct lifecycle *lifecycle;
-    const struct holding *holding;
+    const struct current *current;
     const struct candidate *candidate;
     bool is_in_the_way; /* the held object cannot exist beside a new one */
     bool may_adopt;     /* --adopt */
@@ -93,4 +93,4 @@ bool decide(const struct facts *facts, struct decision *ret, struct error *err) 
 const char *action_name(enum action action);
 bool step_writes(enum step step);
 /* Whether the stack holds the object already, so that claiming it is no adoption. */
-bool standing_is_held(enum standing standing);
+bool ownership_is_held(enum ownership ownership);

@@ -2,9 +2,9 @@
 #pragma once
 #include "engine/execute/removal.h"
 
-/* Reads every object of `leaving` before anything is written, and settles each one's fate. False if
- * that could not be done for all, or a rule refuses; the efforts then say why. */
+/* Reads every object of `leaving` before anything is written, and settles each one's action. False
+ * if that could not be done for all, or a rule refuses; the tasks then say why. */
 bool cleanup_assess(struct run *run, struct record_list *leaving) MUST_CHECK;
 
-/* In a plan, notes what is to be deleted. Otherwise carries the fates out, dependents first. */
+/* In a plan, notes what is to be deleted. Otherwise carries the action out, dependents first. */
 void cleanup_finish(struct run *run, const struct record_list *leaving);

@@ -8,13 +8,13 @@
 
 static bool check_is_planned(struct job *job, const struct decision *decision, struct error *err)
 {
-    const struct record *old = job->holding.record;
+    const struct record *old = job->current.record;
     if (decision->action != ACTION_REPLACE ||
-        session_approves(job->effort.run->session, old, APPROVAL_REPLACE))
+        session_approves(job->task.run->session, old, APPROVAL_REPLACE))
         return true;
     error_format(err, ERROR_REFUSED, "%s \"%s\" has to be replaced, which the plan did not show",
                  old->kind, old->id);
-    return effort_give_up(&job->effort, OUTCOME_REPLAN);
+    return task_give_up(&job->task, TASK_REPLAN);
 }
 
 static bool await_intent(const struct job *job, struct error *err)
@@ -25,19 +25,18 @@ static bool await_intent(const struct job *job, struct error *err)
 
 static bool claim(struct job *job, struct error *err)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     if (!await_intent(job, err) || !job_review(job, err))
         return false;
 
     json_auto_t *marks = NULL;
-    struct record *record = custody_begin_claim(job, &marks);
+    struct record *record = transition_begin_claim(job, &marks);
     const struct object *object = job->candidate.object;
-    if (!effort_before_write(&job->effort, err) ||
-        !target_mark(run, &job->call, object, marks, err))
+    if (!task_before_write(&job->task, err) || !target_mark(run, &job->call, object, marks, err))
         return false;
     job->has_written = true;
     job->marked_at = run_now(run);
-    custody_end_claim(job, record, marks);
+    transition_end_claim(job, record, marks);
     return true;
 }
 
@@ -62,13 +61,13 @@ static bool can_repeat_intent(const struct job *job)
 
 static struct record *state_intent(struct job *job)
 {
-    struct record *intent = job->intent ? job->intent : custody_new_record(job, RECORD_CREATING);
+    struct record *intent = job->intent ? job->intent : transition_new_record(job, RECORD_CREATING);
     slot_share(&intent->key, job->desired.key);
     slot_share(&intent->sent, job->concealed);
     slot_take(&intent->unconfirmed, fields_left_for_later(job));
-    intent->since = run_now(job->effort.run);
+    intent->since = run_now(job->task.run);
     intent->is_doubted = false;
-    supports_widen(job, intent);
+    dependencies_widen(job, intent);
     return intent;
 }
 
@@ -77,34 +76,35 @@ static void withdraw_intent(struct job *job, struct record *intent, int64_t doub
                             struct error *err)
 {
     if (!job->intent) {
-        ledger_set_status(&job->effort.run->ledger, intent, RECORD_GONE);
+        state_set_status(&job->task.run->state, intent, RECORD_GONE);
         return;
     }
     intent->since = doubted_since;
     intent->is_doubted = true;
-    ledger_touch(&job->effort.run->ledger, intent);
+    state_touch(&job->task.run->state, intent);
     if (err->kind == ERROR_EXISTS)
         error_format(err, ERROR_BUSY, "what an earlier attempt created is not visible yet");
 }
 
 static bool create(struct job *job, const struct decision *decision, struct error *err)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     if (job->has_created)
         return error_set(err, ERROR_FAILED,
                          "it was created, but cannot be read back as it was sent");
     if ((!can_repeat_intent(job) && !await_intent(job, err)) || !job_review(job, err) ||
-        !eviction_clear_way(job, decision->is_old_first, err))
+        !delete_first_clear_way(job, decision->is_old_first, err))
         return false;
 
-    custody_take_older(job);
+    transition_take_older(job);
     int64_t doubted_since = job->intent ? job->intent->since : 0;
     struct record *intent = state_intent(job);
-    json_auto_t *marks = custody_marks(job, intent);
+    json_auto_t *marks = transition_marks(job, intent);
     CLEANUP(object_free_at) struct object *object = NULL;
-    bool may_send = effort_before_write(&job->effort, err);
-    if (!may_send || !UNLOCKED(&run->walker, job->call.driver->ops->create(
-                                                 &job->call, &job->desired, marks, &object, err))) {
+    bool may_send = task_before_write(&job->task, err);
+    if (!may_send ||
+        !UNLOCKED(&run->scheduler,
+                  job->call.driver->ops->create(&job->call, &job->desired, marks, &object, err))) {
         if (!may_send || err->kind != ERROR_UNCERTAIN)
             withdraw_intent(job, intent, doubted_since, err);
         return false;
@@ -114,9 +114,9 @@ static bool create(struct job *job, const struct decision *decision, struct erro
     job->marked_at = 0;
     json_array_clear(job->written);
     intent->since = run_now(run);
-    ledger_bind(&run->ledger, intent, object);
-    custody_promote(job, intent);
-    effort_note(&job->effort, "id", object->id);
+    state_bind(&run->state, intent, object);
+    transition_promote(job, intent);
+    task_note(&job->task, "id", object->id);
     if (object->fields)
         job->primed = TAKE(object);
     return true;
@@ -124,7 +124,7 @@ static bool create(struct job *job, const struct decision *decision, struct erro
 
 static bool mark(struct job *job, struct error *err)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     if (job->marked_at) {
         bool may_lag = (job->call.kind->traits & KIND_READS_LAG) &&
                        run_now(run) < job->marked_at + run_visibility_ms(run);
@@ -133,9 +133,9 @@ static bool mark(struct job *job, struct error *err)
                    : error_set(err, ERROR_FAILED, "its marks did not read back as they were set");
     }
 
-    json_auto_t *marks = custody_marks(job, job->holding.record);
-    if (!job_review(job, err) || !effort_before_write(&job->effort, err) ||
-        !target_mark(run, &job->call, job->holding.object, marks, err))
+    json_auto_t *marks = transition_marks(job, job->current.record);
+    if (!job_review(job, err) || !task_before_write(&job->task, err) ||
+        !target_mark(run, &job->call, job->current.object, marks, err))
         return false;
     job->has_written = true;
     job->marked_at = run_now(run);
@@ -145,12 +145,12 @@ static bool mark(struct job *job, struct error *err)
 /* No update can put right a fixed field that the service took otherwise than it was sent. */
 static bool check_created_as_sent(const struct job *job, struct error *err)
 {
-    const struct holding *holding = &job->holding;
+    const struct current *current = &job->current;
     for (size_t i = 0;
-         !holding->record->was_ready && i < json_array_size(holding->comparison.notes); i++) {
-        const json_t *note = json_array_get(holding->comparison.notes, i);
+         !current->record->was_ready && i < json_array_size(current->comparison.notes); i++) {
+        const json_t *note = json_array_get(current->comparison.notes, i);
         if (text_equal(json_text_at(note, "note"), "fixed") &&
-            holding->object->state == OBJECT_READY)
+            current->object->state == OBJECT_READY)
             return job_refuse_read_back(job, json_text_at(note, "path"), err);
     }
     return true;
@@ -164,13 +164,13 @@ bool job_perform(struct job *job, const struct decision *decision, bool *is_over
     *is_over = !step_writes(decision->step);
     switch (decision->step) {
     case STEP_KEEP:
-        custody_confirm(job);
+        transition_confirm(job);
         return check_created_as_sent(job, err) &&
-               job_conclude(job, job->holding.object, false, err);
+               job_conclude(job, job->current.object, false, err);
     case STEP_READ:
-        return job_conclude(job, custody_read(job), false, err);
+        return job_conclude(job, transition_read(job), false, err);
     case STEP_FOLLOW:
-        return job_conclude(job, custody_release(job), false, err);
+        return job_conclude(job, transition_release(job), false, err);
     case STEP_CLAIM:
         return claim(job, err);
     case STEP_CREATE:

@@ -12,7 +12,7 @@ static bool list_has(const struct record_list *list, const struct record *record
 }
 
 /* By the dependencies that the run found, as a plan has already moved those of survivors. */
-static bool rested_on(const struct record *user, const struct record *used)
+static bool depended_on(const struct record *user, const struct record *used)
 {
     return user != used && user->status != RECORD_GONE &&
            (json_strings_have(user->stored_dependencies, used->token) ||
@@ -27,10 +27,9 @@ static bool suggest_rename(struct error *err)
 
 static bool check_may_go(const struct record *victim, struct error *err)
 {
-    if (victim->disposal && !disposal_keeps(victim->disposal))
+    if (victim->removal && !removal_keeps(victim->removal))
         return true;
-    const char *why =
-        victim->disposal ? json_text_at(victim->disposal->effort.change, "detail") : NULL;
+    const char *why = victim->removal ? json_text_at(victim->removal->task.change, "detail") : NULL;
     error_format(err, ERROR_REFUSED,
                  "%s \"%s\" would have to be deleted first, but it is to stay (%s)", victim->kind,
                  victim->id, why ? why : "it may still be needed");
@@ -53,8 +52,8 @@ static bool check_consent(struct walk *walk, const struct record *dependent,
         return true;
 
     AUTO_FREE char *detail = text_format("rests on %s; old deleted first, then new", victim->node);
-    effort_note(&job->effort, "order", "old-first");
-    effort_note(&job->effort, "detail", detail);
+    task_note(&job->task, "order", "old-first");
+    task_note(&job->task, "detail", detail);
     if (job_may_replace(job))
         return true;
     error_format(err, ERROR_REFUSED,
@@ -66,8 +65,8 @@ static bool check_consent(struct walk *walk, const struct record *dependent,
 static bool check_survivor(const struct record *survivor, const struct record *victim,
                            struct error *err)
 {
-    if (victim->disposal->fate == FATE_FORGET ||
-        !(victim->disposal->target.call.kind->traits & KIND_BLOCKS_DELETE))
+    if (victim->removal->action == REMOVAL_FORGET ||
+        !(victim->removal->target.call.kind->traits & KIND_BLOCKS_DELETE))
         return true;
     error_format(err, ERROR_REFUSED,
                  "%s \"%s\" would have to be deleted first, but %s still uses it", victim->kind,
@@ -79,20 +78,20 @@ static void refuse(struct walk *walk, const struct record *record, const struct 
 {
     struct job *job = walk_job(walk, record->node);
     if (job)
-        effort_end(&job->effort, OUTCOME_FAILED, err);
+        task_end(&job->task, TASK_FAILED, err);
     else
-        effort_end(&record->disposal->effort, OUTCOME_FAILED, err);
+        task_end(&record->removal->task, TASK_FAILED, err);
 }
 
 static void spread(struct walk *walk, const struct record *victim)
 {
-    const struct ledger *ledger = &walk->run->ledger;
+    const struct state *state = &walk->run->state;
     struct error err;
-    for (size_t i = 0; i < ledger->records.count; i++) {
-        struct record *user = ledger->records.items[i];
-        if (!rested_on(user, victim) || (!user->disposal && !user->identity))
+    for (size_t i = 0; i < state->records.count; i++) {
+        struct record *user = state->records.items[i];
+        if (!depended_on(user, victim) || (!user->removal && !user->identity))
             continue;
-        if (!user->disposal) {
+        if (!user->removal) {
             if (!check_survivor(user, victim, &err))
                 refuse(walk, victim, &err);
             continue;
@@ -104,14 +103,14 @@ static void spread(struct walk *walk, const struct record *victim)
     }
 }
 
-void eviction_plan(struct walk *walk)
+void delete_first_plan(struct walk *walk)
 {
     for (size_t i = 0; i < walk->victims.count; i++) {
         const struct record *victim = walk->victims.items[i];
         struct error err;
         if (victim->status == RECORD_GONE)
             continue;
-        if (!victim->disposal) {
+        if (!victim->removal) {
             check_may_go(victim, &err);
             run_halt(walk->run, &err);
         } else if (!check_may_go(victim, &err)) {
@@ -131,11 +130,11 @@ static bool is_approved(const struct run *run, const struct record *record)
 static void add_planned_dependents(const struct run *run, struct record_list *victims)
 {
     for (size_t next = 0; next < victims->count; next++)
-        for (size_t i = 0; i < run->ledger.records.count; i++) {
-            struct record *user = run->ledger.records.items[i];
+        for (size_t i = 0; i < run->state.records.count; i++) {
+            struct record *user = run->state.records.items[i];
             const struct record *victim = victims->items[next];
-            if (!user->disposal && record_is_held(user) && is_approved(run, user) &&
-                rested_on(user, victim) && !list_has(victims, user))
+            if (!user->removal && record_is_held(user) && is_approved(run, user) &&
+                depended_on(user, victim) && !list_has(victims, user))
                 record_list_add(victims, user);
         }
 }
@@ -143,46 +142,46 @@ static void add_planned_dependents(const struct run *run, struct record_list *vi
 /* All become superseded in one commit, so that a later run knows that consent was given. */
 static void start_evicting(struct job *job, struct record_list *victims)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     add_planned_dependents(run, victims);
     for (size_t i = 0; i < victims->count; i++) {
         struct record *victim = victims->items[i];
         if (victim->status == RECORD_CURRENT) {
             victim->is_replaced_now = !walk_lacks_node(job->walk, victim->node);
-            ledger_set_status(&run->ledger, victim, RECORD_SUPERSEDED);
+            state_set_status(&run->state, victim, RECORD_SUPERSEDED);
         }
-        disposal_new(run, victim)->fate = FATE_DELETE;
+        removal_new(run, victim)->action = REMOVAL_DELETE;
     }
-    disposals_link(run, victims, false);
+    removals_link(run, victims, false);
     for (size_t i = 0; i < victims->count; i++)
-        effort_start(&victims->items[i]->disposal->effort);
+        task_start(&victims->items[i]->removal->task);
     job->walk->has_evicted = true;
 }
 
-static bool is_way_decided(const struct task *task)
+static bool is_way_decided(const struct runnable *runnable)
 {
-    const struct job *job = (const struct job *)task;
+    const struct job *job = (const struct job *)runnable;
     for (size_t i = 0; i < job->evicting.count; i++)
-        if (job->evicting.items[i]->disposal->effort.outcome == OUTCOME_OPEN)
+        if (job->evicting.items[i]->removal->task.state == TASK_OPEN)
             return false;
     return true;
 }
 
-bool eviction_clear_way(struct job *job, bool evicts_held, struct error *err)
+bool delete_first_clear_way(struct job *job, bool evicts_held, struct error *err)
 {
     if (evicts_held)
-        record_list_add(&job->obstacles, job->holding.record);
+        record_list_add(&job->obstacles, job->current.record);
 
     AUTO_RECORDS victims = {0};
     for (size_t i = 0; i < job->obstacles.count; i++) {
         struct record *obstacle = job->obstacles.items[i];
-        if (!is_approved(job->effort.run, obstacle)) {
+        if (!is_approved(job->task.run, obstacle)) {
             error_format(err, ERROR_REFUSED,
                          "%s \"%s\" has to be deleted first, which the plan did not show",
                          obstacle->kind, obstacle->id);
-            return effort_give_up(&job->effort, OUTCOME_REPLAN);
+            return task_give_up(&job->task, TASK_REPLAN);
         }
-        if (!obstacle->disposal && !list_has(&victims, obstacle))
+        if (!obstacle->removal && !list_has(&victims, obstacle))
             record_list_add(&victims, obstacle);
         if (!list_has(&job->evicting, obstacle))
             record_list_add(&job->evicting, obstacle);
@@ -195,8 +194,8 @@ bool eviction_clear_way(struct job *job, bool evicts_held, struct error *err)
         if (victim->status == RECORD_GONE)
             continue;
         error_format(err, ERROR_BUSY, "waiting for the old %s to be deleted", victim->id);
-        return is_way_decided(&job->effort.task) ? effort_give_up(&job->effort, OUTCOME_BLOCKED)
-                                                 : effort_await(&job->effort, is_way_decided);
+        return is_way_decided(&job->task.runnable) ? task_give_up(&job->task, TASK_BLOCKED)
+                                                   : task_await(&job->task, is_way_decided);
     }
     return true;
 }

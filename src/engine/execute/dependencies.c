@@ -31,7 +31,7 @@ static void add_tokens(const struct job *job, const json_t *keys, enum reach rea
 
         AUTO_RECORDS records = {0};
         if (reach == REACH_SUPERSEDED_TOO)
-            records = ledger_all_of_node(&job->effort.run->ledger, key);
+            records = state_all_of_node(&job->task.run->state, key);
         for (size_t j = 0; j < records.count; j++)
             if (records.items[j]->status == RECORD_SUPERSEDED)
                 json_object_set_new(set, records.items[j]->token, json_true());
@@ -55,35 +55,35 @@ static json_t *late_supports(const struct job *job, const json_t *others)
     return sorted_keys(set);
 }
 
-void supports_widen(struct job *job, struct record *record)
+void dependencies_widen(struct job *job, struct record *record)
 {
     slot_take(&record->dependencies, early_supports(job, REACH_CURRENT, record->dependencies));
     slot_take(&record->late_dependencies, late_supports(job, record->late_dependencies));
-    ledger_touch(&job->effort.run->ledger, record);
+    state_touch(&job->task.run->state, record);
 }
 
-void supports_set(struct job *job, struct record *record)
+void dependencies_set(struct job *job, struct record *record)
 {
     if (job->awaits_peers) {
-        supports_widen(job, record);
+        dependencies_widen(job, record);
         return;
     }
     slot_take(&record->dependencies, early_supports(job, REACH_CURRENT, NULL));
     slot_take(&record->late_dependencies, late_supports(job, NULL));
-    ledger_touch(&job->effort.run->ledger, record);
+    state_touch(&job->task.run->state, record);
 }
 
-void supports_assume_any(struct job *job, struct record *record)
+void dependencies_assume_any(struct job *job, struct record *record)
 {
     slot_take(&record->dependencies, early_supports(job, REACH_SUPERSEDED_TOO, NULL));
-    ledger_touch(&job->effort.run->ledger, record);
+    state_touch(&job->task.run->state, record);
 }
 
-void supports_publish(struct job *job)
+void dependencies_publish(struct job *job)
 {
-    const struct ledger *ledger = &job->effort.run->ledger;
-    const struct record *record = ledger_of_node(ledger, job->item->key, RECORD_CURRENT);
-    record = record ? record : ledger_of_node(ledger, job->item->key, RECORD_RELEASED);
+    const struct state *state = &job->task.run->state;
+    const struct record *record = state_of_node(state, job->item->key, RECORD_CURRENT);
+    record = record ? record : state_of_node(state, job->item->key, RECORD_RELEASED);
     bool is_own = record && job->item->type == ITEM_OBJECT;
     slot_take(&job->tokens,
               is_own ? json_pack("[s]", record->token) : early_supports(job, REACH_CURRENT, NULL));

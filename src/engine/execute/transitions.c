@@ -9,21 +9,20 @@
 #include <string.h>
 #include <sys/param.h>
 
-static struct ledger *ledger_of(const struct job *job)
+static struct state *state_of(const struct job *job)
 {
-    return &job->effort.run->ledger;
+    return &job->task.run->state;
 }
 
-json_t *custody_marks(const struct job *job, const struct record *record)
+json_t *transition_marks(const struct job *job, const struct record *record)
 {
-    return record_marks(record, job->effort.run->session->name, ledger_holder(ledger_of(job)),
-                        false);
+    return record_marks(record, job->task.run->session->name, state_holder(state_of(job)), false);
 }
 
 static int64_t next_generation(const struct job *job, const struct record *except)
 {
     int64_t highest = 0;
-    AUTO_RECORDS records = ledger_all_of_node(ledger_of(job), job->item->key);
+    AUTO_RECORDS records = state_all_of_node(state_of(job), job->item->key);
     for (size_t i = 0; i < records.count; i++)
         if (records.items[i] != except)
             highest = MAX(highest, records.items[i]->generation);
@@ -40,7 +39,7 @@ static json_t *labels_and_annotations(const struct job *job)
     return is_needed ? placeholder_display(both) : NULL;
 }
 
-static void take_heading(const struct job *job, struct record *record)
+static void take_header(const struct job *job, struct record *record)
 {
     slot_copy_text(&record->api_version, job->call.kind->api_version);
     slot_copy_text(&record->namespace, json_text_at(job->manifest, "metadata.namespace"));
@@ -49,7 +48,7 @@ static void take_heading(const struct job *job, struct record *record)
     slot_share(&record->place, job->place);
 }
 
-struct record *custody_new_record(struct job *job, enum record_status status)
+struct record *transition_new_record(struct job *job, enum record_status status)
 {
     struct record *record = NEW(struct record);
     record->node = text_copy(job->item->key);
@@ -57,10 +56,10 @@ struct record *custody_new_record(struct job *job, enum record_status status)
     record->kind = text_copy(job->call.kind->name);
     record->status = status;
     record->generation = next_generation(job, NULL);
-    take_heading(job, record);
+    take_header(job, record);
     record_take_policies(record, &job->lifecycle);
-    ledger_add(ledger_of(job), record);
-    supports_widen(job, record);
+    state_add(state_of(job), record);
+    dependencies_widen(job, record);
     return record;
 }
 
@@ -68,33 +67,33 @@ struct record *custody_new_record(struct job *job, enum record_status status)
 static struct record *record_existing(struct job *job, enum record_status status,
                                       const struct object *object)
 {
-    struct record *record = custody_new_record(job, status);
+    struct record *record = transition_new_record(job, status);
     record->was_seen = record->was_ready = true;
-    supports_assume_any(job, record);
-    ledger_bind(ledger_of(job), record, object);
+    dependencies_assume_any(job, record);
+    state_bind(state_of(job), record, object);
     return record;
 }
 
-void custody_promote(struct job *job, struct record *record)
+void transition_promote(struct job *job, struct record *record)
 {
-    struct ledger *ledger = ledger_of(job);
-    AUTO_RECORDS records = ledger_all_of_node(ledger, job->item->key);
+    struct state *state = state_of(job);
+    AUTO_RECORDS records = state_all_of_node(state, job->item->key);
     for (size_t i = 0; i < records.count; i++) {
         struct record *other = records.items[i];
         if (other == record ||
             (other->status != RECORD_CURRENT && other->status != RECORD_RELEASED))
             continue;
-        if (other == job->holding.record && !job->holding.object && !job->holding.is_going) {
-            ledger_merge(ledger, other, record);
+        if (other == job->current.record && !job->current.object && !job->current.is_going) {
+            state_merge(state, other, record);
         } else if (other->status == RECORD_CURRENT) {
-            other->is_replaced_now = other == job->holding.record;
-            ledger_set_status(ledger, other, RECORD_SUPERSEDED);
+            other->is_replaced_now = other == job->current.record;
+            state_set_status(state, other, RECORD_SUPERSEDED);
         }
     }
-    ledger_set_status(ledger, record, RECORD_CURRENT);
+    state_set_status(state, record, RECORD_CURRENT);
 }
 
-void custody_take_older(struct job *job)
+void transition_take_older(struct job *job)
 {
     for (size_t i = 0; i < job->older.count; i++) {
         const struct object *object = job->older.items[i];
@@ -107,10 +106,10 @@ void custody_take_older(struct job *job)
     }
 }
 
-struct record *custody_begin_claim(struct job *job, json_t **marks)
+struct record *transition_begin_claim(struct job *job, json_t **marks)
 {
     const struct candidate *candidate = &job->candidate;
-    custody_take_older(job);
+    transition_take_older(job);
     struct record *record = candidate->record
                                 ? candidate->record
                                 : record_existing(job, RECORD_ADOPTING, candidate->object);
@@ -121,7 +120,7 @@ struct record *custody_begin_claim(struct job *job, json_t **marks)
     claimed.generation = MAX(object_generation(candidate->object), next_generation(job, record));
     if (!candidate->record)
         record->generation = claimed.generation;
-    *marks = custody_marks(job, &claimed);
+    *marks = transition_marks(job, &claimed);
     return record;
 }
 
@@ -129,45 +128,45 @@ static void move_leftovers(struct job *job, const struct record *moved)
 {
     if (!walk_lacks_node(job->walk, moved->node))
         return;
-    AUTO_RECORDS records = ledger_all_of_node(ledger_of(job), moved->node);
+    AUTO_RECORDS records = state_all_of_node(state_of(job), moved->node);
     for (size_t i = 0; i < records.count; i++)
         if (records.items[i] != moved && records.items[i]->status == RECORD_SUPERSEDED &&
-            !records.items[i]->disposal)
-            ledger_move(ledger_of(job), records.items[i], job->item->key);
+            !records.items[i]->removal)
+            state_move(state_of(job), records.items[i], job->item->key);
 }
 
-void custody_use_up_take_over(struct job *job)
+void transition_use_up_take_over(struct job *job)
 {
     if (!job->lifecycle.take_over)
         return;
-    json_t *heading = ledger_of(job)->heading;
+    json_t *header = state_of(job)->header;
     json_auto_t *used = json_pack("{s:s}", job->item->key, job->lifecycle.take_over);
-    json_put(heading, "takeOvers", json_overlay(json_object_get(heading, "takeOvers"), used));
+    json_put(header, "takeOvers", json_overlay(json_object_get(header, "takeOvers"), used));
 }
 
-void custody_end_claim(struct job *job, struct record *record, const json_t *marks)
+void transition_end_claim(struct job *job, struct record *record, const json_t *marks)
 {
     const struct object *object = job->candidate.object;
-    struct ledger *ledger = ledger_of(job);
-    record->is_adopted_now |= !standing_is_held(job->candidate.standing);
+    struct state *state = state_of(job);
+    record->is_adopted_now |= !ownership_is_held(job->candidate.ownership);
     job->has_taken_over = job_takes_over(job);
-    custody_use_up_take_over(job);
+    transition_use_up_take_over(job);
     move_leftovers(job, record);
-    ledger_move(ledger, record, job->item->key);
-    ledger_bind(ledger, record, object);
+    state_move(state, record, job->item->key);
+    state_bind(state, record, object);
     record->generation = strtoll(json_text_at(marks, MARK_GENERATION), NULL, 10);
     record->is_replaced_now = record->is_deleting = false;
     slot_copy_text(&record->why, NULL);
     slot_copy_text(&record->former_holder, NULL);
     slot_copy_text(&record->claimed_from, object_mark(object, MARK_HOLDER));
-    supports_widen(job, record);
-    custody_promote(job, record);
+    dependencies_widen(job, record);
+    transition_promote(job, record);
 }
 
 /* What was passed over stays in the record as it was, and a generated name as it really is. */
 static json_t *fields_to_record(const struct job *job)
 {
-    const struct holding *holding = &job->holding;
+    const struct current *current = &job->current;
     if (!json_array_size(job->passed_over))
         return json_share(job->concealed);
 
@@ -177,17 +176,17 @@ static json_t *fields_to_record(const struct job *job)
         bool is_name = text_equal(path, job->call.kind->name_path);
         json_put(
             sent, path,
-            json_share(json_at(is_name ? holding->object->fields : holding->record->sent, path)));
+            json_share(json_at(is_name ? current->object->fields : current->record->sent, path)));
     }
     return sent;
 }
 
-static json_t *still_unverified(const struct holding *holding)
+static json_t *still_unverified(const struct current *current)
 {
     json_t *kept = NULL;
-    for (size_t i = 0; i < json_array_size(holding->comparison.notes); i++) {
-        const char *path = json_text_at(json_array_get(holding->comparison.notes, i), "path");
-        json_t *value = json_object_get(holding->record->unverified, path);
+    for (size_t i = 0; i < json_array_size(current->comparison.notes); i++) {
+        const char *path = json_text_at(json_array_get(current->comparison.notes, i), "path");
+        json_t *value = json_object_get(current->record->unverified, path);
         if (!value)
             continue;
         kept = kept ? kept : json_object();
@@ -196,13 +195,13 @@ static json_t *still_unverified(const struct holding *holding)
     return kept;
 }
 
-void custody_confirm(struct job *job)
+void transition_confirm(struct job *job)
 {
-    struct record *record = job->holding.record;
-    const struct object *object = job->holding.object;
-    take_heading(job, record);
+    struct record *record = job->current.record;
+    const struct object *object = job->current.object;
+    take_header(job, record);
     slot_take(&record->sent, fields_to_record(job));
-    slot_take(&record->unverified, still_unverified(&job->holding));
+    slot_take(&record->unverified, still_unverified(&job->current));
     slot_take(&record->written, NULL);
     slot_share(&record->key, object->key);
     record->written_at = 0;
@@ -213,77 +212,77 @@ void custody_confirm(struct job *job)
         slot_take(&record->unconfirmed, NULL);
 
     if (object->state == OBJECT_PENDING)
-        supports_widen(job, record);
+        dependencies_widen(job, record);
     else
-        supports_set(job, record);
+        dependencies_set(job, record);
 }
 
-const struct object *custody_read(struct job *job)
+const struct object *transition_read(struct job *job)
 {
     const struct candidate *candidate = &job->candidate;
     if (!candidate->object)
-        return job->holding.object;
+        return job->current.object;
 
     if (candidate->record)
         candidate->record->read_by = job->item->key;
-    struct record *former = ledger_of_node(ledger_of(job), job->item->key, RECORD_CURRENT);
+    struct record *former = state_of_node(state_of(job), job->item->key, RECORD_CURRENT);
     if (former && former != candidate->record)
-        ledger_set_status(ledger_of(job), former, RECORD_SUPERSEDED);
+        state_set_status(state_of(job), former, RECORD_SUPERSEDED);
     return candidate->object;
 }
 
 /* The record of the object that the other holder has put in place of the node's. */
 static struct record *follow_candidate(struct job *job)
 {
-    const struct holding *holding = &job->holding;
+    const struct current *current = &job->current;
     struct record *record = job->candidate.record;
     if (!record)
         record = record_existing(job, RECORD_RELEASED, job->candidate.object);
-    take_heading(job, record);
-    if (!holding->record || holding->record == record || holding->record->status == RECORD_GONE)
+    take_header(job, record);
+    if (!current->record || current->record == record || current->record->status == RECORD_GONE)
         return record;
 
     record->generation = next_generation(job, record);
-    /* For as long as the former one exists, it keeps what it rests on. */
-    if (holding->object)
-        ledger_set_status(ledger_of(job), holding->record, RECORD_RELEASED);
+    /* For as long as the former one exists, it keeps what it depends on. */
+    if (current->object)
+        state_set_status(state_of(job), current->record, RECORD_RELEASED);
     else
-        ledger_merge(ledger_of(job), holding->record, record);
+        state_merge(state_of(job), current->record, record);
     return record;
 }
 
-const struct object *custody_release(struct job *job)
+const struct object *transition_release(struct job *job)
 {
     const struct candidate *candidate = &job->candidate;
-    const struct object *object = candidate->object ? candidate->object : job->holding.object;
-    struct record *record = candidate->object ? follow_candidate(job) : job->holding.record;
+    const struct object *object = candidate->object ? candidate->object : job->current.object;
+    struct record *record = candidate->object ? follow_candidate(job) : job->current.record;
     record->status = RECORD_RELEASED;
     slot_copy_text(&record->former_holder, NULL);
-    ledger_move(ledger_of(job), record, job->item->key);
-    ledger_bind(ledger_of(job), record, object);
-    supports_widen(job, record);
-    job->effort.run->has_released = true;
+    state_move(state_of(job), record, job->item->key);
+    state_bind(state_of(job), record, object);
+    dependencies_widen(job, record);
+    job->task.run->has_released = true;
     return object;
 }
 
-void custody_take_policies(struct job *job)
+void transition_take_policies(struct job *job)
 {
-    AUTO_RECORDS records = ledger_all_of_node(ledger_of(job), job->item->key);
+    AUTO_RECORDS records = state_all_of_node(state_of(job), job->item->key);
     for (size_t i = 0; i < records.count; i++) {
         struct record *record = records.items[i];
-        if (!record_is_held(record) || record->disposal)
+        if (!record_is_held(record) || record->removal)
             continue;
         record_take_policies(record, &job->lifecycle);
-        ledger_touch(ledger_of(job), record);
+        state_touch(state_of(job), record);
     }
 }
 
-bool custody_was_evicted(const struct job *job)
+bool transition_was_evicted(const struct job *job)
 {
-    const struct ledger *ledger = ledger_of(job);
-    for (size_t i = 0; job->walk->has_evicted && i < ledger->stored_count; i++)
-        if (ledger->records.items[i]->is_replaced_now &&
-            text_equal(ledger->records.items[i]->node, job->item->key))
+    const struct state *state = state_of(job);
+    for (size_t i = 0; job->walk->has_evicted && i < state->stored_count; i++)
+        if (state->records.items[i]->is_replaced_now &&
+            text_equal(state->records.items[i]->node, job->item->key))
             return true;
     return false;
 }

@@ -2,27 +2,27 @@
 #pragma once
 #include "engine/job.h"
 
-/* A new record of the job's node, owned by the ledger. */
-struct record *custody_new_record(struct job *job, enum record_status status) NEVER_NULL;
+/* A new record of the job's node, owned by the state. */
+struct record *transition_new_record(struct job *job, enum record_status status) NEVER_NULL;
 /* Makes it the node's current record, and the one that was current superseded. */
-void custody_promote(struct job *job, struct record *record);
+void transition_promote(struct job *job, struct record *record);
 
 /* The record that the candidate is claimed under: its own, or a new intent. *marks, which the
  * caller owns, are those that the object is to get. */
-struct record *custody_begin_claim(struct job *job, json_t **marks) NEVER_NULL;
-void custody_end_claim(struct job *job, struct record *record, const json_t *marks);
+struct record *transition_begin_claim(struct job *job, json_t **marks) NEVER_NULL;
+void transition_end_claim(struct job *job, struct record *record, const json_t *marks);
 /* Records the job's `older` objects as superseded. */
-void custody_take_older(struct job *job);
+void transition_take_older(struct job *job);
 
 /* The held object is as the manifest says. */
-void custody_confirm(struct job *job);
+void transition_confirm(struct job *job);
 /* The node only reads; gives the object that dependents are to see, or NULL if none is known. */
-const struct object *custody_read(struct job *job);
+const struct object *transition_read(struct job *job);
 /* Another holder has the node's object; gives the object that dependents are to see. */
-const struct object *custody_release(struct job *job) NEVER_NULL;
+const struct object *transition_release(struct job *job) NEVER_NULL;
 
 /* The annotation's value will take nothing in a later run. */
-void custody_use_up_take_over(struct job *job);
-void custody_take_policies(struct job *job);
-bool custody_was_evicted(const struct job *job);
-json_t *custody_marks(const struct job *job, const struct record *record) NEVER_NULL;
+void transition_use_up_take_over(struct job *job);
+void transition_take_policies(struct job *job);
+bool transition_was_evicted(const struct job *job);
+json_t *transition_marks(const struct job *job, const struct record *record) NEVER_NULL;

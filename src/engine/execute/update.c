@@ -14,9 +14,9 @@ enum { LONG_LAG_WINDOWS = 6 };
 bool job_refuse_read_back(const struct job *job, const char *path, struct error *err)
 {
     json_auto_t *hidden = json_copy(job->secret_paths);
-    concealed_paths_collect(job->holding.record->sent, hidden);
+    concealed_paths_collect(job->current.record->sent, hidden);
     AUTO_FREE char *sent = json_canonical(json_at(job->desired.fields, path));
-    AUTO_FREE char *read = json_canonical(json_at(job->holding.object->fields, path));
+    AUTO_FREE char *read = json_canonical(json_at(job->current.object->fields, path));
     if (paths_overlap(hidden, path))
         error_format(err, ERROR_FAILED, "%s did not read back as it was set", path);
     else
@@ -30,21 +30,21 @@ bool job_refuse_read_back(const struct job *job, const char *path, struct error 
 /* A run that does not wait leaves the reading back to the next one. */
 static void hand_on_written(struct job *job)
 {
-    struct record *record = job->holding.record;
-    if (!job->effort.run->options->never_waits)
+    struct record *record = job->current.record;
+    if (!job->task.run->options->never_waits)
         return;
     slot_take(&record->written, json_copy(job->written));
     record->written_at = json_array_size(job->written) ? job->written_at : 0;
-    ledger_touch(&job->effort.run->ledger, record);
+    state_touch(&job->task.run->state, record);
 }
 
 static void inherit_written(struct job *job)
 {
-    const struct record *record = job->holding.record;
+    const struct record *record = job->current.record;
     job->written = json_array();
     job->written_at = record->written_at;
-    for (size_t i = 0;
-         job->effort.run->options->never_waits && i < json_array_size(record->written); i++) {
+    for (size_t i = 0; job->task.run->options->never_waits && i < json_array_size(record->written);
+         i++) {
         const char *path = json_string_value(json_array_get(record->written, i));
         const json_t *wanted = json_at(job->concealed, path);
         if (!wanted || json_same(wanted, json_at(record->sent, path)))
@@ -57,7 +57,7 @@ static json_t *state_to_reach(const struct job *job)
     json_t *fields = json_deep_copy(job->desired.fields);
     const char *path;
     json_t *value;
-    json_object_foreach (job->holding.comparison.overrides, path, value)
+    json_object_foreach (job->current.comparison.overrides, path, value)
         json_put(fields, path, json_deep_copy(value));
     return fields;
 }
@@ -65,7 +65,7 @@ static json_t *state_to_reach(const struct job *job)
 /* A field that is no longer secret keeps its hash for as long as a read may show the old value. */
 static json_t *fields_in_flight(const struct job *job, const json_t *unconfirmed)
 {
-    const json_t *former = job->holding.record->sent;
+    const json_t *former = job->current.record->sent;
     json_auto_t *hashed = json_array();
     json_auto_t *kept = json_object();
     concealed_paths_collect(former, hashed);
@@ -81,8 +81,8 @@ static json_t *fields_in_flight(const struct job *job, const json_t *unconfirmed
 /* From here on the record counts every field that may have been sent as managed. */
 static void state_intent(struct job *job)
 {
-    struct record *record = job->holding.record;
-    const struct comparison *comparison = &job->holding.comparison;
+    struct record *record = job->current.record;
+    const struct comparison *comparison = &job->current.comparison;
     json_t *unconfirmed = record->unconfirmed ? json_copy(record->unconfirmed) : json_array();
     for (size_t i = 0; i < comparison->count; i++) {
         const struct difference *difference = &comparison->differences[i];
@@ -92,47 +92,47 @@ static void state_intent(struct job *job)
     slot_take(&record->unconfirmed, unconfirmed);
     slot_take(&record->sent, fields_in_flight(job, unconfirmed));
     record->is_deleting = false;
-    supports_widen(job, record);
+    dependencies_widen(job, record);
 }
 
 static bool send(struct job *job, const json_t *paths, struct error *err)
 {
-    struct run *run = job->effort.run;
-    struct record *record = job->holding.record;
+    struct run *run = job->task.run;
+    struct record *record = job->current.record;
     if (!job_review(job, err))
         return false;
 
     state_intent(job);
     json_auto_t *fields = state_to_reach(job);
-    json_auto_t *marks = custody_marks(job, record);
-    const struct update update = {job->holding.object, fields, paths, marks};
-    if (!effort_before_write(&job->effort, err))
+    json_auto_t *marks = transition_marks(job, record);
+    const struct update update = {job->current.object, fields, paths, marks};
+    if (!task_before_write(&job->task, err))
         return false;
     job->has_written = true;
-    if (!UNLOCKED(&run->walker, job->call.driver->ops->update(&job->call, &update, err)))
+    if (!UNLOCKED(&run->scheduler, job->call.driver->ops->update(&job->call, &update, err)))
         return false;
 
     json_array_extend(job->written, (json_t *)paths);
     job->written_at = run_now(run);
-    job->effort.waiting_since = 0;
+    job->task.waiting_since = 0;
     slot_take(&record->unconfirmed, NULL);
-    for (size_t i = 0; i < job->holding.comparison.count; i++) {
-        const struct difference *difference = &job->holding.comparison.differences[i];
+    for (size_t i = 0; i < job->current.comparison.count; i++) {
+        const struct difference *difference = &job->current.comparison.differences[i];
         if (!difference->is_blind || json_at(job->concealed, difference->path))
             continue;
         /* A write-only field that was reset is no longer managed; no read will say so. */
         slot_take(&record->sent, json_deep_copy(record->sent));
         json_put(record->sent, difference->path, NULL);
     }
-    ledger_touch(&run->ledger, record);
+    state_touch(&run->state, record);
     hand_on_written(job);
     return true;
 }
 
 static void accept_unverified(struct job *job)
 {
-    struct record *record = job->holding.record;
-    const struct comparison *comparison = &job->holding.comparison;
+    struct record *record = job->current.record;
+    const struct comparison *comparison = &job->current.comparison;
     json_t *unverified = record->unverified ? json_copy(record->unverified) : json_object();
     for (size_t i = 0; i < comparison->count; i++) {
         const struct difference *difference = &comparison->differences[i];
@@ -142,14 +142,14 @@ static void accept_unverified(struct job *job)
             unverified_entry(concealed ? concealed : difference->to, difference->from));
     }
     slot_take(&record->unverified, unverified);
-    ledger_touch(&job->effort.run->ledger, record);
+    state_touch(&job->task.run->state, record);
 }
 
 /* Everything that still differs has been sent. */
 static bool read_back(struct job *job, struct error *err)
 {
-    const struct run *run = job->effort.run;
-    const struct comparison *comparison = &job->holding.comparison;
+    const struct run *run = job->task.run;
+    const struct comparison *comparison = &job->current.comparison;
     const struct difference *wrong = NULL;
     for (size_t i = 0; i < comparison->count && !wrong; i++)
         if (!comparison->differences[i].is_gap)
@@ -173,12 +173,12 @@ static bool read_back(struct job *job, struct error *err)
 
 bool job_update(struct job *job, struct error *err)
 {
-    const struct object *object = job->holding.object;
-    const struct comparison *comparison = &job->holding.comparison;
+    const struct object *object = job->current.object;
+    const struct comparison *comparison = &job->current.comparison;
     if (!job->written)
         inherit_written(job);
     if (object->state == OBJECT_PENDING) {
-        job->written_at = run_now(job->effort.run);
+        job->written_at = run_now(job->task.run);
         return error_set(err, ERROR_BUSY, "%s", object->reason ? object->reason : "it is busy");
     }
 

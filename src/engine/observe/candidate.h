@@ -11,5 +11,5 @@ bool candidate_consider(struct job *job, struct object *found, enum fit fit, str
 
 /* Whether the record is of the job's kind, place and driver. */
 bool candidate_could_be(const struct job *job, const struct record *record);
-/* NULL if the ledger has none of this very object. */
+/* NULL if the state has none of this very object. */
 struct record *candidate_record_of(const struct job *job, const struct object *object);

@@ -6,18 +6,18 @@
 #include "engine/observe/target.h"
 #include "resource/marks.h"
 
-void job_clear_survey(struct job *job)
+void job_clear_observation(struct job *job)
 {
-    object_free(job->holding.object);
-    comparison_release(&job->holding.comparison);
+    object_free(job->current.object);
+    comparison_release(&job->current.comparison);
     object_free(job->candidate.object);
     comparison_release(&job->candidate.comparison);
     object_list_release(&job->older);
     record_list_release(&job->obstacles);
-    job->holding = (struct holding){0};
+    job->current = (struct current){0};
     job->candidate = (struct candidate){0};
     job->intent = NULL;
-    job->is_in_the_way = job->is_key_unknown = job->is_recalled = false;
+    job->is_in_the_way = job->is_key_unknown = job->is_cached = false;
 }
 
 static bool is_renewed(const struct job *job)
@@ -25,9 +25,9 @@ static bool is_renewed(const struct job *job)
     return job->is_renewed;
 }
 
-bool job_rests_on_renewed(const struct job *job)
+bool job_depends_on_renewed(const struct job *job)
 {
-    return job_rests_on(job, is_renewed);
+    return job_depends_on(job, is_renewed);
 }
 
 static void add_replacing(struct comparison *comparison, const char *path, const json_t *from,
@@ -81,23 +81,23 @@ bool job_compare(struct job *job, const struct record *record, const struct obje
         .passed_over = job->passed_over,
         .unknowns_differ = unknowns_differ,
     };
-    return target_compare(job->effort.run, &job->call, object, &comparands,
+    return target_compare(job->task.run, &job->call, object, &comparands,
                           record ? record->sent : NULL, ret, err);
 }
 
 static bool resolve_intents(struct job *job, struct error *err)
 {
-    struct run *run = job->effort.run;
-    AUTO_RECORDS records = ledger_all_of_node(&run->ledger, job->item->key);
+    struct run *run = job->task.run;
+    AUTO_RECORDS records = state_all_of_node(&run->state, job->item->key);
     for (size_t i = 0; i < records.count; i++) {
         struct record *record = records.items[i];
         bool is_bound = false;
-        if (!record_is_intent(record) || record->disposal)
+        if (!record_is_intent(record) || record->removal)
             continue;
         if (!target_resolve_intent(run, record, &is_bound, err))
             return false;
         if (is_bound)
-            custody_promote(job, record);
+            transition_promote(job, record);
         else if (record->status == RECORD_CREATING)
             job->intent = record;
     }
@@ -111,85 +111,86 @@ static void aim_reads(struct job *job, const struct record *record)
     job->call.managed = job->managed;
     slot_take(&job->demanded, expansion_demanded_fields(job->item));
     job->call.demanded = job->demanded;
-    job->call.wants_fresh = !job->effort.run->is_plan;
+    job->call.wants_fresh = !job->task.run->is_plan;
 }
 
 static bool read_held(struct job *job, struct error *err)
 {
-    struct run *run = job->effort.run;
-    struct holding *holding = &job->holding;
-    struct record *record = holding->record;
+    struct run *run = job->task.run;
+    struct current *current = &job->current;
+    struct record *record = current->record;
     AUTO_TARGET other = {0};
     if (!job_shares_kind_and_place(job, record) && !target_of_record(run, record, &other, err))
         return false;
     const struct call *call = other.call.driver ? &other.call : &job->call;
-    holding->kind = call->kind;
+    current->kind = call->kind;
 
-    holding->object = TAKE(job->primed);
-    if (holding->object)
+    current->object = TAKE(job->primed);
+    if (current->object)
         return true;
-    job->is_recalled = !run->is_plan && !job_rests_on(job, job_is_pending) &&
-                       session_recall(run->session, record->token, run_now(run), &holding->object);
-    if (job->is_recalled)
+    job->is_cached =
+        !run->is_plan && !job_depends_on(job, job_is_pending) &&
+        session_take_cached_read(run->session, record->token, run_now(run), &current->object);
+    if (job->is_cached)
         return true;
 
-    if (!target_read(run, call, record, &holding->object, err))
+    if (!target_read(run, call, record, &current->object, err))
         return false;
-    const struct object *object = holding->object;
+    const struct object *object = current->object;
     if (run->is_plan && object && object->state == OBJECT_READY &&
         !unknown_within(job->desired.fields))
-        session_remember(run->session, record->token, object, run_now(run));
+        session_cache_read(run->session, record->token, object, run_now(run));
     return true;
 }
 
-static void note_sighting(struct job *job)
+static void note_seen(struct job *job)
 {
-    struct ledger *ledger = &job->effort.run->ledger;
-    struct holding *holding = &job->holding;
-    struct record *record = holding->record;
-    bool shows_us = text_equal(object_mark(holding->object, MARK_HOLDER), ledger_holder(ledger));
+    struct state *state = &job->task.run->state;
+    struct current *current = &job->current;
+    struct record *record = current->record;
+    bool shows_us = text_equal(object_mark(current->object, MARK_HOLDER), state_holder(state));
 
     record->status = RECORD_CURRENT;
     if (!record->was_seen)
-        ledger_bind(ledger, record, holding->object);
+        state_bind(state, record, current->object);
     record->was_seen = true;
-    if (shows_us && !job->effort.run->is_plan)
+    if (shows_us && !job->task.run->is_plan)
         slot_copy_text(&record->claimed_from, NULL);
-    ledger_touch(ledger, record);
+    state_touch(state, record);
 
-    json_auto_t *marks = custody_marks(job, record);
-    holding->has_wrong_marks =
-        !(holding->kind->traits & KIND_UNMARKABLE) && !json_same(marks, holding->object->marks);
+    json_auto_t *marks = transition_marks(job, record);
+    current->has_wrong_marks =
+        !(current->kind->traits & KIND_UNMARKABLE) && !json_same(marks, current->object->marks);
 }
 
 static bool is_to_be_made_anew(const struct job *job)
 {
-    return job->holding.object->state == OBJECT_FAILED && !job->has_created &&
-           !job->holding.comparison.replaces &&
-           nodes_include(job->effort.run->options->allow_replace, job->item->key);
+    return job->current.object->state == OBJECT_FAILED && !job->has_created &&
+           !job->current.comparison.replaces &&
+           nodes_include(job->task.run->options->allow_replace, job->item->key);
 }
 
-static bool survey_own(struct job *job, struct error *err)
+static bool observe_own(struct job *job, struct error *err)
 {
-    struct holding *holding = &job->holding;
-    if (holding->object && holding->object->state == OBJECT_DELETING) {
-        if (!job->effort.run->is_plan)
-            return error_set(err, ERROR_BUSY, "%s is being deleted", holding->object->id);
-        object_free(TAKE(holding->object));
-        holding->is_going = true;
+    struct current *current = &job->current;
+    if (current->object && current->object->state == OBJECT_DELETING) {
+        if (!job->task.run->is_plan)
+            return error_set(err, ERROR_BUSY, "%s is being deleted", current->object->id);
+        object_free(TAKE(current->object));
+        current->is_going = true;
     }
-    if (!holding->object)
+    if (!current->object)
         return job_search(job, err);
 
-    note_sighting(job);
+    note_seen(job);
     if (job->lifecycle.read_only)
         return true;
-    if (!job_compare(job, holding->record, holding->object, job_rests_on_renewed(job),
-                     &holding->comparison, err))
+    if (!job_compare(job, current->record, current->object, job_depends_on_renewed(job),
+                     &current->comparison, err))
         return false;
     if (is_to_be_made_anew(job))
-        add_replacing(&holding->comparison, "status", NULL, NULL);
-    return !holding->comparison.replaces || job_search(job, err);
+        add_replacing(&current->comparison, "status", NULL, NULL);
+    return !current->comparison.replaces || job_search(job, err);
 }
 
 static bool has_other_name(const struct job *job, const json_t *key)
@@ -197,36 +198,36 @@ static bool has_other_name(const struct job *job, const json_t *key)
     return job->desired.key && !job->has_generated_name && !json_same(job->desired.key, key);
 }
 
-static bool survey_foreign(struct job *job, struct error *err)
+static bool observe_foreign(struct job *job, struct error *err)
 {
-    struct holding *holding = &job->holding;
+    struct current *current = &job->current;
     struct candidate *candidate = &job->candidate;
     if (job->has_created) {
         /* Some create calls succeed on an object that exists: it was never ours. */
         error_format(err, ERROR_EXISTS, "%s \"%s\" was made by another at the same time",
-                     holding->record->kind, holding->record->id);
-        ledger_set_status(&job->effort.run->ledger, holding->record, RECORD_GONE);
+                     current->record->kind, current->record->id);
+        state_set_status(&job->task.run->state, current->record, RECORD_GONE);
         job->has_created = false;
         return false;
     }
 
-    if (holding->object && job_takes_over(job) &&
-        !job_shares_kind_and_place(job, holding->record)) {
+    if (current->object && job_takes_over(job) &&
+        !job_shares_kind_and_place(job, current->record)) {
         /* It could only be taken in order to be deleted, so it stays with its holder. */
-        ledger_set_status(&job->effort.run->ledger, holding->record, RECORD_RELEASED);
-        job_clear_survey(job);
+        state_set_status(&job->task.run->state, current->record, RECORD_RELEASED);
+        job_clear_observation(job);
         return job_search(job, err);
     }
-    if (holding->object && job_takes_over(job)) {
+    if (current->object && job_takes_over(job)) {
         *candidate = (struct candidate){
-            .object = holding->object, .record = holding->record, .standing = STANDING_RELEASED};
-        *holding = (struct holding){0};
-        return job_compare(job, candidate->record, candidate->object, job_rests_on_renewed(job),
+            .object = current->object, .record = current->record, .ownership = OWNERSHIP_RELEASED};
+        *current = (struct current){0};
+        return job_compare(job, candidate->record, candidate->object, job_depends_on_renewed(job),
                            &candidate->comparison, err);
     }
 
     /* The new holder may have replaced it; this stack follows, so that its dependents do. */
-    return (holding->object && !has_other_name(job, holding->object->key)) || job_search(job, err);
+    return (current->object && !has_other_name(job, current->object->key)) || job_search(job, err);
 }
 
 /* A read-only node replaces nothing, so its manifest alone says which object it reads. */
@@ -237,29 +238,29 @@ static bool may_read_another(const struct job *job, const struct record *record)
             has_other_name(job, record->key));
 }
 
-bool job_survey(struct job *job, struct error *err)
+bool job_observe(struct job *job, struct error *err)
 {
-    struct run *run = job->effort.run;
-    struct holding *holding = &job->holding;
-    job_clear_survey(job);
+    struct run *run = job->task.run;
+    struct current *current = &job->current;
+    job_clear_observation(job);
     if (!resolve_intents(job, err))
         return false;
 
-    holding->record = ledger_of_node(&run->ledger, job->item->key, RECORD_CURRENT);
-    if (!holding->record)
-        holding->record = ledger_of_node(&run->ledger, job->item->key, RECORD_RELEASED);
-    if (holding->record && may_read_another(job, holding->record))
-        holding->record = NULL;
-    aim_reads(job, holding->record);
-    custody_take_policies(job);
-    if (!holding->record)
+    current->record = state_of_node(&run->state, job->item->key, RECORD_CURRENT);
+    if (!current->record)
+        current->record = state_of_node(&run->state, job->item->key, RECORD_RELEASED);
+    if (current->record && may_read_another(job, current->record))
+        current->record = NULL;
+    aim_reads(job, current->record);
+    transition_take_policies(job);
+    if (!current->record)
         return job_search(job, err);
 
     if (!read_held(job, err))
         return false;
     /* Another job may have had it deleted meanwhile, to make way for its own object. */
-    if (holding->record->disposal && holding->record->status != RECORD_RELEASED)
-        return job_survey(job, err);
-    holding->is_foreign = target_is_foreign(run, holding->kind, holding->record, holding->object);
-    return holding->is_foreign ? survey_foreign(job, err) : survey_own(job, err);
+    if (current->record->removal && current->record->status != RECORD_RELEASED)
+        return job_observe(job, err);
+    current->is_foreign = target_is_foreign(run, current->kind, current->record, current->object);
+    return current->is_foreign ? observe_foreign(job, err) : observe_own(job, err);
 }

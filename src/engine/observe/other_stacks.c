@@ -7,35 +7,35 @@
 static bool load(struct run *run, const char *name, json_t **ret, struct error *err)
 {
     struct store *store = run->engine->store;
-    return UNLOCKED(&run->walker, store->ops->load(store, name, ret, err));
+    return UNLOCKED(&run->scheduler, store->ops->load(store, name, ret, err));
 }
 
 static bool list(struct run *run, json_t **ret, struct error *err)
 {
     struct store *store = run->engine->store;
-    return UNLOCKED(&run->walker, store->ops->list(store, ret, err));
+    return UNLOCKED(&run->scheduler, store->ops->list(store, ret, err));
 }
 
 static bool may_read(struct run *run, const char *other)
 {
     const struct engine *engine = run->engine;
     return !engine->may_read ||
-           UNLOCKED(&run->walker, engine->may_read(engine->context, run->session->name, other));
+           UNLOCKED(&run->scheduler, engine->may_read(engine->context, run->session->name, other));
 }
 
 static bool is_alive(const json_t *entries)
 {
-    return json_is_true(json_at(entries, HEADING_ENTRY ".exists")) &&
-           !json_at(entries, HEADING_ENTRY ".movedTo");
+    return json_is_true(json_at(entries, HEADER_ENTRY ".exists")) &&
+           !json_at(entries, HEADER_ENTRY ".movedTo");
 }
 
-/* It is stored ahead of the first write that rests on it, so that a kill cannot lose it. */
+/* It is stored ahead of the first write that depends on it, so that a kill cannot lose it. */
 static void note_read(struct run *run, const char *name, json_t *reads)
 {
     json_t *stored = json_array();
-    json_array_extend(stored, json_object_get(run->ledger.heading, "reads"));
+    json_array_extend(stored, json_object_get(run->state.header, "reads"));
     json_strings_add(stored, name);
-    json_put(run->ledger.heading, "reads", stored);
+    json_put(run->state.header, "reads", stored);
     json_strings_add(reads, name);
 }
 
@@ -44,22 +44,22 @@ static bool read_outputs(struct run *run, const char *name, json_t **ret, struct
     json_auto_t *entries = NULL;
     if (!load(run, name, &entries, err))
         return false;
-    const json_t *stored = json_at(entries, HEADING_ENTRY ".outputs");
+    const json_t *stored = json_at(entries, HEADER_ENTRY ".outputs");
     if (!is_alive(entries) || !stored) {
         error_format(err, ERROR_ABSENT, "stack %s has not been applied", name);
         return error_hint(err, "apply it first, or give both files together");
     }
 
     *ret = json_deep_copy(stored);
-    const json_t *hidden = json_at(entries, HEADING_ENTRY ".secretOutputs");
+    const json_t *hidden = json_at(entries, HEADER_ENTRY ".secretOutputs");
     for (size_t i = 0; i < json_array_size(hidden); i++)
         if (json_is_string(json_array_get(hidden, i)))
             json_put(*ret, json_string_value(json_array_get(hidden, i)), NULL);
     return true;
 }
 
-bool neighbours_read_stack(struct run *run, const json_t *reference, json_t *reads, json_t **ret,
-                           bool *is_provisional, struct error *err)
+bool other_stacks_read_stack(struct run *run, const json_t *reference, json_t *reads, json_t **ret,
+                             bool *is_provisional, struct error *err)
 {
     AUTO_FREE char *name =
         stack_name_beside(run->session->name, json_text_at(reference, "metadata.namespace"),
@@ -121,8 +121,8 @@ static bool read_view(struct run *run, const json_t *entry, json_t **ret, struct
     return true;
 }
 
-bool neighbours_find_object(struct run *run, const json_t *reference, json_t *reads, json_t **ret,
-                            struct error *err)
+bool other_stacks_find_object(struct run *run, const json_t *reference, json_t *reads, json_t **ret,
+                              struct error *err)
 {
     AUTO_FREE char *prefix =
         stack_name_beside(run->session->name, json_text_at(reference, "metadata.namespace"), "");
@@ -156,7 +156,7 @@ bool neighbours_find_object(struct run *run, const json_t *reference, json_t *re
     return read_view(run, match, ret, err) || error_wrap(err, "stack %s", owner);
 }
 
-bool neighbours_check_unread(struct run *run, struct error *err)
+bool other_stacks_check_unread(struct run *run, struct error *err)
 {
     json_auto_t *names = NULL;
     if (!list(run, &names, err))
@@ -171,7 +171,7 @@ bool neighbours_check_unread(struct run *run, struct error *err)
         if (!load(run, name, &entries, err))
             return false;
         if (is_alive(entries) &&
-            json_strings_have(json_at(entries, HEADING_ENTRY ".reads"), run->session->name)) {
+            json_strings_have(json_at(entries, HEADER_ENTRY ".reads"), run->session->name)) {
             error_format(err, ERROR_IN_USE, "stack %s reads stack %s", name, run->session->name);
             return error_hint(err, "delete %s first, or remove its reference and apply it", name);
         }

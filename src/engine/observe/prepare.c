@@ -17,8 +17,8 @@ enum { NAME_SUFFIX_DIGITS = 8 };
 static bool choose_driver(struct job *job, const char *api_version, const char *kind,
                           struct error *err)
 {
-    struct run *run = job->effort.run;
-    const struct record *record = ledger_of_node(&run->ledger, job->item->key, RECORD_CURRENT);
+    struct run *run = job->task.run;
+    const struct record *record = state_of_node(&run->state, job->item->key, RECORD_CURRENT);
     struct driver *driver = record && record_is_of_kind(record, api_version, kind)
                                 ? run_driver_named(run, record->driver)
                                 : NULL;
@@ -27,7 +27,7 @@ static bool choose_driver(struct job *job, const char *api_version, const char *
         return error_set(err, ERROR_INVALID, "no driver serves %s of %s", kind, api_version);
     job->call.driver = driver;
     job->call.document = job->walk->stack->document;
-    return UNLOCKED(&run->walker,
+    return UNLOCKED(&run->scheduler,
                     driver->ops->describe(driver, api_version, kind, &job->call.kind, err));
 }
 
@@ -56,7 +56,7 @@ static bool read_lifecycle(struct job *job, struct error *err)
 
 bool job_locate(struct job *job, struct error *err)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     const char *api_version = json_text_at(job->item->manifest, "apiVersion");
     const char *kind = json_text_at(job->item->manifest, "kind");
     slot_take(&job->manifest, secret_reveal(job->item->manifest));
@@ -81,8 +81,8 @@ bool job_locate(struct job *job, struct error *err)
     /* Guarding first, where it will surely be needed, makes missing credentials one error. */
     bool has_own_route = cluster || job->lifecycle.role_arn;
     if ((!has_own_route && !run_guard(run, driver, NULL, err)) ||
-        !UNLOCKED(&run->walker, driver->ops->locate(driver, job->call.kind, job->manifest,
-                                                    &job->lifecycle, cluster_view, &place, err)))
+        !UNLOCKED(&run->scheduler, driver->ops->locate(driver, job->call.kind, job->manifest,
+                                                       &job->lifecycle, cluster_view, &place, err)))
         return false;
     slot_take(&job->place, place);
     job->call.place = place;
@@ -96,7 +96,7 @@ static bool ask_driver(struct job *job, const json_t *manifest, struct desired *
     struct job_resolver resolver = job_resolver(job);
     desired_release(ret);
     job->call.managed = NULL;
-    return UNLOCKED(&job->effort.run->walker,
+    return UNLOCKED(&job->task.run->scheduler,
                     job->call.driver->ops->prepare(&job->call, manifest, &job->lifecycle,
                                                    &resolver.base, ret, err));
 }
@@ -106,7 +106,7 @@ static bool ask_driver(struct job *job, const json_t *manifest, struct desired *
 static json_t *generate_name(const struct job *job)
 {
     const struct kind *kind = job->call.kind;
-    json_auto_t *seed = json_pack("[s, s, O?]", job->effort.run->session->name, job->item->key,
+    json_auto_t *seed = json_pack("[s, s, O?]", job->task.run->session->name, job->item->key,
                                   json_object_get(job->place, "at"));
     json_auto_t *fixed = json_object();
     json_array_append(seed, fixed);
@@ -219,14 +219,14 @@ static bool check_is_only_claim(struct job *job, struct error *err)
 /* What a plan lacks may be what an earlier node is going to make, such as a kind's definition. */
 static bool may_come_to_exist(const struct job *job, const struct error *err)
 {
-    const struct run *run = job->effort.run;
+    const struct run *run = job->task.run;
     return run->is_plan && err->kind == ERROR_ABSENT &&
-           (job_rests_on(job, job_is_pending) || run->options->never_waits);
+           (job_depends_on(job, job_is_pending) || run->options->never_waits);
 }
 
 static bool prepare(struct job *job, struct error *err)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     job->awaits_peers = false;
     slot_take(&job->passed_over, json_array());
     slot_take(&job->referenced, json_array());
@@ -242,7 +242,7 @@ static bool prepare(struct job *job, struct error *err)
         leave_out_late_fields(job);
 
     slot_take(&job->concealed, conceal_by_hash(job->desired.fields, job->secret_paths,
-                                               json_text_at(run->ledger.heading, "hashKey")));
+                                               json_text_at(run->state.header, "hashKey")));
     return check_key_is_public(job, err) && check_is_only_claim(job, err);
 }
 
@@ -252,9 +252,9 @@ bool job_prepare(struct job *job, struct error *err)
         if (!may_come_to_exist(job, err))
             return false;
         job->is_blind = true;
-        effort_note(&job->effort, "waitingFor", err->message);
+        task_note(&job->task, "waitingFor", err->message);
     }
-    if (!job->effort.run->is_plan && (job->is_blind || unknown_within(job->desired.fields)))
+    if (!job->task.run->is_plan && (job->is_blind || unknown_within(job->desired.fields)))
         return error_set(err, ERROR_INVALID, "it needs a value that nothing in the stack gives");
     job->is_prepared = true;
     return true;

@@ -56,7 +56,7 @@ static const json_t *local_input(const struct job *job, const json_t *reference)
 static bool look_up(struct job *job, const json_t *reference, const struct driver *except,
                     json_t **ret, struct error *err)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     const char *api_version = json_text_at(reference, "apiVersion");
     const char *kind = json_text_at(reference, "kind");
     struct call call = {.driver = run_driver_for(run, api_version, kind, except)};
@@ -66,13 +66,13 @@ static bool look_up(struct job *job, const json_t *reference, const struct drive
     const struct driver_ops *ops = call.driver->ops;
     const struct lifecycle lifecycle = {0};
     json_auto_t *place = NULL;
-    if (!UNLOCKED(&run->walker, ops->describe(call.driver, api_version, kind, &call.kind, err) &&
-                                    ops->locate(call.driver, call.kind, reference, &lifecycle, NULL,
-                                                &place, err)))
+    if (!UNLOCKED(&run->scheduler, ops->describe(call.driver, api_version, kind, &call.kind, err) &&
+                                       ops->locate(call.driver, call.kind, reference, &lifecycle,
+                                                   NULL, &place, err)))
         return false;
     call.place = place;
     call.document = job->walk->stack->document;
-    return UNLOCKED(&run->walker, ops->look_up(&call, reference, ret, err));
+    return UNLOCKED(&run->scheduler, ops->look_up(&call, reference, ret, err));
 }
 
 static json_t *unknown_for(const json_t *reference, const char *path)
@@ -91,12 +91,12 @@ static bool view_of_node(struct job *job, const struct job *other, json_t **ret,
     *ret = json_share(other->view);
     if (other->view)
         return true;
-    if (other->effort.outcome != OUTCOME_OPEN) {
+    if (other->task.state != TASK_OPEN) {
         error_format(err, ERROR_FAILED, "blocked by %s", other->item->key);
-        return effort_give_up(&job->effort, OUTCOME_BLOCKED);
+        return task_give_up(&job->task, TASK_BLOCKED);
     }
     job->awaits_peers |= is_late;
-    return is_late || job->effort.run->is_plan ||
+    return is_late || job->task.run->is_plan ||
            error_set(err, ERROR_ABSENT, "node %s does not exist yet", other->item->key);
 }
 
@@ -112,7 +112,7 @@ static bool has_peers_to_come(const struct job *job)
 static bool find_view(struct job *job, const json_t *reference, json_t **ret, bool *is_provisional,
                       struct error *err)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     const struct job *other = walk_job_named(job->walk, reference);
     if (other) {
         *is_provisional = !other->view || other->is_provisional;
@@ -125,7 +125,7 @@ static bool find_view(struct job *job, const json_t *reference, json_t **ret, bo
     if (manifest_is(reference, "", "Secret"))
         return look_up(job, reference, NULL, ret, err);
 
-    if (!neighbours_find_object(run, reference, job->walk->reads, ret, err))
+    if (!other_stacks_find_object(run, reference, job->walk->reads, ret, err))
         return false;
     if (*ret || look_up(job, reference, job->call.driver, ret, err))
         return true;
@@ -183,7 +183,7 @@ static bool resolve_secret(struct job *job, const json_t *reference, const char 
                          json_text_at(reference, "metadata.name"), key);
     *ret = value ? value : unknown_for(reference, key);
     secret_texts_collect(*ret, job->secret_texts);
-    secret_texts_collect(*ret, job->effort.run->secrets);
+    secret_texts_collect(*ret, job->task.run->secrets);
     return true;
 }
 
@@ -192,10 +192,10 @@ static bool on_field(struct resolver *resolver, const char *api_version, const c
                      struct error *err)
 {
     struct job *job = ((struct job_resolver *)resolver)->job;
-    walker_enter(&job->effort.run->walker);
+    scheduler_enter(&job->task.run->scheduler);
     json_auto_t *reference = reference_to(job, api_version, kind, namespace, name);
     bool is_resolved = resolve_field(job, reference, path, ret, err);
-    walker_leave(&job->effort.run->walker);
+    scheduler_leave(&job->task.run->scheduler);
     return is_resolved;
 }
 
@@ -203,10 +203,10 @@ static bool on_secret(struct resolver *resolver, const char *namespace, const ch
                       const char *key, json_t **ret, struct error *err)
 {
     struct job *job = ((struct job_resolver *)resolver)->job;
-    walker_enter(&job->effort.run->walker);
+    scheduler_enter(&job->task.run->scheduler);
     json_auto_t *reference = reference_to(job, "v1", "Secret", namespace, name);
     bool is_resolved = resolve_secret(job, reference, key, ret, err);
-    walker_leave(&job->effort.run->walker);
+    scheduler_leave(&job->task.run->scheduler);
     return is_resolved;
 }
 
@@ -230,14 +230,14 @@ static json_t *with_secret_data_wrapped(const json_t *view)
 /* Leaves the job's view NULL if too little is known to look. */
 static bool fetch_external(struct job *job, struct error *err)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     const json_t *reference = job->item->manifest;
     if (unknown_within(reference))
         return true;
     if (manifest_is(reference, STACKCTL_GROUP, "ResourceGraph") &&
         json_text_at(reference, "metadata.name"))
-        return neighbours_read_stack(run, reference, job->walk->reads, &job->view,
-                                     &job->is_provisional, err);
+        return other_stacks_read_stack(run, reference, job->walk->reads, &job->view,
+                                       &job->is_provisional, err);
 
     json_auto_t *view = json_share(local_input(job, reference));
     if (!view) {
@@ -245,7 +245,7 @@ static bool fetch_external(struct job *job, struct error *err)
             return false;
         if (job->is_blind)
             return true;
-        if (!UNLOCKED(&run->walker,
+        if (!UNLOCKED(&run->scheduler,
                       job->call.driver->ops->look_up(&job->call, job->manifest, &view, err)))
             return false;
     }
@@ -257,9 +257,9 @@ static bool fetch_external(struct job *job, struct error *err)
 
 bool job_read_external(struct job *job, struct error *err)
 {
-    const struct run *run = job->effort.run;
-    effort_describe(&job->effort, ACTION_READ, "external", NULL);
-    effort_note(&job->effort, "id", json_text_at(job->item->manifest, "metadata.name"));
+    const struct run *run = job->task.run;
+    task_describe(&job->task, ACTION_READ, "external", NULL);
+    task_note(&job->task, "id", json_text_at(job->item->manifest, "metadata.name"));
     slot_take(&job->view, NULL);
 
     bool is_ready = fetch_external(job, err) &&
@@ -268,10 +268,10 @@ bool job_read_external(struct job *job, struct error *err)
     if (!is_ready) {
         bool may_come = err->kind == ERROR_BUSY ||
                         (err->kind == ERROR_ABSENT &&
-                         (run->options->never_waits || job_rests_on(job, job_is_pending)));
+                         (run->options->never_waits || job_depends_on(job, job_is_pending)));
         if (!run->is_plan || !may_come)
             return false;
-        effort_note(&job->effort, "waitingFor", err->message);
+        task_note(&job->task, "waitingFor", err->message);
     }
 
     job->is_provisional |= !is_ready || !job->view;
@@ -279,7 +279,7 @@ bool job_read_external(struct job *job, struct error *err)
         AUTO_FREE char *source = text_format("${%s}", job->item->key);
         job->view = unknown_new(source);
     }
-    supports_publish(job);
+    dependencies_publish(job);
     walk_settle(job->walk, job);
     return true;
 }

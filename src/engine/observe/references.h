@@ -2,7 +2,7 @@
 #pragma once
 #include "engine/job.h"
 
-/* For the driver's `prepare`, which runs without the walker's lock; its callbacks take that. */
+/* For the driver's `prepare`, which runs without the scheduler's lock; its callbacks take that. */
 struct job_resolver {
     struct resolver base;
     struct job *job;

@@ -13,17 +13,17 @@ static bool conflicts_with(struct job *job, const struct object *object)
 
 static void search_conflicts(struct job *job)
 {
-    const struct holding *holding = &job->holding;
-    if (holding->object && candidate_could_be(job, holding->record))
-        job->is_in_the_way |= conflicts_with(job, holding->object);
+    const struct current *current = &job->current;
+    if (current->object && candidate_could_be(job, current->record))
+        job->is_in_the_way |= conflicts_with(job, current->object);
     if (!job->call.driver->ops->conflicts)
         return;
 
-    const struct ledger *ledger = &job->effort.run->ledger;
-    for (size_t i = 0; i < ledger->stored_count; i++) {
-        struct record *record = ledger->records.items[i];
+    const struct state *state = &job->task.run->state;
+    for (size_t i = 0; i < state->stored_count; i++) {
+        struct record *record = state->records.items[i];
         bool is_there = record->status == RECORD_CURRENT || record->status == RECORD_SUPERSEDED;
-        if (!is_there || record == holding->record || !candidate_could_be(job, record))
+        if (!is_there || record == current->record || !candidate_could_be(job, record))
             continue;
         const struct object as_recorded = {.identity = record->identity,
                                            .id = record->id,
@@ -40,7 +40,7 @@ static bool search_by_key_or_marks(struct job *job, struct error *err)
 {
     const struct lifecycle *lifecycle = &job->lifecycle;
     const json_t *key = job->desired.key;
-    if (lifecycle->adoption_fields && lifecycle->adoption == ADOPTION_ADOPT && !job->holding.record)
+    if (lifecycle->adoption_fields && lifecycle->adoption == ADOPTION_ADOPT && !job->current.record)
         return true;
 
     job->is_key_unknown = unknown_within(key);
@@ -48,17 +48,17 @@ static bool search_by_key_or_marks(struct job *job, struct error *err)
         return false;
 
     /* A generated name changes with the node's id and fixed fields, so it may not lead back. */
-    bool may_adopt = job->effort.run->options->adopt || lifecycle->adoption != ADOPTION_UNSET;
+    bool may_adopt = job->task.run->options->adopt || lifecycle->adoption != ADOPTION_UNSET;
     bool goes_by_marks =
-        !key || (job->has_generated_name && (may_adopt || job->holding.is_foreign));
-    return !goes_by_marks || job->candidate.object || job->holding.object ||
+        !key || (job->has_generated_name && (may_adopt || job->current.is_foreign));
+    return !goes_by_marks || job->candidate.object || job->current.object ||
            search_by_marks(job, err);
 }
 
 bool job_search(struct job *job, struct error *err)
 {
     const struct query as_told = {.adoption_fields = job->lifecycle.adoption_fields};
-    if (as_told.adoption_fields && !job->holding.object && !search_exactly(job, as_told, err))
+    if (as_told.adoption_fields && !job->current.object && !search_exactly(job, as_told, err))
         return false;
     if (!job->candidate.object && !search_records(job, err))
         return false;

@@ -9,7 +9,7 @@ static bool consider_record(struct job *job, struct record *record, enum fit fit
     if (job->candidate.object || !record->identity || !candidate_could_be(job, record))
         return true;
     struct object *object = NULL;
-    if (!target_read(job->effort.run, &job->call, record, &object, err))
+    if (!target_read(job->task.run, &job->call, record, &object, err))
         return false;
     if (object && object->state == OBJECT_DELETING)
         object_free(TAKE(object));
@@ -19,7 +19,7 @@ static bool consider_record(struct job *job, struct record *record, enum fit fit
 /* Its superseded objects first, so that a reverted edit takes back the object that it left. */
 static bool search_own_records(struct job *job, struct error *err)
 {
-    AUTO_RECORDS records = ledger_all_of_node(&job->effort.run->ledger, job->item->key);
+    AUTO_RECORDS records = state_all_of_node(&job->task.run->state, job->item->key);
     static const enum record_status order[] = {RECORD_SUPERSEDED, RECORD_RETAINED};
     for (size_t pass = 0; pass < COUNT_OF(order); pass++)
         for (size_t i = records.count; i-- > 0;) {
@@ -58,15 +58,15 @@ static bool consider_moves(struct job *job, const struct record_list *records, b
 static bool resolve_moved_intents(struct job *job, const struct record_list *records,
                                   struct error *err)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     for (size_t i = 0; i < records->count; i++) {
         struct record *record = records->items[i];
-        if (!record_is_intent(record) || record->disposal ||
+        if (!record_is_intent(record) || record->removal ||
             !walk_lacks_node(job->walk, record->node))
             continue;
-        ledger_move(&run->ledger, record, job->item->key);
+        state_move(&run->state, record, job->item->key);
         error_format(err, ERROR_BUSY, "looking for what an earlier run may have made");
-        return effort_await(&job->effort, task_is_always_free);
+        return task_await(&job->task, runnable_is_always_free);
     }
     return true;
 }
@@ -80,23 +80,23 @@ static bool check_is_only_heir(struct job *job, const char *former, struct error
         return error_hint(err,
                           "keep " ANNOTATION_MOVED_FROM " on the one that is to have its object");
     }
-    if (ledger_of_node(&job->effort.run->ledger, former, RECORD_CURRENT))
+    if (state_of_node(&job->task.run->state, former, RECORD_CURRENT))
         json_object_set_new(job->walk->heirs, former, json_string(job->item->key));
     return true;
 }
 
 static bool search_moves(struct job *job, struct error *err)
 {
-    const struct ledger *ledger = &job->effort.run->ledger;
+    const struct state *state = &job->task.run->state;
     for (size_t i = 0; i < json_array_size(job->lifecycle.moved_from); i++) {
         const char *node = json_string_value(json_array_get(job->lifecycle.moved_from, i));
-        AUTO_RECORDS named = ledger_all_of_node(ledger, node);
+        AUTO_RECORDS named = state_all_of_node(state, node);
         if (!check_is_only_heir(job, node, err) || !resolve_moved_intents(job, &named, err) ||
             !consider_moves(job, &named, false, err))
             return false;
     }
     const char *name = json_text_at(job->manifest, "metadata.name");
-    AUTO_RECORDS namesakes = ledger_stored_as(ledger, job->call.kind, name);
+    AUTO_RECORDS namesakes = state_stored_as(state, job->call.kind, name);
     return resolve_moved_intents(job, &namesakes, err) &&
            consider_moves(job, &namesakes, true, err);
 }
@@ -107,5 +107,5 @@ bool search_records(struct job *job, struct error *err)
     if (job->lifecycle.read_only && job->desired.key && !job->has_generated_name)
         return true;
     return search_own_records(job, err) &&
-           (job->candidate.object || job->holding.record || search_moves(job, err));
+           (job->candidate.object || job->current.record || search_moves(job, err));
 }

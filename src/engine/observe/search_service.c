@@ -6,17 +6,17 @@
 
 static bool find(struct job *job, struct query query, struct object_list *found, struct error *err)
 {
-    struct run *run = job->effort.run;
+    struct run *run = job->task.run;
     json_auto_t *question = json_pack("[s, O?, O?, O?, O]", job->item->key, query.key,
                                       query.adoption_fields, query.marks, job->place);
     AUTO_FREE char *label = json_canonical(question);
     struct object *nothing = NULL;
-    if (!run->is_plan && session_recall(run->session, label, run_now(run), &nothing))
+    if (!run->is_plan && session_take_cached_read(run->session, label, run_now(run), &nothing))
         return true;
-    if (!UNLOCKED(&run->walker, job->call.driver->ops->find(&job->call, &query, found, err)))
+    if (!UNLOCKED(&run->scheduler, job->call.driver->ops->find(&job->call, &query, found, err)))
         return false;
     if (run->is_plan && !found->count)
-        session_remember(run->session, label, NULL, run_now(run));
+        session_cache_read(run->session, label, NULL, run_now(run));
     return true;
 }
 
@@ -35,11 +35,11 @@ static bool refuse_ambiguity(const struct job *job, const struct object_list *ma
 
 static bool is_held_object(const struct job *job, const struct object *object)
 {
-    const struct holding *holding = &job->holding;
-    return holding->object && holding->kind == job->call.kind &&
-           (text_equal(object_mark(object, MARK_TOKEN), holding->record->token)
+    const struct current *current = &job->current;
+    return current->object && current->kind == job->call.kind &&
+           (text_equal(object_mark(object, MARK_TOKEN), current->record->token)
                 ? !(job->call.kind->traits & KIND_UNMARKABLE)
-                : candidate_record_of(job, object) == holding->record);
+                : candidate_record_of(job, object) == current->record);
 }
 
 bool search_exactly(struct job *job, struct query query, struct error *err)
@@ -58,14 +58,14 @@ bool search_exactly(struct job *job, struct query query, struct error *err)
         return true;
     }
     if (object->state == OBJECT_DELETING)
-        return job->effort.run->is_plan ||
+        return job->task.run->is_plan ||
                error_set(err, ERROR_BUSY, "an earlier %s is still being deleted", object->id);
 
     struct record *record = candidate_record_of(job, object);
     if (!candidate_consider(job, TAKE(found.items[0]), FIT_NOT_NEEDED, err))
         return false;
     job->candidate.is_found_by_key = true;
-    if (!job->candidate.object && record && record != job->holding.record)
+    if (!job->candidate.object && record && record != job->current.record)
         record_list_add(&job->obstacles, record);
     return true;
 }
@@ -81,7 +81,7 @@ static int by_generation_downwards(const void *left, const void *right)
 static bool find_unrecorded(struct job *job, const char *holder, struct object_list *ret,
                             struct error *err)
 {
-    AUTO_FREE char *stack = mark_value(job->effort.run->session->name);
+    AUTO_FREE char *stack = mark_value(job->task.run->session->name);
     AUTO_FREE char *node = mark_value(job->item->key);
     json_auto_t *marks =
         json_pack("{s:s, s:s, s:s*}", MARK_STACK, stack, MARK_NODE, node, MARK_HOLDER, holder);
@@ -95,7 +95,7 @@ static bool find_unrecorded(struct job *job, const char *holder, struct object_l
         struct object *object = NULL;
         if (match->state == OBJECT_DELETING || candidate_record_of(job, match))
             continue;
-        if (!UNLOCKED(&job->effort.run->walker,
+        if (!UNLOCKED(&job->task.run->scheduler,
                       job->call.driver->ops->read(&job->call, match->identity, &object, err)))
             return false;
         if (object)
@@ -110,7 +110,7 @@ static bool find_unrecorded(struct job *job, const char *holder, struct object_l
 static bool check_has_no_twin(struct job *job, struct object_list *found, struct error *err)
 {
     const struct object *chosen = job->candidate.object;
-    for (size_t i = 0; job->candidate.standing != STANDING_OURS && i < found->count; i++) {
+    for (size_t i = 0; job->candidate.ownership != OWNERSHIP_OURS && i < found->count; i++) {
         const struct object *other = found->items[i];
         AUTO_COMPARISON comparison = {0};
         if (text_equal(other->id, chosen->id) ||
@@ -159,14 +159,14 @@ static const char *holder_that_abandoned_dependency(const struct job *job)
 bool search_older(struct job *job, struct error *err)
 {
     const struct object *chosen = job->candidate.object;
-    bool is_from_lost_state = chosen && job->candidate.standing == STANDING_HELD_BY_NAMESAKE &&
+    bool is_from_lost_state = chosen && job->candidate.ownership == OWNERSHIP_HELD_BY_NAMESAKE &&
                               object_generation(chosen) > 1;
     bool may_follow = !chosen && !(job->call.kind->traits & KIND_HOLDS_DATA);
     const char *holder = is_from_lost_state ? object_mark(chosen, MARK_HOLDER)
                          : may_follow       ? holder_that_abandoned_dependency(job)
                                             : NULL;
     AUTO_OBJECTS found = {0};
-    if (holder && !job->holding.record && !find_unrecorded(job, holder, &found, err))
+    if (holder && !job->current.record && !find_unrecorded(job, holder, &found, err))
         return false;
 
     for (size_t i = 0; i < found.count; i++)

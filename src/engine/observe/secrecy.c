@@ -14,7 +14,7 @@ void secrecy_begin(struct job *job)
 {
     slot_take(&job->secret_texts, json_array());
     json_decref(secret_replace(job->item->manifest, collect_text, job->secret_texts));
-    secret_texts_collect(job->secret_texts, job->effort.run->secrets);
+    secret_texts_collect(job->secret_texts, job->task.run->secrets);
 }
 
 /* What the manifest says in the clear only resembles a secret, as a Secret's name may its user. */
@@ -72,7 +72,7 @@ void secrecy_track(struct job *job)
     add_declared(job);
     add_wrapped(job);
     trace_echoes(job, job->desired.fields, job->secret_paths);
-    secret_texts_collect(job->secret_texts, job->effort.run->secrets);
+    secret_texts_collect(job->secret_texts, job->task.run->secrets);
 }
 
 json_t *secrecy_paths(const struct job *job, const json_t *value)

@@ -10,7 +10,7 @@ static void report_strays_like(struct run *run, const struct call *call)
     json_auto_t *marks = json_pack("{s:s}", MARK_STACK, stack);
     AUTO_OBJECTS found = {0};
     struct error err;
-    if (!UNLOCKED(&run->walker,
+    if (!UNLOCKED(&run->scheduler,
                   call->driver->ops->find(call, &(struct query){.marks = marks}, &found, &err)))
         run_warn(run, NULL, "could not look for other %s objects of this stack: %s",
                  call->kind->name, err.message);
@@ -18,7 +18,7 @@ static void report_strays_like(struct run *run, const struct call *call)
     for (size_t i = 0; i < found.count; i++) {
         const struct object *object = found.items[i];
         if (object->state != OBJECT_DELETING && !object_mark(object, MARK_RETAINED) &&
-            !ledger_by_id(&run->ledger, call->kind, call->place, object->id))
+            !state_by_id(&run->state, call->kind, call->place, object->id))
             run_warn(run, NULL,
                      "%s \"%s\" has this stack's marks but matches no node; it is left alone",
                      call->kind->name, object->id);

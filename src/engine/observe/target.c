@@ -28,7 +28,7 @@ bool target_of_record(struct run *run, const struct record *record, struct targe
     };
     AUTO_FREE char *api_version = text_copy(record->api_version);
     return run_guard(run, driver, ret->place, err) &&
-           UNLOCKED(&run->walker,
+           UNLOCKED(&run->scheduler,
                     driver->ops->describe(driver, api_version, record->kind, &ret->call.kind, err));
 }
 
@@ -45,7 +45,7 @@ bool target_read(struct run *run, const struct call *call, struct record *record
     struct object *object = NULL;
     /* Timed from before the read, whose answer may be as old as the request. */
     bool is_recent = run_now(run) < record->since + run_visibility_ms(run);
-    if (!UNLOCKED(&run->walker, call->driver->ops->read(call, identity, &object, err)))
+    if (!UNLOCKED(&run->scheduler, call->driver->ops->read(call, identity, &object, err)))
         return false;
 
     bool may_lag = !record->was_seen || ((call->kind->traits & KIND_READS_LAG) &&
@@ -68,7 +68,8 @@ bool target_compare(struct run *run, const struct call *call, const struct objec
 
     json_auto_t *sent = json_share(last_sent);
     json_auto_t *answer = NULL;
-    if (!UNLOCKED(&run->walker, ops->compare(call, object, comparands->wanted, sent, &answer, err)))
+    if (!UNLOCKED(&run->scheduler,
+                  ops->compare(call, object, comparands->wanted, sent, &answer, err)))
         return false;
     comparison_import(comparands, answer, ret);
     return true;
@@ -84,7 +85,7 @@ bool target_is_foreign(const struct run *run, const struct kind *kind, const str
     bool is_as_left = text_equal(holder, record->former_holder) &&
                       object_generation(object) == record->generation &&
                       !object_mark(object, MARK_RETAINED);
-    return !is_as_left && !text_equal(holder, ledger_holder(&run->ledger)) &&
+    return !is_as_left && !text_equal(holder, state_holder(&run->state)) &&
            !text_equal(holder, record->claimed_from);
 }
 
@@ -92,7 +93,7 @@ bool target_mark(struct run *run, const struct call *call, const struct object *
                  const json_t *marks, struct error *err)
 {
     return (call->kind->traits & KIND_UNMARKABLE) ||
-           UNLOCKED(&run->walker, call->driver->ops->mark(call, object, marks, err));
+           UNLOCKED(&run->scheduler, call->driver->ops->mark(call, object, marks, err));
 }
 
 static bool came_of_intent(const struct run *run, const struct call *call,
@@ -103,7 +104,7 @@ static bool came_of_intent(const struct run *run, const struct call *call,
         return text_equal(object_mark(object, MARK_TOKEN), intent->token);
 
     /* The intent saw its name free, so an unmarked object there is its own. */
-    const struct record *other = ledger_by_id(&run->ledger, call->kind, call->place, object->id);
+    const struct record *other = state_by_id(&run->state, call->kind, call->place, object->id);
     return intent->status == RECORD_CREATING &&
            !(other && json_same(other->identity, object->identity));
 }
@@ -116,7 +117,7 @@ static bool look_for_intent(struct run *run, const struct call *call, const stru
     json_auto_t *identity = json_share(intent->identity);
     if (identity) {
         struct object *object = NULL;
-        if (!UNLOCKED(&run->walker, ops->read(call, identity, &object, err)))
+        if (!UNLOCKED(&run->scheduler, ops->read(call, identity, &object, err)))
             return false;
         if (object)
             *APPEND(found->items, found->count) = object;
@@ -124,7 +125,7 @@ static bool look_for_intent(struct run *run, const struct call *call, const stru
     }
     json_auto_t *marks = key ? NULL : json_pack("{s:s}", MARK_TOKEN, intent->token);
     const struct query query = {.key = key, .marks = marks};
-    return UNLOCKED(&run->walker, ops->find(call, &query, found, err));
+    return UNLOCKED(&run->scheduler, ops->find(call, &query, found, err));
 }
 
 bool target_resolve_intent(struct run *run, struct record *intent, bool *is_bound,
@@ -142,7 +143,7 @@ bool target_resolve_intent(struct run *run, struct record *intent, bool *is_boun
     for (size_t i = 0; i < found.count; i++) {
         if (!came_of_intent(run, &target.call, intent, found.items[i]))
             continue;
-        ledger_bind(&run->ledger, intent, found.items[i]);
+        state_bind(&run->state, intent, found.items[i]);
         intent->is_doubted = false;
         *is_bound = true;
         return true;
@@ -152,12 +153,12 @@ bool target_resolve_intent(struct run *run, struct record *intent, bool *is_boun
     if (!intent->is_doubted) {
         intent->is_doubted = true;
         intent->since = MIN(looked_at, intent->since + LONGEST_CALL_MS);
-        ledger_touch(&run->ledger, intent);
+        state_touch(&run->state, intent);
     }
     bool may_yet_appear =
         intent->status == RECORD_CREATING && looked_at < intent->since + run_visibility_ms(run);
     if (!may_yet_appear)
-        ledger_set_status(&run->ledger, intent, RECORD_GONE);
+        state_set_status(&run->state, intent, RECORD_GONE);
     *is_bound = false;
     return true;
 }

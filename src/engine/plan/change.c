@@ -18,7 +18,7 @@ static json_t *show(const struct run *run, const json_t *value, bool is_secret)
     return placeholder_display(value);
 }
 
-void change_set_fields(struct effort *effort, const struct comparison *comparison,
+void change_set_fields(struct task *task, const struct comparison *comparison,
                        const json_t *secret_paths, const json_t *sent)
 {
     json_auto_t *hidden = secret_paths ? json_copy((json_t *)secret_paths) : json_array();
@@ -33,16 +33,16 @@ void change_set_fields(struct effort *effort, const struct comparison *compariso
         const json_t *from = difference->is_blind && !difference->from
                                  ? json_at(sent, difference->path)
                                  : difference->from;
-        json_array_append_new(
-            fields,
-            json_pack("{s:s, s:o, s:o, s:b, s:o*, s:o*}", "path", difference->path, "from",
-                      show(effort->run, from, is_secret), "to",
-                      show(effort->run, difference->to, is_secret), "replaces",
-                      difference->replaces, "drift", difference->is_drift ? json_true() : NULL,
-                      "unknown", difference->is_unknown ? json_true() : NULL));
+        json_array_append_new(fields,
+                              json_pack("{s:s, s:o, s:o, s:b, s:o*, s:o*}", "path",
+                                        difference->path, "from", show(task->run, from, is_secret),
+                                        "to", show(task->run, difference->to, is_secret),
+                                        "replaces", difference->replaces, "drift",
+                                        difference->is_drift ? json_true() : NULL, "unknown",
+                                        difference->is_unknown ? json_true() : NULL));
     }
-    json_put(effort->change, "fields", fields);
+    json_put(task->change, "fields", fields);
 
     bool has_downtime = !comparison->replaces && comparison_has_trait(comparison, FIELD_DISRUPTIVE);
-    json_put(effort->change, "downtime", has_downtime ? json_true() : NULL);
+    json_put(task->change, "downtime", has_downtime ? json_true() : NULL);
 }

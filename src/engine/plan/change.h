@@ -3,5 +3,5 @@
 #include "engine/run/task.h"
 
 /* A value is hidden if it lies at one of `secret_paths`, or `sent` has a hash for it. */
-void change_set_fields(struct effort *effort, const struct comparison *comparison,
+void change_set_fields(struct task *task, const struct comparison *comparison,
                        const json_t *secret_paths, const json_t *sent);

@@ -19,20 +19,20 @@ static bool send_to_store(const struct run *run, const json_t *changes, struct e
 static bool commit_once(struct run *run, struct error *err)
 {
     struct session *session = run->session;
-    json_auto_t *changes = ledger_take_changes(&run->ledger, session->entries);
+    json_auto_t *changes = state_take_changes(&run->state, session->entries);
     run->commits_begun++;
     bool is_stored = true;
     if (json_object_size(changes)) {
         session_stamp(session, changes, run_now(run));
-        const json_t *heading = json_object_get(changes, HEADING_ENTRY);
+        const json_t *header = json_object_get(changes, HEADER_ENTRY);
         static const char *const stamps[] = {"serial", "updated", "location"};
         for (size_t i = 0; i < COUNT_OF(stamps); i++)
-            json_put(run->ledger.heading, stamps[i], json_share(json_at(heading, stamps[i])));
+            json_put(run->state.header, stamps[i], json_share(json_at(header, stamps[i])));
 
         run->is_committing = true;
-        is_stored = UNLOCKED(&run->walker, send_to_store(run, changes, err));
+        is_stored = UNLOCKED(&run->scheduler, send_to_store(run, changes, err));
         run->is_committing = false;
-        walker_announce(&run->walker);
+        scheduler_announce(&run->scheduler);
         if (is_stored)
             session_absorb(session, changes);
     }
@@ -46,12 +46,12 @@ static bool commit_once(struct run *run, struct error *err)
 static bool await_others(struct run *run, int64_t deadline_ms)
 {
     if (run->is_committing) {
-        walker_await(&run->walker);
+        scheduler_await(&run->scheduler);
         return true;
     }
     uint64_t begun = run->commits_begun;
-    return run->ledger.dirty.count &&
-           (walker_await_company(&run->walker, run->committers, deadline_ms) ||
+    return run->state.dirty.count &&
+           (scheduler_await_company(&run->scheduler, run->committers, deadline_ms) ||
             run->commits_begun != begun);
 }
 
@@ -60,7 +60,7 @@ bool run_commit(struct run *run, struct error *err)
     /* Only a commit that begins after this point is sure to have the caller's changes. */
     uint64_t needed = run->commits_begun + 1;
     int64_t patience_ms =
-        MIN(run->walker.typical_call_ms / GATHERING_DIVISOR, LONGEST_GATHERING_MS);
+        MIN(run->scheduler.typical_call_ms / GATHERING_DIVISOR, LONGEST_GATHERING_MS);
     int64_t patience_ends = clock_steady_ms() + MAX(patience_ms, SHORTEST_GATHERING_MS);
     while (!run->is_plan && !run->has_lost_store && run->commits_ended < needed) {
         run->committers++;
@@ -74,7 +74,7 @@ bool run_commit(struct run *run, struct error *err)
 
 static bool check_may_go_on(const struct run *run, struct error *err)
 {
-    if (walker_is_stopped(&run->walker))
+    if (scheduler_is_stopped(&run->scheduler))
         return error_set(err, ERROR_CANCELLED, "interrupted");
     return run_check_not_halted(run, err);
 }
@@ -83,11 +83,11 @@ bool run_before_write(struct run *run, struct error *err)
 {
     if (!check_may_go_on(run, err))
         return false;
-    json_put(run->ledger.heading, "state", json_string(run->state_while_writing));
+    json_put(run->state.header, "state", json_string(run->state_while_writing));
     if (!run_commit(run, err))
         return false;
     const struct store_ops *store = run->engine->store->ops;
-    if (store->check && !UNLOCKED(&run->walker, store->check(run->session->lock, err))) {
+    if (store->check && !UNLOCKED(&run->scheduler, store->check(run->session->lock, err))) {
         run->has_lost_store = true;
         return run_halt(run, err);
     }

@@ -5,8 +5,8 @@
 
 static bool holds_objects_of(const struct run *run, const struct driver *driver)
 {
-    for (size_t i = 0; i < run->ledger.stored_count; i++) {
-        const struct record *record = run->ledger.records.items[i];
+    for (size_t i = 0; i < run->state.stored_count; i++) {
+        const struct record *record = run->state.records.items[i];
         if (record_is_held(record) && text_equal(record->driver, driver->ops->name))
             return true;
     }
@@ -16,10 +16,10 @@ static bool holds_objects_of(const struct run *run, const struct driver *driver)
 static bool check_home(struct run *run, struct driver *driver, struct error *err)
 {
     json_auto_t *home = NULL;
-    if (!UNLOCKED(&run->walker, driver->ops->home(driver, &home, err)))
+    if (!UNLOCKED(&run->scheduler, driver->ops->home(driver, &home, err)))
         return false;
 
-    json_t *homes = json_object_get(run->ledger.heading, "homes");
+    json_t *homes = json_object_get(run->state.header, "homes");
     const char *aspect;
     json_t *recorded;
     json_object_foreach (json_object_get(homes, driver->ops->name), aspect, recorded) {
@@ -35,7 +35,7 @@ static bool check_home(struct run *run, struct driver *driver, struct error *err
 
     json_t *updated = homes ? json_copy(homes) : json_object();
     json_object_set(updated, driver->ops->name, home);
-    json_put(run->ledger.heading, "homes", updated);
+    json_put(run->state.header, "homes", updated);
     return true;
 }
 
@@ -49,13 +49,13 @@ bool run_guard(struct run *run, struct driver *driver, const json_t *place, stru
         position++;
     enum home_check *home = &run->homes[position];
     while (*home == HOME_CHECKING)
-        walker_await(&run->walker);
+        scheduler_await(&run->scheduler);
     if (*home == HOME_UNCHECKED) {
         *home = HOME_CHECKING;
         if (!check_home(run, driver, err))
             run_halt(run, err);
         *home = HOME_CHECKED;
-        walker_announce(&run->walker);
+        scheduler_announce(&run->scheduler);
     }
     return run_check_not_halted(run, err);
 }

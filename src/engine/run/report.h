@@ -4,10 +4,10 @@
 
 bool report_has_failures(const struct run *run);
 
-/* Ends the efforts that are still open, and gives the run's state: `success` if all went well. */
+/* Ends the tasks that are still open, and gives the run's state: `success` if all went well. */
 const char *report_conclude(struct run *run, const char *success);
 
-/* {node: why} for each effort that did not get done, which the caller owns. */
+/* {node: why} for each task that did not get done, which the caller owns. */
 json_t *report_obstacles(const struct run *run) NEVER_NULL;
 
 /* The caller owns the result. `outputs` may be NULL, and may hold placeholders. */

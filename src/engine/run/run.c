@@ -8,8 +8,8 @@
 
 static bool has_recorded_release(const struct run *run)
 {
-    for (size_t i = 0; i < run->ledger.records.count; i++) {
-        const struct record *record = run->ledger.records.items[i];
+    for (size_t i = 0; i < run->state.records.count; i++) {
+        const struct record *record = run->state.records.items[i];
         if (record->status == RECORD_RELEASED &&
             !nodes_include(run->options->take_over, record->node))
             return true;
@@ -17,11 +17,11 @@ static bool has_recorded_release(const struct run *run)
     return false;
 }
 
-static bool open_ledger(struct run *run, struct error *err)
+static bool open_state(struct run *run, struct error *err)
 {
-    if (!ledger_load(&run->ledger, run->session->entries, err))
+    if (!state_load(&run->state, run->session->entries, err))
         return false;
-    const char *destination = json_text_at(run->ledger.heading, "movedTo");
+    const char *destination = json_text_at(run->state.header, "movedTo");
     if (destination) {
         error_format(err, ERROR_STATE, "the state of stack %s has moved to %s", run->session->name,
                      destination);
@@ -43,39 +43,39 @@ void run_init(struct run *run, struct session *session, const struct run_options
         .warnings = json_array(),
         .secrets = json_array(),
     };
-    walker_init(&run->walker, run->engine, options);
+    scheduler_init(&run->scheduler, run->engine, options);
 
     struct error err;
-    if (!open_ledger(run, &err))
+    if (!open_state(run, &err))
         run_halt(run, &err);
     run->has_released = session->has_released || has_recorded_release(run);
 }
 
 void run_release(struct run *run)
 {
-    for (size_t i = 0; i < run->effort_count; i++)
-        effort_free(run->efforts[i]);
-    free(run->efforts);
+    for (size_t i = 0; i < run->task_count; i++)
+        task_free(run->tasks[i]);
+    free(run->tasks);
     free(run->homes);
     json_decref(run->errors);
     json_decref(run->warnings);
     json_decref(run->secrets);
-    ledger_release(&run->ledger);
-    walker_release(&run->walker);
+    state_release(&run->state);
+    scheduler_release(&run->scheduler);
 }
 
 bool run_halt(struct run *run, const struct error *err)
 {
     if (!run->failure.kind)
         run->failure = *err;
-    run->walker.is_halted = true;
+    run->scheduler.is_halted = true;
     return false;
 }
 
 bool run_is_cut_short(const struct run *run)
 {
-    return run->walker.is_halted || walker_is_stopped(&run->walker) ||
-           walker_is_overdue(&run->walker);
+    return run->scheduler.is_halted || scheduler_is_stopped(&run->scheduler) ||
+           scheduler_is_overdue(&run->scheduler);
 }
 
 void run_warn(struct run *run, const char *node, const char *format, ...)
@@ -90,7 +90,7 @@ void run_warn(struct run *run, const char *node, const char *format, ...)
 
 int64_t run_now(const struct run *run)
 {
-    return walker_now(&run->walker);
+    return scheduler_now(&run->scheduler);
 }
 
 int64_t run_visibility_ms(const struct run *run)
@@ -121,7 +121,7 @@ struct driver *run_driver_for(struct run *run, const char *api_version, const ch
     for (size_t i = 0; i < run->engine->driver_count; i++) {
         struct driver *driver = run->engine->drivers[i];
         if (driver != except &&
-            UNLOCKED(&run->walker, driver->ops->serves(driver, api_version, kind)))
+            UNLOCKED(&run->scheduler, driver->ops->serves(driver, api_version, kind)))
             return driver;
     }
     return NULL;

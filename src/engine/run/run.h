@@ -1,5 +1,5 @@
 /* One plan, apply, delete or inspection of a stack: what its tasks share, and the gate that every
- * write passes. All of it is guarded by the walker's lock. */
+ * write passes. All of it is guarded by the scheduler's lock. */
 #pragma once
 #include "engine/run/session.h"
 #include "engine/schedule/scheduler.h"
@@ -13,16 +13,16 @@ struct run {
     const struct engine *engine;
     const struct run_options *options;
     bool is_plan; /* nothing is written, to a service or to the store */
-    struct walker walker;
-    struct ledger ledger;
+    struct scheduler scheduler;
+    struct state state;
 
-    struct effort **efforts; /* owned */
-    size_t effort_count;
-    size_t progressing; /* efforts that are neither over nor held up by something in this run */
+    struct task **tasks; /* owned */
+    size_t task_count;
+    size_t progressing; /* tasks that are neither over nor held up by something in this run */
 
     enum home_check *homes; /* one for each driver */
     struct error failure;   /* what halted the run, if its kind is set */
-    json_t *errors;         /* those that belong to no effort */
+    json_t *errors;         /* those that belong to no task */
     json_t *warnings;
     json_t *secrets; /* texts to keep out of messages */
     bool has_released;
@@ -57,7 +57,7 @@ int64_t run_visibility_ms(const struct run *run);
 /* Whether a node list of the run's options covers `node`. */
 bool nodes_include(const json_t *nodes, const char *node);
 
-/* Makes every change to the ledger durable. Tasks that call it together share one commit. */
+/* Makes every change to the state durable. Tasks that call it together share one commit. */
 bool run_commit(struct run *run, struct error *err) MUST_CHECK;
 /* To be passed just before each write to a service. */
 bool run_before_write(struct run *run, struct error *err) MUST_CHECK;

@@ -5,7 +5,7 @@
 #include "engine/state/state.h"
 
 /* Long enough for `apply --yes`, and too short for a person who went away from the prompt. */
-enum { SIGHTING_LIFE_MS = 30 * 1000 };
+enum { CACHED_READ_LIFE_MS = 30 * 1000 };
 
 /* A restored backup must not act as the original, which may still be running. */
 static void disown_copy(struct session *session)
@@ -17,7 +17,7 @@ static void disown_copy(struct session *session)
             json_object_set_new(session->discards, name, json_null());
     json_object_foreach (session->discards, name, entry)
         json_object_del(session->entries, name);
-    json_object_set_new(session->entries, HEADING_ENTRY, heading_new());
+    json_object_set_new(session->entries, HEADER_ENTRY, header_new());
 }
 
 static bool load_entries(struct session *session, struct error *err)
@@ -28,13 +28,13 @@ static bool load_entries(struct session *session, struct error *err)
         return false;
     session->entries = json_copy(loaded);
     if (!json_object_size(session->entries))
-        json_object_set_new(session->entries, HEADING_ENTRY, heading_new());
+        json_object_set_new(session->entries, HEADER_ENTRY, header_new());
 
-    CLEANUP(ledger_release) struct ledger ledger = {0};
-    if (!ledger_load(&ledger, session->entries, err))
+    CLEANUP(state_release) struct state state = {0};
+    if (!state_load(&state, session->entries, err))
         return error_wrap(err, "stack %s", session->name);
 
-    const char *location = json_text_at(ledger.heading, "location");
+    const char *location = json_text_at(state.header, "location");
     if (location && !text_equal(location, store->location))
         disown_copy(session);
     return true;
@@ -74,15 +74,15 @@ void session_close(struct session *session)
 
 void session_stamp(const struct session *session, json_t *changes, int64_t now)
 {
-    json_t *stored = json_object_get(session->entries, HEADING_ENTRY);
-    if (!json_object_get(changes, HEADING_ENTRY))
-        json_object_set_new(changes, HEADING_ENTRY, json_copy(stored));
+    json_t *stored = json_object_get(session->entries, HEADER_ENTRY);
+    if (!json_object_get(changes, HEADER_ENTRY))
+        json_object_set_new(changes, HEADER_ENTRY, json_copy(stored));
 
-    json_t *heading = json_object_get(changes, HEADING_ENTRY);
+    json_t *header = json_object_get(changes, HEADER_ENTRY);
     json_int_t serial = json_integer_value(json_object_get(stored, "serial"));
-    json_put(heading, "serial", json_integer(serial + 1));
-    json_put(heading, "updated", clock_to_json(now));
-    json_put(heading, "location", json_string(session->engine->store->location));
+    json_put(header, "serial", json_integer(serial + 1));
+    json_put(header, "updated", clock_to_json(now));
+    json_put(header, "location", json_string(session->engine->store->location));
     json_object_update_missing(changes, session->discards);
 }
 
@@ -118,11 +118,11 @@ bool session_commit(struct session *session, json_t *changes, struct error *err)
 
 void session_forget_plan(struct session *session)
 {
-    for (size_t i = 0; i < session->sighting_count; i++)
-        object_free(session->sightings[i].object);
-    free(TAKE(session->sightings));
-    session->sighting_count = 0;
-    slot_take(&session->sighting_index, NULL);
+    for (size_t i = 0; i < session->cached_read_count; i++)
+        object_free(session->cached_reads[i].object);
+    free(TAKE(session->cached_reads));
+    session->cached_read_count = 0;
+    slot_take(&session->cached_read_index, NULL);
     slot_take(&session->approvals, NULL);
 }
 
@@ -156,27 +156,28 @@ bool session_approves(const struct session *session, const struct record *record
     return approvals_of(session, record) & approval;
 }
 
-void session_remember(struct session *session, const char *label, const struct object *object,
-                      int64_t now)
+void session_cache_read(struct session *session, const char *label, const struct object *object,
+                        int64_t now)
 {
-    if (!session->sighting_index)
-        session->sighting_index = json_object();
-    json_object_set_new(session->sighting_index, label,
-                        json_integer((json_int_t)session->sighting_count));
-    *APPEND(session->sightings, session->sighting_count) =
-        (struct sighting){object ? object_copy(object) : NULL, now};
+    if (!session->cached_read_index)
+        session->cached_read_index = json_object();
+    json_object_set_new(session->cached_read_index, label,
+                        json_integer((json_int_t)session->cached_read_count));
+    *APPEND(session->cached_reads, session->cached_read_count) =
+        (struct cached_read){object ? object_copy(object) : NULL, now};
 }
 
-bool session_recall(struct session *session, const char *label, int64_t now, struct object **ret)
+bool session_take_cached_read(struct session *session, const char *label, int64_t now,
+                              struct object **ret)
 {
-    const json_t *position = json_object_get(session->sighting_index, label);
+    const json_t *position = json_object_get(session->cached_read_index, label);
     if (!position)
         return false;
-    struct sighting *sighting = &session->sightings[json_integer_value(position)];
-    json_object_del(session->sighting_index, label);
-    if (now - sighting->seen_at > SIGHTING_LIFE_MS)
+    struct cached_read *cached_read = &session->cached_reads[json_integer_value(position)];
+    json_object_del(session->cached_read_index, label);
+    if (now - cached_read->seen_at > CACHED_READ_LIFE_MS)
         return false;
-    *ret = TAKE(sighting->object);
+    *ret = TAKE(cached_read->object);
     return true;
 }
 
@@ -198,42 +199,42 @@ static json_t *describe_retained(const struct record *record)
 }
 
 /* Gives their count. */
-static size_t load_records(const struct session *session, struct ledger *ledger)
+static size_t load_records(const struct session *session, struct state *state)
 {
     struct error checked_on_opening;
-    return ledger_load(ledger, session->entries, &checked_on_opening) ? ledger->records.count : 0;
+    return state_load(state, session->entries, &checked_on_opening) ? state->records.count : 0;
 }
 
 json_t *session_summary(const struct session *session)
 {
-    CLEANUP(ledger_release) struct ledger ledger = {0};
-    size_t count = load_records(session, &ledger);
+    CLEANUP(state_release) struct state state = {0};
+    size_t count = load_records(session, &state);
 
     json_t *retained = json_array();
     json_int_t held = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct record *record = ledger.records.items[i];
+        const struct record *record = state.records.items[i];
         held += record_is_held(record);
         if (record->status == RECORD_RETAINED)
             json_array_append_new(retained, describe_retained(record));
     }
 
-    const json_t *heading = ledger.heading;
-    json_t *outputs = json_object_get(heading, "outputs");
+    const json_t *header = state.header;
+    json_t *outputs = json_object_get(header, "outputs");
     return json_pack("{s:s, s:b, s:s*, s:s*, s:I, s:o, s:o, s:s*}", "name", session->name, "exists",
-                     json_is_true(json_object_get(heading, "exists")), "state",
-                     json_text_at(heading, "state"), "updated", json_text_at(heading, "updated"),
+                     json_is_true(json_object_get(header, "exists")), "state",
+                     json_text_at(header, "state"), "updated", json_text_at(header, "updated"),
                      "objects", held, "outputs", outputs ? json_share(outputs) : json_object(),
-                     "retained", retained, "movedTo", json_text_at(heading, "movedTo"));
+                     "retained", retained, "movedTo", json_text_at(header, "movedTo"));
 }
 
 json_t *session_nodes_at_home(const struct session *session, const struct driver *driver)
 {
-    CLEANUP(ledger_release) struct ledger ledger = {0};
-    size_t count = load_records(session, &ledger);
+    CLEANUP(state_release) struct state state = {0};
+    size_t count = load_records(session, &state);
     json_auto_t *nodes = json_array();
     for (size_t i = 0; i < count; i++) {
-        const struct record *record = ledger.records.items[i];
+        const struct record *record = state.records.items[i];
         if (record->status != RECORD_RETAINED && text_equal(record->driver, driver->ops->name) &&
             !json_object_get(record->place, "via"))
             json_strings_add(nodes, record->node);

@@ -4,7 +4,7 @@
 #include "engine/state/record.h"
 
 /* What a plan read, which an apply that follows at once need not read again. */
-struct sighting {
+struct cached_read {
     struct object *object; /* NULL: there was nothing */
     int64_t seen_at;
 };
@@ -13,21 +13,21 @@ struct session {
     const struct engine *engine;
     char *name;
     struct store_lock *lock; /* NULL if it can only look */
-    json_t *entries;         /* always with a heading, though perhaps not stored yet */
+    json_t *entries;         /* always with a header, though perhaps not stored yet */
     json_t *discards;        /* {entry: null} to go out with the next commit */
 
     json_t *approvals; /* {label of a record: its approvals} */
     bool has_released; /* the plan found a release that is not recorded yet */
-    struct sighting *sightings;
-    size_t sighting_count;
-    json_t *sighting_index; /* {label: position} */
+    struct cached_read *cached_reads;
+    size_t cached_read_count;
+    json_t *cached_read_index; /* {label: position} */
 
     json_t *outputs;
     json_t *views;
 };
 
-/* Adds to `changes` what every commit carries: the discards, and the heading with its next serial
- * number. The heading in `changes`, if there is one, must not be shared. */
+/* Adds to `changes` what every commit carries: the discards, and the header with its next serial
+ * number. The header in `changes`, if there is one, must not be shared. */
 void session_stamp(const struct session *session, json_t *changes, int64_t now);
 /* Takes in changes that the store has accepted. */
 void session_absorb(struct session *session, const json_t *changes);
@@ -49,7 +49,8 @@ bool session_approves(const struct session *session, const struct record *record
                       enum approval approval);
 
 /* Keeps a copy of the object. */
-void session_remember(struct session *session, const char *label, const struct object *object,
-                      int64_t now);
-/* Hands over a recent sighting, once. False if there is none. */
-bool session_recall(struct session *session, const char *label, int64_t now, struct object **ret);
+void session_cache_read(struct session *session, const char *label, const struct object *object,
+                        int64_t now);
+/* Hands over a recent cached_read, once. False if there is none. */
+bool session_take_cached_read(struct session *session, const char *label, int64_t now,
+                              struct object **ret);

@@ -16,64 +16,64 @@ enum {
     IN_USE_WINDOWS = 9,
 };
 
-static void tell_observer(const struct effort *effort)
+static void tell_observer(const struct task *task)
 {
-    const struct engine *engine = effort->run->engine;
-    if (engine->observe && !effort->run->is_plan && effort->action != ACTION_SKIP &&
-        !(effort->is_hidden && effort->action == ACTION_NONE))
-        engine->observe(engine->context, effort->run->session->name, effort->change);
+    const struct engine *engine = task->run->engine;
+    if (engine->observe && !task->run->is_plan && task->action != ACTION_SKIP &&
+        !(task->is_hidden && task->action == ACTION_NONE))
+        engine->observe(engine->context, task->run->session->name, task->change);
 }
 
-static void set_progressing(struct effort *effort, bool is_progressing)
+static void set_progressing(struct task *task, bool is_progressing)
 {
-    effort->run->progressing += (size_t)is_progressing - (size_t)effort->is_progressing;
-    effort->is_progressing = is_progressing;
+    task->run->progressing += (size_t)is_progressing - (size_t)task->is_progressing;
+    task->is_progressing = is_progressing;
 }
 
-static void keep_error(struct effort *effort, const struct error *err)
+static void keep_error(struct task *task, const struct error *err)
 {
-    free(effort->error);
-    effort->error = err ? NEW(struct error) : NULL;
+    free(task->error);
+    task->error = err ? NEW(struct error) : NULL;
     if (err)
-        *effort->error = *err;
+        *task->error = *err;
 }
 
-void effort_end(struct effort *effort, enum outcome outcome, const struct error *err)
+void task_end(struct task *task, enum task_state state, const struct error *err)
 {
     static const char *const states[] = {
-        [OUTCOME_OPEN] = "waiting",    [OUTCOME_DONE] = "done",      [OUTCOME_FAILED] = "failed",
-        [OUTCOME_BLOCKED] = "blocked", [OUTCOME_REPLAN] = "blocked",
+        [TASK_OPEN] = "waiting",    [TASK_DONE] = "done",      [TASK_FAILED] = "failed",
+        [TASK_BLOCKED] = "blocked", [TASK_REPLAN] = "blocked",
     };
-    bool is_planned = effort->run->is_plan && outcome == OUTCOME_DONE;
-    effort->outcome = outcome;
-    set_progressing(effort, false);
-    keep_error(effort, err);
-    if (effort->is_preliminary && outcome == OUTCOME_DONE) {
-        effort_note(effort, "state", "blocked");
+    bool is_planned = task->run->is_plan && state == TASK_DONE;
+    task->state = state;
+    set_progressing(task, false);
+    keep_error(task, err);
+    if (task->is_preliminary && state == TASK_DONE) {
+        task_note(task, "state", "blocked");
         return;
     }
-    effort_note(effort, "state", is_planned ? "planned" : states[outcome]);
+    task_note(task, "state", is_planned ? "planned" : states[state]);
     if (!is_planned)
-        effort_note(effort, "waitingFor", err && outcome != OUTCOME_FAILED ? err->message : NULL);
-    tell_observer(effort);
-    walker_stir(&effort->run->walker);
+        task_note(task, "waitingFor", err && state != TASK_FAILED ? err->message : NULL);
+    tell_observer(task);
+    scheduler_stir(&task->run->scheduler);
 }
 
 /* Whether an error may pass by itself: files often leave edges out, and services lag. */
-static bool is_worth_another_try(struct effort *effort, const struct error *err)
+static bool is_worth_another_try(struct task *task, const struct error *err)
 {
-    const struct run *run = effort->run;
+    const struct run *run = task->run;
     if (run->is_plan)
         return false;
-    if (!effort->troubled_since || run->progressing)
-        effort->troubled_since = run_now(run);
-    int64_t troubled_for = run_now(run) - effort->troubled_since;
+    if (!task->troubled_since || run->progressing)
+        task->troubled_since = run_now(run);
+    int64_t troubled_for = run_now(run) - task->troubled_since;
 
     switch (err->kind) {
     case ERROR_UNCERTAIN:
-        return ++effort->setbacks < UNCERTAIN_TRIES;
+        return ++task->setbacks < UNCERTAIN_TRIES;
     case ERROR_EXISTS:
-        return ++effort->setbacks < 2;
+        return ++task->setbacks < 2;
     case ERROR_CONFLICT:
     case ERROR_ABSENT:
         return troubled_for < run_visibility_ms(run);
@@ -84,146 +84,145 @@ static bool is_worth_another_try(struct effort *effort, const struct error *err)
     }
 }
 
-static void show_waiting(struct effort *effort, const struct error *err)
+static void show_waiting(struct task *task, const struct error *err)
 {
-    bool is_news = !effort->error || !text_equal(effort->error->message, err->message) ||
-                   !text_equal(json_text_at(effort->change, "state"), "waiting");
-    keep_error(effort, err);
-    effort_note(effort, "state", "waiting");
-    effort_note(effort, "waitingFor", err->message);
-    if (is_news && !effort->awaits)
-        tell_observer(effort);
+    bool is_news = !task->error || !text_equal(task->error->message, err->message) ||
+                   !text_equal(json_text_at(task->change, "state"), "waiting");
+    keep_error(task, err);
+    task_note(task, "state", "waiting");
+    task_note(task, "waitingFor", err->message);
+    if (is_news && !task->awaits)
+        tell_observer(task);
 }
 
-static void pause_effort(struct effort *effort)
+static void pause_task(struct task *task)
 {
-    struct run *run = effort->run;
+    struct run *run = task->run;
     /* A wait may be long, so what has been learnt is stored first. A failure halts the run. */
     struct error err;
     if (!run->options->never_waits && !run_commit(run, &err))
         return;
 
-    if (!effort->waiting_since)
-        effort->waiting_since = run_now(run);
-    int64_t pause = (run_now(run) - effort->waiting_since) / PAUSE_DIVISOR;
+    if (!task->waiting_since)
+        task->waiting_since = run_now(run);
+    int64_t pause = (run_now(run) - task->waiting_since) / PAUSE_DIVISOR;
     pause = MIN(MAX(pause, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
     if (run->options->never_waits)
-        pause = MAX(run->walker.deadline - run_now(run), 1); /* the next run's business */
+        pause = MAX(run->scheduler.deadline - run_now(run), 1); /* the next run's business */
     else if (!run->engine->clock)
         pause = clock_backoff_ms(0, pause, pause);
-    walker_schedule(&run->walker, &effort->task, pause);
+    scheduler_schedule(&run->scheduler, &task->runnable, pause);
 }
 
-static void step(struct task *task)
+static void step(struct runnable *runnable)
 {
-    struct effort *effort = (struct effort *)task;
+    struct task *task = (struct task *)runnable;
     struct error err = {0};
     /* A retry is no progress, or two that overlap would keep each other going. */
-    if (effort->awaits)
-        set_progressing(effort, true);
-    effort->awaits = NULL;
-    if (effort->run->is_plan)
-        effort_note(effort, "waitingFor", NULL);
-    if (effort->ops->attempt(effort, &err)) {
-        effort_end(effort, OUTCOME_DONE, NULL);
+    if (task->awaits)
+        set_progressing(task, true);
+    task->awaits = NULL;
+    if (task->run->is_plan)
+        task_note(task, "waitingFor", NULL);
+    if (task->ops->attempt(task, &err)) {
+        task_end(task, TASK_DONE, NULL);
         return;
     }
 
-    const struct error *failure = &effort->run->failure;
-    set_progressing(effort, err.kind == ERROR_BUSY && !effort->awaits);
-    if (effort->verdict) {
-        effort_end(effort, effort->verdict, &err);
+    const struct error *failure = &task->run->failure;
+    set_progressing(task, err.kind == ERROR_BUSY && !task->awaits);
+    if (task->ends_as) {
+        task_end(task, task->ends_as, &err);
     } else if (err.kind == ERROR_CANCELLED ||
                (failure->kind && text_equal(err.message, failure->message))) {
-        effort_end(effort, OUTCOME_BLOCKED, NULL);
-    } else if (effort->awaits) {
-        show_waiting(effort, &err);
-        walker_park(&effort->run->walker, task, effort->awaits);
-    } else if (err.kind == ERROR_BUSY || is_worth_another_try(effort, &err)) {
-        show_waiting(effort, &err);
-        pause_effort(effort);
+        task_end(task, TASK_BLOCKED, NULL);
+    } else if (task->awaits) {
+        show_waiting(task, &err);
+        scheduler_park(&task->run->scheduler, runnable, task->awaits);
+    } else if (err.kind == ERROR_BUSY || is_worth_another_try(task, &err)) {
+        show_waiting(task, &err);
+        pause_task(task);
     } else {
-        effort_end(effort, OUTCOME_FAILED, &err);
+        task_end(task, TASK_FAILED, &err);
     }
 }
 
-void effort_init(struct effort *effort, struct run *run, const struct effort_ops *ops,
-                 const char *node, const char *api_version, const char *kind)
+void task_init(struct task *task, struct run *run, const struct task_ops *ops, const char *node,
+               const char *api_version, const char *kind)
 {
-    effort->task.step = step;
-    effort->ops = ops;
-    effort->run = run;
-    effort->change = json_pack("{s:s, s:s, s:s*, s:s, s:s, s:[], s:[]}", "node", node, "kind",
-                               kind ? kind : "", "apiVersion", api_version, "action",
-                               action_name(ACTION_NONE), "state", "blocked", "dependsOn", "fields");
-    *APPEND(run->efforts, run->effort_count) = effort;
+    task->runnable.step = step;
+    task->ops = ops;
+    task->run = run;
+    task->change = json_pack("{s:s, s:s, s:s*, s:s, s:s, s:[], s:[]}", "node", node, "kind",
+                             kind ? kind : "", "apiVersion", api_version, "action",
+                             action_name(ACTION_NONE), "state", "blocked", "dependsOn", "fields");
+    *APPEND(run->tasks, run->task_count) = task;
 }
 
-void effort_free(struct effort *effort)
+void task_free(struct task *task)
 {
-    if (effort->ops && effort->ops->release)
-        effort->ops->release(effort);
-    json_decref(effort->change);
-    free(effort->error);
-    free(effort);
+    if (task->ops && task->ops->release)
+        task->ops->release(task);
+    json_decref(task->change);
+    free(task->error);
+    free(task);
 }
 
-void effort_start(struct effort *effort)
+void task_start(struct task *task)
 {
-    effort->outcome = OUTCOME_OPEN;
-    effort_note(effort, "state", "blocked");
-    set_progressing(effort, true);
-    walker_schedule(&effort->run->walker, &effort->task, 0);
+    task->state = TASK_OPEN;
+    task_note(task, "state", "blocked");
+    set_progressing(task, true);
+    scheduler_schedule(&task->run->scheduler, &task->runnable, 0);
 }
 
-bool effort_await(struct effort *effort, bool (*is_free)(const struct task *))
+bool task_await(struct task *task, bool (*is_free)(const struct runnable *))
 {
-    effort->awaits = is_free;
+    task->awaits = is_free;
     return false;
 }
 
-bool effort_give_up(struct effort *effort, enum outcome verdict)
+bool task_give_up(struct task *task, enum task_state ends_as)
 {
-    effort->verdict = verdict;
+    task->ends_as = ends_as;
     return false;
 }
 
-const char *effort_node(const struct effort *effort)
+const char *task_node(const struct task *task)
 {
-    return json_text_at(effort->change, "node");
+    return json_text_at(task->change, "node");
 }
 
-void effort_note(struct effort *effort, const char *key, const char *text)
+void task_note(struct task *task, const char *key, const char *text)
 {
     bool is_prose = text_equal(key, "waitingFor") || text_equal(key, "detail");
     AUTO_FREE char *safe =
-        text && *text ? conceal_in_text(text, is_prose ? effort->run->secrets : NULL) : NULL;
-    json_put(effort->change, key, json_string(safe));
+        text && *text ? conceal_in_text(text, is_prose ? task->run->secrets : NULL) : NULL;
+    json_put(task->change, key, json_string(safe));
 }
 
-void effort_describe(struct effort *effort, enum action action, const char *reason,
-                     const char *detail)
+void task_describe(struct task *task, enum action action, const char *reason, const char *detail)
 {
-    effort->action = action;
-    effort_note(effort, "action", action_name(action));
-    effort_note(effort, "reason", reason);
-    effort_note(effort, "detail", detail);
+    task->action = action;
+    task_note(task, "action", action_name(action));
+    task_note(task, "reason", reason);
+    task_note(task, "detail", detail);
 }
 
-bool effort_review(struct effort *effort, const json_t *object, const json_t *old_object,
-                   struct error *err)
+bool task_review(struct task *task, const json_t *object, const json_t *old_object,
+                 struct error *err)
 {
-    const struct run *run = effort->run;
+    const struct run *run = task->run;
     const struct reviewer *reviewer = run->engine->reviewer;
     if (!reviewer)
         return true;
 
-    json_auto_t *change = json_copy(effort->change);
+    json_auto_t *change = json_copy(task->change);
     json_auto_t *findings = json_array();
     json_put(change, "stack", json_string(run->session->name));
     reviewer->review(reviewer, change, object, old_object, findings);
-    json_put(effort->change, "policy", json_array_size(findings) ? json_share(findings) : NULL);
-    effort->is_hidden &= !json_array_size(findings);
+    json_put(task->change, "policy", json_array_size(findings) ? json_share(findings) : NULL);
+    task->is_hidden &= !json_array_size(findings);
 
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
@@ -231,20 +230,20 @@ bool effort_review(struct effort *effort, const json_t *object, const json_t *ol
         /* Just before a write there is no later moment at which a pending rule could be judged. */
         if (text_equal(result, "deny") || (text_equal(result, "pending") && !run->is_plan))
             return error_set(err, ERROR_REFUSED, "policy %s denies this %s: %s",
-                             json_text_at(finding, "policy"), action_name(effort->action),
+                             json_text_at(finding, "policy"), action_name(task->action),
                              json_text_at(finding, "message"));
     }
     return true;
 }
 
-bool effort_before_write(struct effort *effort, struct error *err)
+bool task_before_write(struct task *task, struct error *err)
 {
-    if (!run_before_write(effort->run, err))
+    if (!run_before_write(task->run, err))
         return false;
-    if (!text_equal(json_text_at(effort->change, "state"), "working")) {
-        effort_note(effort, "state", "working");
-        effort_note(effort, "waitingFor", NULL);
-        tell_observer(effort);
+    if (!text_equal(json_text_at(task->change, "state"), "working")) {
+        task_note(task, "state", "working");
+        task_note(task, "waitingFor", NULL);
+        tell_observer(task);
     }
     return true;
 }

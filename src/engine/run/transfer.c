@@ -12,15 +12,15 @@ json_t *session_export(const struct session *session)
                      json_copy(session->entries));
 }
 
-static const json_t *heading_of(const struct session *session)
+static const json_t *header_of(const struct session *session)
 {
-    return json_object_get(session->entries, HEADING_ENTRY);
+    return json_object_get(session->entries, HEADER_ENTRY);
 }
 
 /* A disabled source is only a signpost, so a stack may move back over it. */
 static bool check_vacant(const struct session *session, struct error *err)
 {
-    if (json_text_at(heading_of(session), "movedTo"))
+    if (json_text_at(header_of(session), "movedTo"))
         return true;
     const char *name;
     json_t *entry;
@@ -42,9 +42,9 @@ static bool overwrite(struct session *session, const json_t *entries, struct err
         if (!json_object_get(changes, name))
             json_object_set_new(changes, name, json_null());
 
-    json_t *heading = json_copy(json_object_get(entries, HEADING_ENTRY));
-    json_object_del(heading, "movedTo");
-    json_object_set_new(changes, HEADING_ENTRY, heading);
+    json_t *header = json_copy(json_object_get(entries, HEADER_ENTRY));
+    json_object_del(header, "movedTo");
+    json_object_set_new(changes, HEADER_ENTRY, header);
     return session_commit(session, changes, err);
 }
 
@@ -62,10 +62,10 @@ static bool check_export(const struct session *session, const json_t *exported, 
         return error_set(err, ERROR_INVALID, "the export is of stack %s, not %s", name,
                          session->name);
 
-    CLEANUP(ledger_release) struct ledger ledger = {0};
-    if (!ledger_load(&ledger, json_object_get(exported, "entries"), err))
+    CLEANUP(state_release) struct state state = {0};
+    if (!state_load(&state, json_object_get(exported, "entries"), err))
         return false;
-    const char *destination = json_text_at(ledger.heading, "movedTo");
+    const char *destination = json_text_at(state.header, "movedTo");
     return !destination ||
            error_set(err, ERROR_REFUSED, "the export was made after the stack had moved to %s",
                      destination);
@@ -77,11 +77,11 @@ bool session_import(struct session *session, const json_t *exported, struct erro
         return false;
 
     const json_t *entries = json_object_get(exported, "entries");
-    const char *origin = json_text_at(entries, HEADING_ENTRY ".location");
+    const char *origin = json_text_at(entries, HEADER_ENTRY ".location");
     if (!origin || text_equal(origin, session->engine->store->location))
         return overwrite(session, entries, err);
 
-    json_auto_t *copy = json_pack("{s:o}", HEADING_ENTRY, heading_new());
+    json_auto_t *copy = json_pack("{s:o}", HEADER_ENTRY, header_new());
     const char *name;
     json_t *entry;
     json_object_foreach ((json_t *)entries, name, entry)
@@ -95,23 +95,23 @@ bool session_import(struct session *session, const json_t *exported, struct erro
 bool session_migrate(struct session *from, struct session *to, const char *destination,
                      struct error *err)
 {
-    const char *moved_to = json_text_at(heading_of(from), "movedTo");
+    const char *moved_to = json_text_at(header_of(from), "movedTo");
     if (moved_to && !text_equal(moved_to, destination))
         return error_set(err, ERROR_REFUSED, "stack %s has already moved to %s", from->name,
                          moved_to);
 
-    bool has_arrived = moved_to && !json_text_at(heading_of(to), "movedTo") &&
-                       json_same(json_object_get(heading_of(from), "holder"),
-                                 json_object_get(heading_of(to), "holder"));
+    bool has_arrived = moved_to && !json_text_at(header_of(to), "movedTo") &&
+                       json_same(json_object_get(header_of(from), "holder"),
+                                 json_object_get(header_of(to), "holder"));
     if (moved_to && !has_arrived && json_object_size(from->entries) == 1)
         return error_set(err, ERROR_REFUSED, "stack %s left this store earlier, for %s", from->name,
                          moved_to);
     if (!has_arrived && !check_vacant(to, err))
         return false;
 
-    json_auto_t *signpost = json_copy((json_t *)heading_of(from));
+    json_auto_t *signpost = json_copy((json_t *)header_of(from));
     json_put(signpost, "movedTo", json_string(destination));
-    json_auto_t *disabling = json_pack("{s:O}", HEADING_ENTRY, signpost);
+    json_auto_t *disabling = json_pack("{s:O}", HEADER_ENTRY, signpost);
     if (!moved_to && !session_commit(from, disabling, err))
         return false;
     if (!has_arrived && !overwrite(to, from->entries, err))
@@ -121,7 +121,7 @@ bool session_migrate(struct session *from, struct session *to, const char *desti
     const char *name;
     json_t *entry;
     json_object_foreach (from->entries, name, entry)
-        if (!text_equal(name, HEADING_ENTRY))
+        if (!text_equal(name, HEADER_ENTRY))
             json_object_set_new(clearing, name, json_null());
     return session_commit(from, clearing, err);
 }

@@ -10,190 +10,192 @@
 enum { STOP_POLL_MS = 100 };
 enum { RECENT_CALLS = 4 };
 
-void walker_init(struct walker *walker, const struct engine *engine,
-                 const struct run_options *options)
+void scheduler_init(struct scheduler *scheduler, const struct engine *engine,
+                    const struct run_options *options)
 {
-    *walker = (struct walker){
+    *scheduler = (struct scheduler){
         .clock = engine->clock,
         .stop = engine->stop,
         .parallelism = options->parallelism ? options->parallelism : ENGINE_PARALLELISM,
         .never_waits = options->never_waits,
     };
-    walker->deadline =
-        walker_now(walker) + (options->timeout_ms ? options->timeout_ms : ENGINE_TIMEOUT_MS);
-    pthread_mutex_init(&walker->lock, NULL);
-    pthread_cond_init(&walker->has_work, NULL);
-    pthread_cond_init(&walker->has_news, NULL);
-    pthread_mutex_lock(&walker->lock);
+    scheduler->deadline =
+        scheduler_now(scheduler) + (options->timeout_ms ? options->timeout_ms : ENGINE_TIMEOUT_MS);
+    pthread_mutex_init(&scheduler->lock, NULL);
+    pthread_cond_init(&scheduler->has_work, NULL);
+    pthread_cond_init(&scheduler->has_news, NULL);
+    pthread_mutex_lock(&scheduler->lock);
 }
 
-void walker_release(struct walker *walker)
+void scheduler_release(struct scheduler *scheduler)
 {
-    pthread_mutex_unlock(&walker->lock);
-    pthread_cond_destroy(&walker->has_news);
-    pthread_cond_destroy(&walker->has_work);
-    pthread_mutex_destroy(&walker->lock);
-    agenda_release(&walker->queue);
-    free(walker->parked);
-    free(walker->hands);
+    pthread_mutex_unlock(&scheduler->lock);
+    pthread_cond_destroy(&scheduler->has_news);
+    pthread_cond_destroy(&scheduler->has_work);
+    pthread_mutex_destroy(&scheduler->lock);
+    agenda_release(&scheduler->queue);
+    free(scheduler->parked);
+    free(scheduler->hands);
 }
 
-int64_t walker_now(const struct walker *walker)
+int64_t scheduler_now(const struct scheduler *scheduler)
 {
-    return walker->clock ? walker->clock->now_ms(walker->clock) : clock_wall_ms();
+    return scheduler->clock ? scheduler->clock->now_ms(scheduler->clock) : clock_wall_ms();
 }
 
-bool walker_is_stopped(const struct walker *walker)
+bool scheduler_is_stopped(const struct scheduler *scheduler)
 {
-    return walker->stop && atomic_load(walker->stop);
+    return scheduler->stop && atomic_load(scheduler->stop);
 }
 
-bool walker_is_overdue(const struct walker *walker)
+bool scheduler_is_overdue(const struct scheduler *scheduler)
 {
-    return walker_now(walker) >= walker->deadline;
+    return scheduler_now(scheduler) >= scheduler->deadline;
 }
 
-void walker_schedule(struct walker *walker, struct task *task, int64_t delay_ms)
+void scheduler_schedule(struct scheduler *scheduler, struct runnable *runnable, int64_t delay_ms)
 {
-    task->entry.is_listed = false; /* an earlier walker_run() may have dropped it */
-    agenda_put(&walker->queue, &task->entry, delay_ms > 0 ? walker_now(walker) + delay_ms : 0);
+    runnable->entry.is_listed = false; /* an earlier scheduler_run() may have dropped it */
+    agenda_put(&scheduler->queue, &runnable->entry,
+               delay_ms > 0 ? scheduler_now(scheduler) + delay_ms : 0);
 }
 
-void walker_park(struct walker *walker, struct task *task, bool (*is_free)(const struct task *))
+void scheduler_park(struct scheduler *scheduler, struct runnable *runnable,
+                    bool (*is_free)(const struct runnable *))
 {
-    task->is_free = is_free;
-    if (is_free(task))
-        walker_schedule(walker, task, 0);
+    runnable->is_free = is_free;
+    if (is_free(runnable))
+        scheduler_schedule(scheduler, runnable, 0);
     else
-        *APPEND(walker->parked, walker->parked_count) = task;
+        *APPEND(scheduler->parked, scheduler->parked_count) = runnable;
 }
 
-void walker_stir(struct walker *walker)
+void scheduler_stir(struct scheduler *scheduler)
 {
-    walker->is_stirred = true;
+    scheduler->is_stirred = true;
 }
 
-static void free_parked_tasks(struct walker *walker)
+static void free_parked_tasks(struct scheduler *scheduler)
 {
-    walker->is_stirred = false;
+    scheduler->is_stirred = false;
     size_t kept = 0;
-    for (size_t i = 0; i < walker->parked_count; i++) {
-        struct task *task = walker->parked[i];
-        if (task->is_free(task))
-            walker_schedule(walker, task, 0);
+    for (size_t i = 0; i < scheduler->parked_count; i++) {
+        struct runnable *runnable = scheduler->parked[i];
+        if (runnable->is_free(runnable))
+            scheduler_schedule(scheduler, runnable, 0);
         else
-            walker->parked[kept++] = task;
+            scheduler->parked[kept++] = runnable;
     }
-    walker->parked_count = kept;
+    scheduler->parked_count = kept;
 }
 
-static bool is_first_due(const struct walker *walker)
+static bool is_first_due(const struct scheduler *scheduler)
 {
-    const struct agenda_entry *first = agenda_first(&walker->queue);
-    return first && first->due <= walker_now(walker);
+    const struct agenda_entry *first = agenda_first(&scheduler->queue);
+    return first && first->due <= scheduler_now(scheduler);
 }
 
 /* Parked tasks are looked at only when work runs out: a look for every stir would be quadratic. */
-static bool has_due_task(struct walker *walker)
+static bool has_due_task(struct scheduler *scheduler)
 {
-    if (walker->is_stirred && !is_first_due(walker))
-        free_parked_tasks(walker);
-    return is_first_due(walker);
+    if (scheduler->is_stirred && !is_first_due(scheduler))
+        free_parked_tasks(scheduler);
+    return is_first_due(scheduler);
 }
 
-static bool has_timer(const struct walker *walker)
+static bool has_timer(const struct scheduler *scheduler)
 {
-    return walker->queue.count && !walker->never_waits;
+    return scheduler->queue.count && !scheduler->never_waits;
 }
 
-static void rest(struct walker *walker)
+static void rest(struct scheduler *scheduler)
 {
-    int64_t now = walker_now(walker);
-    const struct agenda_entry *first = agenda_first(&walker->queue);
-    int64_t until = first ? MIN(first->due, walker->deadline) : walker->deadline;
-    if (walker->clock) {
-        walker->clock->sleep_ms(walker->clock, until - now);
+    int64_t now = scheduler_now(scheduler);
+    const struct agenda_entry *first = agenda_first(&scheduler->queue);
+    int64_t until = first ? MIN(first->due, scheduler->deadline) : scheduler->deadline;
+    if (scheduler->clock) {
+        scheduler->clock->sleep_ms(scheduler->clock, until - now);
         return;
     }
     struct timespec wake = clock_to_timespec(MIN(until, now + STOP_POLL_MS));
-    walker->idle++;
-    pthread_cond_timedwait(&walker->has_work, &walker->lock, &wake);
-    walker->idle--;
+    scheduler->idle++;
+    pthread_cond_timedwait(&scheduler->has_work, &scheduler->lock, &wake);
+    scheduler->idle--;
 }
 
-static void work(struct walker *walker)
+static void work(struct scheduler *scheduler)
 {
-    while (walker->is_walking && !walker->is_halted && !walker_is_stopped(walker) &&
-           !walker_is_overdue(walker)) {
-        if (has_due_task(walker)) {
-            struct task *task = (struct task *)agenda_take_first(&walker->queue);
-            walker->running++;
-            task->step(task);
-            walker->running--;
-        } else if (walker->running || has_timer(walker)) {
-            rest(walker);
+    while (scheduler->is_walking && !scheduler->is_halted && !scheduler_is_stopped(scheduler) &&
+           !scheduler_is_overdue(scheduler)) {
+        if (has_due_task(scheduler)) {
+            struct runnable *runnable = (struct runnable *)agenda_take_first(&scheduler->queue);
+            scheduler->running++;
+            runnable->step(runnable);
+            scheduler->running--;
+        } else if (scheduler->running || has_timer(scheduler)) {
+            rest(scheduler);
         } else {
             break;
         }
     }
-    walker->is_walking = false;
-    pthread_cond_broadcast(&walker->has_work);
+    scheduler->is_walking = false;
+    pthread_cond_broadcast(&scheduler->has_work);
 }
 
 static void run_thread(void *context)
 {
-    struct walker *walker = context;
-    walker_enter(walker);
-    work(walker);
-    pthread_mutex_unlock(&walker->lock);
+    struct scheduler *scheduler = context;
+    scheduler_enter(scheduler);
+    work(scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
 }
 
 /* This thread is about to block, so another must mind the queue. */
-static void hand_over(struct walker *walker)
+static void hand_over(struct scheduler *scheduler)
 {
-    if (!walker->is_walking)
+    if (!scheduler->is_walking)
         return;
-    if (!has_due_task(walker) && !has_timer(walker))
+    if (!has_due_task(scheduler) && !has_timer(scheduler))
         return;
     struct hand *hand;
-    if (walker->idle)
-        pthread_cond_signal(&walker->has_work);
-    else if (walker->hand_count + 1 < walker->parallelism &&
-             (hand = hand_start(run_thread, walker)))
-        *APPEND(walker->hands, walker->hand_count) = hand;
+    if (scheduler->idle)
+        pthread_cond_signal(&scheduler->has_work);
+    else if (scheduler->hand_count + 1 < scheduler->parallelism &&
+             (hand = hand_start(run_thread, scheduler)))
+        *APPEND(scheduler->hands, scheduler->hand_count) = hand;
 }
 
-void walker_run(struct walker *walker)
+void scheduler_run(struct scheduler *scheduler)
 {
-    walker->is_walking = true;
-    work(walker);
+    scheduler->is_walking = true;
+    work(scheduler);
 
-    pthread_mutex_unlock(&walker->lock);
-    for (size_t i = 0; i < walker->hand_count; i++)
-        hand_join(walker->hands[i]);
-    pthread_mutex_lock(&walker->lock);
-    walker->hand_count = walker->parked_count = 0;
-    agenda_release(&walker->queue);
+    pthread_mutex_unlock(&scheduler->lock);
+    for (size_t i = 0; i < scheduler->hand_count; i++)
+        hand_join(scheduler->hands[i]);
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler->hand_count = scheduler->parked_count = 0;
+    agenda_release(&scheduler->queue);
 }
 
-void walker_await(struct walker *walker)
+void scheduler_await(struct scheduler *scheduler)
 {
-    hand_over(walker);
-    pthread_cond_wait(&walker->has_news, &walker->lock);
+    hand_over(scheduler);
+    pthread_cond_wait(&scheduler->has_news, &scheduler->lock);
 }
 
-bool walker_await_company(struct walker *walker, size_t present, int64_t deadline_ms)
+bool scheduler_await_company(struct scheduler *scheduler, size_t present, int64_t deadline_ms)
 {
-    bool can_start_more = walker->running < walker->parallelism && has_due_task(walker);
-    if (!walker->is_walking || (walker->running <= present && !can_start_more))
+    bool can_start_more = scheduler->running < scheduler->parallelism && has_due_task(scheduler);
+    if (!scheduler->is_walking || (scheduler->running <= present && !can_start_more))
         return false;
-    hand_over(walker);
-    return condition_wait_until(&walker->has_news, &walker->lock, deadline_ms);
+    hand_over(scheduler);
+    return condition_wait_until(&scheduler->has_news, &scheduler->lock, deadline_ms);
 }
 
-void walker_announce(struct walker *walker)
+void scheduler_announce(struct scheduler *scheduler)
 {
-    pthread_cond_broadcast(&walker->has_news);
+    pthread_cond_broadcast(&scheduler->has_news);
 }
 
 /* When this thread's call began to block; 0 if it has not. */
@@ -202,32 +204,32 @@ static _Thread_local int64_t blocked_since_ms;
 /* Whoever else has the lock will see to the queue before it lets go for long. */
 static void hand_over_unless_locked(void *context)
 {
-    struct walker *walker = context;
+    struct scheduler *scheduler = context;
     blocked_since_ms = clock_steady_ms();
-    if (pthread_mutex_trylock(&walker->lock) != 0)
+    if (pthread_mutex_trylock(&scheduler->lock) != 0)
         return;
-    hand_over(walker);
-    pthread_mutex_unlock(&walker->lock);
+    hand_over(scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
 }
 
 /* Most calls are answered from memory, sooner than another thread could be woken. */
-void walker_leave(struct walker *walker)
+void scheduler_leave(struct scheduler *scheduler)
 {
-    thread_on_blocking(hand_over_unless_locked, walker);
-    pthread_mutex_unlock(&walker->lock);
+    thread_on_blocking(hand_over_unless_locked, scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
 }
 
-void walker_enter(struct walker *walker)
+void scheduler_enter(struct scheduler *scheduler)
 {
     thread_on_blocking(NULL, NULL);
-    pthread_mutex_lock(&walker->lock);
+    pthread_mutex_lock(&scheduler->lock);
     if (blocked_since_ms)
-        walker->typical_call_ms +=
-            (clock_steady_ms() - blocked_since_ms - walker->typical_call_ms) / RECENT_CALLS;
+        scheduler->typical_call_ms +=
+            (clock_steady_ms() - blocked_since_ms - scheduler->typical_call_ms) / RECENT_CALLS;
     blocked_since_ms = 0;
 }
 
-bool task_is_always_free(const struct task *task)
+bool runnable_is_always_free(const struct runnable *runnable)
 {
     return true;
 }

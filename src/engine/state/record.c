@@ -219,11 +219,11 @@ void record_take_policies(struct record *record, const struct lifecycle *lifecyc
 
 json_t *record_manifest(const struct record *record)
 {
-    json_auto_t *heading =
+    json_auto_t *header =
         json_pack("{s:s, s:s, s:{s:s*, s:s*}}", "apiVersion", record->api_version, "kind",
                   record->kind, "metadata", "name", record->name, "namespace", record->namespace);
-    json_object_update(json_object_get(heading, "metadata"), record->metadata);
-    return json_overlay(heading, record->sent);
+    json_object_update(json_object_get(header, "metadata"), record->metadata);
+    return json_overlay(header, record->sent);
 }
 
 json_t *record_marks(const struct record *record, const char *stack, const char *holder,

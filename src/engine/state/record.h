@@ -40,7 +40,7 @@ struct record {
     /* {path: unverified_entry()} for what the service accepted and does not show. */
     json_t *unverified;
 
-    json_t *dependencies;      /* tokens of the records that it rests on */
+    json_t *dependencies;      /* tokens of the records that it depends on */
     json_t *late_dependencies; /* tokens that it names in fields that can be emptied */
 
     bool retain;
@@ -70,7 +70,7 @@ struct record {
     bool is_adopted_now;
     const struct job *claimant; /* borrowed: the latest job to choose it as its candidate */
     bool is_replaced_now;       /* the node's own change tells of its going */
-    struct disposal *disposal;  /* borrowed: the task that sees it off */
+    struct removal *removal;    /* borrowed: the task that sees it off */
 };
 
 struct record_list {

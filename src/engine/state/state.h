@@ -1,60 +1,61 @@
-/* One run's working copy of a stack's state: its heading and its records, with what has changed.
+/* One run's working copy of a stack's state: its header and its records, with what has changed.
  *
- * A plan rehearses on a ledger and throws it away; an apply commits its changes. Records live as
- * long as the ledger, forgotten ones too, so that pointers to them stay good. */
+ * A plan rehearses on a state and throws it away; an apply commits its changes. Records live as
+ * long as the state, forgotten ones too, so that pointers to them stay good. */
 #pragma once
 #include "engine/state/record.h"
 #include "resource/kind.h"
 #include "resource/object.h"
 
-#define HEADING_ENTRY "stack"
+#define HEADER_ENTRY "stack"
 #define RECORD_ENTRY_PREFIX "object/"
 #define EXTRA_ENTRY_PREFIX "extra/"
 
 enum { STATE_FORMAT = 1 };
 
-struct ledger {
+struct state {
     /* {format, holder, hashKey, serial, state, updated, exists, homes, outputs, secretOutputs,
      * reads, takeOvers, obstacles, location?, movedTo?}. Members are replaced whole, never edited.
      */
-    json_t *heading;
+    json_t *header;
     struct record_list records; /* owned here */
     size_t stored_count;        /* how many of them, at the front, came from the store */
     struct record_list dirty;
     json_t *index; /* {label: [position in records]}, with stale positions among them */
-    /* {token: {token of a record that rests or rested on it: true}}; NULL until the first merge. */
+    /* {token: {token of a record that rests or depended on it: true}}; NULL until the first merge.
+     */
     json_t *dependents;
 };
 
-/* `entries` must have a heading. On failure the ledger is still to be released. */
-bool ledger_load(struct ledger *ledger, const json_t *entries, struct error *err) MUST_CHECK;
-void ledger_release(struct ledger *ledger);
+/* `entries` must have a header. On failure the state is still to be released. */
+bool state_load(struct state *state, const json_t *entries, struct error *err) MUST_CHECK;
+void state_release(struct state *state);
 
-json_t *heading_new(void) NEVER_NULL;
-const char *ledger_holder(const struct ledger *ledger);
+json_t *header_new(void) NEVER_NULL;
+const char *state_holder(const struct state *state);
 
 /* Takes the record, and gives it a token. */
-void ledger_add(struct ledger *ledger, struct record *record);
+void state_add(struct state *state, struct record *record);
 /* Call after changing a record. */
-void ledger_touch(struct ledger *ledger, struct record *record);
-void ledger_set_status(struct ledger *ledger, struct record *record, enum record_status status);
+void state_touch(struct state *state, struct record *record);
+void state_set_status(struct state *state, struct record *record, enum record_status status);
 /* Says which object the record is of. Any other record of that object is merged into this one. */
-void ledger_bind(struct ledger *ledger, struct record *record, const struct object *object);
-/* Forgets `from`; whatever rested on it now rests on `to`. */
-void ledger_merge(struct ledger *ledger, struct record *from, const struct record *to);
-void ledger_move(struct ledger *ledger, struct record *record, const char *node);
+void state_bind(struct state *state, struct record *record, const struct object *object);
+/* Forgets `from`; whatever depended on it now depends on `to`. */
+void state_merge(struct state *state, struct record *from, const struct record *to);
+void state_move(struct state *state, struct record *record, const char *node);
 
 /* These pass over forgotten records. */
-struct record *ledger_by_token(const struct ledger *ledger, const char *token);
-struct record *ledger_by_id(const struct ledger *ledger, const struct kind *kind,
-                            const json_t *place, const char *id);
-struct record *ledger_of_node(const struct ledger *ledger, const char *node,
-                              enum record_status status);
-struct record_list ledger_all_of_node(const struct ledger *ledger, const char *node);
+struct record *state_by_token(const struct state *state, const char *token);
+struct record *state_by_id(const struct state *state, const struct kind *kind, const json_t *place,
+                           const char *id);
+struct record *state_of_node(const struct state *state, const char *node,
+                             enum record_status status);
+struct record_list state_all_of_node(const struct state *state, const char *node);
 /* Those that the store had under this metadata.name. */
-struct record_list ledger_stored_as(const struct ledger *ledger, const struct kind *kind,
-                                    const char *name);
+struct record_list state_stored_as(const struct state *state, const struct kind *kind,
+                                   const char *name);
 
 /* The entries that differ from `entries`, in the form that a store commits; {} if there are none.
- * The caller owns the result, and the ledger counts as clean afterwards. */
-json_t *ledger_take_changes(struct ledger *ledger, const json_t *entries) NEVER_NULL;
+ * The caller owns the result, and the state counts as clean afterwards. */
+json_t *state_take_changes(struct state *state, const json_t *entries) NEVER_NULL;

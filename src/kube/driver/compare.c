@@ -3,26 +3,26 @@
 #include "kube/driver/managed_fields.h"
 #include "kube/driver/parts.h"
 
-static void rehearsal_release(struct rehearsal *rehearsal)
+static void dry_run_release(struct dry_run *dry_run)
 {
-    json_decref(rehearsal->before);
-    json_decref(rehearsal->after);
-    json_decref(rehearsal->refusal);
+    json_decref(dry_run->before);
+    json_decref(dry_run->after);
+    json_decref(dry_run->refusal);
 }
 
 static bool ask_server(const struct call *call, const struct object *object, const json_t *fields,
                        const json_t *last_sent, json_t **ret, struct error *err)
 {
-    CLEANUP(rehearsal_release) struct rehearsal rehearsal = {0};
-    if (kube_rehearse(call, object, fields, &rehearsal, err)) {
-        *ret = differences_between(rehearsal.before, rehearsal.after, fields);
+    CLEANUP(dry_run_release) struct dry_run dry_run = {0};
+    if (kube_dry_run(call, object, fields, &dry_run, err)) {
+        *ret = differences_between(dry_run.before, dry_run.after, fields);
         return true;
     }
     /* Someone who may only read can still plan, and so can a stack that has yet to make what this
      * object names. */
     json_auto_t *estimate = differences_estimated(object->fields, fields, last_sent);
     if (err->kind != ERROR_DENIED && !kube_is_not_found(err) &&
-        !(err->kind == ERROR_INVALID && differences_blame_immutable(estimate, rehearsal.refusal)))
+        !(err->kind == ERROR_INVALID && differences_blame_immutable(estimate, dry_run.refusal)))
         return false;
     *ret = TAKE(estimate);
     return true;

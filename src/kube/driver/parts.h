@@ -85,17 +85,17 @@ bool kube_update(const struct call *call, const struct update *update, struct er
 bool kube_mark(const struct call *call, const struct object *object, const json_t *marks,
                struct error *err);
 bool kube_destroy(const struct call *call, const struct object *object,
-                  const struct removal *removal, struct error *err);
+                  const struct deletion *deletion, struct error *err);
 
 /* What applying would do. It owns its members. */
-struct rehearsal {
+struct dry_run {
     json_t *before;
     json_t *after;
     json_t *refusal; /* the server's Status, if it said no */
 };
 
-bool kube_rehearse(const struct call *call, const struct object *object, const json_t *fields,
-                   struct rehearsal *ret, struct error *err) MUST_CHECK;
+bool kube_dry_run(const struct call *call, const struct object *object, const json_t *fields,
+                  struct dry_run *ret, struct error *err) MUST_CHECK;
 
 /* compare.c */
 

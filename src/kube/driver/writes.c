@@ -166,20 +166,20 @@ bool kube_create(const struct call *call, const struct desired *desired, const j
                     : false;
 }
 
-static json_t *rehearsal_body(const struct write *write, const json_t *live)
+static json_t *dry_run_body(const struct write *write, const json_t *live)
 {
     return expecting(kube_applied_body(write->fields, write->marks, live), "metadata", live);
 }
 
 static json_t *update_body(const struct write *write, const json_t *live)
 {
-    json_t *body = rehearsal_body(write, live);
+    json_t *body = dry_run_body(write, live);
     add_labels(write->call, write->fields, write->marks, body);
     return body;
 }
 
-bool kube_rehearse(const struct call *call, const struct object *object, const json_t *fields,
-                   struct rehearsal *ret, struct error *err)
+bool kube_dry_run(const struct call *call, const struct object *object, const json_t *fields,
+                  struct dry_run *ret, struct error *err)
 {
     struct write write = {.object = object,
                           .fields = fields,
@@ -188,7 +188,7 @@ bool kube_rehearse(const struct call *call, const struct object *object, const j
                                       .query = APPLY_QUERY "&dryRun=All",
                                       .content_type = KUBE_APPLY_PATCH,
                                       .refusal = &ret->refusal},
-                          .body_for = rehearsal_body};
+                          .body_for = dry_run_body};
     struct site site;
     return site_open(call, &site, err) && perform(&site, &write, &ret->before, &ret->after, err);
 }
@@ -272,7 +272,7 @@ static json_t *delete_body(const struct write *write, const json_t *live)
 }
 
 bool kube_destroy(const struct call *call, const struct object *object,
-                  const struct removal *removal, struct error *err)
+                  const struct deletion *deletion, struct error *err)
 {
     struct write write = {.object = object, .request.method = "DELETE", .body_for = delete_body};
     struct site site;

@@ -315,7 +315,7 @@ static bool on_mark(const struct call *call, const struct object *object, const 
 }
 
 static bool on_destroy(const struct call *call, const struct object *object,
-                       const struct removal *removal, struct error *err)
+                       const struct deletion *deletion, struct error *err)
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
     struct world *world = actor->world;

@@ -139,12 +139,12 @@ bool db_instance_choose_snapshot(struct aws_task *task, json_t *request, struct 
         return error_hint(err, "apply it with deletionProtection: false first, or retain it");
     }
     /* RDS takes no snapshot of a replica, of a cluster's member, or of one that has failed. */
-    const struct removal *removal = task->removal;
-    if (removal->skip_final_snapshot || task->state == OBJECT_FAILED ||
+    const struct deletion *deletion = task->deletion;
+    if (deletion->skip_final_snapshot || task->state == OBJECT_FAILED ||
         !json_is_blank(json_at(task->raw, "readReplicaSourceDBInstanceIdentifier")) ||
         !json_is_blank(json_at(task->raw, "dbClusterIdentifier"))) {
         json_put(request, "skipFinalSnapshot", json_true());
-        if (!removal->skip_final_snapshot && task->state == OBJECT_FAILED)
+        if (!deletion->skip_final_snapshot && task->state == OBJECT_FAILED)
             json_put(request, "deleteAutomatedBackups", json_false());
         return true;
     }
@@ -157,8 +157,8 @@ bool db_instance_choose_snapshot(struct aws_task *task, json_t *request, struct 
     if (aws_is_stopped(task->observed))
         return start_for(task, "its final snapshot", err);
     json_put(request, "finalDBSnapshotIdentifier",
-             removal->final_snapshot_name
-                 ? json_string(removal->final_snapshot_name)
-                 : json_sprintf("%s-final-%.8s", aws_variable(task, "id"), removal->token));
+             deletion->final_snapshot_name
+                 ? json_string(deletion->final_snapshot_name)
+                 : json_sprintf("%s-final-%.8s", aws_variable(task, "id"), deletion->token));
     return true;
 }

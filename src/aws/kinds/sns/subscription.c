@@ -92,7 +92,7 @@ static const struct aws_error ERRORS[] = {
     ERROR_CODE("InvalidParameter", ERROR_EXISTS, "Subscription already exists"),
     /* It cannot be deleted, but goes with its topic, or by itself after two days. */
     ERROR_CODE("InvalidParameter", ERROR_ABSENT, "pending confirmation",
-               .stands_for = REMOVAL_LAPSES),
+               .stands_for = DELETION_LAPSES),
     {0},
 };
 

@@ -1,4 +1,4 @@
-#include "engine/decide/meaning.h"
+#include "resource/meaning.h"
 
 #include "base/json.h"
 #include "base/text.h"
