@@ -1,6 +1,5 @@
 #include "base/json.h"
 
-#include "base/json_text.h"
 #include "base/path_step.h"
 #include "base/text.h"
 
@@ -119,7 +118,7 @@ bool json_same(const json_t *left, const json_t *right)
 
 char *json_canonical(const json_t *value)
 {
-    char *text = json_text_write(value, JSON_SORT_KEYS);
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_SORT_KEYS);
     return text ? text : text_copy("null");
 }
 

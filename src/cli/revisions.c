@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "base/json_text.h"
 #include "base/text.h"
 #include "cli/signature.h"
 #include "cli/view/actions.h"
@@ -111,7 +110,7 @@ bool revision_begin(struct session *session, const json_t *snapshot, struct erro
     const json_t *newest = slot_content(session, newest_slot(session, false));
     if (newest && !check_format(newest, err))
         return false;
-    AUTO_FREE char *text = json_text_write(snapshot, 0);
+    AUTO_FREE char *text = json_dumps(snapshot, JSON_COMPACT);
     if (value_is(newest, "snapshot", text))
         return true;
 

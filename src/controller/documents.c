@@ -1,7 +1,6 @@
 #include "controller/documents.h"
 
 #include "base/json.h"
-#include "base/json_text.h"
 #include "base/lock.h"
 #include "base/table.h"
 #include "base/text.h"
@@ -62,7 +61,7 @@ static void fill(struct copy *copy, json_t *object)
     json_put(object, KUBE_MANAGED_FIELDS, NULL);
     kube_set_metadata(object, "annotations", KUBE_LAST_APPLIED, NULL);
     free(copy->text);
-    copy->text = json_text_write(object, 0);
+    copy->text = json_dumps(object, JSON_COMPACT);
     copy->version = kube_version(object);
     copy->is_ready = condition_is_true(json_at(object, "status.conditions"), CONDITION_READY);
     copy->source->revision++;
@@ -243,13 +242,13 @@ bool documents_get(struct documents *documents, const char *key, struct document
         ret->resource = copy->source->resource;
         ret->definition = copy->source->definition ? text_copy(copy->source->definition) : NULL;
     }
-    ret->object = json_text_read(text, strlen(text), 0);
+    ret->object = json_loads(text, JSON_ALLOW_NUL, NULL);
     return true;
 }
 
 static void collect(struct copy *copy, void *objects)
 {
-    json_array_append_new(objects, json_text_read(copy->text, strlen(copy->text), 0));
+    json_array_append_new(objects, json_loads(copy->text, JSON_ALLOW_NUL, NULL));
 }
 
 json_t *documents_all_if_changed(struct documents *documents, const struct kube_resource *resource,
@@ -336,8 +335,7 @@ static bool send_patch(struct documents *documents, struct document *document, c
                                    .path = path,
                                    .query = "fieldManager=" KUBE_FIELD_MANAGER "-controller",
                                    .body = patch,
-                                   .content_type = content_type,
-                                   .unneeded = KUBE_MANAGED_FIELDS};
+                                   .content_type = content_type};
     json_t *written = NULL;
     begin_write(documents, key);
     bool is_done = kube_call(documents->kube, &request, &written, err);

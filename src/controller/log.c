@@ -1,7 +1,6 @@
 #include "controller/log.h"
 
 #include "base/clock.h"
-#include "base/json_text.h"
 #include "kube/timestamp.h"
 
 static void write_line(log_sink *sink, const char *level, const char *message, json_t *fields)
@@ -10,7 +9,7 @@ static void write_line(log_sink *sink, const char *level, const char *message, j
         json_pack("{s:o, s:s, s:s}", "time", kube_precise_timestamp(clock_wall_ms()), "level",
                   level, "message", message);
     json_object_update_new(entry, fields);
-    AUTO_FREE char *line = json_text_write(entry, 0);
+    AUTO_FREE char *line = json_dumps(entry, JSON_COMPACT);
     sink(line);
 }
 

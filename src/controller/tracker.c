@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "base/json_text.h"
 #include "base/lock.h"
 #include "base/table.h"
 #include "base/text.h"
@@ -268,7 +267,7 @@ static bool recall(struct kube_observer *observer, const struct kube_resource *r
         else if (entry->exists)
             return false;
     }
-    *ret = content ? json_text_read(content, strlen(content), 0) : NULL;
+    *ret = content ? json_loads(content, JSON_ALLOW_NUL, NULL) : NULL;
     return true;
 }
 
@@ -286,7 +285,7 @@ static void saw(struct kube_observer *observer, const struct kube_resource *reso
     if (object && entry->content && entry->content_version >= version)
         return;
     drop_content(entry);
-    entry->content = version ? json_text_write(object, 0) : NULL;
+    entry->content = version ? json_dumps(object, JSON_COMPACT) : NULL;
     entry->content_version = version;
 }
 

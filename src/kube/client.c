@@ -1,7 +1,6 @@
 #include "kube/client.h"
 
 #include "base/json.h"
-#include "base/json_text.h"
 #include "base/lock.h"
 #include "base/text.h"
 #include "kube/cluster.h"
@@ -75,7 +74,7 @@ static bool address(struct kube *kube, const struct kube_request *request, struc
     const json_t *cluster = json_object_get(config, "cluster");
     add_url(&ret->url, json_text_at(cluster, "server"), request);
     ret->headers = headers_for(request, config, json_text_at(ret->credentials, "token"));
-    ret->body = json_text_write(request->body, 0);
+    ret->body = json_dumps(request->body, JSON_COMPACT);
     ret->http = (struct http_request){
         .method = request->method,
         .url = ret->url.data,
@@ -173,7 +172,8 @@ static bool send_once(struct kube *kube, const struct kube_request *request, str
     if (reply->status / 100 == 2)
         return true;
 
-    json_auto_t *status = json_text_read(buffer_text(&reply->body), reply->body.length, 0);
+    json_auto_t *status =
+        json_loadb(buffer_text(&reply->body), reply->body.length, JSON_ALLOW_NUL, NULL);
     kube_refuse(reply->status, status, err);
     if (err->kind == ERROR_CREDENTIALS) {
         kube_credentials_reject(&kube->credentials, outgoing.credentials);
@@ -222,7 +222,7 @@ bool kube_call(struct kube *kube, const struct kube_request *request, json_t **r
         return true;
 
     json_auto_t *body =
-        json_text_skim(buffer_text(&reply.body), reply.body.length, request->unneeded);
+        json_loadb(buffer_text(&reply.body), reply.body.length, JSON_ALLOW_NUL, NULL);
     if (!json_is_object(body))
         return error_set(err, request->method ? ERROR_UNCERTAIN : ERROR_FAILED,
                          "the cluster's answer to %s is not a JSON object", request->path);

@@ -27,7 +27,6 @@ struct kube_request {
     const char *content_type; /* NULL is JSON */
     const char *accept;       /* NULL is JSON */
     const char *user;         /* to impersonate; may be NULL */
-    const char *unneeded;     /* in the reply, as for json_text_skim(); may be NULL */
     bool is_unrepeatable;     /* sent again only if it certainly had no effect */
     bool is_sent_once;        /* the caller has its own way of trying again */
     int64_t timeout_ms;       /* for each try; 0 is 60 seconds */

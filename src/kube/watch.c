@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/json.h"
-#include "base/json_text.h"
 #include "base/lock.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -54,7 +53,6 @@ static bool list(struct watch *watch, struct error *err)
         .path = watch->path,
         .selector = watch->options.selector,
         .accept = watch->options.is_metadata_only ? KUBE_METADATA_LIST : NULL,
-        .unneeded = "items." KUBE_MANAGED_FIELDS,
         .is_sent_once = true,
     };
     watch->options.notify(watch->options.context, WATCH_LISTING, NULL);
@@ -68,7 +66,7 @@ static bool list(struct watch *watch, struct error *err)
 
 static bool take_event(struct watch *watch, const char *line, struct error *err)
 {
-    json_auto_t *event = json_text_skim(line, strlen(line), "object." KUBE_MANAGED_FIELDS);
+    json_auto_t *event = json_loads(line, JSON_ALLOW_NUL, NULL);
     const char *type = json_text_at(event, "type");
     json_t *object = json_object_get(event, "object");
     if (!type)

@@ -1,7 +1,5 @@
 #include "store/entries.h"
 
-#include "base/json_text.h"
-
 #include <string.h>
 #include <zlib.h>
 
@@ -23,7 +21,7 @@ static int window_bits_for(size_t length)
 
 void entries_compress(const json_t *entries, struct buffer *out)
 {
-    AUTO_FREE char *text = json_text_write(entries, 0);
+    AUTO_FREE char *text = json_dumps(entries, JSON_COMPACT);
     z_stream stream = {.next_in = (Bytef *)text, .avail_in = (uInt)strlen(text)};
     int bits = window_bits_for(stream.avail_in);
     int memory_level = bits - (MAX_WBITS - USUAL_MEMORY_LEVEL);
@@ -61,7 +59,7 @@ bool entries_decompress(const struct buffer *compressed, json_t **ret, struct er
     AUTO_BUFFER text = {0};
     json_auto_t *entries = NULL;
     if (expand(compressed, &text))
-        entries = json_text_read(buffer_text(&text), text.length, 0);
+        entries = json_loadb(buffer_text(&text), text.length, JSON_ALLOW_NUL, NULL);
     if (!json_is_object(entries))
         return error_set(err, ERROR_STATE, "its content is damaged");
     *ret = TAKE(entries);

@@ -18,9 +18,7 @@ static bool get(const struct secret_storage *storage, const struct kube_resource
                 const char *name, json_t **ret, struct error *err)
 {
     AUTO_FREE char *path = kube_path(resource, storage->namespace, name);
-    return kube_get(storage->kube,
-                    &(struct kube_request){.path = path, .unneeded = KUBE_MANAGED_FIELDS}, ret,
-                    err);
+    return kube_get(storage->kube, &(struct kube_request){.path = path}, ret, err);
 }
 
 /* Replaces an object that has a version, and creates any other. Gives its metadata. */
@@ -30,11 +28,8 @@ static bool put(const struct secret_storage *storage, const struct kube_resource
     bool exists = json_at(object, "metadata.resourceVersion");
     AUTO_FREE char *path =
         kube_path(resource, storage->namespace, exists ? kube_name(object) : NULL);
-    struct kube_request request = {.method = exists ? "PUT" : "POST",
-                                   .path = path,
-                                   .body = object,
-                                   .accept = KUBE_METADATA,
-                                   .unneeded = KUBE_MANAGED_FIELDS};
+    struct kube_request request = {
+        .method = exists ? "PUT" : "POST", .path = path, .body = object, .accept = KUBE_METADATA};
     return kube_call(storage->kube, &request, ret, err);
 }
 

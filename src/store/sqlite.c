@@ -2,7 +2,6 @@
 
 #include "base/digest.h"
 #include "base/file.h"
-#include "base/json_text.h"
 #include "base/lock.h"
 #include "base/text.h"
 #include "store/database.h"
@@ -129,7 +128,7 @@ static bool read_entries(sqlite3 *database, const char *stack, json_t *entries, 
 
         const char *key = column_text(statement, 0);
         const char *text = column_text(statement, 1);
-        json_t *value = json_text_read(text, strlen(text), JSON_DECODE_ANY);
+        json_t *value = json_loads(text, JSON_ALLOW_NUL | JSON_DECODE_ANY, NULL);
         if (json_object_set_new(entries, key, value) < 0)
             return database_damaged(database, "a record is not JSON", err);
         found += entry_checksum(key, text);
@@ -245,7 +244,7 @@ static bool write_entry(sqlite3 *database, const char *stack, const char *key, c
         return database_run(database, "DELETE FROM entries WHERE stack = ? AND key = ?",
                             PARAMETERS(stack, key), err);
 
-    AUTO_FREE char *text = json_text_write(value, 0);
+    AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
     if (!text)
         return error_set(err, ERROR_STATE, "the record %s cannot be written as JSON", key);
     *checksum += entry_checksum(key, text);
