@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <sys/param.h>
 
@@ -20,6 +21,21 @@ int64_t clock_steady_ms(void)
 int64_t clock_wall_ms(void)
 {
     return read_clock(CLOCK_REALTIME);
+}
+
+static int64_t boot_time_ms;
+
+static void find_boot_time(void)
+{
+    boot_time_ms = clock_wall_ms() - read_clock(CLOCK_BOOTTIME);
+}
+
+/* Unlike the steady clock, this one goes on while the machine sleeps. */
+int64_t clock_anchored_ms(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_boot_time);
+    return boot_time_ms + read_clock(CLOCK_BOOTTIME);
 }
 
 struct timespec clock_to_timespec(int64_t milliseconds)

@@ -8,6 +8,9 @@
 int64_t clock_steady_ms(void);
 /* Since the Unix epoch. */
 int64_t clock_wall_ms(void);
+/* The wall clock as this process first read it, plus the time that has really passed since. It can
+ * be stored, and does not jump when the wall clock is set. */
+int64_t clock_anchored_ms(void);
 struct timespec clock_to_timespec(int64_t milliseconds);
 /* A new string such as "2030-01-02T03:04:05Z"; NULL for a time beyond the calendar. */
 json_t *clock_to_json(int64_t wall_ms);

@@ -12,10 +12,7 @@ typedef pthread_mutex_t *held_lock;
 
 static inline pthread_mutex_t *lock_acquire(pthread_mutex_t *mutex)
 {
-    if (pthread_mutex_trylock(mutex) != 0) {
-        thread_will_block();
-        pthread_mutex_lock(mutex);
-    }
+    pthread_mutex_lock(mutex);
     return mutex;
 }
 

@@ -127,7 +127,6 @@ bool process_run(const struct process_request *request, struct buffer *out, stru
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_set(err, ERROR_FAILED, "cannot run %s: %m", program);
 
-    thread_will_block();
     pid_t child;
     int failure = spawn(request, ends[1], &child);
     close(ends[1]);

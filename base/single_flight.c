@@ -1,7 +1,6 @@
 #include "base/single_flight.h"
 
 #include "base/lock.h"
-#include "base/thread.h"
 
 /* On the stack of the thread that runs it, as is each waiter on its own. */
 struct flight {
@@ -27,8 +26,10 @@ static bool wait_for_running(struct single_flight *flights, const char *key, str
     }
     waiter->next = running->waiters;
     running->waiters = waiter;
+    flights->waiting++;
     while (!waiter->has_ended)
         pthread_cond_wait(&flights->ended, &flights->lock);
+    flights->waiting--;
     return true;
 }
 
@@ -49,7 +50,6 @@ static void end(struct single_flight *flights, const char *key, const struct fli
 bool single_flight_do(struct single_flight *flights, const char *key, flight_work *work,
                       void *context, bool *is_own, struct error *err)
 {
-    thread_will_block();
     struct flight own = {0};
     struct waiter waiter = {.err = err};
     bool has_waited = wait_for_running(flights, key, &own, &waiter);

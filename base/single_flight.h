@@ -10,6 +10,7 @@ struct single_flight {
     pthread_mutex_t lock;
     pthread_cond_t ended;
     struct table running;
+    size_t waiting; /* threads, for another's flight */
 };
 
 #define SINGLE_FLIGHT_INITIALIZER                                                                  \

@@ -13,27 +13,8 @@ pthread_t thread_start(void *(*run)(void *context), void *context)
     return thread;
 }
 
-static _Thread_local struct {
-    void (*notify)(void *context);
-    void *context;
-} on_blocking;
-
-void thread_on_blocking(void (*notify)(void *context), void *context)
-{
-    on_blocking.notify = notify;
-    on_blocking.context = context;
-}
-
-void thread_will_block(void)
-{
-    void (*notify)(void *context) = TAKE(on_blocking.notify);
-    if (notify)
-        notify(on_blocking.context);
-}
-
 void thread_sleep(int64_t duration_ms)
 {
-    thread_will_block();
     struct timespec left = clock_to_timespec(duration_ms);
     while (nanosleep(&left, &left) != 0 && errno == EINTR)
         continue;
@@ -41,7 +22,6 @@ void thread_sleep(int64_t duration_ms)
 
 bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms)
 {
-    thread_will_block();
     struct timespec deadline = clock_to_timespec(deadline_ms);
     return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline) == 0;
 }

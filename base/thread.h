@@ -7,11 +7,6 @@
 /* The caller joins it. As with memory, failing to get one aborts. */
 pthread_t thread_start(void *(*run)(void *context), void *context);
 
-/* For a thread that others are waiting behind: has `notify` called, once, if the thread comes to
- * block before this is called again. NULL takes the wish back. */
-void thread_on_blocking(void (*notify)(void *context), void *context);
-/* To be called before any wait: for a reply, the disk, a timer or another thread. */
-void thread_will_block(void);
 void thread_sleep(int64_t duration_ms);
 
 /* pthread_cond_wait until clock_steady_ms() reaches `deadline_ms`; false once it has. */

@@ -29,6 +29,7 @@
  *   policy      [{policy, message, result: deny | warn | pending}] */
 #pragma once
 #include "driver/driver.h"
+#include "engine/schedule/scheduler.h"
 #include "graph/expansion.h"
 #include "graph/project.h"
 #include "store/store.h"
@@ -44,19 +45,13 @@ struct reviewer {
                    const json_t *old_object, json_t *findings);
 };
 
-/* Time, for a caller that keeps its own. */
-struct engine_clock {
-    int64_t (*now_ms)(struct engine_clock *clock);
-    void (*sleep_ms)(struct engine_clock *clock, int64_t duration);
-};
-
 /* Filled in by the caller, who owns everything here and keeps it for as long as its sessions. */
 struct engine {
     struct driver *const *drivers;
     size_t driver_count;
     struct store *store;
     const struct reviewer *reviewer; /* may be NULL */
-    struct engine_clock *clock;      /* NULL: the system's. Needs a parallelism of 1 */
+    struct clock_source *clock;      /* NULL: the system's. Needs a parallelism of 1 */
     const atomic_bool *stop;         /* once true, nothing new is started; may be NULL */
 
     /* Optional, and never called twice at once for a run. Tells of a change, as in a report, each

@@ -110,7 +110,6 @@ bool channel_advance(struct channel *channel, CURLcode *ret)
 {
     CURLMcode fault;
     if (channel->is_running) {
-        thread_will_block();
         fault = curl_multi_poll(channel->multi, NULL, 0, LONGEST_POLL_MS, NULL);
     } else {
         channel->is_running = true;

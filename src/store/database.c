@@ -105,7 +105,6 @@ bool database_run(sqlite3 *database, const char *sql, const char *const *paramet
 
 bool database_begin(sqlite3 *database, enum transaction_mode mode, struct error *err)
 {
-    thread_will_block();
     return database_run(database, mode == TRANSACTION_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", NULL,
                         err);
 }

@@ -1,7 +1,6 @@
 #include "store/kube_claim.h"
 
 #include "base/clock.h"
-#include "base/hand.h"
 #include "base/json.h"
 #include "base/lock.h"
 #include "base/text.h"
@@ -29,7 +28,8 @@ struct claim {
     bool is_written;
     bool is_held;     /* the stored head names us */
     bool is_in_doubt; /* a write failed, so the stored head may not be ours */
-    struct hand *renewer;
+    bool is_renewing;
+    pthread_t renewer;
     struct latch released;
 };
 
@@ -53,7 +53,7 @@ bool claim_new(const struct secret_storage *storage, const json_t *head, const c
     return true;
 }
 
-static void renew_until_released(void *context);
+static void *renew_until_released(void *context);
 
 static void distrust(struct claim *claim)
 {
@@ -90,8 +90,9 @@ static bool write_claimed(struct claim *claim, json_t *head, struct error *err)
         return false;
     claim->is_held = true;
     stopwatch_set(&claim->written, sent);
-    if (!claim->renewer)
-        claim->renewer = hand_start(renew_until_released, claim);
+    if (!claim->is_renewing)
+        claim->renewer = thread_start(renew_until_released, claim);
+    claim->is_renewing = true;
     return true;
 }
 
@@ -117,13 +118,14 @@ static bool renew(struct claim *claim, struct error *err)
     return !claim->is_held || write_if_older_than(claim, RENEWAL_MS / 2, err);
 }
 
-static void renew_until_released(void *context)
+static void *renew_until_released(void *context)
 {
     struct claim *claim = context;
     struct error err;
     while (!latch_wait(&claim->released, RENEWAL_MS))
         if (!renew(claim, &err) && err.kind == ERROR_LOCKED)
             break;
+    return NULL;
 }
 
 bool claim_ensure(struct claim *claim, struct error *err)
@@ -217,7 +219,8 @@ static json_t *let_go(const struct claim *claim)
 json_t *claim_release(struct claim *claim)
 {
     latch_open(&claim->released);
-    hand_join(claim->renewer);
+    if (claim->is_renewing)
+        pthread_join(claim->renewer, NULL);
 
     json_t *head = NULL;
     if (claim->is_held)

@@ -1,7 +1,6 @@
 #include "base/agenda.h"
 #include "base/digest.h"
 #include "base/error.h"
-#include "base/hand.h"
 #include "base/json.h"
 #include "base/lock.h"
 #include "base/placeholder.h"
@@ -101,52 +100,6 @@ static void strings_are_sorted_bytewise(void **state)
     assert_string_equal(text, "B a a-b b");
 }
 
-static void count_call(void *count)
-{
-    ++*(int *)count;
-}
-
-static void a_thread_tells_once_that_it_blocks(void **state)
-{
-    int calls = 0;
-    pthread_mutex_t free_lock = PTHREAD_MUTEX_INITIALIZER;
-    thread_on_blocking(count_call, &calls);
-    WITH_LOCK(&free_lock);
-    assert_int_equal(calls, 0);
-    thread_sleep(0);
-    thread_sleep(0);
-    assert_int_equal(calls, 1);
-}
-
-static void note_thread(void *id)
-{
-    *(pid_t *)id = gettid();
-}
-
-static void await_latch(void *latch)
-{
-    while (!latch_wait(latch, 1000))
-        continue;
-}
-
-static void a_hand_takes_another_job_only_once_it_is_joined(void **state)
-{
-    struct latch latch = LATCH_INITIALIZER;
-    struct hand *waiting = hand_start(await_latch, &latch);
-    pid_t ids[2] = {0};
-    struct hand *first = hand_start(note_thread, &ids[0]);
-    struct hand *second = hand_start(note_thread, &ids[1]);
-    hand_join(first);
-    hand_join(second);
-    assert_true(ids[0] && ids[1] && ids[0] != ids[1]);
-
-    pid_t later = 0;
-    hand_join(hand_start(note_thread, &later));
-    assert_true(later && later != gettid());
-    latch_open(&latch);
-    hand_join(waiting);
-}
-
 static void a_helper_inherits_no_open_file(void **state)
 {
     int ours = dup(STDERR_FILENO);
@@ -179,8 +132,6 @@ int main(void)
         cmocka_unit_test(only_close_words_are_suggested),
         cmocka_unit_test(an_agenda_gives_the_soonest_and_then_the_oldest),
         cmocka_unit_test(strings_are_sorted_bytewise),
-        cmocka_unit_test(a_thread_tells_once_that_it_blocks),
-        cmocka_unit_test(a_hand_takes_another_job_only_once_it_is_joined),
         cmocka_unit_test(a_helper_inherits_no_open_file),
         cmocka_unit_test(a_helper_that_closes_its_output_still_runs_out_of_time),
     };

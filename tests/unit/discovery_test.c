@@ -1,5 +1,7 @@
 /* Discovery by many threads at once, against a server whose first answer for one group hangs. */
+#include "base/clock.h"
 #include "base/json.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "kube/cluster.h"
@@ -24,7 +26,6 @@ struct server {
 struct asker {
     struct kube *kube;
     pthread_t thread;
-    struct latch is_waiting;
     bool has_found;
 };
 
@@ -60,15 +61,15 @@ static bool finds_note(struct kube *kube, const char *api_version)
     return kube_discover(kube, api_version, "Note", &resource, &err);
 }
 
-static void open_latch(void *latch)
+static size_t count_waiting(struct kube *kube)
 {
-    latch_open(latch);
+    WITH_LOCK(&kube->discoveries.lock);
+    return kube->discoveries.waiting;
 }
 
 static void *ask(void *context)
 {
     struct asker *asker = context;
-    thread_on_blocking(open_latch, &asker->is_waiting);
     asker->has_found = finds_note(asker->kube, "slow/v1");
     return NULL;
 }
@@ -88,10 +89,14 @@ static void askers_share_a_request_but_not_a_stale_absence(void **state)
 
     struct asker askers[ASKERS];
     for (size_t i = 0; i < ASKERS; i++) {
-        askers[i] = (struct asker){.kube = kube, .is_waiting = LATCH_INITIALIZER};
+        askers[i] = (struct asker){.kube = kube};
         askers[i].thread = thread_start(ask, &askers[i]);
-        assert_true(latch_wait(i ? &askers[i].is_waiting : &server.is_asked, PATIENCE_MS));
+        assert_true(latch_wait(&server.is_asked, PATIENCE_MS));
     }
+    int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;
+    while (count_waiting(kube) < ASKERS - 1 && clock_steady_ms() < deadline_ms)
+        sched_yield();
+    assert_int_equal(count_waiting(kube), ASKERS - 1);
     assert_true(finds_note(kube, "other/v1"));
     assert_int_equal(server.running, 1);
 

@@ -82,7 +82,6 @@ static struct batch *join(struct aws_driver *driver, const char *label, const ch
     batch->asker_count++;
     json_strings_add(batch->values, value);
 
-    thread_will_block();
     while (lane->is_busy && !batch->is_done)
         pthread_cond_wait(&lane->freed, &driver->lanes_mutex);
     *leads = !batch->is_done;

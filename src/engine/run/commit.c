@@ -51,7 +51,7 @@ static bool await_others(struct run *run, int64_t deadline_ms)
     }
     uint64_t begun = run->commits_begun;
     return run->state.dirty.count &&
-           (scheduler_await_company(&run->scheduler, run->committers, deadline_ms) ||
+           (scheduler_await_others(&run->scheduler, run->committers, deadline_ms) ||
             run->commits_begun != begun);
 }
 

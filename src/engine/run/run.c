@@ -42,8 +42,12 @@ void run_init(struct run *run, struct session *session, const struct run_options
         .errors = json_array(),
         .warnings = json_array(),
         .secrets = json_array(),
+        .scheduler = {.clock = session->engine->clock,
+                      .stop = session->engine->stop,
+                      .parallelism = options->parallelism ?: ENGINE_PARALLELISM,
+                      .never_waits = options->never_waits},
     };
-    scheduler_init(&run->scheduler, run->engine, options);
+    scheduler_init(&run->scheduler, options->timeout_ms ?: ENGINE_TIMEOUT_MS);
 
     struct error err;
     if (!open_state(run, &err))

@@ -111,7 +111,7 @@ static void pause_task(struct task *task)
         pause = MAX(run->scheduler.deadline - run_now(run), 1); /* the next run's business */
     else if (!run->engine->clock)
         pause = clock_backoff_ms(0, pause, pause);
-    scheduler_schedule(&run->scheduler, &task->runnable, pause);
+    scheduler_add(&run->scheduler, &task->runnable, pause);
 }
 
 static void step(struct runnable *runnable)
@@ -150,7 +150,7 @@ static void step(struct runnable *runnable)
 void task_init(struct task *task, struct run *run, const struct task_ops *ops, const char *node,
                const char *api_version, const char *kind)
 {
-    task->runnable.step = step;
+    task->runnable.run = step;
     task->ops = ops;
     task->run = run;
     task->change = json_pack("{s:s, s:s, s:s*, s:s, s:s, s:[], s:[]}", "node", node, "kind",
@@ -173,7 +173,7 @@ void task_start(struct task *task)
     task->state = TASK_OPEN;
     task_note(task, "state", "blocked");
     set_progressing(task, true);
-    scheduler_schedule(&task->run->scheduler, &task->runnable, 0);
+    scheduler_add(&task->run->scheduler, &task->runnable, 0);
 }
 
 bool task_await(struct task *task, bool (*is_free)(const struct runnable *))

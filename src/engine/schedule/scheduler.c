@@ -1,8 +1,7 @@
 #include "engine/schedule/scheduler.h"
 
 #include "base/clock.h"
-#include "base/hand.h"
-#include "base/thread.h"
+#include "base/lock.h"
 
 #include <sys/param.h>
 
@@ -10,17 +9,9 @@
 enum { STOP_POLL_MS = 100 };
 enum { RECENT_CALLS = 4 };
 
-void scheduler_init(struct scheduler *scheduler, const struct engine *engine,
-                    const struct run_options *options)
+void scheduler_init(struct scheduler *scheduler, int64_t timeout_ms)
 {
-    *scheduler = (struct scheduler){
-        .clock = engine->clock,
-        .stop = engine->stop,
-        .parallelism = options->parallelism ? options->parallelism : ENGINE_PARALLELISM,
-        .never_waits = options->never_waits,
-    };
-    scheduler->deadline =
-        scheduler_now(scheduler) + (options->timeout_ms ? options->timeout_ms : ENGINE_TIMEOUT_MS);
+    scheduler->deadline = scheduler_now(scheduler) + timeout_ms;
     pthread_mutex_init(&scheduler->lock, NULL);
     pthread_cond_init(&scheduler->has_work, NULL);
     pthread_cond_init(&scheduler->has_news, NULL);
@@ -35,12 +26,12 @@ void scheduler_release(struct scheduler *scheduler)
     pthread_mutex_destroy(&scheduler->lock);
     agenda_release(&scheduler->queue);
     free(scheduler->parked);
-    free(scheduler->hands);
+    free(scheduler->workers);
 }
 
 int64_t scheduler_now(const struct scheduler *scheduler)
 {
-    return scheduler->clock ? scheduler->clock->now_ms(scheduler->clock) : clock_wall_ms();
+    return scheduler->clock ? scheduler->clock->now_ms(scheduler->clock) : clock_anchored_ms();
 }
 
 bool scheduler_is_stopped(const struct scheduler *scheduler)
@@ -53,7 +44,7 @@ bool scheduler_is_overdue(const struct scheduler *scheduler)
     return scheduler_now(scheduler) >= scheduler->deadline;
 }
 
-void scheduler_schedule(struct scheduler *scheduler, struct runnable *runnable, int64_t delay_ms)
+void scheduler_add(struct scheduler *scheduler, struct runnable *runnable, int64_t delay_ms)
 {
     runnable->entry.is_listed = false; /* an earlier scheduler_run() may have dropped it */
     agenda_put(&scheduler->queue, &runnable->entry,
@@ -65,7 +56,7 @@ void scheduler_park(struct scheduler *scheduler, struct runnable *runnable,
 {
     runnable->is_free = is_free;
     if (is_free(runnable))
-        scheduler_schedule(scheduler, runnable, 0);
+        scheduler_add(scheduler, runnable, 0);
     else
         *APPEND(scheduler->parked, scheduler->parked_count) = runnable;
 }
@@ -82,7 +73,7 @@ static void free_parked_tasks(struct scheduler *scheduler)
     for (size_t i = 0; i < scheduler->parked_count; i++) {
         struct runnable *runnable = scheduler->parked[i];
         if (runnable->is_free(runnable))
-            scheduler_schedule(scheduler, runnable, 0);
+            scheduler_add(scheduler, runnable, 0);
         else
             scheduler->parked[kept++] = runnable;
     }
@@ -117,20 +108,20 @@ static void rest(struct scheduler *scheduler)
         scheduler->clock->sleep_ms(scheduler->clock, until - now);
         return;
     }
-    struct timespec wake = clock_to_timespec(MIN(until, now + STOP_POLL_MS));
     scheduler->idle++;
-    pthread_cond_timedwait(&scheduler->has_work, &scheduler->lock, &wake);
+    condition_wait_until(&scheduler->has_work, &scheduler->lock,
+                         clock_steady_ms() + MIN(until - now, STOP_POLL_MS));
     scheduler->idle--;
 }
 
 static void work(struct scheduler *scheduler)
 {
-    while (scheduler->is_walking && !scheduler->is_halted && !scheduler_is_stopped(scheduler) &&
+    while (scheduler->is_running && !scheduler->is_halted && !scheduler_is_stopped(scheduler) &&
            !scheduler_is_overdue(scheduler)) {
         if (has_due_task(scheduler)) {
             struct runnable *runnable = (struct runnable *)agenda_take_first(&scheduler->queue);
             scheduler->running++;
-            runnable->step(runnable);
+            runnable->run(runnable);
             scheduler->running--;
         } else if (scheduler->running || has_timer(scheduler)) {
             rest(scheduler);
@@ -138,58 +129,56 @@ static void work(struct scheduler *scheduler)
             break;
         }
     }
-    scheduler->is_walking = false;
+    scheduler->is_running = false;
     pthread_cond_broadcast(&scheduler->has_work);
 }
 
-static void run_thread(void *context)
+static void *run_worker(void *context)
 {
     struct scheduler *scheduler = context;
-    scheduler_enter(scheduler);
+    WITH_LOCK(&scheduler->lock);
     work(scheduler);
-    pthread_mutex_unlock(&scheduler->lock);
+    return NULL;
 }
 
 /* This thread is about to block, so another must mind the queue. */
-static void hand_over(struct scheduler *scheduler)
+static void wake_worker(struct scheduler *scheduler)
 {
-    if (!scheduler->is_walking)
+    if (!scheduler->is_running || (!has_due_task(scheduler) && !has_timer(scheduler)))
         return;
-    if (!has_due_task(scheduler) && !has_timer(scheduler))
-        return;
-    struct hand *hand;
+    pthread_t thread;
     if (scheduler->idle)
         pthread_cond_signal(&scheduler->has_work);
-    else if (scheduler->hand_count + 1 < scheduler->parallelism &&
-             (hand = hand_start(run_thread, scheduler)))
-        *APPEND(scheduler->hands, scheduler->hand_count) = hand;
+    else if (scheduler->worker_count + 1 < scheduler->parallelism &&
+             pthread_create(&thread, NULL, run_worker, scheduler) == 0)
+        *APPEND(scheduler->workers, scheduler->worker_count) = thread;
 }
 
 void scheduler_run(struct scheduler *scheduler)
 {
-    scheduler->is_walking = true;
+    scheduler->is_running = true;
     work(scheduler);
 
     pthread_mutex_unlock(&scheduler->lock);
-    for (size_t i = 0; i < scheduler->hand_count; i++)
-        hand_join(scheduler->hands[i]);
+    for (size_t i = 0; i < scheduler->worker_count; i++)
+        pthread_join(scheduler->workers[i], NULL);
     pthread_mutex_lock(&scheduler->lock);
-    scheduler->hand_count = scheduler->parked_count = 0;
+    scheduler->worker_count = scheduler->parked_count = 0;
     agenda_release(&scheduler->queue);
 }
 
 void scheduler_await(struct scheduler *scheduler)
 {
-    hand_over(scheduler);
+    wake_worker(scheduler);
     pthread_cond_wait(&scheduler->has_news, &scheduler->lock);
 }
 
-bool scheduler_await_company(struct scheduler *scheduler, size_t present, int64_t deadline_ms)
+bool scheduler_await_others(struct scheduler *scheduler, size_t present, int64_t deadline_ms)
 {
     bool can_start_more = scheduler->running < scheduler->parallelism && has_due_task(scheduler);
-    if (!scheduler->is_walking || (scheduler->running <= present && !can_start_more))
+    if (!scheduler->is_running || (scheduler->running <= present && !can_start_more))
         return false;
-    hand_over(scheduler);
+    wake_worker(scheduler);
     return condition_wait_until(&scheduler->has_news, &scheduler->lock, deadline_ms);
 }
 
@@ -198,35 +187,21 @@ void scheduler_announce(struct scheduler *scheduler)
     pthread_cond_broadcast(&scheduler->has_news);
 }
 
-/* When this thread's call began to block; 0 if it has not. */
-static _Thread_local int64_t blocked_since_ms;
+static _Thread_local int64_t left_at_ms;
 
-/* Whoever else has the lock will see to the queue before it lets go for long. */
-static void hand_over_unless_locked(void *context)
-{
-    struct scheduler *scheduler = context;
-    blocked_since_ms = clock_steady_ms();
-    if (pthread_mutex_trylock(&scheduler->lock) != 0)
-        return;
-    hand_over(scheduler);
-    pthread_mutex_unlock(&scheduler->lock);
-}
-
-/* Most calls are answered from memory, sooner than another thread could be woken. */
 void scheduler_leave(struct scheduler *scheduler)
 {
-    thread_on_blocking(hand_over_unless_locked, scheduler);
+    wake_worker(scheduler);
+    left_at_ms = clock_steady_ms();
     pthread_mutex_unlock(&scheduler->lock);
 }
 
 void scheduler_enter(struct scheduler *scheduler)
 {
-    thread_on_blocking(NULL, NULL);
+    int64_t call_ms = clock_steady_ms() - left_at_ms;
     pthread_mutex_lock(&scheduler->lock);
-    if (blocked_since_ms)
-        scheduler->typical_call_ms +=
-            (clock_steady_ms() - blocked_since_ms - scheduler->typical_call_ms) / RECENT_CALLS;
-    blocked_since_ms = 0;
+    if (call_ms)
+        scheduler->typical_call_ms += (call_ms - scheduler->typical_call_ms) / RECENT_CALLS;
 }
 
 bool runnable_is_always_free(const struct runnable *runnable)

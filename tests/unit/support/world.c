@@ -87,12 +87,12 @@ struct luck world_draw_luck(struct world *world, struct error *err)
     return (struct luck){acts, false};
 }
 
-static int64_t on_now(struct engine_clock *clock)
+static int64_t on_now(struct clock_source *clock)
 {
     return ((struct world *)clock)->now;
 }
 
-static void on_sleep(struct engine_clock *clock, int64_t duration)
+static void on_sleep(struct clock_source *clock, int64_t duration)
 {
     ((struct world *)clock)->now += duration;
 }

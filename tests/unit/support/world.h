@@ -43,7 +43,7 @@ struct actor {
 };
 
 struct world {
-    struct engine_clock clock;
+    struct clock_source clock;
     pthread_mutex_t lock;
     uint64_t random;
     int64_t now;

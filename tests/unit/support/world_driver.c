@@ -143,7 +143,6 @@ static bool on_find(const struct call *call, const struct query *query, struct o
                     struct error *err)
 {
     struct world *world = ACTOR_OF(call->driver, driver)->world;
-    thread_will_block();
     WITH_LOCK(&world->lock);
     if (!world_draw_luck(world, err).replies)
         return false;
@@ -160,7 +159,6 @@ static bool on_read(const struct call *call, const json_t *identity, struct obje
                     struct error *err)
 {
     struct world *world = ACTOR_OF(call->driver, driver)->world;
-    thread_will_block();
     WITH_LOCK(&world->lock);
     if (!world_draw_luck(world, err).replies)
         return false;
@@ -173,7 +171,6 @@ static bool on_look_up(const struct call *call, const json_t *reference, json_t 
                        struct error *err)
 {
     struct world *world = ACTOR_OF(call->driver, driver)->world;
-    thread_will_block();
     WITH_LOCK(&world->lock);
     const char *name = json_text_at(reference, "metadata.name");
     const struct thing *thing = world_find_named(world, (int)(call->kind - kinds), name);
@@ -203,7 +200,6 @@ static bool on_create(const struct call *call, const struct desired *desired, co
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
     struct world *world = actor->world;
-    thread_will_block();
     WITH_LOCK(&world->lock);
     struct luck luck = world_draw_luck(world, err);
     const json_t *spec = json_object_get(desired->fields, "spec");
@@ -257,7 +253,6 @@ static bool on_update(const struct call *call, const struct update *update, stru
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
     struct world *world = actor->world;
-    thread_will_block();
     WITH_LOCK(&world->lock);
     struct luck luck = world_draw_luck(world, err);
     struct thing *thing = world_find(world, update->object->id);
@@ -295,7 +290,6 @@ static bool on_mark(const struct call *call, const struct object *object, const 
                     struct error *err)
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
-    thread_will_block();
     WITH_LOCK(&actor->world->lock);
     struct luck luck = world_draw_luck(actor->world, err);
     struct thing *thing = world_find(actor->world, object->id);
@@ -319,7 +313,6 @@ static bool on_destroy(const struct call *call, const struct object *object,
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
     struct world *world = actor->world;
-    thread_will_block();
     WITH_LOCK(&world->lock);
     struct luck luck = world_draw_luck(world, err);
     struct thing *thing = world_find(world, object->id);

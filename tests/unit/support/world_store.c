@@ -26,7 +26,6 @@ static bool on_lock(struct store *store, const char *stack, const char *who,
 static bool on_commit(struct store_lock *lock, const json_t *changes, struct error *err)
 {
     struct actor *actor = ACTOR_OF(lock, lock);
-    thread_will_block();
     WITH_LOCK(&actor->world->lock);
     struct luck luck = world_draw_luck(actor->world, err);
     const char *name;
