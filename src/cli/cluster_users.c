@@ -11,9 +11,11 @@ static bool needs_cluster(const struct services *services, const json_t *manifes
 {
     const char *api_version = json_text_at(manifest, "apiVersion");
     const char *kind = json_text_at(manifest, "kind");
-    struct driver *driver = services->drivers[KUBE_DRIVER];
+    struct driver *driver;
+    struct error err;
     return api_version && kind && !manifest_annotation(manifest, ANNOTATION_CLUSTER) &&
-           driver->ops->serves(driver, api_version, kind);
+           registry_route(&services->registry, api_version, kind, &driver, &err) &&
+           driver == services->registry.drivers[DRIVER_CLUSTER];
 }
 
 static void explain_kinds(json_t *error, const json_t *kinds)
@@ -43,7 +45,7 @@ static bool name_users(json_t *error, const struct services *services, const str
         if (item->type != type || !needs_cluster(services, item->manifest))
             continue;
         json_array_append_new(nodes, json_string(item->key));
-        if (services->route != AWS_ROUTE_CLUSTER &&
+        if (services->registry.route != ROUTE_CLUSTER &&
             api_is_aws(value_text(item->manifest, "apiVersion")))
             json_strings_add(unknown_kinds, value_text(item->manifest, "kind"));
     }
@@ -66,7 +68,8 @@ void cluster_users_name(json_t *report, const struct services *services,
         if (stack && (name_users(error, services, stack, ITEM_OBJECT) ||
                       name_users(error, services, stack, ITEM_EXTERNAL)))
             continue;
-        json_auto_t *recorded = session_nodes_at_home(session, services->drivers[KUBE_DRIVER]);
+        json_auto_t *recorded =
+            session_nodes_at_home(session, services->registry.drivers[DRIVER_CLUSTER]);
         set_nodes(error, recorded);
     }
 }

@@ -1,12 +1,12 @@
 #include "cli/inputs.h"
 
-#include "aws/driver/aws_driver.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/placeholder.h"
 #include "base/text.h"
 #include "cli/builtin.h"
 #include "cli/prompt.h"
+#include "cli/services.h"
 
 #include <string.h>
 
@@ -160,12 +160,8 @@ void inputs_release(struct inputs *inputs)
 
 bool inputs_load_offline(struct inputs *inputs, struct invocation *invocation)
 {
-    /* What the direct driver cannot apply is no mistake when ACK is to apply it. */
-    static struct catalog catalog;
-    catalog = *aws_catalog();
-    if (text_equal(arguments_text(&invocation->arguments, FLAG_AWS), "cluster"))
-        catalog.check = NULL;
-    return inputs_load(inputs, invocation, &catalog);
+    return inputs_load(inputs, invocation,
+                       &services_offline_registry(&invocation->arguments)->catalog);
 }
 
 bool inputs_load_to_show(struct inputs *inputs, struct invocation *invocation)

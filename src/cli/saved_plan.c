@@ -98,7 +98,8 @@ bool saved_plan_apply(struct invocation *invocation, const char *path)
     AUTO_INPUTS inputs = {0};
     if (!services_start(&services, invocation) ||
         !policies_add(&services.policies, invocation, json_object_get(file, "policies")) ||
-        !inputs_restore(&inputs, invocation, &services.catalog, json_object_get(file, "inputs")))
+        !inputs_restore(&inputs, invocation, &services.registry.catalog,
+                        json_object_get(file, "inputs")))
         return false;
 
     AUTO_ROLLOUT rollout = rollout_start(&services, &inputs);

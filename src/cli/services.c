@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "cli/interrupt.h"
 #include "cli/signature.h"
-#include "graph/manifest.h"
 #include "net/http.h"
 #include "store/address.h"
 
@@ -31,29 +30,6 @@ static bool make_eks_token(void *context, const struct eks_target *target, char 
     json_auto_t *role = target->role_arn ? json_string(target->role_arn) : NULL;
     const struct aws_scope scope = {.region = target->region, .roles = role};
     return aws_eks_token(context, &scope, target->name, ret, err);
-}
-
-static json_t *find_schema(void *context, const char *api_version, const char *kind)
-{
-    const struct services *services = context;
-    const struct catalog *aws = aws_catalog();
-    if (services->route != AWS_ROUTE_CLUSTER && aws_has_kind(api_version, kind))
-        return aws->schema(aws->context, api_version, kind);
-    /* Another stack is read from the store, so naming one is no reason to ask a cluster. */
-    if (api_is_in_group(api_version, STACKCTL_GROUP))
-        return NULL;
-    return kube_schema(services->kube, api_version, kind);
-}
-
-/* The AWS catalog's other callbacks have no context, so they can be given ours. */
-static struct catalog combined_catalog(struct services *services)
-{
-    struct catalog catalog = *aws_catalog();
-    catalog.context = services;
-    catalog.schema = find_schema;
-    if (services->route == AWS_ROUTE_CLUSTER)
-        catalog.check = NULL;
-    return catalog;
 }
 
 /* A run holds a lock for each of its stacks, and three descriptors for each call in flight. */
@@ -89,20 +65,28 @@ void services_prepare_network(const struct arguments *arguments)
     allow_many_files();
 }
 
-static void start_drivers(struct services *services, const struct arguments *arguments)
+static void start_drivers(struct services *services, const struct arguments *arguments,
+                          enum route route)
 {
     services->aws = services_new_aws(arguments);
     services->kube = services_new_kube(arguments);
-    services->drivers[AWS_DRIVER] = aws_driver_new(
-        services->aws, &(struct aws_driver_options){.allows_role_annotations = true});
-
+    struct driver *direct = aws_driver_new(services->aws, &(struct aws_driver_options){0});
     const struct kube_driver_options options = {
-        .route = services->route,
-        .direct = services->drivers[AWS_DRIVER],
+        .direct = direct,
         .eks_token = make_eks_token,
         .context = services->aws,
     };
-    services->drivers[KUBE_DRIVER] = kube_driver_new(services->kube, &options);
+    registry_init(&services->registry, route, direct, kube_driver_new(services->kube, &options));
+}
+
+const struct registry *services_offline_registry(const struct arguments *arguments)
+{
+    static struct registry registry;
+    static struct driver *direct;
+    direct = direct ?: aws_driver_new(NULL, &(struct aws_driver_options){0});
+    bool is_for_cluster = arguments && text_equal(arguments_text(arguments, FLAG_AWS), "cluster");
+    registry_init(&registry, is_for_cluster ? ROUTE_CLUSTER : ROUTE_DIRECT, direct, NULL);
+    return &registry;
 }
 
 bool services_start(struct services *services, struct invocation *invocation)
@@ -113,17 +97,16 @@ bool services_start(struct services *services, struct invocation *invocation)
         services->store_address = arguments_text_or(arguments, FLAG_STATE, DEFAULT_STORE_ADDRESS);
 
     struct error err;
-    if (!aws_route_parse(arguments_text_or(arguments, FLAG_AWS, "direct"), &services->route, &err))
+    enum route route;
+    if (!route_parse(arguments_text_or(arguments, FLAG_AWS, "direct"), &route, &err))
         return invocation_fail(invocation, &err);
     if (!policies_load(&services->policies, invocation))
         return false;
 
     services_prepare_network(arguments);
-    start_drivers(services, arguments);
-    services->catalog = combined_catalog(services);
+    start_drivers(services, arguments, route);
     services->engine = (struct engine){
-        .drivers = services->drivers,
-        .driver_count = COUNT_OF(services->drivers),
+        .registry = &services->registry,
         .reviewer = policy_set_reviewer(services->policies.set),
         .stop = interrupt_flag(),
         .observe = observe_change,
@@ -140,8 +123,8 @@ void services_release(struct services *services)
     if (!services->aws)
         return;
     store_close_at(&services->engine.store);
-    kube_driver_free(services->drivers[KUBE_DRIVER]);
-    aws_driver_free(services->drivers[AWS_DRIVER]);
+    kube_driver_free(services->registry.drivers[DRIVER_CLUSTER]);
+    aws_driver_free(services->registry.drivers[DRIVER_DIRECT]);
     kube_free(services->kube);
     aws_client_free(services->aws);
 }

@@ -5,23 +5,17 @@
 #include "cli/policies.h"
 #include "cli/view/progress.h"
 #include "engine/engine.h"
-#include "graph/catalog.h"
 #include "kube/kube.h"
-
-/* In the order in which they are offered a kind. */
-enum { KUBE_DRIVER, AWS_DRIVER, DRIVER_COUNT };
 
 /* Start it as {0}, and do not move it. It owns its members, but for the first and `progress`. */
 struct services {
     struct invocation *invocation;
     const char *store_address; /* from --state, unless it is set before the start */
-    enum aws_route route;
     struct aws_client *aws;
     struct kube *kube;
-    struct driver *drivers[DRIVER_COUNT];
+    struct registry registry;
     struct policies policies;
     struct engine engine;
-    struct catalog catalog;    /* the AWS kinds, and the cluster's schemas for all others */
     struct progress *progress; /* told of each change while it is set */
 };
 
@@ -40,6 +34,9 @@ struct session *services_open(struct services *services, const char *stack, enum
 
 /* Borrows from the arguments. */
 struct run_options services_run_options(const struct services *services);
+
+/* For commands that use no network; valid until the next call. `arguments` may be NULL. */
+const struct registry *services_offline_registry(const struct arguments *arguments) NEVER_NULL;
 
 /* The parts of services_start() that the controller shares. The caller frees the clients. */
 void services_prepare_network(const struct arguments *arguments);

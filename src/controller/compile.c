@@ -32,7 +32,7 @@ static void forget_custom_schemas(struct kube *kube, const json_t *object)
 struct project *compile_document(const struct controller *controller, const json_t *object,
                                  json_t *errors)
 {
-    struct project_options options = {.catalog = &controller->catalog,
+    struct project_options options = {.catalog = &controller->registry.catalog,
                                       .keeps_nested_instances = true};
     CLEANUP(project_free_at) struct project *project = project_new(&options);
     json_auto_t *document = document_for_compiler(object);

@@ -33,12 +33,6 @@ struct process {
     size_t worker_count;
 };
 
-static json_t *schema_of(void *kube, const char *api_version, const char *kind)
-{
-    const struct catalog *aws = aws_catalog();
-    return aws->schema(aws->context, api_version, kind) ?: kube_schema(kube, api_version, kind);
-}
-
 /* The name in `key`, if that is the key of a cluster-scoped object of this kind. */
 static const char *name_if_of_kind(const char *key, const struct kube_resource *kind)
 {
@@ -247,6 +241,8 @@ static void process_release(struct process *process)
     metrics_free(controller->metrics);
     queue_free(controller->queue);
     store_close(controller->store);
+    kube_driver_free(controller->registry.drivers[DRIVER_CLUSTER]);
+    aws_driver_free(controller->registry.drivers[DRIVER_DIRECT]);
 }
 
 static char *new_identity(void)
@@ -280,7 +276,6 @@ bool controller_run(const struct controller_options *options, struct error *err)
                        .kube = options->kube,
                        .log = options->log,
                        .identity = identity,
-                       .catalog = *aws_catalog(),
                        .store = store,
                        .queue = queue,
                        .tracker = tracker_new(options->kube, queue, options->log),
@@ -289,7 +284,9 @@ bool controller_run(const struct controller_options *options, struct error *err)
                        .metrics = metrics_new()},
         .election = {options->kube, options->namespace, lease_name, identity},
     };
-    process.controller.catalog.context = options->kube;
-    process.controller.catalog.schema = schema_of;
+    registry_init(
+        &process.controller.registry, options->route,
+        aws_driver_new(NULL, &(struct aws_driver_options){0}),
+        kube_driver_new(options->kube, &(struct kube_driver_options){.has_stacks = true}));
     return run(&process, err);
 }

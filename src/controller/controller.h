@@ -1,5 +1,6 @@
 /* The controller: serves ResourceGraphs, kro's definitions and their instances. */
 #pragma once
+#include "driver/registry.h"
 #include "kube/kube.h"
 
 #include <stdatomic.h>
@@ -15,7 +16,7 @@ struct aws_client;
 struct controller_options {
     struct kube *kube;
     struct aws_client *aws;
-    enum aws_route route;
+    enum route route;
     const char *namespace;        /* of the records and the Lease */
     const char *selector;         /* of the labels of the stacks to serve; may be NULL */
     const char *listen;           /* HOST:PORT for health and metrics; may be NULL */

@@ -91,8 +91,7 @@ static bool workbench_open(struct workbench *bench, struct pass *pass, struct er
     tenant_open(&bench->tenant, controller, pass->document, pass->stack, pass->observer);
     bench->policies = compiled_set_policies(controller->compiled_set, controller->documents,
                                             controller->policy_kind);
-    bench->engine = (struct engine){.drivers = bench->tenant.drivers,
-                                    .driver_count = COUNT_OF(bench->tenant.drivers),
+    bench->engine = (struct engine){.registry = &bench->tenant.registry,
                                     .store = controller->store,
                                     .reviewer = policy_set_reviewer(bench->policies->policies),
                                     .stop = controller->options->stop,
@@ -231,7 +230,7 @@ static bool withdraw_readiness(struct pass *pass, struct error *err)
 static bool record_role(const struct workbench *bench, struct error *err)
 {
     json_auto_t *role = json_string(bench->tenant.role_arn);
-    return !bench->tenant.aws || json_same(role, session_extra(bench->session, ROLE_KEY)) ||
+    return !bench->tenant.is_admitted || json_same(role, session_extra(bench->session, ROLE_KEY)) ||
            session_set_extra(bench->session, ROLE_KEY, role, err);
 }
 

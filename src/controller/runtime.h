@@ -3,7 +3,6 @@
 #include "controller/controller.h"
 #include "controller/documents.h"
 #include "controller/tracker.h"
-#include "graph/catalog.h"
 #include "store/store.h"
 
 #define FINALIZER ANNOTATION_PREFIX "finalizer"
@@ -14,8 +13,8 @@ struct controller {
     const struct controller_options *options;
     struct kube *kube;
     log_sink *log;
-    const char *identity; /* of this process, for the Lease and for locks */
-    struct catalog catalog;
+    const char *identity;     /* of this process, for the Lease and for locks */
+    struct registry registry; /* for compiling; each stack runs with drivers of its own */
 
     const struct kube_resource *graph_kind;
     const struct kube_resource *definition_kind;

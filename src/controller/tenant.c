@@ -1,6 +1,5 @@
 #include "controller/tenant.h"
 
-#include "aws/driver/aws_driver.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "controller/served.h"
@@ -43,26 +42,26 @@ void tenant_open(struct tenant *tenant, struct controller *controller,
                               .labels = labels_for(document),
                               .is_deleting = is_being_deleted(document->object),
                               .lock = PTHREAD_MUTEX_INITIALIZER};
-    aws_gate_open(tenant);
-    struct kube_driver_options options = {.route = controller->options->route,
-                                          .direct = &tenant->gate,
-                                          .eks_token = aws_gate_eks_token,
+    const struct aws_driver_options hooks = {tenant_find_aws_access, tenant_check_not_with_ack,
+                                             tenant};
+    struct driver *direct = aws_driver_new(controller->options->aws, &hooks);
+    struct kube_driver_options options = {.direct = direct,
+                                          .eks_token = tenant_eks_token,
                                           .context = tenant,
                                           .user = tenant->user,
                                           .stack = stack,
                                           .is_deleting = tenant->is_deleting,
                                           .labels = tenant->labels,
                                           .observer = observer};
-    tenant->drivers[0] = kube_driver_new(controller->kube, &options);
-    tenant->drivers[1] = &tenant->gate;
+    registry_init(&tenant->registry, controller->options->route, direct,
+                  kube_driver_new(controller->kube, &options));
 }
 
 void tenant_close(struct tenant *tenant)
 {
-    kube_driver_free(tenant->drivers[0]);
-    if (tenant->aws)
-        aws_driver_free(tenant->aws);
-    aws_driver_free(tenant->tables);
+    kube_driver_free(tenant->registry.drivers[DRIVER_CLUSTER]);
+    aws_driver_free(tenant->registry.drivers[DRIVER_DIRECT]);
+    free(tenant->region);
     json_decref(tenant->labels);
     free(tenant->role_arn);
     free(tenant->user);

@@ -1,14 +1,13 @@
 /* The drivers for one run of one stack, with no more rights than that stack has been given. */
 #pragma once
+#include "aws/driver/aws_driver.h"
 #include "controller/runtime.h"
 
 #include <pthread.h>
 
-/* Its members are its own, but for `drivers`, which the engine is given. */
+/* It owns its members, and must not move once it is open. */
 struct tenant {
-    struct driver gate; /* stands before the AWS driver */
-    struct driver_ops gate_operations;
-    struct driver *drivers[2];
+    struct registry registry;
 
     struct controller *controller;
     struct kube_observer *observer;
@@ -18,9 +17,9 @@ struct tenant {
     bool is_deleting;
     const char *recorded_role; /* borrowed: the one that the stack was last applied with */
 
-    pthread_mutex_t lock;
-    struct driver *tables; /* answers what needs no credentials */
-    struct driver *aws;    /* made when AWS is first needed */
+    pthread_mutex_t lock; /* for what follows, which is set when AWS is first needed */
+    bool is_admitted;
+    char *region;
     char *role_arn;
 };
 
@@ -33,7 +32,9 @@ void tenant_close(struct tenant *tenant);
 /* Whether it may read the outputs and records of the stack `other`. */
 bool tenant_may_read(const struct tenant *tenant, const char *other);
 
-/* In aws_gate.c. */
-void aws_gate_open(struct tenant *tenant);
-bool aws_gate_eks_token(void *context, const struct eks_target *target, char **ret,
-                        struct error *err);
+/* In aws_access.c: the drivers' hooks, whose context is the tenant. */
+bool tenant_find_aws_access(void *context, struct aws_access *ret, struct error *err);
+bool tenant_check_not_with_ack(void *context, const struct kind *kind, const json_t *manifest,
+                               struct error *err);
+bool tenant_eks_token(void *context, const struct eks_target *target, char **ret,
+                      struct error *err);

@@ -6,5 +6,6 @@ void desired_release(struct desired *desired)
     json_decref(desired->key);
     free(desired->id);
     json_decref(desired->secret_paths);
+    json_decref(desired->delete_options);
     *desired = (struct desired){0};
 }

@@ -6,6 +6,7 @@
  * and read-only. What comes back through `ret` is the caller's, and is set only on success. */
 #pragma once
 #include "base/error.h"
+#include "graph/catalog.h"
 #include "graph/lifecycle.h"
 #include "resource/kind.h"
 #include "resource/marks.h"
@@ -19,6 +20,9 @@ struct desired {
     json_t *key;          /* an object: the natural key. NULL if it has none */
     char *id;             /* the id that it will have, if that can be told; or NULL */
     json_t *secret_paths; /* paths in `fields` that the driver filled with secrets; or NULL */
+    /* For `destroy`, which has no manifest; or NULL. They are stored beside the record's own
+     * members, so their names must differ from those. */
+    json_t *delete_options;
 };
 
 void desired_release(struct desired *desired);
@@ -68,17 +72,36 @@ struct update {
 #define DELETION_LAPSES "Lapses"
 
 struct deletion {
-    bool empty_first;
-    bool skip_final_snapshot;
-    const char *final_snapshot_name; /* NULL: the driver makes one up from the token */
+    const json_t *options; /* desired.delete_options, as last applied */
     const char *token;
+};
+
+/* The kind of object that references to secrets name. */
+struct secret_kind {
+    const char *api_version;
+    const char *name;
+    const char *const *paths; /* where one is secret, and then NULL */
+    /* The decoded text under `key`, which the caller owns; NULL if there is none. */
+    json_t *(*text)(const json_t *secret, const char *key);
 };
 
 struct driver_ops {
     const char *name; /* stored in records */
 
-    /* Whether new objects of this kind go this way. The first driver that says so gets them. */
-    bool (*serves)(struct driver *driver, const char *api_version, const char *kind);
+    /* For the registry. The last three are the direct driver's, and need no network. */
+    bool (*has_kind)(struct driver *driver, const char *api_version, const char *kind);
+    /* As in `struct catalog`. */
+    json_t *(*schema)(struct driver *driver, const char *api_version, const char *kind);
+    const struct secret_kind *secret_kind; /* may be NULL */
+    const struct catalog *catalog;         /* its callbacks take no context */
+    /* [{apiVersion, kind, service, holdsData, markable, key: [path], adoptionFields: [name]}], by
+     * service and then kind. */
+    json_t *(*list_kinds)(void);
+    /* Every field of a kind, parents before their members, or NULL for an unknown kind:
+     * [{path, type, required?, replaces?, disruptive?, writeOnly?, createOnly?, secret?, default?,
+     *   values?: [text], refersTo?: kind, unsupported?: reason}]. */
+    json_t *(*list_fields)(const char *api_version, const char *kind);
+
     /* ERROR_ABSENT if the service does not know the kind, or not yet. */
     bool (*describe)(struct driver *driver, const char *api_version, const char *kind,
                      const struct kind **ret, struct error *err);

@@ -28,7 +28,7 @@
  *   waitingFor  what it waits for, or which node blocks it
  *   policy      [{policy, message, result: deny | warn | pending}] */
 #pragma once
-#include "driver/driver.h"
+#include "driver/registry.h"
 #include "engine/schedule/scheduler.h"
 #include "graph/expansion.h"
 #include "graph/project.h"
@@ -47,8 +47,7 @@ struct reviewer {
 
 /* Filled in by the caller, who owns everything here and keeps it for as long as its sessions. */
 struct engine {
-    struct driver *const *drivers;
-    size_t driver_count;
+    const struct registry *registry;
     struct store *store;
     const struct reviewer *reviewer; /* may be NULL */
     struct clock_source *clock;      /* NULL: the system's. Needs a parallelism of 1 */

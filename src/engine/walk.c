@@ -115,11 +115,9 @@ void walk_settle(struct walk *walk, struct job *job)
 
 static bool read_variables(struct run *run, json_t **ret, struct error *err)
 {
-    for (size_t i = 0; i < run->engine->driver_count; i++) {
-        struct driver *driver = run->engine->drivers[i];
-        if (driver->ops->variables)
-            return UNLOCKED(&run->scheduler, driver->ops->variables(driver, ret, err));
-    }
+    struct driver *driver = run->engine->registry->drivers[DRIVER_DIRECT];
+    if (driver->ops->variables)
+        return UNLOCKED(&run->scheduler, driver->ops->variables(driver, ret, err));
     return error_set(err, ERROR_INVALID, "the stack reads `aws`, and this run does not reach AWS");
 }
 

@@ -19,12 +19,6 @@ DEFINE_CLEANUP(struct kube, kube_free)
  * does not know the kind or cannot be asked. */
 json_t *kube_schema(struct kube *kube, const char *api_version, const char *kind);
 
-/* Which way ACK's kinds go. */
-enum aws_route { AWS_ROUTE_DIRECT, AWS_ROUTE_CLUSTER, AWS_ROUTE_AUTO };
-
-/* Reads "direct", "cluster" or "auto". */
-bool aws_route_parse(const char *text, enum aws_route *ret, struct error *err) MUST_CHECK;
-
 /* An EKS cluster that a `cluster` annotation names. */
 struct eks_target {
     const char *name;
@@ -36,8 +30,7 @@ struct kube_observer;
 
 /* {0} is a sound default. Everything is borrowed for the driver's life. */
 struct kube_driver_options {
-    enum aws_route route;
-    struct driver *direct; /* the driver that calls AWS itself; may be NULL */
+    struct driver *direct; /* describes the kinds that are handed to ACK; may be NULL */
 
     /* A bearer token for the cluster, valid for ten minutes or more. The caller frees it. */
     bool (*eks_token)(void *context, const struct eks_target *target, char **ret,
@@ -45,6 +38,7 @@ struct kube_driver_options {
     void *context;
 
     /* The rest is for the controller. */
+    bool has_stacks;      /* stacks are objects of this cluster */
     const char *user;     /* to impersonate, except in deleting and retaining what `stack` marked */
     const char *stack;    /* the one stack that this driver serves */
     bool is_deleting;     /* the stack is being deleted, so reads do not impersonate either */
@@ -52,8 +46,7 @@ struct kube_driver_options {
     struct kube_observer *observer; /* told of every object that is read or written */
 };
 
-/* Goes FIRST among the engine's drivers: it serves every kind that `route` does not leave to
- * `direct`. Borrows `kube`. */
+/* Borrows `kube`. */
 struct driver *kube_driver_new(struct kube *kube, const struct kube_driver_options *options)
     NEVER_NULL;
 void kube_driver_free(struct driver *driver);

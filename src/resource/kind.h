@@ -44,9 +44,6 @@ enum kind_trait {
     KIND_BLOCKS_DELETE = 1 << 4, /* it cannot be deleted while another object uses it */
     KIND_READS_LAG = 1 << 5,     /* a read may miss a recent write */
     KIND_NAME_IS_LOWER_CASE = 1 << 6,
-    /* Another controller acts on the object, and the annotations in ACK's spelling are for it. */
-    KIND_PASSES_ACK_ANNOTATIONS = 1 << 7,
-    KIND_UPDATES_LAG_LONG = 1 << 8, /* with KIND_READS_LAG: an old value may show for minutes */
 };
 
 struct kind {
@@ -57,6 +54,12 @@ struct kind {
     size_t field_count;
     const char *name_path; /* the field that gets a generated name when left out; or NULL */
     size_t name_limit;     /* the longest such name */
+    /* With KIND_READS_LAG: for how many visibility windows an old value may show, if more than one.
+     */
+    unsigned update_lag_windows;
+    /* Annotations with this in their names are for another controller that acts on the object, and
+     * say nothing of its lifecycle here. May be NULL. */
+    const char *foreign_annotations;
 };
 
 /* The description of the field at `path`, or NULL. */

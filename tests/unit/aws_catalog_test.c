@@ -97,7 +97,7 @@ static void what_cannot_be_applied_is_named(void **state)
         {"acm/Certificate", "{}", "spec.domainName"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        json_auto_t *problems = ask(aws_catalog()->check, CASES[i][0], CASES[i][1]);
+        json_auto_t *problems = ask(aws_catalog.check, CASES[i][0], CASES[i][1]);
         assert_int_equal(json_array_size(problems), 1);
         assert_string_equal(json_text_at(problems, "[0].path"), CASES[i][2]);
     }
@@ -109,14 +109,14 @@ static void what_is_only_adopted_needs_no_required_field(void **state)
     json_put(manifest, "metadata.annotations[\"services.k8s.aws/adoption-policy\"]",
              json_string("adopt"));
     json_auto_t *problems = json_array();
-    aws_catalog()->check(NULL, manifest, problems);
+    aws_catalog.check(NULL, manifest, problems);
     assert_json(problems, "[]");
 }
 
 static void names_arns_references_and_secrets_make_edges(void **state)
 {
-    json_auto_t *aliases = ask(aws_catalog()->aliases, "iam/Role", "{'name': 'nodes'}");
-    json_auto_t *links = ask(aws_catalog()->links, "eks/Nodegroup",
+    json_auto_t *aliases = ask(aws_catalog.aliases, "iam/Role", "{'name': 'nodes'}");
+    json_auto_t *links = ask(aws_catalog.links, "eks/Nodegroup",
                              "{'nodeRole': 'arn:aws:iam::123456789012:role/eks/nodes',"
                              " 'subnetRefs': [{'from': {'name': 'a', 'namespace': 'net'}}]}");
     assert_json(aliases, "['aws:iam/Role:nodes']");
@@ -125,9 +125,9 @@ static void names_arns_references_and_secrets_make_edges(void **state)
                 " {'alias': 'ec2.services.k8s.aws/Subnet/net/a', 'path': 'spec.subnetRefs'}]");
 
     json_auto_t *secret =
-        ask(aws_catalog()->links, "rds/DBInstance", "{'masterUserPassword': {'name': 'db'}}");
+        ask(aws_catalog.links, "rds/DBInstance", "{'masterUserPassword': {'name': 'db'}}");
     assert_json(secret, "[{'alias': '/Secret/default/db', 'path': 'spec.masterUserPassword'}]");
-    json_auto_t *late = ask(aws_catalog()->links, "ec2/SecurityGroup",
+    json_auto_t *late = ask(aws_catalog.links, "ec2/SecurityGroup",
                             "{'egressRules': [{'userIDGroupPairs': [{'groupName': 'b'}]}]}");
     assert_true(json_is_true(json_at(late, "[0].late")));
 }

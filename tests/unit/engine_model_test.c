@@ -98,9 +98,9 @@ static json_t *run_attempt(struct history *history, const struct attempt *attemp
 {
     struct world *world = &history->world;
     struct actor *actor = &world->actors[attempt->actor];
-    struct driver *driver = &actor->driver;
-    const struct engine engine = {.drivers = &driver,
-                                  .driver_count = 1,
+    struct registry registry;
+    registry_init(&registry, ROUTE_DIRECT, &actor->driver, NULL);
+    const struct engine engine = {.registry = &registry,
                                   .store = &actor->store,
                                   .clock = history->is_threaded ? NULL : &world->clock};
     json_auto_t *everything = parse_json("['*']");

@@ -7,11 +7,6 @@ struct linking {
     json_t *links;
 };
 
-bool aws_has_kind(const char *api_version, const char *kind)
-{
-    return aws_table_for(api_version, kind) != NULL;
-}
-
 static json_t *schema(void *context, const char *api_version, const char *kind)
 {
     const struct aws_table *table = aws_table_for(api_version, kind);
@@ -30,7 +25,7 @@ static bool is_slip_for(const char *given, const char *meant)
 static void check_spelling(void *context, const char *api_version, const char *kind,
                            json_t *problems)
 {
-    if (aws_has_kind(api_version, kind))
+    if (aws_table_for(api_version, kind))
         return;
     AUTO_FREE char *service = text_copy_part(api_version, strcspn(api_version, "."));
     AUTO_FREE char *group = text_copy_part(api_version, strcspn(api_version, "/"));
@@ -167,12 +162,10 @@ static void links(void *context, const json_t *manifest, json_t *ret)
             aws_visit(spec, row->path, link_secret, &(struct linking){manifest, NULL, ret});
 }
 
-const struct catalog *aws_catalog(void)
-{
-    static const struct catalog CATALOG = {.schema = schema,
-                                           .check_spelling = check_spelling,
-                                           .check = check,
-                                           .aliases = aliases,
-                                           .links = links};
-    return &CATALOG;
-}
+const struct catalog aws_catalog = {
+    .schema = schema,
+    .check_spelling = check_spelling,
+    .check = check,
+    .aliases = aliases,
+    .links = links,
+};

@@ -272,6 +272,7 @@ static struct aws_description *make_description(const struct aws_table *table)
         .field_count = draft.field_count,
         .name_path = table->name_path ? text_format("spec.%s", table->name_path) : NULL,
         .name_limit = table->name_limit,
+        .update_lag_windows = table->update_lag_windows,
     };
     return description;
 }

@@ -5,35 +5,47 @@ static struct aws_driver *own(struct driver *driver)
     return (struct aws_driver *)driver;
 }
 
-json_t *aws_driver_roles(const struct aws_driver *driver, const char *node_role)
+static bool find_access(const struct aws_driver *driver, struct aws_access *ret, struct error *err)
 {
-    const char *base_role = driver->options.role_arn;
-    return base_role || node_role ? json_pack("[s* s*]", base_role, node_role) : NULL;
+    const struct aws_driver_options *options = &driver->options;
+    *ret = (struct aws_access){.allows_role_annotations = true};
+    return !options->find_access || options->find_access(options->context, ret, err);
 }
 
 bool aws_driver_region(struct aws_driver *driver, const char **ret, struct error *err)
 {
-    if (!driver->options.region)
-        return aws_default_region(driver->client, ret, err);
-    *ret = driver->options.region;
-    return true;
+    struct aws_access access;
+    if (!find_access(driver, &access, err))
+        return false;
+    *ret = access.region;
+    return *ret || aws_default_region(driver->client, ret, err);
 }
 
-/* Completes the region, and says who we are there. */
+bool aws_driver_identify(struct aws_driver *driver, const char *node_role, const char **region,
+                         json_t **roles, struct aws_caller *ret, struct error *err)
+{
+    struct aws_access access;
+    if (!find_access(driver, &access, err) || (!*region && !aws_driver_region(driver, region, err)))
+        return false;
+    *roles = access.role_arn || node_role ? json_pack("[s* s*]", access.role_arn, node_role) : NULL;
+    return aws_caller(driver->client, &(struct aws_scope){*region, *roles}, ret, err);
+}
+
 static bool identify(struct aws_driver *driver, const char *role, const char **region,
                      struct aws_caller *ret, struct error *err)
 {
-    if (!*region && !aws_driver_region(driver, region, err))
-        return false;
-    json_auto_t *roles = aws_driver_roles(driver, role);
-    return aws_caller(driver->client, &(struct aws_scope){*region, roles}, ret, err);
+    json_auto_t *roles = NULL;
+    return aws_driver_identify(driver, role, region, &roles, ret, err);
 }
 
-static bool serves(struct driver *driver, const char *api_version, const char *kind)
+static bool has_kind(struct driver *driver, const char *api_version, const char *kind)
 {
-    const struct aws_driver_options *options = &own(driver)->options;
-    return aws_has_kind(api_version, kind) &&
-           !(options->declines && options->declines(options->context, api_version, kind));
+    return aws_table_for(api_version, kind) != NULL;
+}
+
+static json_t *schema(struct driver *driver, const char *api_version, const char *kind)
+{
+    return aws_catalog.schema(NULL, api_version, kind);
 }
 
 static bool describe(struct driver *driver, const char *api_version, const char *kind,
@@ -75,7 +87,10 @@ static bool locate(struct driver *driver, const struct kind *kind, const json_t 
         return error_set(err, ERROR_INVALID,
                          ANNOTATION_PREFIX "cluster is for Kubernetes objects, and %s is AWS's",
                          kind->name);
-    if (lifecycle->role_arn && !own(driver)->options.allows_role_annotations) {
+    struct aws_access access;
+    if (!find_access(own(driver), &access, err))
+        return false;
+    if (lifecycle->role_arn && !access.allows_role_annotations) {
         error_format(err, ERROR_REFUSED, "a node may not choose its role here");
         return error_hint(err, "remove " ANNOTATION_PREFIX "role-arn from the node");
     }
@@ -102,7 +117,11 @@ static bool conflicts(const struct call *call, const struct object *old, const j
 
 static const struct driver_ops OPERATIONS = {
     .name = "aws",
-    .serves = serves,
+    .has_kind = has_kind,
+    .schema = schema,
+    .catalog = &aws_catalog,
+    .list_kinds = aws_list_kinds,
+    .list_fields = aws_list_fields,
     .describe = describe,
     .home = home,
     .variables = variables,
@@ -124,8 +143,6 @@ struct driver *aws_driver_new(struct aws_client *client, const struct aws_driver
     driver->driver.ops = &OPERATIONS;
     driver->client = client;
     driver->options = *options;
-    driver->options.region = options->region ? text_copy(options->region) : NULL;
-    driver->options.role_arn = options->role_arn ? text_copy(options->role_arn) : NULL;
     pthread_mutex_init(&driver->lanes_mutex, NULL);
     pthread_mutex_init(&driver->answers_mutex, NULL);
     driver->answers = json_object();
@@ -145,7 +162,5 @@ void aws_driver_free(struct driver *driver)
     pthread_mutex_destroy(&aws->answers_mutex);
     table_release(&aws->lanes);
     pthread_mutex_destroy(&aws->lanes_mutex);
-    free((char *)aws->options.region);
-    free((char *)aws->options.role_arn);
     free(aws);
 }

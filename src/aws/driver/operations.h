@@ -10,7 +10,7 @@
 struct aws_driver {
     struct driver driver;
     struct aws_client *client;
-    struct aws_driver_options options; /* with its own copies of the texts */
+    struct aws_driver_options options;
 
     pthread_mutex_t lanes_mutex; /* guards the lanes and their batches */
     struct table lanes;
@@ -29,10 +29,17 @@ static inline struct aws_driver *aws_driver_of(const struct call *call)
 
 /* driver.c */
 
-/* The roles to assume in turn, or NULL for none. The caller owns them. */
-json_t *aws_driver_roles(const struct aws_driver *driver, const char *node_role);
+/* Completes the region, and says who we are there. The caller owns *roles, which are those to
+ * assume in turn, or NULL for none. */
+bool aws_driver_identify(struct aws_driver *driver, const char *node_role, const char **region,
+                         json_t **roles, struct aws_caller *ret, struct error *err) MUST_CHECK;
 /* Borrowed. */
 bool aws_driver_region(struct aws_driver *driver, const char **ret, struct error *err) MUST_CHECK;
+
+/* listing.c */
+
+json_t *aws_list_kinds(void);
+json_t *aws_list_fields(const char *api_version, const char *kind);
 
 /* task.c */
 

@@ -96,12 +96,26 @@ static bool normalise_fields(struct aws_task *task, struct error *err)
     return true;
 }
 
+static json_t *delete_options_of(const struct lifecycle *lifecycle)
+{
+    json_auto_t *options = json_pack(
+        "{so*, so*, ss*}", EMPTY_ON_DELETE, lifecycle->empty_on_delete ? json_true() : NULL,
+        SKIP_FINAL_SNAPSHOT, lifecycle->skip_final_snapshot ? json_true() : NULL,
+        FINAL_SNAPSHOT_NAME, lifecycle->final_snapshot_name);
+    return json_is_blank(options) ? NULL : TAKE(options);
+}
+
 bool aws_prepare(const struct call *call, const json_t *manifest, const struct lifecycle *lifecycle,
                  struct resolver *resolver, struct desired *ret, struct error *err)
 {
+    const struct aws_driver_options *options = &aws_driver_of(call)->options;
+    if (options->check_manifest &&
+        !options->check_manifest(options->context, call->kind, manifest, err))
+        return false;
     const json_t *given = json_at(manifest, "spec");
     if (unknown_source(given)) {
-        *ret = (struct desired){.fields = json_pack("{sO}", "spec", given)};
+        *ret = (struct desired){.fields = json_pack("{sO}", "spec", given),
+                                .delete_options = delete_options_of(lifecycle)};
         return true;
     }
     AUTO_TASK task = {0};
@@ -127,6 +141,7 @@ bool aws_prepare(const struct call *call, const json_t *manifest, const struct l
         .key = key,
         .id = aws_task_id(&task, task.spec),
         .secret_paths = json_is_blank(secret_paths) ? NULL : TAKE(secret_paths),
+        .delete_options = delete_options_of(lifecycle),
     };
     return true;
 }

@@ -40,6 +40,9 @@
         .code = (name), __VA_ARGS__                                                                \
     }
 
+/* For update_lag_windows: two minutes by default. SQS alone documents one. */
+enum { LONG_UPDATE_LAG = 6 };
+
 /* The power-state annotation, as the spec field "powerState": "running" or "stopped". */
 #define POWER_STATE_FIELD FIELD("powerState", .type = "string", .is_hidden = true)
 
@@ -163,9 +166,10 @@ struct aws_error {
 struct aws_table {
     const char *service; /* ACK's: the first word of the group */
     const char *kind;
-    const char *api; /* the client's name for the service, if it is another */
-    unsigned traits; /* enum kind_trait; a kind without `tagging` is unmarkable */
-    bool is_global;  /* one for all regions */
+    const char *api;             /* the client's name for the service, if it is another */
+    unsigned traits;             /* enum kind_trait; a kind without `tagging` is unmarkable */
+    unsigned update_lag_windows; /* as in `struct kind` */
+    bool is_global;              /* one for all regions */
 
     const char *name_path; /* the spec field that is generated if left out */
     size_t name_limit;

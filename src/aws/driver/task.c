@@ -5,11 +5,10 @@ bool aws_task_open(const struct call *call, struct aws_task *ret, struct error *
 {
     struct aws_driver *driver = aws_driver_of(call);
     const char *region = json_text_at(call->place, "at.region");
-    if (!region && !aws_driver_region(driver, &region, err))
-        return false;
-    json_auto_t *roles = aws_driver_roles(driver, json_text_at(call->place, "via.role"));
+    json_auto_t *roles = NULL;
     struct aws_caller caller;
-    if (!aws_caller(driver->client, &(struct aws_scope){region, roles}, &caller, err))
+    if (!aws_driver_identify(driver, json_text_at(call->place, "via.role"), &region, &roles,
+                             &caller, err))
         return false;
 
     /* In another account, an object would seem gone, or a namesake would be taken for it. */
@@ -115,6 +114,11 @@ bool aws_is_managed(const struct aws_task *task, const char *path)
 {
     const json_t *spec = json_at(task->call->managed, "spec");
     return !task->call->managed || unknown_source(spec) || json_at(spec, path);
+}
+
+bool aws_empties_first(const struct aws_task *task)
+{
+    return json_is_true(json_object_get(task->deletion->options, EMPTY_ON_DELETE));
 }
 
 void aws_set_state(struct aws_task *task, enum object_state state, const char *format, ...)

@@ -6,6 +6,11 @@
 #include "base/text.h"
 #include "driver/driver.h"
 
+/* The members of a deletion's options. These names are a stored format. */
+#define EMPTY_ON_DELETE "emptyOnDelete"
+#define SKIP_FINAL_SNAPSHOT "skipFinalSnapshot"
+#define FINAL_SNAPSHOT_NAME "finalSnapshotName"
+
 struct aws_description;
 struct aws_table;
 
@@ -69,6 +74,8 @@ bool aws_changed(const struct aws_task *task, const char *path);
 bool aws_is_managed(const struct aws_task *task, const char *path);
 /* While reading: whether an expression needs that status field. */
 bool aws_is_demanded(const struct aws_task *task, const char *path);
+/* While deleting: whether what the object holds is to go with it. */
+bool aws_empties_first(const struct aws_task *task);
 void aws_set_state(struct aws_task *task, enum object_state state, const char *format, ...)
     PRINTF_LIKE(3, 4);
 

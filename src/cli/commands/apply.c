@@ -10,7 +10,7 @@ static bool run(struct invocation *invocation)
     AUTO_SERVICES services = {0};
     AUTO_INPUTS inputs = {0};
     if (!services_start(&services, invocation) ||
-        !inputs_load(&inputs, invocation, &services.catalog))
+        !inputs_load(&inputs, invocation, &services.registry.catalog))
         return false;
 
     AUTO_ROLLOUT rollout = rollout_start(&services, &inputs);

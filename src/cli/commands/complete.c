@@ -1,8 +1,8 @@
 /* Answers the completion scripts: given the words so far, prints what the last could become. */
-#include "aws/driver/aws_driver.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/invocation.h"
+#include "cli/services.h"
 #include "cli/view/values.h"
 #include "cli/word_lists.h"
 #include "store/address.h"
@@ -78,7 +78,7 @@ static json_t *stack_names(const struct context *context)
 static json_t *kind_names(void)
 {
     json_t *offers = json_array();
-    json_auto_t *kinds = aws_list_kinds();
+    json_auto_t *kinds = registry_list_kinds(services_offline_registry(NULL));
     for (size_t i = 0; i < json_array_size(kinds); i++)
         json_strings_add(offers, value_text(json_array_get(kinds, i), "kind"));
     return offers;

@@ -44,7 +44,7 @@ static bool run(struct invocation *invocation)
     interrupt_catch(INTERRUPT_QUIETLY);
 
     struct error err;
-    return (aws_route_parse(arguments_text_or(arguments, FLAG_AWS, "auto"), &options.route, &err) &&
+    return (route_parse(arguments_text_or(arguments, FLAG_AWS, "auto"), &options.route, &err) &&
             controller_run(&options, &err)) ||
            invocation_fail(invocation, &err);
 }

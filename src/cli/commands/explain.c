@@ -1,7 +1,7 @@
-#include "aws/driver/aws_driver.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/invocation.h"
+#include "cli/services.h"
 #include "cli/view/grid.h"
 #include "cli/view/values.h"
 
@@ -93,7 +93,8 @@ static void write_fields(struct page *page, const json_t *fields, const char *pa
 static bool select_fields(struct invocation *invocation, const json_t *kind, const char *path)
 {
     json_t *selected = invocation_list(invocation, "fields");
-    json_auto_t *fields = aws_list_fields(value_text(kind, "apiVersion"), value_text(kind, "kind"));
+    json_auto_t *fields = registry_list_fields(
+        services_offline_registry(NULL), value_text(kind, "apiVersion"), value_text(kind, "kind"));
     struct suggestion suggestion = {.word = path};
     size_t index;
     json_t *field;
@@ -124,7 +125,7 @@ static bool run(struct invocation *invocation)
     AUTO_FREE char *name = text_copy_part(given, length);
     AUTO_FREE char *path = full_path(given + length + (given[length] == '.'));
 
-    json_auto_t *kinds = aws_list_kinds();
+    json_auto_t *kinds = registry_list_kinds(services_offline_registry(NULL));
     const json_t *kind = find_kind(invocation, kinds, name);
     if (!kind)
         return false;

@@ -28,7 +28,8 @@ static json_t *read_nodes(struct invocation *invocation, json_t *warnings)
 static void warn_of_mistakes(struct invocation *invocation, const json_t *graph)
 {
     CLEANUP(project_free_at)
-    struct project *project = project_new(&(struct project_options){.catalog = aws_catalog()});
+    struct project *project = project_new(
+        &(struct project_options){.catalog = &services_offline_registry(NULL)->catalog});
     json_auto_t *errors = json_array();
     if (project_add_document(project, graph, errors) && project_compile(project, errors))
         return;

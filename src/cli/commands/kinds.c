@@ -1,12 +1,12 @@
-#include "aws/driver/aws_driver.h"
 #include "base/json.h"
 #include "cli/invocation.h"
+#include "cli/services.h"
 #include "cli/view/grid.h"
 #include "cli/view/values.h"
 
 static bool run(struct invocation *invocation)
 {
-    json_t *kinds = aws_list_kinds();
+    json_t *kinds = registry_list_kinds(services_offline_registry(NULL));
     json_object_set_new(invocation->result, "kinds", kinds);
 
     AUTO_GRID grid = {0};

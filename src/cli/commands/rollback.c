@@ -68,7 +68,7 @@ static bool run(struct invocation *invocation)
         stack_name_resolve(&services, arguments_operand(&invocation->arguments, 0));
     AUTO_SESSION *session = name ? services_open(&services, name, ACCESS_WRITE) : NULL;
     json_auto_t *snapshot = session ? chosen_snapshot(invocation, session, name) : NULL;
-    if (!snapshot || !inputs_restore(&inputs, invocation, &services.catalog, snapshot) ||
+    if (!snapshot || !inputs_restore(&inputs, invocation, &services.registry.catalog, snapshot) ||
         !policies_add(&services.policies, invocation, project_policies(inputs.project)))
         return false;
 

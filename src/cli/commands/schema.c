@@ -1,7 +1,7 @@
-#include "aws/driver/aws_driver.h"
 #include "base/embed.h"
 #include "base/json.h"
 #include "cli/invocation.h"
+#include "cli/services.h"
 #include "cli/view/values.h"
 
 #define HOLDS_EXPRESSION "\\$\\{"
@@ -40,7 +40,7 @@ static json_t *allow_expressions(const json_t *openapi)
 
 static void add_kind(json_t *manifest, const char *api_version, const char *kind)
 {
-    const struct catalog *catalog = aws_catalog();
+    const struct catalog *catalog = &services_offline_registry(NULL)->catalog;
     json_auto_t *openapi = catalog->schema(catalog->context, api_version, kind);
     json_t *rule = json_object();
     json_put(rule, "if.required", json_pack("[s, s]", "apiVersion", "kind"));
@@ -56,7 +56,7 @@ static void add_kind(json_t *manifest, const char *api_version, const char *kind
 static bool run(struct invocation *invocation)
 {
     invocation->bare = json_loads(schema_outline, 0, NULL);
-    json_auto_t *kinds = aws_list_kinds();
+    json_auto_t *kinds = registry_list_kinds(services_offline_registry(NULL));
     size_t index;
     json_t *kind;
     json_array_foreach (kinds, index, kind)

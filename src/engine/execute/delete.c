@@ -139,8 +139,8 @@ static bool send_destroy(struct removal *removal, const struct object *object, s
     struct run *run = removal->task.run;
     struct record *record = removal->record;
     const struct call *call = &removal->target.call;
-    const struct deletion deletion = {record->empty_on_delete, record->skip_final_snapshot,
-                                      record->final_snapshot_name, record->token};
+    json_auto_t *options = json_share(record->delete_options);
+    const struct deletion deletion = {options, record->token};
     if (!removal_review(removal, err))
         return false;
 

@@ -57,7 +57,7 @@ struct record *transition_new_record(struct job *job, enum record_status status)
     record->status = status;
     record->generation = next_generation(job, NULL);
     take_header(job, record);
-    record_take_policies(record, &job->lifecycle);
+    record_take_policies(record, &job->lifecycle, job->desired.delete_options);
     state_add(state_of(job), record);
     dependencies_widen(job, record);
     return record;
@@ -272,7 +272,7 @@ void transition_take_policies(struct job *job)
         struct record *record = records.items[i];
         if (!record_is_held(record) || record->removal)
             continue;
-        record_take_policies(record, &job->lifecycle);
+        record_take_policies(record, &job->lifecycle, job->desired.delete_options);
         state_touch(state_of(job), record);
     }
 }

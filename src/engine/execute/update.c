@@ -8,8 +8,6 @@
 
 /* How often a field may come back empty, from a service that lags, before it is unverified. */
 enum { BLANK_READS = 3 };
-/* For KIND_UPDATES_LAG_LONG: two minutes by default. SQS alone documents one. */
-enum { LONG_LAG_WINDOWS = 6 };
 
 bool job_refuse_read_back(const struct job *job, const char *path, struct error *err)
 {
@@ -156,7 +154,7 @@ static bool read_back(struct job *job, struct error *err)
             wrong = &comparison->differences[i];
 
     unsigned traits = job->call.kind->traits;
-    int64_t windows = traits & KIND_UPDATES_LAG_LONG ? LONG_LAG_WINDOWS : 1;
+    int64_t windows = job->call.kind->update_lag_windows ?: 1;
     bool may_lag = (traits & KIND_READS_LAG) &&
                    run_now(run) < job->written_at + run_visibility_ms(run) * windows;
     if (may_lag && (wrong || ++job->blank_reads < BLANK_READS))

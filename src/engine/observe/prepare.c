@@ -20,18 +20,18 @@ static bool choose_driver(struct job *job, const char *api_version, const char *
     struct run *run = job->task.run;
     const struct record *record = state_of_node(&run->state, job->item->key, RECORD_CURRENT);
     struct driver *driver = record && record_is_of_kind(record, api_version, kind)
-                                ? run_driver_named(run, record->driver)
+                                ? registry_driver(run->engine->registry, record->driver)
                                 : NULL;
-    driver = driver ? driver : run_driver_for(run, api_version, kind, NULL);
-    if (!driver)
-        return error_set(err, ERROR_INVALID, "no driver serves %s of %s", kind, api_version);
+    if (!driver && !UNLOCKED(&run->scheduler, registry_route(run->engine->registry, api_version,
+                                                             kind, &driver, err)))
+        return false;
     job->call.driver = driver;
     job->call.document = job->walk->stack->document;
     return UNLOCKED(&run->scheduler,
                     driver->ops->describe(driver, api_version, kind, &job->call.kind, err));
 }
 
-static json_t *without_ack_annotations(const json_t *manifest)
+static json_t *without_annotations(const json_t *manifest, const char *part)
 {
     json_t *copy = json_deep_copy(manifest);
     json_t *annotations = json_at(copy, "metadata.annotations");
@@ -39,7 +39,7 @@ static json_t *without_ack_annotations(const json_t *manifest)
     json_t *value;
     void *next;
     json_object_foreach_safe (annotations, next, name, value)
-        if (strstr(name, "services.k8s.aws/"))
+        if (strstr(name, part))
             json_object_del(annotations, name);
     return copy;
 }
@@ -48,9 +48,9 @@ static bool read_lifecycle(struct job *job, struct error *err)
 {
     const json_t *manifest = job->item->manifest;
     lifecycle_release(&job->lifecycle);
-    slot_take(&job->annotated, job->call.kind->traits & KIND_PASSES_ACK_ANNOTATIONS
-                                   ? without_ack_annotations(manifest)
-                                   : json_share(manifest));
+    const char *foreign = job->call.kind->foreign_annotations;
+    slot_take(&job->annotated,
+              foreign ? without_annotations(manifest, foreign) : json_share(manifest));
     return lifecycle_read(job->annotated, &job->lifecycle, err);
 }
 

@@ -1,6 +1,5 @@
 #include "engine/observe/references.h"
 
-#include "base/digest.h"
 #include "base/placeholder.h"
 #include "base/slot.h"
 #include "engine/execute/dependencies.h"
@@ -28,6 +27,18 @@ static json_t *reference_to(const struct job *job, const char *api_version, cons
     return json_pack("{s:s, s:s, s:{s:s, s:s}}", "apiVersion", api_version, "kind", kind,
                      "metadata", "namespace", namespace && *namespace ? namespace : fallback,
                      "name", name);
+}
+
+static const struct secret_kind *secret_kind_of(const struct job *job)
+{
+    return registry_secret_kind(job->task.run->engine->registry);
+}
+
+static bool is_secret(const struct job *job, const json_t *reference)
+{
+    const struct secret_kind *kind = secret_kind_of(job);
+    return kind && text_equal(json_text_at(reference, "kind"), kind->name) &&
+           api_groups_are_same(json_text_at(reference, "apiVersion"), kind->api_version);
 }
 
 static bool report_absent(const json_t *reference, struct error *err)
@@ -59,8 +70,10 @@ static bool look_up(struct job *job, const json_t *reference, const struct drive
     struct run *run = job->task.run;
     const char *api_version = json_text_at(reference, "apiVersion");
     const char *kind = json_text_at(reference, "kind");
-    struct call call = {.driver = run_driver_for(run, api_version, kind, except)};
-    if (!call.driver)
+    struct call call = {0};
+    if (!UNLOCKED(&run->scheduler,
+                  registry_route(run->engine->registry, api_version, kind, &call.driver, err)) ||
+        call.driver == except)
         return report_absent(reference, err);
 
     const struct driver_ops *ops = call.driver->ops;
@@ -122,7 +135,7 @@ static bool find_view(struct job *job, const json_t *reference, json_t **ret, bo
         *is_provisional = job->awaits_peers = true;
         return true;
     }
-    if (manifest_is(reference, "", "Secret"))
+    if (is_secret(job, reference))
         return look_up(job, reference, NULL, ret, err);
 
     if (!other_stacks_find_object(run, reference, job->walk->reads, ret, err))
@@ -156,18 +169,6 @@ static bool resolve_field(struct job *job, const json_t *reference, const char *
     return true;
 }
 
-static json_t *decode_secret_entry(const json_t *secret, const char *key)
-{
-    const json_t *plain = json_object_get(json_object_get(secret, "stringData"), key);
-    const json_t *encoded = json_object_get(json_object_get(secret, "data"), key);
-    if (plain || !json_is_string(encoded))
-        return json_share(plain ? plain : encoded);
-    AUTO_BUFFER bytes = {0};
-    if (!base64_decode(json_string_value(encoded), json_string_length(encoded), &bytes))
-        return NULL;
-    return json_stringn(buffer_text(&bytes), bytes.length);
-}
-
 static bool resolve_secret(struct job *job, const json_t *reference, const char *key, json_t **ret,
                            struct error *err)
 {
@@ -177,7 +178,7 @@ static bool resolve_secret(struct job *job, const json_t *reference, const char 
         return error_wrap(err, "reading Secret \"%s\"", json_text_at(reference, "metadata.name"));
 
     json_auto_t *secret = secret_reveal(view);
-    json_t *value = decode_secret_entry(secret, key);
+    json_t *value = secret_kind_of(job)->text(secret, key);
     if (!value && !is_provisional)
         return error_set(err, ERROR_ABSENT, "Secret \"%s\" has no text under the key \"%s\"",
                          json_text_at(reference, "metadata.name"), key);
@@ -203,8 +204,11 @@ static bool on_secret(struct resolver *resolver, const char *namespace, const ch
                       const char *key, json_t **ret, struct error *err)
 {
     struct job *job = ((struct job_resolver *)resolver)->job;
+    const struct secret_kind *kind = secret_kind_of(job);
+    if (!kind)
+        return error_set(err, ERROR_INVALID, "this run has nowhere to read secrets from");
     scheduler_enter(&job->task.run->scheduler);
-    json_auto_t *reference = reference_to(job, "v1", "Secret", namespace, name);
+    json_auto_t *reference = reference_to(job, kind->api_version, kind->name, namespace, name);
     bool is_resolved = resolve_secret(job, reference, key, ret, err);
     scheduler_leave(&job->task.run->scheduler);
     return is_resolved;
@@ -215,15 +219,17 @@ struct job_resolver job_resolver(struct job *job)
     return (struct job_resolver){{on_field, on_secret}, job};
 }
 
-static json_t *with_secret_data_wrapped(const json_t *view)
+static json_t *with_secret_data_wrapped(const struct secret_kind *kind, const json_t *view)
 {
     if (json_is_array(view)) {
         json_t *all = json_array();
         for (size_t i = 0; i < json_array_size(view); i++)
-            json_array_append_new(all, with_secret_data_wrapped(json_array_get(view, i)));
+            json_array_append_new(all, with_secret_data_wrapped(kind, json_array_get(view, i)));
         return all;
     }
-    json_auto_t *paths = json_pack("[s, s, s]", "data", "stringData", "metadata.annotations");
+    json_auto_t *paths = json_array();
+    for (const char *const *path = kind->paths; *path; path++)
+        json_strings_add(paths, *path);
     return conceal_by_wrapping(view, paths);
 }
 
@@ -250,8 +256,8 @@ static bool fetch_external(struct job *job, struct error *err)
             return false;
     }
     json_auto_t *named = json_is_array(view) ? json_share(view) : json_overlay(reference, view);
-    job->view =
-        manifest_is(reference, "", "Secret") ? with_secret_data_wrapped(named) : json_share(named);
+    job->view = is_secret(job, reference) ? with_secret_data_wrapped(secret_kind_of(job), named)
+                                          : json_share(named);
     return true;
 }
 

@@ -12,7 +12,7 @@ enum { LONGEST_CALL_MS = 5 * 60 * 1000 };
 bool target_of_record(struct run *run, const struct record *record, struct target *ret,
                       struct error *err)
 {
-    struct driver *driver = run_driver_named(run, record->driver);
+    struct driver *driver = registry_driver(run->engine->registry, record->driver);
     if (!driver)
         return error_set(err, ERROR_REFUSED,
                          "its %s was made by the %s driver, which this run lacks", record->kind,

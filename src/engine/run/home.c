@@ -45,7 +45,7 @@ bool run_guard(struct run *run, struct driver *driver, const json_t *place, stru
         return true;
 
     size_t position = 0;
-    while (run->engine->drivers[position] != driver)
+    while (run->engine->registry->drivers[position] != driver)
         position++;
     enum home_check *home = &run->homes[position];
     while (*home == HOME_CHECKING)

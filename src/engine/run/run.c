@@ -38,7 +38,6 @@ void run_init(struct run *run, struct session *session, const struct run_options
         .engine = session->engine,
         .options = options,
         .is_plan = is_plan,
-        .homes = memory_allocate(session->engine->driver_count, sizeof(enum home_check)),
         .errors = json_array(),
         .warnings = json_array(),
         .secrets = json_array(),
@@ -60,7 +59,6 @@ void run_release(struct run *run)
     for (size_t i = 0; i < run->task_count; i++)
         task_free(run->tasks[i]);
     free(run->tasks);
-    free(run->homes);
     json_decref(run->errors);
     json_decref(run->warnings);
     json_decref(run->secrets);
@@ -117,24 +115,4 @@ bool run_check_not_halted(const struct run *run, struct error *err)
     if (run->failure.kind)
         *err = run->failure;
     return !run->failure.kind;
-}
-
-struct driver *run_driver_for(struct run *run, const char *api_version, const char *kind,
-                              const struct driver *except)
-{
-    for (size_t i = 0; i < run->engine->driver_count; i++) {
-        struct driver *driver = run->engine->drivers[i];
-        if (driver != except &&
-            UNLOCKED(&run->scheduler, driver->ops->serves(driver, api_version, kind)))
-            return driver;
-    }
-    return NULL;
-}
-
-struct driver *run_driver_named(const struct run *run, const char *name)
-{
-    for (size_t i = 0; i < run->engine->driver_count; i++)
-        if (text_equal(run->engine->drivers[i]->ops->name, name))
-            return run->engine->drivers[i];
-    return NULL;
 }

@@ -20,9 +20,9 @@ struct run {
     size_t task_count;
     size_t progressing; /* tasks that are neither over nor held up by something in this run */
 
-    enum home_check *homes; /* one for each driver */
-    struct error failure;   /* what halted the run, if its kind is set */
-    json_t *errors;         /* those that belong to no task */
+    enum home_check homes[DRIVER_COUNT];
+    struct error failure; /* what halted the run, if its kind is set */
+    json_t *errors;       /* those that belong to no task */
     json_t *warnings;
     json_t *secrets; /* texts to keep out of messages */
     bool has_released;
@@ -65,7 +65,3 @@ bool run_before_write(struct run *run, struct error *err) MUST_CHECK;
 /* Halts the run if objects at `place` would now be looked for in another account or cluster. */
 bool run_guard(struct run *run, struct driver *driver, const json_t *place, struct error *err)
     MUST_CHECK;
-/* NULL if there is none. `except` may be NULL. */
-struct driver *run_driver_for(struct run *run, const char *api_version, const char *kind,
-                              const struct driver *except);
-struct driver *run_driver_named(const struct run *run, const char *name);

@@ -42,9 +42,6 @@ static const struct member {
     MEMBER("retain", retain, MEMBER_FLAG, false),
     MEMBER("protect", protect, MEMBER_FLAG, false),
     MEMBER("readOnly", read_only, MEMBER_FLAG, false),
-    MEMBER("emptyOnDelete", empty_on_delete, MEMBER_FLAG, false),
-    MEMBER("skipFinalSnapshot", skip_final_snapshot, MEMBER_FLAG, false),
-    MEMBER("finalSnapshotName", final_snapshot_name, MEMBER_TEXT, false),
     MEMBER("ignoreDrift", ignore_drift, MEMBER_ARRAY, false),
     MEMBER("readyWhen", ready_when, MEMBER_OBJECT, false),
     MEMBER("formerHolder", former_holder, MEMBER_TEXT, false),
@@ -90,6 +87,7 @@ void record_free(struct record *record)
         else if (member->type == MEMBER_OBJECT || member->type == MEMBER_ARRAY)
             json_decref(*(json_t **)address_of(record, member));
     }
+    json_decref(record->delete_options);
     json_decref(record->stored_dependencies);
     free(record->claimed_from);
     free(record);
@@ -152,15 +150,29 @@ static enum record_status status_named(const char *name)
     return RECORD_GONE;
 }
 
+/* The delete options are whatever else the entry has. */
+static json_t *other_members(const json_t *stored)
+{
+    json_t *others = json_copy((json_t *)stored);
+    json_object_del(others, "status");
+    for (const struct member *member = members; member < members + COUNT_OF(members); member++)
+        json_object_del(others, member->name);
+    return others;
+}
+
 bool record_from_json(const json_t *stored, struct record **ret, struct error *err)
 {
     CLEANUP(record_free_at) struct record *record = NEW(struct record);
+    size_t known = 1; /* the status */
     for (const struct member *member = members; member < members + COUNT_OF(members); member++) {
         const json_t *value = json_object_get(stored, member->name);
         if ((value || member->is_required) &&
             !load_member(address_of(record, member), member->type, value))
             return error_set(err, ERROR_STATE, "its %s is missing or malformed", member->name);
+        known += value != NULL;
     }
+    if (json_object_size(stored) > known)
+        record->delete_options = other_members(stored);
 
     record->status = status_named(json_text_at(stored, "status"));
     if (record->status == RECORD_GONE)
@@ -183,6 +195,7 @@ json_t *record_to_json(const struct record *record)
         if (value)
             json_object_set_new(stored, member->name, value);
     }
+    json_object_update_missing(stored, record->delete_options);
     return stored;
 }
 
@@ -206,14 +219,13 @@ bool record_is_at(const struct record *record, const json_t *place)
     return json_same(json_object_get(record->place, "at"), json_object_get(place, "at"));
 }
 
-void record_take_policies(struct record *record, const struct lifecycle *lifecycle)
+void record_take_policies(struct record *record, const struct lifecycle *lifecycle,
+                          const json_t *delete_options)
 {
     record->retain |= lifecycle->retain;
     record->protect = lifecycle->protect;
     record->read_only = lifecycle->read_only;
-    record->empty_on_delete = lifecycle->empty_on_delete;
-    record->skip_final_snapshot = lifecycle->skip_final_snapshot;
-    slot_copy_text(&record->final_snapshot_name, lifecycle->final_snapshot_name);
+    slot_share(&record->delete_options, delete_options);
     slot_share(&record->ignore_drift, lifecycle->ignore_drift);
 }
 

@@ -46,9 +46,7 @@ struct record {
     bool retain;
     bool protect;
     bool read_only;
-    bool empty_on_delete;
-    bool skip_final_snapshot;
-    char *final_snapshot_name;
+    json_t *delete_options; /* the driver's own */
     json_t *ignore_drift;
     json_t *ready_when; /* terms_of_item() */
     /* Of an earlier generation that came with an adoption, and is unmarked by us. */
@@ -97,7 +95,8 @@ bool record_is_held(const struct record *record);
 bool record_is_of_kind(const struct record *record, const char *api_version, const char *kind);
 bool record_is_at(const struct record *record, const json_t *place);
 /* Never lifts retention: that takes an apply which keeps the object, so a rename cannot do it. */
-void record_take_policies(struct record *record, const struct lifecycle *lifecycle);
+void record_take_policies(struct record *record, const struct lifecycle *lifecycle,
+                          const json_t *delete_options);
 /* The manifest as far as the record tells it, which the caller owns. */
 json_t *record_manifest(const struct record *record) NEVER_NULL;
 

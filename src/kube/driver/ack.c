@@ -1,46 +1,14 @@
-/* Which of ACK's kinds go to the cluster, and what cannot be asked of them there. */
+/* Objects that are handed to ACK's controllers, and what cannot be asked of them there. */
 #include "base/json.h"
 #include "base/text.h"
-#include "kube/config.h"
 #include "kube/driver/parts.h"
 #include "kube/metadata.h"
 
 #include <string.h>
 
-bool aws_route_parse(const char *text, enum aws_route *ret, struct error *err)
-{
-    static const char *const names[] = {
-        [AWS_ROUTE_DIRECT] = "direct", [AWS_ROUTE_CLUSTER] = "cluster", [AWS_ROUTE_AUTO] = "auto"};
-    for (size_t route = 0; route < COUNT_OF(names); route++) {
-        if (text_equal(text, names[route])) {
-            *ret = (enum aws_route)route;
-            return true;
-        }
-    }
-    return error_set(err, ERROR_INVALID, "--aws is direct, cluster or auto, not \"%s\"", text);
-}
-
 bool is_ack_kind(const char *api_version)
 {
     return strstr(api_version, "." ACK_PREFIX) != NULL;
-}
-
-bool ack_route_serves(struct driver *driver, const char *api_version, const char *kind)
-{
-    const struct kube_driver *self = kube_driver_of(driver);
-    struct driver *direct = self->options.direct;
-    if (self->options.route == AWS_ROUTE_CLUSTER || !direct ||
-        !direct->ops->serves(direct, api_version, kind))
-        return true;
-    if (self->options.route == AWS_ROUTE_DIRECT)
-        return false;
-
-    /* An object keeps its route, so a cluster that cannot be asked must not be passed over. */
-    const struct kube_resource *resource;
-    struct error err;
-    if (!kube_discover_optional(self->kube, api_version, kind, &resource, &err))
-        return !text_equal(err.code, KUBE_UNCONFIGURED);
-    return resource != NULL;
 }
 
 const struct kind *ack_direct_kind(const struct kube_driver *driver, const char *api_version,
@@ -49,8 +17,8 @@ const struct kind *ack_direct_kind(const struct kube_driver *driver, const char 
     struct driver *direct = driver->options.direct;
     const struct kind *description;
     struct error ignored;
-    bool is_known = direct && direct->ops->serves(direct, api_version, kind) &&
-                    direct->ops->describe(direct, api_version, kind, &description, &ignored);
+    bool is_known =
+        direct && direct->ops->describe(direct, api_version, kind, &description, &ignored);
     return is_known ? description : NULL;
 }
 

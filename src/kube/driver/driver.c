@@ -2,7 +2,9 @@
 
 static const struct driver_ops operations = {
     .name = "kubernetes",
-    .serves = ack_route_serves,
+    .has_kind = kube_has_kind,
+    .schema = kube_kind_schema,
+    .secret_kind = &kube_secret_kind,
     .describe = kube_describe,
     .home = kube_home,
     .locate = kube_locate,

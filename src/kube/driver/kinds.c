@@ -1,7 +1,13 @@
-/* Kinds are described without asking the cluster, which may not exist yet. */
+/* What the driver knows of kinds. They are described without asking the cluster, which may not
+ * exist yet. */
+#include "base/digest.h"
+#include "base/json.h"
 #include "base/lock.h"
 #include "base/text.h"
+#include "graph/manifest.h"
+#include "kube/config.h"
 #include "kube/driver/parts.h"
+#include "kube/metadata.h"
 
 static const struct {
     const char *group;
@@ -53,7 +59,7 @@ static struct kind *kind_new(const struct kube_driver *driver, const char *api_v
     if (holds_data(driver, kind))
         kind->traits |= KIND_HOLDS_DATA;
     if (is_ack_kind(api_version))
-        kind->traits |= KIND_PASSES_ACK_ANNOTATIONS;
+        kind->foreign_annotations = ACK_PREFIX;
     kind->fields = fields;
     kind->field_count = COUNT_OF(fields) - (kube_kind_is(kind, "", "Secret") ? 0 : 1);
     return kind;
@@ -82,3 +88,41 @@ void kube_kinds_release(struct kube_driver *driver)
     }
     free((void *)driver->kinds);
 }
+
+/* An object keeps its route, so a cluster that cannot be asked must not be passed over. */
+bool kube_has_kind(struct driver *driver, const char *api_version, const char *kind)
+{
+    const struct kube_resource *resource;
+    struct error err;
+    if (!kube_discover_optional(kube_driver_of(driver)->kube, api_version, kind, &resource, &err))
+        return !text_equal(err.code, KUBE_UNCONFIGURED);
+    return resource != NULL;
+}
+
+json_t *kube_kind_schema(struct driver *driver, const char *api_version, const char *kind)
+{
+    const struct kube_driver *self = kube_driver_of(driver);
+    /* Another stack is read from the store, so naming one is no reason to ask a cluster. */
+    if (!self->options.has_stacks && api_is_in_group(api_version, STACKCTL_GROUP))
+        return NULL;
+    return kube_schema(self->kube, api_version, kind);
+}
+
+static json_t *decode_secret_entry(const json_t *secret, const char *key)
+{
+    const json_t *plain = json_object_get(json_object_get(secret, "stringData"), key);
+    const json_t *encoded = json_object_get(json_object_get(secret, "data"), key);
+    if (plain || !json_is_string(encoded))
+        return json_share(plain ? plain : encoded);
+    AUTO_BUFFER bytes = {0};
+    if (!base64_decode(json_string_value(encoded), json_string_length(encoded), &bytes))
+        return NULL;
+    return json_stringn(buffer_text(&bytes), bytes.length);
+}
+
+const struct secret_kind kube_secret_kind = {
+    .api_version = "v1",
+    .name = "Secret",
+    .paths = (const char *const[]){"data", "stringData", "metadata.annotations", NULL},
+    .text = decode_secret_entry,
+};

@@ -33,6 +33,9 @@ struct site {
 
 /* kinds.c */
 
+bool kube_has_kind(struct driver *driver, const char *api_version, const char *kind);
+json_t *kube_kind_schema(struct driver *driver, const char *api_version, const char *kind);
+extern const struct secret_kind kube_secret_kind;
 bool kube_describe(struct driver *driver, const char *api_version, const char *kind,
                    const struct kind **ret, struct error *err);
 void kube_kinds_release(struct kube_driver *driver);
@@ -105,7 +108,6 @@ bool kube_compare(const struct call *call, const struct object *object, const js
 /* ack.c: objects that are handed to ACK's controllers */
 
 bool is_ack_kind(const char *api_version);
-bool ack_route_serves(struct driver *driver, const char *api_version, const char *kind);
 /* How the direct route describes the kind; NULL if it does not. */
 const struct kind *ack_direct_kind(const struct kube_driver *driver, const char *api_version,
                                    const char *kind);

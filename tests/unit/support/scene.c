@@ -27,11 +27,9 @@ int scene_tear_down(void **state)
 struct session *scene_open(struct scene *scene)
 {
     struct actor *actor = &scene->world.actors[scene->actor];
-    scene->driver = &actor->driver;
-    scene->engine = (struct engine){.drivers = &scene->driver,
-                                    .driver_count = 1,
-                                    .store = &actor->store,
-                                    .clock = &scene->world.clock};
+    registry_init(&scene->registry, ROUTE_DIRECT, &actor->driver, NULL);
+    scene->engine = (struct engine){
+        .registry = &scene->registry, .store = &actor->store, .clock = &scene->world.clock};
     struct session *session = NULL;
     struct error err;
     if (!session_open(&scene->engine, "default/site", "test", &session, &err))

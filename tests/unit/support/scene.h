@@ -16,7 +16,7 @@ struct scene {
     struct driver_ops driver_ops;
     struct store_ops store_ops;
     struct engine engine; /* of the latest run */
-    struct driver *driver;
+    struct registry registry;
     struct run_options options;
     int actor;
     const char *secret; /* given as params.key, if set */

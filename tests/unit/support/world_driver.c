@@ -18,7 +18,7 @@ static const struct field fields[] = {
 #define MODEL_KIND(name, traits, name_path)                                                        \
     {                                                                                              \
         MODEL_API_VERSION, name, KIND_BLOCKS_DELETE | KIND_READS_LAG | (traits), fields,           \
-            COUNT_OF(fields), name_path, 32                                                        \
+            COUNT_OF(fields), name_path, .name_limit = 32                                          \
     }
 
 static const struct kind kinds[KIND_COUNT] = {
@@ -76,7 +76,7 @@ static struct object *observe(const struct world *world, const struct thing *thi
     return object;
 }
 
-static bool on_serves(struct driver *driver, const char *api_version, const char *kind)
+static bool on_has_kind(struct driver *driver, const char *api_version, const char *kind)
 {
     return true;
 }
@@ -336,7 +336,8 @@ static bool on_destroy(const struct call *call, const struct object *object,
 
 const struct driver_ops world_driver_ops = {
     .name = "model",
-    .serves = on_serves,
+    .catalog = &model_catalog,
+    .has_kind = on_has_kind,
     .describe = on_describe,
     .home = on_home,
     .locate = on_locate,

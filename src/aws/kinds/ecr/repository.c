@@ -15,7 +15,7 @@ static bool require_own_registry(struct aws_task *task, const char *registry, js
 
 static bool force_if_allowed(struct aws_task *task, json_t *request, struct error *err)
 {
-    json_put(request, "force", json_boolean(task->deletion->empty_first));
+    json_put(request, "force", json_boolean(aws_empties_first(task)));
     return true;
 }
 

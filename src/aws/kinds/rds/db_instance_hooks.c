@@ -140,11 +140,12 @@ bool db_instance_choose_snapshot(struct aws_task *task, json_t *request, struct 
     }
     /* RDS takes no snapshot of a replica, of a cluster's member, or of one that has failed. */
     const struct deletion *deletion = task->deletion;
-    if (deletion->skip_final_snapshot || task->state == OBJECT_FAILED ||
+    bool is_declined = json_is_true(json_object_get(deletion->options, SKIP_FINAL_SNAPSHOT));
+    if (is_declined || task->state == OBJECT_FAILED ||
         !json_is_blank(json_at(task->raw, "readReplicaSourceDBInstanceIdentifier")) ||
         !json_is_blank(json_at(task->raw, "dbClusterIdentifier"))) {
         json_put(request, "skipFinalSnapshot", json_true());
-        if (!deletion->skip_final_snapshot && task->state == OBJECT_FAILED)
+        if (!is_declined && task->state == OBJECT_FAILED)
             json_put(request, "deleteAutomatedBackups", json_false());
         return true;
     }
@@ -157,8 +158,7 @@ bool db_instance_choose_snapshot(struct aws_task *task, json_t *request, struct 
     if (aws_is_stopped(task->observed))
         return start_for(task, "its final snapshot", err);
     json_put(request, "finalDBSnapshotIdentifier",
-             deletion->final_snapshot_name
-                 ? json_string(deletion->final_snapshot_name)
-                 : json_sprintf("%s-final-%.8s", aws_variable(task, "id"), deletion->token));
+             json_share(json_object_get(deletion->options, FINAL_SNAPSHOT_NAME))
+                 ?: json_sprintf("%s-final-%.8s", aws_variable(task, "id"), deletion->token));
     return true;
 }

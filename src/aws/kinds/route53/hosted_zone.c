@@ -110,8 +110,8 @@ static bool is_zones_own(const struct aws_task *task, const json_t *record)
 static bool empty_if_allowed(struct aws_task *task, struct error *err)
 {
     json_auto_t *records = NULL;
-    if (task->deletion->empty_first && !aws_list(task, "ListResourceRecordSets", "hostedZoneID=$id",
-                                                 "resourceRecordSets", &records, err))
+    if (aws_empties_first(task) && !aws_list(task, "ListResourceRecordSets", "hostedZoneID=$id",
+                                             "resourceRecordSets", &records, err))
         return false;
 
     /* An alias must go before the record that it points to, or with it. */

@@ -222,8 +222,9 @@ static const struct aws_tagging TAGGING = {
 const struct aws_table aws_s3_bucket = {
     .service = "s3",
     .kind = "Bucket",
-    .traits = KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG | KIND_UPDATES_LAG_LONG |
-              KIND_NAME_IS_LOWER_CASE,
+    .traits =
+        KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG | KIND_NAME_IS_LOWER_CASE,
+    .update_lag_windows = LONG_UPDATE_LAG,
     .name_path = "name",
     .name_limit = 63,
     .key = "name",

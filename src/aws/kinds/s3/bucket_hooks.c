@@ -119,7 +119,7 @@ static bool require_marks(const struct aws_task *task, struct error *err)
 
 bool bucket_empty_if_asked(struct aws_task *task, struct error *err)
 {
-    if (!task->deletion->empty_first)
+    if (!aws_empties_first(task))
         return true;
     for (int i = 0; i < PAGES_IN_ONE_GO; i++) {
         json_auto_t *page = NULL;

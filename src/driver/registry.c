@@ -1,0 +1,89 @@
+#include "driver/registry.h"
+
+#include "base/json.h"
+#include "base/text.h"
+
+bool route_parse(const char *text, enum route *ret, struct error *err)
+{
+    static const char *const names[] = {
+        [ROUTE_DIRECT] = "direct", [ROUTE_CLUSTER] = "cluster", [ROUTE_AUTO] = "auto"};
+    for (size_t route = 0; route < COUNT_OF(names); route++) {
+        if (text_equal(text, names[route])) {
+            *ret = (enum route)route;
+            return true;
+        }
+    }
+    return error_set(err, ERROR_INVALID, "--aws is direct, cluster or auto, not \"%s\"", text);
+}
+
+static bool goes_direct(const struct registry *registry, const char *api_version, const char *kind)
+{
+    struct driver *direct = registry->drivers[DRIVER_DIRECT];
+    struct driver *cluster = registry->drivers[DRIVER_CLUSTER];
+    if (registry->route == ROUTE_CLUSTER || !direct->ops->has_kind(direct, api_version, kind))
+        return false;
+    return registry->route == ROUTE_DIRECT || !cluster ||
+           !cluster->ops->has_kind(cluster, api_version, kind);
+}
+
+bool registry_route(const struct registry *registry, const char *api_version, const char *kind,
+                    struct driver **ret, struct error *err)
+{
+    *ret = registry
+               ->drivers[goes_direct(registry, api_version, kind) ? DRIVER_DIRECT : DRIVER_CLUSTER];
+    return *ret || error_set(err, ERROR_INVALID, "no driver serves %s of %s", kind, api_version);
+}
+
+struct driver *registry_driver(const struct registry *registry, const char *name)
+{
+    for (size_t i = 0; i < DRIVER_COUNT; i++)
+        if (registry->drivers[i] && text_equal(registry->drivers[i]->ops->name, name))
+            return registry->drivers[i];
+    return NULL;
+}
+
+const struct secret_kind *registry_secret_kind(const struct registry *registry)
+{
+    const struct driver *cluster = registry->drivers[DRIVER_CLUSTER];
+    return cluster ? cluster->ops->secret_kind : NULL;
+}
+
+json_t *registry_list_kinds(const struct registry *registry)
+{
+    return registry->drivers[DRIVER_DIRECT]->ops->list_kinds();
+}
+
+json_t *registry_list_fields(const struct registry *registry, const char *api_version,
+                             const char *kind)
+{
+    return registry->drivers[DRIVER_DIRECT]->ops->list_fields(api_version, kind);
+}
+
+/* Offline, the direct driver's schema stands in for that of the cluster's controller. */
+static json_t *find_schema(void *context, const char *api_version, const char *kind)
+{
+    const struct registry *registry = context;
+    struct driver *driver = registry->drivers[DRIVER_CLUSTER];
+    if (!driver || goes_direct(registry, api_version, kind))
+        driver = registry->drivers[DRIVER_DIRECT];
+    return driver->ops->schema(driver, api_version, kind);
+}
+
+/* What the direct driver cannot apply is no mistake when another is to apply it. */
+static void check_manifest(void *context, const json_t *manifest, json_t *problems)
+{
+    const struct registry *registry = context;
+    const char *api_version = json_text_at(manifest, "apiVersion");
+    const char *kind = json_text_at(manifest, "kind");
+    if (api_version && kind && goes_direct(registry, api_version, kind))
+        registry->drivers[DRIVER_DIRECT]->ops->catalog->check(NULL, manifest, problems);
+}
+
+void registry_init(struct registry *registry, enum route route, struct driver *direct,
+                   struct driver *cluster)
+{
+    *registry = (struct registry){route, {direct, cluster}, *direct->ops->catalog};
+    registry->catalog.context = registry;
+    registry->catalog.schema = find_schema;
+    registry->catalog.check = check_manifest;
+}
