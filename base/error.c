@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include "base/json.h"
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -93,4 +94,14 @@ json_t *error_to_json(const struct error *err)
     if (err->column > 0)
         json_object_set_new(object, "column", json_integer(err->column));
     return object;
+}
+
+void error_from_json(struct error *err, const json_t *object)
+{
+    enum error_kind kind = ERROR_INVALID;
+    while (kind < ERROR_FAILED && !text_equal(error_kind_name(kind), json_text_at(object, "kind")))
+        kind++;
+    error_format(err, kind, "%s", json_text_at(object, "message") ?: "");
+    text_copy_into(err->code, sizeof err->code, json_text_at(object, "code") ?: "");
+    text_copy_into(err->hint, sizeof err->hint, json_text_at(object, "hint") ?: "");
 }

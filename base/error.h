@@ -69,3 +69,6 @@ const char *error_kind_name(enum error_kind kind);
 /* {kind, message, code?, hint?, file?, line?, column?}, owned by the caller. Functions that report
  * many errors append these to an array; they may add `node`, `stack` and `excerpt`. */
 json_t *error_to_json(const struct error *err);
+
+/* The way back, for all but the place. */
+void error_from_json(struct error *err, const json_t *object);

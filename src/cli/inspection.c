@@ -19,13 +19,12 @@ const json_t *inspection_run(struct invocation *invocation, const char *given, j
 
     const struct run_options options = services_run_options(&services);
     page_show_busy("Reading...");
-    json_t *report = session_inspect(session, &options);
+    AUTO_REPORT *inspected = engine_inspect(session, &options, views);
+    json_t *report = report_to_json(inspected);
     page_show_busy(NULL);
     cluster_users_name(report, &services, session, NULL);
     report_take_problems(invocation, report, NULL);
     json_object_set_new(report, "summary", summary);
     json_array_append_new(stacks, report);
-    if (views)
-        json_object_update(views, (json_t *)session_views(session));
     return report;
 }

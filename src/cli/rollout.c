@@ -8,7 +8,7 @@
 #include "cli/named_nodes.h"
 #include "cli/prompt.h"
 #include "cli/report.h"
-#include "cli/revisions.h"
+#include "cli/signature.h"
 #include "cli/snapshot.h"
 #include "cli/view/actions.h"
 #include "cli/view/plan.h"
@@ -16,116 +16,10 @@
 
 #include <unistd.h>
 
-/* Each round learns the values that the last one lacked, so real stacks need two or three. */
-enum { MOST_ROUNDS = 10 };
-
-struct rollout rollout_start(struct services *services, const struct inputs *inputs)
-{
-    struct rollout rollout = {
-        .services = services,
-        .inputs = inputs,
-        .options = services_run_options(services),
-        .reports = json_incref(invocation_list(services->invocation, "stacks")),
-        .outputs = json_object(),
-    };
-    rollout.options.planned_outputs = rollout.outputs;
-    return rollout;
-}
-
-void rollout_release(struct rollout *rollout)
-{
-    for (size_t i = 0; i < rollout->step_count; i++)
-        session_close(rollout->steps[i].session);
-    free(rollout->steps);
-    json_decref(rollout->reports);
-    json_decref(rollout->outputs);
-}
-
-void rollout_add(struct rollout *rollout, const struct stack *stack, struct session *session)
-{
-    *APPEND(rollout->steps, rollout->step_count) = (struct step){stack, session};
-}
-
-bool rollout_add_inputs(struct rollout *rollout, enum access access)
-{
-    struct services *services = rollout->services;
-    const struct project *project = rollout->inputs->project;
-    if (!inputs_expect_stacks(rollout->inputs, services->invocation) ||
-        !policies_add(&services->policies, services->invocation, project_policies(project)))
-        return false;
-
-    for (size_t i = 0; i < project_stack_count(project); i++) {
-        const struct stack *stack = project_stack(project, i);
-        struct session *session = services_open(services, stack->name, access);
-        if (!session)
-            return false;
-        rollout_add(rollout, stack, session);
-    }
-    return true;
-}
-
 static bool take_problems(const struct rollout *rollout, const json_t *report)
 {
     return report_take_problems(rollout->services->invocation, report,
                                 rollout->inputs ? rollout->inputs->project : NULL);
-}
-
-static void pass_on_outputs(struct rollout *rollout, const struct step *step, const json_t *report)
-{
-    const json_t *outputs = step->stack ? session_outputs(step->session) : json_null();
-    if (outputs)
-        json_object_set_new(rollout->outputs, value_text(report, "name"), json_share(outputs));
-}
-
-static json_t *plan_step(struct rollout *rollout, const struct step *step)
-{
-    page_show_busy("Planning...");
-    json_t *plan = step->stack ? session_plan(step->session, step->stack, &rollout->options)
-                               : session_plan_delete(step->session, &rollout->options);
-    page_show_busy(NULL);
-    cluster_users_name(plan, rollout->services, step->session, step->stack);
-    pass_on_outputs(rollout, step, plan);
-    return plan;
-}
-
-/* Its plan would only say that the outputs of the other are missing. */
-static bool reads_any(const struct stack *stack, const json_t *names)
-{
-    for (size_t i = 0; stack && i < json_array_size(names); i++)
-        if (json_strings_have(stack->reads_stacks, json_string_value(json_array_get(names, i))))
-            return true;
-    return false;
-}
-
-static json_t *already_retained(const struct rollout *rollout)
-{
-    json_t *retained = json_array();
-    for (size_t i = 0; rollout->options.retain && i < rollout->step_count; i++) {
-        json_auto_t *summary = session_summary(rollout->steps[i].session);
-        json_array_extend(retained, json_object_get(summary, "retained"));
-    }
-    return retained;
-}
-
-bool rollout_plan(struct rollout *rollout)
-{
-    json_auto_t *failed = json_array();
-    for (size_t i = 0; i < rollout->step_count; i++) {
-        const struct step *step = &rollout->steps[i];
-        if (reads_any(step->stack, failed)) {
-            json_strings_add(failed, step->stack->name);
-            continue;
-        }
-        json_t *plan = plan_step(rollout, step);
-        json_array_append_new(rollout->reports, plan);
-        if (!take_problems(rollout, plan))
-            json_strings_add(failed, value_text(plan, "name"));
-    }
-    if (json_array_size(rollout->reports) < rollout->step_count)
-        return false;
-    json_auto_t *retained = already_retained(rollout);
-    return named_nodes_check(rollout->services->invocation, rollout->reports, retained) &&
-           json_is_blank(failed);
 }
 
 static void show(struct invocation *invocation, const json_t *plans)
@@ -160,84 +54,138 @@ static bool ask(const struct rollout *rollout, const json_t *plans)
     return prompt_confirm(invocation, question);
 }
 
-static json_t *run_plan(struct rollout *rollout, const struct step *step, const json_t *plan)
+static void on_planning(void *context)
 {
-    CLEANUP(progress_stop_at) struct progress *progress = progress_start(plan);
-    rollout->services->progress = progress;
-    json_t *report = step->stack
-                         ? session_apply(step->session, step->stack, plan, &rollout->options)
-                         : session_delete(step->session, plan, &rollout->options);
-    rollout->services->progress = NULL;
-    pass_on_outputs(rollout, step, report);
-    return report;
+    page_show_busy("Planning...");
 }
 
-/* A later round finds unchanged what an earlier one did, but the result should tell of it. */
-static void carry_over_done(json_t *report, const json_t *earlier)
+static void on_planned(void *context, size_t index, bool is_again)
 {
-    json_t *changes = json_object_get(report, "changes");
-    json_auto_t *unchanged = json_object();
-    size_t index;
-    json_t *change;
-    json_array_foreach (changes, index, change)
-        if (value_is(change, "action", "none") && value_is(change, "state", "done"))
-            json_object_set_new(unchanged, value_text(change, "node"),
-                                json_integer((json_int_t)index));
-
-    json_array_foreach (json_object_get(earlier, "changes"), index, change) {
-        if (!action_of(change)->writes || !value_is(change, "state", "done"))
-            continue;
-        const json_t *slot = json_object_get(unchanged, value_text(change, "node"));
-        if (slot)
-            json_array_set(changes, (size_t)json_integer_value(slot), change);
-        else
-            json_array_append(changes, change);
-        json_object_del(unchanged, value_text(change, "node"));
-    }
-}
-
-/* The next round's plan, once it has been agreed to; else NULL. */
-static json_t *plan_again(struct rollout *rollout, const struct step *step, const char *name,
-                          unsigned round)
-{
+    struct rollout *rollout = context;
     struct invocation *invocation = rollout->services->invocation;
-    if (rollout->is_saved || round == MOST_ROUNDS) {
-        invocation_add_refusal(invocation, ERROR_REFUSED,
-                               "what was done is recorded; plan again to see the rest",
-                               "%s: values that are now known call for changes that the %s did "
-                               "not show",
-                               name, rollout->is_saved ? "saved plan" : "plan");
-        return NULL;
+    const struct deployed_stack *deployed = &rollout->deployment.stacks[index];
+    page_show_busy(NULL);
+    json_auto_t *plan = report_to_json(rollout->deployment.plan.stacks[index]);
+    cluster_users_name(plan, rollout->services, deployed->session, deployed->stack);
+    take_problems(rollout, plan);
+    if (!is_again) {
+        json_array_append(rollout->reports, plan);
+        return;
     }
-
-    json_auto_t *plan = plan_step(rollout, step);
     json_auto_t *plans = json_pack("[O]", plan);
     page_end_line(&invocation->out);
     page_line(&invocation->out, STYLE_YELLOW, "Values that are now known call for more changes.");
-    bool ok = take_problems(rollout, plan);
     show(invocation, plans);
-    return ok && ask(rollout, plans) ? TAKE(plan) : NULL;
 }
 
-static bool run_rounds(struct rollout *rollout, size_t index)
+static bool confirm(void *context, const struct plan *plan)
 {
-    const struct step *step = &rollout->steps[index];
-    json_auto_t *plan = json_incref(json_array_get(rollout->reports, index));
-    for (unsigned round = 1; plan; round++) {
-        json_t *report = run_plan(rollout, step, plan);
-        carry_over_done(report, json_array_get(rollout->reports, index));
-        json_array_set_new(rollout->reports, index, report);
-        if (!value_is(report, "state", "replan"))
-            return take_problems(rollout, report);
-
-        json_decref(plan);
-        plan = plan_again(rollout, step, value_text(report, "name"), round);
+    struct rollout *rollout = context;
+    if (plan == &rollout->deployment.plan) {
+        rollout_show_plan(rollout);
+        return ask(rollout, rollout->reports);
     }
-    return false;
+    json_auto_t *plans = json_pack("[o]", report_to_json(plan->stacks[0]));
+    return ask(rollout, plans);
 }
 
-static void show_outcome(const struct rollout *rollout, const struct step *step,
-                         const json_t *report, int64_t elapsed_ms)
+static bool on_applying(void *context, size_t index)
+{
+    struct rollout *rollout = context;
+    json_auto_t *plan = rollout->deployment.stacks[index].result
+                            ? report_to_json(rollout->deployment.plan.stacks[index])
+                            : json_share(json_array_get(rollout->reports, index));
+    rollout->services->progress = progress_start(plan);
+    return true;
+}
+
+static void on_applied(void *context, size_t index)
+{
+    struct rollout *rollout = context;
+    progress_stop(TAKE(rollout->services->progress));
+    json_array_set_new(rollout->reports, index,
+                       report_to_json(rollout->deployment.stacks[index].result));
+}
+
+static json_t *take_snapshot(void *context, size_t index)
+{
+    struct rollout *rollout = context;
+    rollout->snapshot = rollout->snapshot ?: snapshot_of_inputs(rollout->inputs);
+    return snapshot_of_stack(rollout->snapshot, rollout->inputs->project,
+                             rollout->deployment.stacks[index].stack);
+}
+
+static char *summarise(const struct report *result)
+{
+    json_auto_t *reports = json_pack("[o]", report_to_json(result));
+    return reports_done_totals(reports);
+}
+
+void rollout_start(struct rollout *rollout, struct services *services, const struct inputs *inputs)
+{
+    static const struct front_end front_end = {on_planning, on_planned,    confirm,  on_applying,
+                                               on_applied,  take_snapshot, summarise};
+    *rollout = (struct rollout){
+        .services = services,
+        .inputs = inputs,
+        .deployment = {.front_end = &front_end,
+                       .context = rollout,
+                       .options = services_run_options(services)},
+        .reports = json_incref(invocation_list(services->invocation, "stacks")),
+        .actor = current_actor(),
+    };
+    rollout->deployment.actor = rollout->actor;
+    rollout->deployment.options.wants_digest = true;
+}
+
+void rollout_release(struct rollout *rollout)
+{
+    deployment_release(&rollout->deployment);
+    json_decref(rollout->reports);
+    json_decref(rollout->snapshot);
+    free(rollout->actor);
+}
+
+bool rollout_add_inputs(struct rollout *rollout, enum access access)
+{
+    struct services *services = rollout->services;
+    const struct project *project = rollout->inputs->project;
+    if (!inputs_expect_stacks(rollout->inputs, services->invocation) ||
+        !policies_add(&services->policies, services->invocation, project_policies(project)))
+        return false;
+
+    for (size_t i = 0; i < project_stack_count(project); i++) {
+        const struct stack *stack = project_stack(project, i);
+        struct session *session = services_open(services, stack->name, access);
+        if (!session)
+            return false;
+        deployment_add(&rollout->deployment, stack, session);
+    }
+    return true;
+}
+
+static json_t *already_retained(const struct rollout *rollout)
+{
+    json_t *retained = json_array();
+    for (size_t i = 0; rollout->deployment.options.retain && i < rollout->deployment.plan.count;
+         i++) {
+        json_auto_t *summary = session_summary(rollout->deployment.stacks[i].session);
+        json_array_extend(retained, json_object_get(summary, "retained"));
+    }
+    return retained;
+}
+
+bool rollout_plan(struct rollout *rollout)
+{
+    bool ok = deployment_plan(&rollout->deployment);
+    if (json_array_size(rollout->reports) < rollout->deployment.plan.count)
+        return false;
+    json_auto_t *retained = already_retained(rollout);
+    return named_nodes_check(rollout->services->invocation, rollout->reports, retained) && ok;
+}
+
+static void show_outcome(const struct rollout *rollout, bool is_delete, const json_t *report,
+                         int64_t elapsed_ms)
 {
     struct page *page = &rollout->services->invocation->out;
     bool ok = value_is_true(report, "ok");
@@ -245,14 +193,15 @@ static void show_outcome(const struct rollout *rollout, const struct step *step,
         json_auto_t *reports = json_pack("[O]", report);
         AUTO_FREE char *totals = reports_done_totals(reports);
         AUTO_FREE char *elapsed = duration_text(elapsed_ms);
-        const char *verb = step->stack ? "Applied" : "Deleted";
+        const char *verb = is_delete ? "Deleted" : "Applied";
         page_end_line(page);
         page_line(page, ok ? STYLE_GREEN : STYLE_RED, "%s %s %s %s%s%s.", ok ? verb : "Stopped",
                   value_text(report, "name"), ok ? "in" : "after", elapsed, *totals ? ": " : "",
                   totals);
     }
     if (ok)
-        report_write_outputs(page, rollout->step_count > 1 ? value_text(report, "name") : NULL,
+        report_write_outputs(page,
+                             rollout->deployment.plan.count > 1 ? value_text(report, "name") : NULL,
                              json_object_get(report, "outputs"));
 }
 
@@ -264,48 +213,51 @@ static void announce(const struct rollout *rollout, const json_t *plan)
     AUTO_PAGE page = page_for(STDERR_FILENO);
     if (page.is_terminal)
         page_end_line(&page);
-    if (rollout->step_count > 1)
+    if (rollout->deployment.plan.count > 1)
         page_line(&page, STYLE_BOLD, "%s", value_text(plan, "name"));
     page_flush(&page);
 }
 
-static bool carry_out_step(struct rollout *rollout, size_t index, const json_t *snapshot)
+static bool carry_out_stack(struct rollout *rollout, size_t index)
 {
     struct invocation *invocation = rollout->services->invocation;
-    const struct step *step = &rollout->steps[index];
-    struct error err;
-    if (step->stack) {
-        json_auto_t *own = snapshot_of_stack(snapshot, rollout->inputs->project, step->stack);
-        if (!revision_begin(step->session, own, &err))
-            return invocation_fail(invocation, &err);
-    }
-
     announce(rollout, json_array_get(rollout->reports, index));
     int64_t started_ms = clock_steady_ms();
-    bool ok = run_rounds(rollout, index);
+    enum deployment_end end = deployment_apply(&rollout->deployment, index);
     const json_t *report = json_array_get(rollout->reports, index);
-    if (step->stack && !revision_end(step->session, report, &err) && ok)
-        invocation_warn(invocation, "the revision is not marked as finished: %s", err.message);
-
-    show_outcome(rollout, step, report, clock_steady_ms() - started_ms);
+    if (end == DEPLOYMENT_UNAPPROVED || end == DEPLOYMENT_UNSETTLED)
+        invocation_add_refusal(
+            invocation, ERROR_REFUSED, "what was done is recorded; plan again to see the rest",
+            "%s: values that are now known call for changes that the %s did not show",
+            value_text(report, "name"), end == DEPLOYMENT_UNAPPROVED ? "saved plan" : "plan");
+    bool ok = end == DEPLOYMENT_APPLIED && take_problems(rollout, report);
+    show_outcome(rollout, !rollout->deployment.stacks[index].stack, report,
+                 clock_steady_ms() - started_ms);
     invocation_flush(invocation);
     return ok;
 }
 
-bool rollout_carry_out(struct rollout *rollout)
+bool rollout_carry_out(struct rollout *rollout, const char *saved)
 {
     struct invocation *invocation = rollout->services->invocation;
-    if (!ask(rollout, rollout->reports))
-        return false;
+    /* A saved plan cannot be followed by another, so what it left open has to go ahead. */
+    rollout->deployment.needs_digest = rollout->deployment.covers_unknown = saved;
+    const struct report *stale;
+    if (!deployment_approve(&rollout->deployment, &stale))
+        return stale &&
+               invocation_refuse(
+                   invocation, ERROR_CONFLICT,
+                   "nothing was written; make a new plan, and review that",
+                   "%s is stale: the state or the objects of %s have changed since it was saved",
+                   saved, stale->name);
 
-    json_auto_t *snapshot = rollout->inputs ? snapshot_of_inputs(rollout->inputs) : NULL;
-    for (size_t i = 0; i < rollout->step_count; i++) {
+    for (size_t i = 0; i < rollout->deployment.plan.count; i++) {
         if (*interrupt_flag())
             return invocation_refuse(invocation, ERROR_CANCELLED,
                                      "run the same command again to go on", "interrupted");
-        if (carry_out_step(rollout, i, snapshot))
+        if (carry_out_stack(rollout, i))
             continue;
-        size_t left = rollout->step_count - i - 1;
+        size_t left = rollout->deployment.plan.count - i - 1;
         if (left > 0)
             invocation_warn(invocation, "%zu later stack%s left untouched", left, plural(left));
         return false;
@@ -315,7 +267,8 @@ bool rollout_carry_out(struct rollout *rollout)
 
 bool rollout_run(struct rollout *rollout)
 {
-    bool ok = rollout_plan(rollout);
+    if (rollout_plan(rollout))
+        return rollout_carry_out(rollout, NULL);
     rollout_show_plan(rollout);
-    return ok && rollout_carry_out(rollout);
+    return false;
 }

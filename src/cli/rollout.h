@@ -1,42 +1,34 @@
-/* Several stacks, all planned before any is written, and then applied or deleted in order.
+/* A deployment as the command line shows it: plans, the question, progress and results.
  * These functions record their errors in the invocation. */
 #pragma once
 #include "cli/inputs.h"
 #include "cli/services.h"
+#include "deploy/deployment.h"
 
-struct step {
-    const struct stack *stack; /* NULL to delete the session's stack */
-    struct session *session;
-};
-
-/* Owns its sessions and JSON values; the rest is borrowed. */
+/* Owns its members, but for the first two. It must not move once it is started. */
 struct rollout {
     struct services *services;
     const struct inputs *inputs; /* NULL when deleting */
-    struct run_options options;
-    struct step *steps;
-    size_t step_count;
-    json_t *reports; /* the latest for each step; also the `stacks` of the JSON result */
-    json_t *outputs; /* for options.planned_outputs */
-    bool is_saved;   /* a saved plan: nothing else may be done, even with consent */
+    struct deployment deployment;
+    json_t *reports; /* the latest for each stack; also the `stacks` of the JSON result */
+    json_t *snapshot;
+    char *actor;
 };
 
 #define AUTO_ROLLOUT CLEANUP(rollout_release) struct rollout
 
 /* Takes its options from the flags. */
-struct rollout rollout_start(struct services *services, const struct inputs *inputs);
+void rollout_start(struct rollout *rollout, struct services *services, const struct inputs *inputs);
 void rollout_release(struct rollout *rollout);
 
-/* Takes the session. */
-void rollout_add(struct rollout *rollout, const struct stack *stack, struct session *session);
 /* Adds every stack of the inputs, and the policies among them. */
 bool rollout_add_inputs(struct rollout *rollout, enum access access) MUST_CHECK;
 
 bool rollout_plan(struct rollout *rollout) MUST_CHECK;
-
 void rollout_show_plan(struct rollout *rollout);
-/* Asks, unless there is nothing to change, and then does what was planned. */
-bool rollout_carry_out(struct rollout *rollout) MUST_CHECK;
+/* Shows the plan; asks, unless there is nothing to change; and does what was planned. `saved` is
+ * the path of the saved plan whose digests must match, or NULL. */
+bool rollout_carry_out(struct rollout *rollout, const char *saved) MUST_CHECK;
 
-/* All three. */
+/* Plans, and carries that out. */
 bool rollout_run(struct rollout *rollout) MUST_CHECK;

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "cli/envelope.h"
 #include "cli/snapshot.h"
-#include "cli/view/values.h"
 
 static const struct envelope plan_file = {"stackctl-plan", 1, "a saved plan"};
 
@@ -67,22 +66,6 @@ static bool restore_flags(struct arguments *arguments, const json_t *file, struc
            error_hint(err, "give it to plan --out instead");
 }
 
-static bool check_digests(const struct rollout *rollout, const json_t *saved, const char *path)
-{
-    size_t count = json_array_size(rollout->reports);
-    for (size_t i = 0; i < count; i++) {
-        const json_t *now = json_array_get(rollout->reports, i);
-        const char *digest = json_text_at(json_array_get(saved, i), "digest");
-        if (!digest || !value_is(now, "digest", digest) || json_array_size(saved) != count)
-            return invocation_refuse(
-                rollout->services->invocation, ERROR_CONFLICT,
-                "nothing was written; make a new plan, and review that",
-                "%s is stale: the state or the objects of %s have changed since it was saved", path,
-                value_text(now, "name"));
-    }
-    return true;
-}
-
 bool saved_plan_apply(struct invocation *invocation, const char *path)
 {
     json_auto_t *file = NULL;
@@ -102,11 +85,13 @@ bool saved_plan_apply(struct invocation *invocation, const char *path)
                         json_object_get(file, "inputs")))
         return false;
 
-    AUTO_ROLLOUT rollout = rollout_start(&services, &inputs);
-    rollout.is_saved = true;
-    if (!rollout_add_inputs(&rollout, ACCESS_WRITE) || !rollout_plan(&rollout) ||
-        !check_digests(&rollout, json_object_get(file, "stacks"), path))
+    AUTO_ROLLOUT rollout;
+    rollout_start(&rollout, &services, &inputs);
+    if (!rollout_add_inputs(&rollout, ACCESS_WRITE) || !rollout_plan(&rollout))
         return false;
-    rollout_show_plan(&rollout);
-    return rollout_carry_out(&rollout);
+    const json_t *saved = json_object_get(file, "stacks");
+    size_t count = rollout.deployment.plan.count;
+    for (size_t i = 0; i < count && json_array_size(saved) == count; i++)
+        rollout.deployment.stacks[i].digest = json_text_at(json_array_get(saved, i), "digest");
+    return rollout_carry_out(&rollout, path);
 }

@@ -17,11 +17,12 @@ static void trace_request(const char *line, void *context)
     page_notice("%s", line);
 }
 
-static void observe_change(void *context, const char *stack, const json_t *change)
+static void observe_change(void *context, const struct change *change)
 {
     const struct services *services = context;
+    json_auto_t *shown = change_to_json(change);
     if (services->progress)
-        progress_report(services->progress, change);
+        progress_report(services->progress, shown);
 }
 
 static bool make_eks_token(void *context, const struct eks_target *target, char **ret,

@@ -2,8 +2,8 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "controller/served.h"
 #include "kube/client.h"
+#include "kube/discovery.h"
 #include "kube/metadata.h"
 
 #include <string.h>
@@ -55,44 +55,43 @@ static bool add_leftovers(struct kube *kube, const json_t *instance, char *group
     return true;
 }
 
-static bool review(const struct reviewer *reviewer, const json_t *object, struct error *err)
-{
-    json_auto_t *change =
-        json_pack("{s:s, s:O, s:O, s:s, s:[]}", "node",
-                  kube_label(object, KRO_PREFIX "node-id") ?: "", "kind", json_at(object, "kind"),
-                  "apiVersion", json_at(object, "apiVersion"), "action", "delete", "fields");
-    json_auto_t *findings = json_array();
-    reviewer->review(reviewer, change, object, object, findings);
-    size_t index;
-    json_t *finding;
-    json_array_foreach (findings, index, finding)
-        if (text_equal(json_text_at(finding, "result"), "deny"))
-            return error_set(err, ERROR_REFUSED, "policy %s denies deleting %s: %s",
-                             json_text_at(finding, "policy"), kube_name(object),
-                             json_text_at(finding, "message"));
-    return true;
-}
-
-static bool delete_one(struct kube *kube, const json_t *object, struct error *err)
-{
-    const struct kube_resource *resource;
-    if (!kube_discover(kube, json_text_at(object, "apiVersion"), json_text_at(object, "kind"),
-                       &resource, err))
-        return false;
-    AUTO_FREE char *path = kube_path(resource, kube_namespace(object), kube_name(object));
-    json_auto_t *options = json_pack("{s:s, s:{s:O}}", "propagationPolicy", "Background",
-                                     "preconditions", "uid", json_at(object, "metadata.uid"));
-    struct kube_request request = {.method = "DELETE", .path = path, .body = options};
-    return kube_call(kube, &request, NULL, err) || kube_is_not_found(err);
-}
-
 static long order_of(const json_t *object)
 {
     return strtol(kube_annotation(object, "internal." KRO_PREFIX "apply-order") ?: "", NULL, 10);
 }
 
-bool leftovers_delete(struct kube *kube, const struct reviewer *reviewer, const json_t *instance,
-                      struct error *err)
+/* The object's UID serves as its token. *ret stays NULL if the object has gone meanwhile. */
+static bool make_record(struct driver *driver, const json_t *object, json_t **ret,
+                        struct error *err)
+{
+    const char *api_version = json_text_at(object, "apiVersion");
+    const char *kind = json_text_at(object, "kind");
+    json_auto_t *key =
+        json_pack("{ss*, ss}", "namespace", kube_namespace(object), "name", kube_name(object));
+    json_auto_t *place = NULL;
+    struct call call = {.driver = driver};
+    AUTO_OBJECTS found = {0};
+    if (!driver->ops->describe(driver, api_version, kind, &call.kind, err) ||
+        !driver->ops->locate(driver, call.kind, object, &(struct lifecycle){0}, NULL, &place, err))
+        return false;
+    call.place = place;
+    call.wants_fresh = true;
+    if (!driver->ops->find(&call, &(struct query){.key = key}, &found, err))
+        return false;
+    const json_t *uid = json_at(object, "metadata.uid");
+    if (!found.count || !json_equal(json_at(found.items[0]->view, "metadata.uid"), uid))
+        return true;
+    *ret = json_pack(
+        "{ss, sO, ss, ss, ss, ss, sO, sO, ss, sb, s[]}", "status", "superseded", "token", uid,
+        "node", kube_label(object, KRO_PREFIX "node-id") ?: kube_name(object), "driver",
+        driver->ops->name, "apiVersion", api_version, "kind", kind, "place", place, "identity",
+        found.items[0]->identity, "id", found.items[0]->id, "seen", true, "dependencies");
+    json_object_update(*ret, key);
+    return true;
+}
+
+bool leftovers_find(struct kube *kube, struct driver *driver, const json_t *instance, json_t **ret,
+                    struct error *err)
 {
     if (asks_to_stay(instance))
         return true;
@@ -103,16 +102,17 @@ bool leftovers_delete(struct kube *kube, const struct reviewer *reviewer, const 
         if (*group_kind && !add_leftovers(kube, instance, group_kind, found, err))
             return false;
 
-    const json_t *latest = json_array_get(found, 0);
-    size_t index;
-    json_t *object;
-    json_array_foreach (found, index, object)
-        if (order_of(object) > order_of(latest))
-            latest = object;
-    json_array_foreach (found, index, object)
-        if (order_of(object) == order_of(latest) && !is_being_deleted(object) &&
-            (!review(reviewer, object, err) || !delete_one(kube, object, err)))
+    json_auto_t *records = json_array();
+    for (size_t i = 0; i < json_array_size(found); i++) {
+        json_t *record = NULL;
+        if (!make_record(driver, json_array_get(found, i), &record, err))
             return false;
-    return !latest || error_set(err, ERROR_BUSY, "waiting for the %s %s, which kro made, to go",
-                                json_text_at(latest, "kind"), kube_name(latest));
+        for (size_t j = 0; j < json_array_size(found); j++)
+            if (order_of(json_array_get(found, j)) < order_of(json_array_get(found, i)))
+                json_array_append(json_object_get(record, "dependencies"),
+                                  json_at(json_array_get(found, j), "metadata.uid"));
+        json_array_append_new(records, record);
+    }
+    *ret = TAKE(records);
+    return true;
 }

@@ -2,7 +2,6 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "base/words.h"
 #include "controller/conditions.h"
 
 static const struct {
@@ -21,7 +20,6 @@ static const struct {
 void outcome_release(struct outcome *outcome)
 {
     buffer_release(&outcome->message);
-    json_decref(outcome->report);
 }
 
 const char *outcome_state(const struct outcome *outcome)
@@ -32,11 +30,6 @@ const char *outcome_state(const struct outcome *outcome)
 const char *outcome_reason(const struct outcome *outcome)
 {
     return states[outcome->state].reason;
-}
-
-bool change_is_write(const json_t *change)
-{
-    return !text_is_one_of(json_text_at(change, "action"), "none read skip");
 }
 
 void outcome_from_errors(struct outcome *outcome, enum stack_state state, const json_t *errors)
@@ -53,33 +46,26 @@ void outcome_from_error(struct outcome *outcome, const struct error *err)
     outcome_from_errors(outcome, is_passing ? STACK_WAITING : STACK_FAILED, errors);
 }
 
-static void describe_waits(struct buffer *out, const json_t *changes)
+static void describe_waits(struct buffer *out, const struct report *report)
 {
     json_auto_t *waits = json_array();
-    size_t index;
-    json_t *change;
-    json_array_foreach (changes, index, change)
-        if (text_equal(json_text_at(change, "state"), "waiting"))
-            json_array_append_new(
-                waits, json_pack("{s:O, s:s}", "node", json_at(change, "node"), "message",
-                                 json_text_at(change, "waitingFor") ?: "not ready"));
+    for (size_t i = 0; i < report->change_count; i++) {
+        const struct change *change = report->changes[i];
+        if (change->state == CHANGE_WAITING)
+            json_array_append_new(waits, json_pack("{s:s, s:s}", "node", change->node, "message",
+                                                   change->waiting_for ?: "not ready"));
+    }
     buffer_add_text(out, json_array_size(waits) ? "waiting for " : "in progress");
     describe_errors(out, waits);
 }
 
-void outcome_from_report(struct outcome *outcome, json_t *report)
+void outcome_from_report(struct outcome *outcome, const struct report *report)
 {
-    json_decref(outcome->report);
     outcome->report = report;
-    const json_t *errors = json_object_get(report, "errors");
-    const char *state = json_text_at(report, "state");
-    outcome_from_errors(outcome, STACK_FAILED, errors);
-    if (json_array_size(errors) || text_equal(state, "failed"))
+    outcome_from_errors(outcome, STACK_FAILED, report->errors);
+    if (json_array_size(report->errors) || report->state == RUN_FAILED)
         return;
-
-    outcome->state = STACK_READY;
-    if (!text_is_one_of(state, "planned converged deleted")) {
-        outcome->state = STACK_WAITING;
-        describe_waits(&outcome->message, json_object_get(report, "changes"));
-    }
+    outcome->state = report_is_ok(report) ? STACK_READY : STACK_WAITING;
+    if (!report_is_ok(report))
+        describe_waits(&outcome->message, report);
 }

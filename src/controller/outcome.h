@@ -2,6 +2,7 @@
 #pragma once
 #include "base/buffer.h"
 #include "base/error.h"
+#include "engine/plan/plan.h"
 
 enum stack_state {
     STACK_READY,
@@ -16,21 +17,18 @@ enum stack_state {
 /* It owns its members. */
 struct outcome {
     enum stack_state state;
-    struct buffer message; /* for any state but the first */
-    json_t *report;        /* the engine's latest; may be NULL */
+    struct buffer message;       /* for any state but the first */
+    const struct report *report; /* borrowed: the engine's latest; may be NULL */
 };
 
 #define AUTO_OUTCOME CLEANUP(outcome_release) struct outcome
 
 void outcome_release(struct outcome *outcome);
-/* Takes the reference to `report`, and reads the state and the message from it. */
-void outcome_from_report(struct outcome *outcome, json_t *report);
+/* Borrows `report`, and reads the state and the message from it. */
+void outcome_from_report(struct outcome *outcome, const struct report *report);
 void outcome_from_errors(struct outcome *outcome, enum stack_state state, const json_t *errors);
 void outcome_from_error(struct outcome *outcome, const struct error *err);
 
 /* As kro names them: status.state, and the reason in a condition or an event. */
 const char *outcome_state(const struct outcome *outcome);
 const char *outcome_reason(const struct outcome *outcome);
-
-/* Whether a change writes to its object. */
-bool change_is_write(const json_t *change);

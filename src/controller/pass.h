@@ -11,8 +11,9 @@ struct pass {
     const char *stack;
 
     struct outcome outcome;
-    json_t *conditions; /* the definition's own, if it has any and they could be told */
-    json_t *done;       /* the changes that were carried out */
+    struct report *report; /* that the outcome borrows */
+    json_t *conditions;    /* the definition's own, if it has any and they could be told */
+    json_t *done;          /* the changes that a service carried out */
 };
 
 void pass_release(struct pass *pass);
@@ -20,5 +21,3 @@ void pass_release(struct pass *pass);
 /* These set the outcome. */
 void pass_apply(struct pass *pass);
 void pass_delete(struct pass *pass);
-/* For an instance whose stack's name is another's: removes only what kro made for it. */
-void pass_delete_unrecorded(struct pass *pass);

@@ -62,16 +62,27 @@ static bool take_charge(struct pass *pass, struct error *err)
            hold_document(pass->controller, pass->document, labels, err);
 }
 
-/* An instance that we never took charge of still comes here if it has kro's finalizer. */
+/* An instance that we never took charge of still comes here if it has kro's finalizer. If its
+ * stack's name is another's, it gets one of its own, under which there are only kro's leftovers to
+ * delete. */
 static void take_down(struct pass *pass)
 {
+    const struct document *document = pass->document;
     struct error err;
-    if (check_name_is_free(pass, &err))
+    if (check_name_is_free(pass, &err)) {
         pass_delete(pass);
-    else if (err.kind == ERROR_EXISTS)
-        pass_delete_unrecorded(pass);
-    else
+    } else if (err.kind == ERROR_EXISTS) {
+        AUTO_FREE char *group = kube_group_of(document->resource->api_version);
+        AUTO_FREE char *kind = text_format("%s.%s", document->resource->kind, group);
+        AUTO_FREE char *own_name =
+            stack_name(NULL, kube_namespace(document->object), kind, kube_name(document->object));
+        const char *shared_name = pass->stack;
+        pass->stack = own_name;
+        pass_delete(pass);
+        pass->stack = shared_name;
+    } else {
         outcome_from_error(&pass->outcome, &err);
+    }
 }
 
 /* False if the document has changed under us, and so is about to come up again. */
@@ -156,7 +167,7 @@ static bool publish(struct pass *pass, struct error *err)
     /* An output that does not fit its schema must not leave the old status standing. */
     error_format_context(err, "its status cannot be stored");
     outcome_from_error(&pass->outcome, err);
-    json_decref(TAKE(pass->outcome.report));
+    pass->outcome.report = NULL;
     json_decref(TAKE(pass->conditions));
     return write_status(pass, err);
 }
@@ -181,7 +192,9 @@ static struct pause pause_after(const struct pass *pass, bool sees_all)
     case STACK_FAILED:
         break;
     }
-    return RETRY_PAUSE;
+    /* One node's failure must not slow down the others. The engine paces what was refused. */
+    bool is_polling = pass->outcome.report && pass->outcome.report->is_waiting && !sees_all;
+    return is_polling ? (struct pause){RETRY_PAUSE.first_ms, LONGEST_POLL_MS, false} : RETRY_PAUSE;
 }
 
 struct pause reconcile_stack(struct controller *controller, const char *key,
@@ -195,7 +208,7 @@ struct pause reconcile_stack(struct controller *controller, const char *key,
     int64_t started_ms = clock_steady_ms();
     AUTO_FREE char *stack = stack_name_of(document);
     CLEANUP(pass_release)
-    struct pass pass = {controller, document, observer, stack, {0}, NULL, NULL};
+    struct pass pass = {controller, document, observer, .stack = stack};
     bool is_current = advance(&pass) && !*controller->options->stop;
     struct error err;
     bool is_published = is_current && publish(&pass, &err);

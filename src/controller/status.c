@@ -1,6 +1,7 @@
 #include "controller/status.h"
 
 #include "base/json.h"
+#include "base/placeholder.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "controller/conditions.h"
@@ -38,19 +39,19 @@ json_t *status_conditions(const struct document *document, const struct outcome 
 }
 
 /* Unlike the change, this is the same before and after a pass that finds nothing to do. */
-static json_t *node_for(const json_t *change, const struct outcome *outcome)
+static json_t *node_for(const struct change *change, const struct outcome *outcome)
 {
-    const char *state = json_text_at(change, "state");
-    const char *action = json_text_at(change, "action");
-    bool is_settled = text_equal(state, "done") || outcome->state == STACK_READY ||
-                      (text_equal(state, "planned") && !change_is_write(change));
-    if (is_settled && text_is_one_of(action, "delete retain"))
+    bool is_settled = change->state == CHANGE_DONE || outcome->state == STACK_READY ||
+                      (change->state == CHANGE_PLANNED && !action_writes(change->action));
+    if (change->is_hidden ||
+        (is_settled && (change->action == ACTION_DELETE || change->action == ACTION_RETAIN)))
         return NULL;
-    if (is_settled)
-        state = text_equal(action, "skip") ? "skipped" : "ready";
-    return json_pack("{s:O, s:O*, s:O*, s:s*, s:O*}", "id", json_at(change, "node"), "kind",
-                     json_at(change, "kind"), "object", json_at(change, "id"), "state", state,
-                     "waitingFor", is_settled ? NULL : json_at(change, "waitingFor"));
+    const char *state = !is_settled                     ? change_state_name(change->state)
+                        : change->action == ACTION_SKIP ? "skipped"
+                                                        : "ready";
+    return json_pack("{s:s, s:s, s:s*, s:s, s:s*}", "id", change->node, "kind", change->kind,
+                     "object", change->id, "state", state, "waitingFor",
+                     is_settled ? NULL : change->waiting_for);
 }
 
 static int compare_nodes(const void *left, const void *right)
@@ -66,10 +67,8 @@ static json_t *nodes_for(const struct outcome *outcome)
 {
     AUTO_FREE json_t **nodes = NULL;
     size_t count = 0;
-    size_t index;
-    json_t *change;
-    json_array_foreach (json_object_get(outcome->report, "changes"), index, change) {
-        json_t *node = node_for(change, outcome);
+    for (size_t i = 0; i < outcome->report->change_count; i++) {
+        json_t *node = node_for(outcome->report->changes[i], outcome);
         if (node)
             *APPEND(nodes, count) = node;
     }
@@ -94,41 +93,41 @@ static json_t *fields_for(const json_t *change)
     return paths;
 }
 
-static json_t *plan_for(const json_t *report)
+static json_t *plan_for(const struct report *report)
 {
     static const char *const shown[] = {"node",   "kind",   "id",    "action",
                                         "reason", "detail", "policy"};
     json_t *changes = json_array();
     int unlisted = 0;
-    size_t index;
-    json_t *change;
-    json_array_foreach (json_object_get(report, "changes"), index, change) {
-        if (!change_is_write(change))
+    for (size_t index = 0; index < report->change_count; index++) {
+        if (report->changes[index]->is_hidden || !action_writes(report->changes[index]->action))
             continue;
         if (json_array_size(changes) == LISTED_LIMIT) {
             unlisted++;
             continue;
         }
+        json_auto_t *change = change_to_json(report->changes[index]);
         json_t *entry = json_object();
         for (size_t i = 0; i < COUNT_OF(shown); i++)
             json_object_set(entry, shown[i], json_object_get(change, shown[i]));
         json_object_set_new(entry, "fields", fields_for(change));
         json_array_append_new(changes, entry);
     }
-    return json_pack("{s:O, s:o, s:o*}", "digest", json_at(report, "digest"), "changes", changes,
-                     "unlisted", unlisted ? json_integer(unlisted) : NULL);
+    return json_pack("{s:s, s:o, s:o*}", "digest", report->digest, "changes", changes, "unlisted",
+                     unlisted ? json_integer(unlisted) : NULL);
 }
 
 /* Outputs that cannot be told just now keep their last values: others may be reading them. */
 static json_t *outputs_for(const json_t *before, const struct outcome *outcome, bool is_deleting)
 {
-    const json_t *fresh = json_object_get(outcome->report, "outputs");
+    const struct report *report = outcome->report;
+    json_auto_t *fresh = report && report->outputs ? placeholder_display(report->outputs) : NULL;
     bool is_whole = outcome->state == STACK_READY;
     json_t *outputs = is_whole ? json_object() : json_copy((json_t *)before) ?: json_object();
-    bool is_real = is_whole || !text_equal(json_text_at(outcome->report, "state"), "planned");
+    bool is_real = is_whole || (report && report->state != RUN_PLANNED);
     const char *name;
     json_t *value;
-    json_object_foreach (is_real && !is_deleting ? (json_t *)fresh : NULL, name, value)
+    json_object_foreach (is_real && !is_deleting ? fresh : NULL, name, value)
         if (!json_is_null(value)) /* the server would drop it, and the status never look written */
             json_object_set(outputs, name, value);
     return outputs;

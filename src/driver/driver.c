@@ -9,3 +9,9 @@ void desired_release(struct desired *desired)
     json_decref(desired->delete_options);
     *desired = (struct desired){0};
 }
+
+void receipt_release(struct receipt *receipt)
+{
+    json_decref(receipt->handle);
+    object_free(receipt->object);
+}

@@ -1,9 +1,10 @@
 /* What the engine asks of a driver. Drivers act and report; they never decide.
  *
  * Every operation may block, and is called from several threads at once. None waits for the
- * service to finish something: it returns ERROR_BUSY, saying what it waits for, and the engine
- * reads the object again and repeats the call with what is then left to do. Arguments are borrowed
- * and read-only. What comes back through `ret` is the caller's, and is set only on success. */
+ * service to finish something: it gives a handle to poll, or returns ERROR_BUSY, saying what it
+ * waits for, and the engine reads the object again and repeats the call with what is then left to
+ * do. Arguments are borrowed and read-only. What comes back through `ret` is the caller's, and is
+ * set only on success. */
 #pragma once
 #include "base/error.h"
 #include "graph/catalog.h"
@@ -66,6 +67,20 @@ struct update {
     const json_t *paths; /* of the fields that differ; a list is never entered */
     const json_t *marks; /* that it has and keeps */
 };
+
+/* What a write leaves behind, even one that fails. Start it as {0}. It owns its members. */
+struct receipt {
+    /* An object that names a request which the service is still at work on. It is stored, so it
+     * holds no secret. */
+    json_t *handle;
+    /* What a create made: its identity and id. If `fields` is set too, it stands for the first
+     * read. */
+    struct object *object;
+};
+
+#define AUTO_RECEIPT CLEANUP(receipt_release) struct receipt
+
+void receipt_release(struct receipt *receipt);
 
 /* The code of an ERROR_ABSENT from `destroy` for an object that cannot be deleted and goes by
  * itself. Its record is dropped, and the message becomes a warning. */
@@ -141,20 +156,27 @@ struct driver_ops {
     bool (*conflicts)(const struct call *call, const struct object *old, const json_t *fields);
 
     /* Makes the one call that creates it, with the marks if the API allows, and no other write:
-     * the engine stores the identity, reads, and then marks and updates what is left. After
-     * ERROR_UNCERTAIN the engine looks before it tries again; any other error means that nothing
-     * was made. Gives identity and id; if `fields` is set too, it stands for the first read. */
+     * the engine stores the identity, reads, and then marks and updates what is left. It gives the
+     * object, a handle or both. After ERROR_UNCERTAIN the engine looks before it tries again; any
+     * other error with no object means that nothing was made. */
     bool (*create)(const struct call *call, const struct desired *desired, const json_t *marks,
-                   struct object **ret, struct error *err);
-    bool (*update)(const struct call *call, const struct update *update, struct error *err);
+                   struct receipt *receipt, struct error *err);
+    bool (*update)(const struct call *call, const struct update *update, struct receipt *receipt,
+                   struct error *err);
     /* Leaves the object with exactly these marks. With MARK_RETAINED it also cuts any tie by which
      * the service would delete the object along with another. */
     bool (*mark)(const struct call *call, const struct object *object, const json_t *marks,
-                 struct error *err);
+                 struct receipt *receipt, struct error *err);
     /* Detaches what the service would not delete it with, then deletes. The engine reads until it
      * is gone. ERROR_IN_USE is tried again; ERROR_REFUSED (it is not empty) is final. */
     bool (*destroy)(const struct call *call, const struct object *object,
-                    const struct deletion *deletion, struct error *err);
+                    const struct deletion *deletion, struct receipt *receipt, struct error *err);
+    /* Asks after the request that the receipt's handle names, perhaps in a later process. Fails
+     * only if it cannot ask. Leaves *outcome alone if the request has succeeded; else that is
+     * ERROR_BUSY or why it failed. When a create has ended, either way, it gives the object if
+     * there is one. `identity` is NULL until then. Optional for a driver that gives no handles. */
+    bool (*poll)(const struct call *call, const json_t *identity, struct receipt *receipt,
+                 struct error *outcome, struct error *err);
 };
 
 /* Embedded first in each driver's own struct. */

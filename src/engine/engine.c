@@ -1,13 +1,81 @@
-/* The runs that change a stack, and their plans. */
+#include "engine/engine.h"
+
 #include "base/placeholder.h"
 #include "base/slot.h"
-#include "engine/execute/cleanup.h"
-#include "engine/execute/delete_first.h"
+#include "engine/execute/removal.h"
+#include "engine/execute/walk.h"
 #include "engine/observe/other_stacks.h"
 #include "engine/observe/strays.h"
-#include "engine/run/report.h"
+#include "engine/run/conclude.h"
 #include "engine/state/conceal.h"
-#include "engine/walk.h"
+#include "engine/state/edit.h"
+
+static void converge(struct walk *walk)
+{
+    struct run *run = walk->run;
+    json_put(run->state.header, "exists", json_true());
+    walk_stack(walk);
+    if (run->is_dry && !run_is_cut_short(run))
+        strays_report(walk);
+
+    AUTO_RECORDS leftovers = walk_leftovers(walk);
+    if (run_is_cut_short(run))
+        run->has_skipped_work = leftovers.count > 0 || !walk->node_count;
+    else if (run->is_dry || !run->options->defers_cleanup)
+        remove_records(walk, &leftovers, false);
+    run->report->outputs = expansion_outputs(walk->expansion, run->errors);
+}
+
+/* Nothing says what they use, so they go before everything else. */
+static bool add_unrecorded(struct run *run, struct error *err)
+{
+    json_auto_t *recorded = json_array();
+    for (size_t i = 0; run->options->unrecorded && i < run->state.records.count; i++)
+        if (run->state.records.items[i]->status == RECORD_CURRENT)
+            json_array_append_new(recorded, json_string(run->state.records.items[i]->token));
+    for (size_t i = 0; i < json_array_size(run->options->unrecorded); i++) {
+        CLEANUP(record_free_at) struct record *record = NULL;
+        if (!record_from_json(json_array_get(run->options->unrecorded, i), &record, err))
+            return false;
+        record->is_transient = true;
+        json_t *dependencies = json_copy(recorded);
+        json_array_extend(dependencies, record->dependencies);
+        slot_take(&record->dependencies, dependencies);
+        state_add(&run->state, TAKE(record));
+    }
+    return true;
+}
+
+static void demolish(struct walk *walk)
+{
+    struct run *run = walk->run;
+    struct error err;
+    if (!run_is_cut_short(run) &&
+        !(other_stacks_check_unread(run, &err) && add_unrecorded(run, &err)))
+        run_halt(run, &err);
+    run->has_skipped_work = run_is_cut_short(run);
+
+    AUTO_RECORDS leaving = {0};
+    for (size_t i = 0; i < run->state.records.count; i++)
+        if (run->state.records.items[i]->status != RECORD_RETAINED)
+            record_list_add(&leaving, run->state.records.items[i]);
+    if (!run->has_skipped_work)
+        remove_records(walk, &leaving, true);
+}
+
+static void run_walk(struct walk *walk, enum run_state success)
+{
+    (walk->stack ? converge : demolish)(walk);
+    run_conclude(walk->run, success);
+}
+
+static struct report *take_report(struct walk *walk)
+{
+    const struct engine *engine = walk->run->engine;
+    if (engine->examine && walk->stack)
+        engine->examine(engine->context, walk->expansion, walk->run->report);
+    return TAKE(walk->run->report);
+}
 
 static void set_or_remove(json_t *header, const char *key, json_t *value)
 {
@@ -33,208 +101,115 @@ static void record_outputs(struct run *run, const json_t *outputs, bool is_compl
         json_put(header, "outputs", json_overlay(json_object_get(header, "outputs"), shown));
 }
 
-/* Only a complete walk can tell that a stack is no longer read. */
-static void drop_former_reads(struct walk *walk)
+static void record_ending(struct run *run, enum run_state state)
 {
-    json_t *header = walk->run->state.header;
-    const json_t *stored = json_object_get(header, "reads");
-    json_t *reads = json_array();
-    for (size_t i = 0; i < json_array_size(stored); i++)
-        if (json_strings_have(walk->reads, json_string_value(json_array_get(stored, i))))
-            json_array_append(reads, json_array_get(stored, i));
-    set_or_remove(header, "reads", reads);
+    json_t *header = run->state.header;
+    json_put(header, "state", json_string(run_state_name(state)));
+    set_or_remove(header, "obstacles", run_obstacles(run));
+    set_or_remove(header, "retries", retries_to_json(run));
+    if (run->report->outputs)
+        record_outputs(run, run->report->outputs, state == RUN_CONVERGED);
+    run_record_reads(run, state == RUN_CONVERGED || state == RUN_DELETED);
+    static const char *const of_living_stack[] = {"exists", "outputs", "secretOutputs"};
+    for (size_t i = 0; state == RUN_DELETED && i < COUNT_OF(of_living_stack); i++)
+        json_object_del(header, of_living_stack[i]);
 }
 
-/* Stores how the run ended, and gives its state, which a failure to do so changes. */
-static const char *record_ending(struct run *run, const char *state)
-{
-    json_put(run->state.header, "state", json_string(state));
-    set_or_remove(run->state.header, "obstacles", report_obstacles(run));
-    run->is_ending = true;
-    struct error err;
-    return run_commit(run, &err) ? state : "failed";
-}
-
-static void converge(struct walk *walk)
+static bool leaves_work(struct walk *walk)
 {
     struct run *run = walk->run;
-    walk_stack(walk);
-    if (run->is_plan && !run_is_cut_short(run))
-        strays_report(walk);
-
-    AUTO_RECORDS leftovers = walk_leftovers(walk);
-    if (run_is_cut_short(run)) {
-        run->has_skipped_work = leftovers.count > 0 || !walk->job_count;
-        return;
-    }
-    if (!cleanup_assess(run, &leftovers))
-        return;
-    if (run->is_plan && !report_has_failures(run))
-        delete_first_plan(walk);
-    cleanup_finish(run, &leftovers);
-}
-
-static json_t *report_walk(struct walk *walk, const char *state)
-{
-    const struct engine *engine = walk->run->engine;
-    json_t *report = report_new(walk->run, state, walk->run->session->outputs);
-    if (engine->examine)
-        engine->examine(engine->context, walk->expansion, report);
-    return report;
+    if (!walk->stack)
+        return run->state.dirty.count || json_object_get(run->state.header, "exists");
+    for (size_t i = 0; i < walk->node_count; i++)
+        if (walk->nodes[i]->result.is_provisional ||
+            action_writes(walk->nodes[i]->task.change->action))
+            return true;
+    record_ending(run, RUN_CONVERGED);
+    json_auto_t *changes = state_take_changes(&run->state, run->session->entries);
+    return json_object_size(changes) || json_object_size(walk->undecided);
 }
 
 static json_t *wishes_of(const struct walk *walk)
 {
     json_t *wishes = json_object();
-    for (size_t i = 0; i < walk->job_count; i++) {
-        const struct job *job = walk->jobs[i];
-        if (job->item->manifest)
-            json_object_set_new(wishes, job->item->key,
-                                json_pack("[o, o?]", placeholder_display(job->item->manifest),
-                                          placeholder_display(json_at(job->place, "at"))));
+    for (size_t i = 0; i < walk->node_count; i++) {
+        const struct node_task *node = walk->nodes[i];
+        if (node->item->manifest)
+            json_object_set_new(
+                wishes, node->item->key,
+                json_pack("[o, o?]", placeholder_display(node->item->manifest),
+                          placeholder_display(json_at(node->prepared.place, "at"))));
     }
     return wishes;
 }
 
-static bool leaves_work(struct walk *walk, const json_t *outputs)
+static struct report *plan_once(struct session *session, const struct stack *stack,
+                                const struct run_options *options, bool *finds_release)
 {
-    struct run *run = walk->run;
-    for (size_t i = 0; i < walk->job_count; i++)
-        if (walk->jobs[i]->is_provisional || walk->jobs[i]->task.action >= ACTION_UPDATE)
-            return true;
-
-    json_put(run->state.header, "exists", json_true());
-    json_put(run->state.header, "state", json_string("converged"));
-    record_outputs(run, outputs, true);
-    drop_former_reads(walk);
-    json_auto_t *changes = state_take_changes(&run->state, run->session->entries);
-    return json_object_size(changes) || json_object_size(walk->undecided);
-}
-
-static json_t *plan_once(struct session *session, const struct stack *stack,
-                         const struct run_options *options, bool *finds_release)
-{
+    session_forget_plan(session);
     AUTO_RUN run;
-    run_init(&run, session, options, true);
+    run_init(&run, session, options, NULL);
     bool knew_of_release = run.has_released;
     AUTO_WALK walk;
     walk_init(&walk, &run, stack);
-    converge(&walk);
-    slot_take(&session->outputs, expansion_outputs(walk.expansion, run.errors));
-
-    json_t *plan = report_walk(&walk, report_conclude(&run, "planned"));
-    json_auto_t *wishes = wishes_of(&walk);
-    report_seal(&run, plan, wishes);
-    json_put(plan, "writes", json_boolean(leaves_work(&walk, session->outputs)));
+    run_walk(&walk, RUN_PLANNED);
     *finds_release = run.has_released && !knew_of_release;
-    return plan;
+
+    json_auto_t *wishes = stack && options->wants_digest ? wishes_of(&walk) : NULL;
+    if (options->wants_digest)
+        report_set_digest(run.report, json_at(session->entries, HEADER_ENTRY ".serial"), wishes);
+    run.report->is_plan = true;
+    run.report->writes = leaves_work(&walk);
+    return take_report(&walk);
 }
 
-json_t *session_plan(struct session *session, const struct stack *stack,
-                     const struct run_options *options)
+struct report *engine_plan(struct session *session, const struct stack *stack,
+                           const struct run_options *options)
 {
-    session_forget_plan(session);
     session->has_released = false;
-    bool finds_release;
-    json_t *plan = plan_once(session, stack, options, &finds_release);
-    if (!finds_release)
+    struct report *plan = plan_once(session, stack, options, &session->has_released);
+    if (!session->has_released || !stack)
         return plan;
-
     /* A release changes the rules for every node, those that were planned before it included. */
-    json_decref(plan);
-    session_forget_plan(session);
-    session->has_released = true;
-    return plan_once(session, stack, options, &finds_release);
+    report_free(plan);
+    return plan_once(session, stack, options, &(bool){false});
 }
 
-static void check_plan(struct run *run, const json_t *plan)
+static bool has_records(const struct state *state)
 {
-    struct error err;
-    error_format(&err, ERROR_REFUSED, "the plan did not succeed, so it cannot be carried out");
-    if (!json_is_true(json_object_get(plan, "ok")))
-        run_halt(run, &err);
+    for (size_t i = 0; i < state->records.count; i++)
+        if (state->records.items[i]->status != RECORD_GONE)
+            return true;
+    return false;
 }
 
-json_t *session_apply(struct session *session, const struct stack *stack, const json_t *plan,
-                      const struct run_options *options)
+struct report *engine_apply(struct session *session, const struct stack *stack,
+                            const struct approval *approval, const struct run_options *options,
+                            const struct apply_hook *hook)
 {
     AUTO_RUN run;
-    run_init(&run, session, options, false);
-    check_plan(&run, plan);
-    if (run.scheduler.is_halted)
-        return report_new(&run, "failed", NULL);
-
-    json_put(run.state.header, "exists", json_true());
-    run.state_while_writing = "applying";
+    run_init(&run, session, options, approval);
+    if (run.scheduler.is_halted) {
+        run_conclude(&run, RUN_FAILED);
+        return TAKE(run.report);
+    }
+    run.state_while_writing = stack ? "applying" : "deleting";
     AUTO_WALK walk;
     walk_init(&walk, &run, stack);
-    converge(&walk);
-    slot_take(&session->outputs, expansion_outputs(walk.expansion, run.errors));
+    run_walk(&walk, stack ? RUN_CONVERGED : RUN_DELETED);
+    record_ending(&run, run.report->state);
+    if (hook)
+        hook->on_ending(hook->context, run.report);
 
-    const char *state = report_conclude(&run, "converged");
-    record_outputs(&run, session->outputs, text_equal(state, "converged"));
-    if (text_equal(state, "converged"))
-        drop_former_reads(&walk);
-    state = record_ending(&run, state);
-    session_forget_plan(session);
-    return report_walk(&walk, state);
-}
-
-static void demolish(struct run *run)
-{
+    bool forgets_stack =
+        options->forgets_stack && run.report->state == RUN_DELETED && !has_records(&run.state);
+    bool had_failure = run.failure.kind;
     struct error err;
-    if (run_is_cut_short(run) || (!other_stacks_check_unread(run, &err) && !run_halt(run, &err))) {
-        run->has_skipped_work = true;
-        return;
+    if (!run_commit_last(&run, forgets_stack, &err)) {
+        run.report->state = RUN_FAILED;
+        if (!had_failure)
+            json_array_insert_new(run.report->errors, 0, error_to_json(&err));
     }
-
-    AUTO_RECORDS leaving = {0};
-    for (size_t i = 0; i < run->state.records.count; i++)
-        if (run->state.records.items[i]->status != RECORD_RETAINED)
-            record_list_add(&leaving, run->state.records.items[i]);
-    if (!cleanup_assess(run, &leaving))
-        return;
-
-    for (size_t i = 0; i < leaving.count; i++) {
-        struct removal *removal = leaving.items[i]->removal;
-        if (removal->action == REMOVAL_STAY && removal->record->status == RECORD_RELEASED)
-            removal_release(removal);
-    }
-    cleanup_finish(run, &leaving);
-}
-
-json_t *session_plan_delete(struct session *session, const struct run_options *options)
-{
     session_forget_plan(session);
-    session->has_released = false;
-    AUTO_RUN run;
-    run_init(&run, session, options, true);
-    demolish(&run);
-    session->has_released = run.has_released;
-
-    json_t *plan = report_new(&run, report_conclude(&run, "planned"), NULL);
-    report_seal(&run, plan, NULL);
-    json_put(plan, "writes",
-             json_boolean(run.state.dirty.count || json_object_get(run.state.header, "exists")));
-    return plan;
-}
-
-json_t *session_delete(struct session *session, const json_t *plan,
-                       const struct run_options *options)
-{
-    AUTO_RUN run;
-    run_init(&run, session, options, false);
-    check_plan(&run, plan);
-    if (run.scheduler.is_halted)
-        return report_new(&run, "failed", NULL);
-
-    run.state_while_writing = "deleting";
-    demolish(&run);
-    const char *state = report_conclude(&run, "deleted");
-    static const char *const of_living_stack[] = {"exists", "outputs", "secretOutputs", "reads"};
-    for (size_t i = 0; text_equal(state, "deleted") && i < COUNT_OF(of_living_stack); i++)
-        json_object_del(run.state.header, of_living_stack[i]);
-    state = record_ending(&run, state);
-    session_forget_plan(session);
-    return report_new(&run, state, NULL);
+    return take_report(&walk);
 }

@@ -1,16 +1,19 @@
 /* Status and drift, from the records and a fresh look at each object. */
 #include "base/slot.h"
+#include "engine/engine.h"
+#include "engine/execute/operation.h"
+#include "engine/observe/observe.h"
 #include "engine/observe/target.h"
-#include "engine/plan/change.h"
-#include "engine/run/report.h"
+#include "engine/run/conclude.h"
 #include "engine/state/conceal.h"
 #include "graph/expand/terms.h"
-#include "resource/marks.h"
 
 struct inspection {
     struct task task;
     struct record *record;
-    const char *state;
+    json_t *views; /* borrowed; may be NULL */
+    enum change_state state;
+    char *waiting_for;
 };
 
 /* The record has only hashes of secrets, so the observed values stand in for them, and differ if
@@ -65,28 +68,6 @@ static bool find_drift(struct run *run, const struct call *call, const struct re
     return true;
 }
 
-static bool describe_drift(struct inspection *inspection, const struct call *call,
-                           const struct object *object, struct error *err)
-{
-    struct task *task = &inspection->task;
-    struct run *run = task->run;
-    const struct record *record = inspection->record;
-    AUTO_COMPARISON drift = {0};
-    if (record->read_only)
-        return true;
-    if (record->sent && !find_drift(run, call, record, object, &drift, err))
-        return false;
-
-    json_auto_t *marks = record_marks(record, run->session->name, state_holder(&run->state), false);
-    if (drift.count)
-        task_describe(task, ACTION_UPDATE, "drift", "changed outside stackctl");
-    else if (!(call->kind->traits & KIND_UNMARKABLE) && !json_same(marks, object->marks))
-        task_describe(task, ACTION_UPDATE, "drift", "its marks were changed outside stackctl");
-    change_set_fields(task, &drift, NULL, record->sent);
-    json_put(task->change, "notes", json_share(drift.notes));
-    return true;
-}
-
 static json_t *view_of(const struct record *record, const struct kind *kind,
                        const struct object *object)
 {
@@ -102,19 +83,17 @@ static json_t *view_of(const struct record *record, const struct kind *kind,
     return conceal_by_wrapping(view, paths);
 }
 
-static void describe_readiness(struct inspection *inspection, const struct object *object)
+static void judge_readiness(struct inspection *inspection, const struct object *object,
+                            const json_t *view)
 {
-    const struct record *record = inspection->record;
-    const json_t *view = json_object_get(inspection->task.run->session->views, record->node);
     struct error unmet;
+    inspection->state = CHANGE_READY;
     if (object->state != OBJECT_READY) {
-        inspection->state = object->state == OBJECT_FAILED ? "failed" : "waiting";
-        task_note(&inspection->task, "waitingFor", object->reason);
-    } else if (!terms_hold(record->ready_when, view, &unmet)) {
-        inspection->state = unmet.kind == ERROR_BUSY ? "waiting" : "failed";
-        task_note(&inspection->task, "waitingFor", unmet.message);
-    } else {
-        inspection->state = "ready";
+        inspection->state = object->state == OBJECT_FAILED ? CHANGE_FAILED : CHANGE_WAITING;
+        slot_copy_text(&inspection->waiting_for, object->reason);
+    } else if (!terms_hold(inspection->record->ready_when, view, &unmet)) {
+        inspection->state = unmet.kind == ERROR_BUSY ? CHANGE_WAITING : CHANGE_FAILED;
+        slot_copy_text(&inspection->waiting_for, unmet.message);
     }
 }
 
@@ -124,113 +103,124 @@ static bool inspect(struct task *task, struct error *err)
     struct record *record = inspection->record;
     struct run *run = task->run;
     AUTO_TARGET target = {0};
-    CLEANUP(object_free_at) struct object *object = NULL;
-    if (!target_of_record(run, record, &target, err))
+    AUTO_OBSERVED observed = {.current.record = record};
+    struct current *current = &observed.current;
+    if (!target_of_record(run, record, &target, err) || !operation_settle(task, record, err))
         return false;
     target.call.wants_fresh = true;
-    if (!target_read(run, &target.call, record, &object, err))
+    if (!target_read(run, &target.call, record, &current->object, err))
         return false;
+    current->kind = target.call.kind;
+    current->is_foreign = record_is_foreign(record, state_holder(&run->state),
+                                            current->kind->traits, current->object);
 
+    json_auto_t *view = current->object ? view_of(record, current->kind, current->object) : NULL;
     if (record->status == RECORD_SUPERSEDED) {
-        inspection->state = "superseded";
-        task_describe(task, ACTION_DELETE, "superseded", "the next apply sees it off");
-        return true;
+        inspection->state = CHANGE_SUPERSEDED;
+    } else if (current->is_foreign) {
+        inspection->state = CHANGE_RELEASED;
+    } else if (!current->object || current->object->state == OBJECT_DELETING) {
+        inspection->state = CHANGE_MISSING;
+    } else {
+        judge_readiness(inspection, current->object, view);
+        current->has_wrong_marks = !record->read_only && target_has_wrong_marks(run, current);
+        if (!record->read_only && record->sent &&
+            !find_drift(run, &target.call, record, current->object, &current->comparison, err))
+            return false;
     }
-    if (object)
-        json_object_set_new(run->session->views, record->node,
-                            view_of(record, target.call.kind, object));
-    if (target_is_foreign(run, target.call.kind, record, object)) {
-        inspection->state = "released";
-        task_describe(task, record->status == RECORD_RELEASED ? ACTION_READ : ACTION_RELEASE,
-                      "released", "another holder has it now");
-        return true;
-    }
-    if (!object || object->state == OBJECT_DELETING) {
-        inspection->state = "missing";
-        task_describe(task, ACTION_CREATE, "vanished", "it is gone");
-        return true;
-    }
-    describe_readiness(inspection, object);
-    return describe_drift(inspection, &target.call, object, err);
+    if (record->status != RECORD_SUPERSEDED)
+        json_object_set(inspection->views, record->node, view);
+
+    struct decision decision;
+    decide_drift(current, &decision);
+    task_describe(task, decision.action, decision.reason, decision.detail);
+    task_set_fields(task, &current->comparison, NULL, record->sent);
+    slot_share(&task->change->notes, current->comparison.notes);
+    return true;
+}
+
+static void release(struct task *task)
+{
+    free(((struct inspection *)task)->waiting_for);
 }
 
 static struct inspection *inspection_new(struct run *run, const char *node, const char *api_version,
                                          const char *kind)
 {
-    static const struct task_ops ops = {inspect, NULL};
+    static const struct task_ops ops = {.attempt = inspect, .release = release};
     struct inspection *inspection = NEW(struct inspection);
-    inspection->state = "unknown";
+    inspection->state = CHANGE_UNKNOWN;
     task_init(&inspection->task, run, &ops, node, api_version, kind);
     return inspection;
 }
 
-static void start_inspection(struct run *run, struct record *record)
+static void start_inspection(struct run *run, struct record *record, json_t *views)
 {
     struct inspection *inspection =
         inspection_new(run, record->node, record->api_version, record->kind);
     struct task *task = &inspection->task;
     inspection->record = record;
-    task_note(task, "id", record->id);
+    inspection->views = views;
+    slot_copy_text(&task->change->id, record->id);
+    task->change->depends_on = json_array();
     for (size_t i = 0; i < json_array_size(record->dependencies); i++) {
-        const struct record *support =
-            state_by_token(&run->state, json_string_value(json_array_get(record->dependencies, i)));
-        if (support)
-            json_strings_add(json_object_get(task->change, "dependsOn"), support->node);
+        const struct record *needed = state_by_token(&run->state, record_dependency(record, i));
+        if (needed)
+            json_strings_add(task->change->depends_on, needed->node);
     }
 
     if (!record_is_intent(record)) {
         task_start(task);
         return;
     }
-    task_describe(task, ACTION_CREATE, "unfinished", "a run was cut short while making it");
+    task_describe(task, ACTION_CREATE, REASON_UNFINISHED, "a run was cut short while making it");
     task_end(task, TASK_DONE, NULL);
 }
 
 /* A healthy object does not make a node ready that the last run could not finish. */
 static void show_obstacle(struct inspection *inspection, const json_t *obstacle)
 {
-    if (!text_equal(inspection->state, "ready") && !text_equal(inspection->state, "unknown"))
+    const char *state = json_text_at(obstacle, "state");
+    if (inspection->state != CHANGE_READY && inspection->state != CHANGE_UNKNOWN)
         return;
-    if (text_equal(json_text_at(obstacle, "state"), "failed"))
-        inspection->state = "failed";
-    else if (!inspection->record || text_equal(json_text_at(obstacle, "state"), "waiting"))
-        inspection->state = "waiting";
+    if (text_equal(state, change_state_name(CHANGE_FAILED)))
+        inspection->state = CHANGE_FAILED;
+    else if (!inspection->record || text_equal(state, change_state_name(CHANGE_WAITING)))
+        inspection->state = CHANGE_WAITING;
     else
         return;
-    AUTO_FREE char *why = text_format("at the last run: %s", json_text_at(obstacle, "why"));
-    task_note(&inspection->task, "waitingFor", why);
+    free(inspection->waiting_for);
+    inspection->waiting_for = text_format("at the last run: %s", json_text_at(obstacle, "why"));
 }
 
-static void show_states(struct run *run)
+struct report *engine_inspect(struct session *session, const struct run_options *options,
+                              json_t *views)
 {
-    json_t *obstacles = json_object_get(run->state.header, "obstacles");
+    AUTO_RUN run;
+    run_init(&run, session, options, NULL);
+    for (size_t i = 0; i < run.state.records.count && !run.scheduler.is_halted; i++)
+        if (run.state.records.items[i]->status != RECORD_RETAINED)
+            start_inspection(&run, run.state.records.items[i], views);
+    json_t *obstacles = json_object_get(run.state.header, "obstacles");
     const char *node;
     json_t *obstacle;
     json_object_foreach (obstacles, node, obstacle) {
-        AUTO_RECORDS records = state_all_of_node(&run->state, node);
+        AUTO_RECORDS records = state_all_of_node(&run.state, node);
         if (!records.count)
-            inspection_new(run, node, NULL, json_text_at(obstacle, "kind"))->task.state = TASK_DONE;
+            task_end(&inspection_new(&run, node, NULL, json_text_at(obstacle, "kind"))->task,
+                     TASK_DONE, NULL);
     }
-    for (size_t i = 0; i < run->task_count; i++) {
-        struct inspection *inspection = (struct inspection *)run->tasks[i];
-        obstacle = json_object_get(obstacles, task_node(&inspection->task));
+    scheduler_run(&run.scheduler);
+    run_conclude(&run, RUN_INSPECTED);
+
+    for (size_t i = 0; i < run.task_count; i++) {
+        struct inspection *inspection = (struct inspection *)run.tasks[i];
+        obstacle = json_object_get(obstacles, inspection->task.change->node);
         if (json_text_at(obstacle, "why") && inspection->task.state == TASK_DONE)
             show_obstacle(inspection, obstacle);
-        task_note(&inspection->task, "state", inspection->state);
+        task_set_state(&inspection->task, inspection->state,
+                       inspection->waiting_for ?: inspection->task.change->waiting_for);
     }
-}
-
-json_t *session_inspect(struct session *session, const struct run_options *options)
-{
-    AUTO_RUN run;
-    run_init(&run, session, options, true);
-    slot_take(&session->views, json_object());
-    for (size_t i = 0; i < run.state.records.count && !run.scheduler.is_halted; i++)
-        if (run.state.records.items[i]->status != RECORD_RETAINED)
-            start_inspection(&run, run.state.records.items[i]);
-    scheduler_run(&run.scheduler);
-
-    const char *state = report_conclude(&run, "inspected");
-    show_states(&run);
-    return report_new(&run, state, json_object_get(run.state.header, "outputs"));
+    run.report->outputs = json_share(json_object_get(run.state.header, "outputs"));
+    return TAKE(run.report);
 }

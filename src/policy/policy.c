@@ -65,8 +65,6 @@ static void review(const struct reviewer *reviewer, const json_t *change, const 
                    const json_t *old_object, json_t *findings)
 {
     const struct policy_set *set = (const struct policy_set *)reviewer;
-    if (set->count == 0)
-        return;
     json_auto_t *restored = with_unknowns_restored(change);
     const struct subject subject = {restored, object, old_object};
     for (size_t i = 0; i < set->count; i++)
@@ -129,6 +127,7 @@ bool policy_set_add(struct policy_set *set, const json_t *document, json_t *prob
 {
     struct policy *policy = APPEND(set->policies, set->count);
     const char *name = json_text_at(document, "metadata.name");
+    set->reviewer.has_rules = true;
     policy->document = json_share(document);
     policy->name = name ? name : "(unnamed)";
 

@@ -1,7 +1,7 @@
 /* StackPolicy: rules in CEL over every change. Once filled, a set never changes and may be shared
  * between threads. */
 #pragma once
-#include "engine/engine.h"
+#include "engine/run/options.h"
 
 #define POLICY_API_VERSION "stackctl.dev/v1alpha1"
 #define POLICY_KIND "StackPolicy"

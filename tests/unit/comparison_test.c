@@ -1,6 +1,6 @@
 #include "base/json.h"
 #include "base/text.h"
-#include "engine/decide/comparison.h"
+#include "engine/decide/compare.h"
 #include "resource/marks.h"
 #include "tests/unit/support/check.h"
 

@@ -148,13 +148,13 @@ static struct buffer marking_order;
 
 /* The first mark stays in flight while the other jobs have their turn. */
 static bool mark_slowly(const struct call *call, const struct object *object, const json_t *marks,
-                        struct error *err)
+                        struct receipt *receipt, struct error *err)
 {
     bool is_first = !marking_order.length;
     if (text_equal(object->id, "Role-0"))
         buffer_add_text(&marking_order, json_text_at(marks, MARK_NODE));
     return is_first ? error_set(err, ERROR_BUSY, "in flight")
-                    : real_ops->mark(call, object, marks, err);
+                    : real_ops->mark(call, object, marks, receipt, err);
 }
 
 static void two_nodes_never_claim_one_object_at_once(void **state)
@@ -177,7 +177,7 @@ static void two_nodes_never_claim_one_object_at_once(void **state)
 }
 
 static bool accept_and_do_nothing(const struct call *call, const struct update *update,
-                                  struct error *err)
+                                  struct receipt *receipt, struct error *err)
 {
     return true;
 }
@@ -304,7 +304,7 @@ static bool load_only_neighbour(struct store *store, const char *stack, json_t *
 }
 
 static bool fail_with_stored_reads(const struct call *call, const struct desired *desired,
-                                   const json_t *marks, struct object **ret, struct error *err)
+                                   const json_t *marks, struct receipt *receipt, struct error *err)
 {
     const struct actor *actor = (const struct actor *)call->driver;
     AUTO_FREE char *reads = json_canonical(json_at(actor->entries, "stack.reads"));
@@ -326,8 +326,7 @@ static void a_neighbour_is_read_after_a_handover_and_noted_before_the_first_writ
 
 static bool stay_in_use(struct task *task, struct error *err)
 {
-    json_array_append_new(json_at(task->change, "fields"),
-                          json_integer((json_int_t)task->run->progressing));
+    json_array_append_new(task->change->fields, json_integer((json_int_t)task->run->progressing));
     return error_set(err, ERROR_IN_USE, "something uses it");
 }
 
@@ -338,15 +337,16 @@ static void a_retry_does_not_count_as_progress(void **state)
     struct scene *scene = *state;
     CLEANUP(session_close_at) struct session *session = scene_open(scene);
     AUTO_RUN run;
-    run_init(&run, session, &scene->options, false);
+    run_init(&run, session, &scene->options, &(struct approval){0});
     struct task *task = NEW(struct task);
     task_init(task, &run, &ops, "net", MODEL_API_VERSION, "Net");
+    task->change->fields = json_array();
     task_start(task);
     scheduler_run(&run.scheduler);
 
     assert_int_equal(task->state, TASK_FAILED);
-    assert_json(json_at(task->change, "fields[0]"), "1");
-    assert_json(json_at(task->change, "fields[1]"), "0");
+    assert_json(json_at(task->change->fields, "[0]"), "1");
+    assert_json(json_at(task->change->fields, "[1]"), "0");
 }
 
 static void a_record_under_another_token_is_damage(void **state)

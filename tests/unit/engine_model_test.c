@@ -4,7 +4,8 @@
  * protected or still in use is deleted. This file checks what is left after each run, and that a
  * clean run converges. MODEL_SEED=N replays one history aloud; MODEL_HISTORIES=N runs more. */
 #include "base/json.h"
-#include "base/text.h"
+#include "base/slot.h"
+#include "deploy/deployment.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/design.h"
 
@@ -16,7 +17,6 @@ enum {
     THREADED_HISTORIES = 40,
     STEPS = 7,
     VISIBILITY_MS = 2000,
-    MOST_REPLANS = 4,
     MOST_REPORTED = 12
 };
 
@@ -25,6 +25,10 @@ struct history {
     struct design design;
     bool has_two_holders;
     bool is_threaded;
+
+    const struct deployment *deployment; /* while one runs */
+    json_t *plan;
+    unsigned writes_before_plan;
 };
 
 struct attempt {
@@ -74,21 +78,37 @@ static struct project *compile(const struct design *design)
     return project;
 }
 
-static json_t *run_session(struct history *history, struct session *session,
-                           const struct stack *stack, const struct run_options *options)
+static void on_planning(void *context)
 {
-    unsigned writes = history->world.writes;
-    json_auto_t *plan =
-        stack ? session_plan(session, stack, options) : session_plan_delete(session, options);
-    trace_report(history, "  plan", plan);
-    if (history->world.writes != writes)
-        world_complain(&history->world, "a plan wrote");
-    if (!json_is_true(json_at(plan, "ok")))
-        return json_share(plan);
+    struct history *history = context;
+    history->writes_before_plan = history->world.writes;
+}
 
-    json_t *report = stack ? session_apply(session, stack, plan, options)
-                           : session_delete(session, plan, options);
-    json_put(report, "plan", json_share(plan));
+static void on_planned(void *context, size_t index, bool is_again)
+{
+    struct history *history = context;
+    slot_take(&history->plan, report_to_json(history->deployment->plan.stacks[index]));
+    trace_report(history, "  plan", history->plan);
+    if (history->world.writes != history->writes_before_plan)
+        world_complain(&history->world, "a plan wrote");
+}
+
+static json_t *deploy(struct history *history, struct session *session, const struct stack *stack,
+                      const struct run_options *options)
+{
+    static const struct front_end front_end = {.on_planning = on_planning,
+                                               .on_planned = on_planned};
+    CLEANUP(deployment_release)
+    struct deployment deployment = {&front_end, history, .options = *options};
+    history->deployment = &deployment;
+    deployment_add(&deployment, stack, session);
+    const struct report *unapproved;
+    if (!deployment_plan(&deployment) || !deployment_approve(&deployment, &unapproved) ||
+        deployment_apply(&deployment, 0) == DEPLOYMENT_STOPPED)
+        return TAKE(history->plan);
+
+    json_t *report = report_to_json(deployment.stacks[0].result);
+    json_put(report, "plan", TAKE(history->plan));
     trace_report(history, "  done", report);
     return report;
 }
@@ -122,16 +142,11 @@ static json_t *run_attempt(struct history *history, const struct attempt *attemp
                   attempt->retains_all, "neverWaits", attempt->never_waits);
     trace(history, "run", told);
 
-    CLEANUP(session_close_at) struct session *session = NULL;
+    struct session *session = NULL;
     struct error err;
     if (!session_open(&engine, "default/model", "test", &session, &err))
         fail_msg("%s", err.message);
-    json_t *report = run_session(history, session, stack, &options);
-    for (int round = 0; round < MOST_REPLANS && has_state(report, "replan"); round++) {
-        json_decref(report);
-        report = run_session(history, session, stack, &options);
-    }
-    return report;
+    return deploy(history, session, stack, &options);
 }
 
 static bool has_record_of(const struct actor *actor, const struct thing *thing)

@@ -135,6 +135,7 @@ static const struct driver_ops OPERATIONS = {
     .update = aws_update,
     .mark = aws_mark,
     .destroy = aws_destroy,
+    .poll = aws_poll,
 };
 
 struct driver *aws_driver_new(struct aws_client *client, const struct aws_driver_options *options)
@@ -146,8 +147,6 @@ struct driver *aws_driver_new(struct aws_client *client, const struct aws_driver
     pthread_mutex_init(&driver->lanes_mutex, NULL);
     pthread_mutex_init(&driver->answers_mutex, NULL);
     driver->answers = json_object();
-    pthread_mutex_init(&driver->jobs_mutex, NULL);
-    driver->jobs = json_object();
     return &driver->driver;
 }
 
@@ -156,8 +155,6 @@ void aws_driver_free(struct driver *driver)
     if (!driver)
         return;
     struct aws_driver *aws = own(driver);
-    json_decref(aws->jobs);
-    pthread_mutex_destroy(&aws->jobs_mutex);
     json_decref(aws->answers);
     pthread_mutex_destroy(&aws->answers_mutex);
     table_release(&aws->lanes);

@@ -1,63 +1,35 @@
-/* Follows the jobs that this process started. Those of others show only in the object's state. */
+/* The jobs as which some services carry out a write. A job's id is the handle. */
 #include "aws/driver/operations.h"
-#include "base/lock.h"
-
-static char *key_of_object(const struct aws_task *task)
-{
-    AUTO_FREE char *id = aws_task_id(task, NULL);
-    json_auto_t *key =
-        json_pack("[O?, s, s?]", json_at(task->call->place, "at"), task->table->kind, id);
-    return json_canonical(key);
-}
-
-/* NULL forgets it. */
-static void set_job(const struct aws_task *task, json_t *id)
-{
-    struct aws_driver *driver = aws_driver_of(task->call);
-    AUTO_FREE char *key = key_of_object(task);
-    WITH_LOCK(&driver->jobs_mutex);
-    if (id)
-        json_object_set_new(driver->jobs, key, json_copy(id));
-    else
-        json_object_del(driver->jobs, key);
-}
-
-static json_t *copy_job(const struct aws_task *task)
-{
-    struct aws_driver *driver = aws_driver_of(task->call);
-    AUTO_FREE char *key = key_of_object(task);
-    WITH_LOCK(&driver->jobs_mutex);
-    return json_copy(json_object_get(driver->jobs, key));
-}
 
 void aws_job_begin(const struct aws_task *task, const json_t *reply)
 {
-    if (task->table->job)
-        set_job(task, json_at(reply, task->table->job->id));
+    const char *id = task->table->job ? json_text_at(reply, task->table->job->id) : NULL;
+    if (id && task->receipt)
+        task->receipt->handle = json_pack("{ss}", "job", id);
 }
 
-bool aws_job_follow(struct aws_task *task, bool *is_running, struct error *err)
+bool aws_poll(const struct call *call, const json_t *identity, struct receipt *receipt,
+              struct error *outcome, struct error *err)
 {
-    const struct aws_job *job = task->table->job;
-    *is_running = false;
-    /* A mere look-up must not use up the news of a failure. */
-    json_t *id = job && task->call->managed ? copy_job(task) : NULL;
-    if (!id)
-        return true;
-    aws_set_variable(task, "job", id);
+    AUTO_TASK task = {0};
+    if (!aws_task_open(call, &task, err))
+        return false;
+    const struct aws_job *job = task.table->job;
+    aws_task_identify(&task, identity);
+    aws_set_variable(&task, "job", json_share(json_object_get(receipt->handle, "job")));
+    if (!job || !aws_variable(&task, "job"))
+        return error_set(err, ERROR_STATE, "the state is damaged: its handle names no job");
 
     /* A caller who may not ask is left with the object's state, and with reading back. */
     json_auto_t *found = NULL;
-    if (!aws_step_run(task, &job->get, &found, err) && err->kind != ERROR_DENIED)
-        return false;
+    if (!aws_step_run(&task, &job->get, &found, err))
+        return err->kind == ERROR_DENIED;
     const char *state = json_text_at(found, job->states.path);
-    bool has_failed = text_is_one_of(state, job->states.failed);
-    *is_running = state && !has_failed && !text_is_one_of(state, job->states.ready);
-    if (!*is_running)
-        set_job(task, NULL);
-    if (!has_failed)
-        return true;
-    const char *reason = json_text_at(found, job->states.reason);
-    return error_set(err, ERROR_FAILED, "its update %s ended as %s: %s", aws_variable(task, "job"),
-                     state, reason ? reason : "AWS gives no reason");
+    if (text_is_one_of(state, job->states.failed))
+        error_format(outcome, ERROR_FAILED, "its update %s ended as %s: %s",
+                     aws_variable(&task, "job"), state,
+                     json_text_at(found, job->states.reason) ?: "AWS gives no reason");
+    else if (state && !text_is_one_of(state, job->states.ready))
+        error_format(outcome, ERROR_BUSY, "%s", job->waiting);
+    return true;
 }

@@ -17,9 +17,6 @@ struct aws_driver {
 
     pthread_mutex_t answers_mutex;
     json_t *answers; /* of aws_list_shared() */
-
-    pthread_mutex_t jobs_mutex;
-    json_t *jobs; /* for each object, the id of a job that has not been seen to end */
 };
 
 static inline struct aws_driver *aws_driver_of(const struct call *call)
@@ -121,10 +118,11 @@ bool aws_read(const struct call *call, const json_t *identity, struct object **r
 
 /* job.c */
 
-/* After a create or a slow write: remembers the job that its reply names, if the kind has jobs. */
+/* After a create or a slow write: puts the job that its reply names in the receipt, if the kind has
+ * jobs. */
 void aws_job_begin(const struct aws_task *task, const json_t *reply);
-/* Whether the object's job still runs. One that has failed is an error, once. */
-bool aws_job_follow(struct aws_task *task, bool *is_running, struct error *err) MUST_CHECK;
+bool aws_poll(const struct call *call, const json_t *identity, struct receipt *receipt,
+              struct error *outcome, struct error *err);
 
 /* batch.c */
 
@@ -154,7 +152,8 @@ bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret,
 /* Sends one of a setting's writes. ERROR_BUSY if the task has sent a slow one already. */
 bool aws_write_step(struct aws_task *task, const struct aws_setting *setting,
                     const struct aws_step *step, struct error *err) MUST_CHECK;
-bool aws_update(const struct call *call, const struct update *update, struct error *err);
+bool aws_update(const struct call *call, const struct update *update, struct receipt *receipt,
+                struct error *err);
 
 /* items.c */
 
@@ -168,8 +167,8 @@ bool aws_write_items(struct aws_task *task, const struct aws_setting *setting, s
 bool aws_task_resume(const struct call *call, const struct object *object, struct aws_task *ret,
                      struct error *err) MUST_CHECK;
 bool aws_create(const struct call *call, const struct desired *desired, const json_t *marks,
-                struct object **ret, struct error *err);
+                struct receipt *receipt, struct error *err);
 bool aws_mark(const struct call *call, const struct object *object, const json_t *marks,
-              struct error *err);
+              struct receipt *receipt, struct error *err);
 bool aws_destroy(const struct call *call, const struct object *object,
-                 const struct deletion *deletion, struct error *err);
+                 const struct deletion *deletion, struct receipt *receipt, struct error *err);

@@ -229,19 +229,12 @@ bool aws_read(const struct call *call, const json_t *identity, struct object **r
         return false;
     aws_task_identify(&task, identity);
 
-    /* Asked first, so that what is read after a job's end has its changes. */
-    bool has_job = false;
-    if (!aws_job_follow(&task, &has_job, err))
-        return false;
-
     json_auto_t *raw = NULL;
     bool exists = false;
     bool is_read = task.table->batch_filter ? aws_read_batched(&task, &raw, err)
                                             : aws_read_raw(&task, &raw, err);
     if (!is_read || !aws_absorb(&task, raw, &exists, err))
         return false;
-    if (has_job && task.state != OBJECT_DELETING)
-        aws_set_state(&task, OBJECT_PENDING, "%s", task.table->job->waiting);
     if (exists)
         return aws_complete(&task, ret, err);
     *ret = NULL;

@@ -146,7 +146,7 @@ struct aws_states {
 };
 
 /* For a service that carries out a create or a slow write as a job, whose end the object's state
- * does not show. While the job runs the object is pending; if it fails, so does the next read. */
+ * does not show. While the job runs the object is pending; if it fails, so does the node. */
 struct aws_job {
     const char *id;           /* its path in the write's reply */
     struct aws_step get;      /* has it `at`, given $job */

@@ -27,6 +27,7 @@ struct aws_task {
     const json_t *paths;             /* while updating: see aws_changed() */
     bool has_sent_slow_write;        /* while updating */
     const struct deletion *deletion; /* while deleting */
+    struct receipt *receipt;         /* borrowed; while creating or updating */
 
     /* What was read; empty before. */
     json_t *raw; /* the object in the main read's reply */

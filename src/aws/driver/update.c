@@ -125,12 +125,14 @@ static json_t *merged_spec(const struct aws_task *task, const json_t *wanted)
     return merged;
 }
 
-bool aws_update(const struct call *call, const struct update *update, struct error *err)
+bool aws_update(const struct call *call, const struct update *update, struct receipt *receipt,
+                struct error *err)
 {
     AUTO_TASK task = {0};
     if (!aws_task_resume(call, update->object, &task, err))
         return false;
     task.paths = update->paths;
+    task.receipt = receipt;
     json_auto_t *wanted = wanted_spec(&task, update->fields);
 
     const char *tags_path = task.description->tags_path;

@@ -38,7 +38,7 @@ static json_t *created_identity(struct aws_task *task, const json_t *key, const 
 }
 
 bool aws_create(const struct call *call, const struct desired *desired, const json_t *marks,
-                struct object **ret, struct error *err)
+                struct receipt *receipt, struct error *err)
 {
     AUTO_TASK task = {0};
     if (!aws_task_open(call, &task, err))
@@ -61,17 +61,17 @@ bool aws_create(const struct call *call, const struct desired *desired, const js
                          call->kind->name);
 
     aws_task_identify(&task, identity);
+    task.receipt = receipt;
     aws_job_begin(&task, reply);
     char *id = aws_task_id(&task, task.spec);
-    *ret = NEW(struct object);
-    (*ret)->identity = identity;
-    (*ret)->id = id ? id : json_canonical(identity);
-    (*ret)->state = OBJECT_PENDING;
+    receipt->object = NEW(struct object);
+    *receipt->object =
+        (struct object){identity, id ?: json_canonical(identity), .state = OBJECT_PENDING};
     return true;
 }
 
 bool aws_mark(const struct call *call, const struct object *object, const json_t *marks,
-              struct error *err)
+              struct receipt *receipt, struct error *err)
 {
     if (call->kind->traits & KIND_UNMARKABLE)
         return true;
@@ -95,7 +95,7 @@ static bool detach_items(struct aws_task *task, struct error *err)
 }
 
 bool aws_destroy(const struct call *call, const struct object *object,
-                 const struct deletion *deletion, struct error *err)
+                 const struct deletion *deletion, struct receipt *receipt, struct error *err)
 {
     if (object->state == OBJECT_DELETING)
         return true;

@@ -13,7 +13,8 @@ static bool run(struct invocation *invocation)
         !inputs_load(&inputs, invocation, &services.registry.catalog))
         return false;
 
-    AUTO_ROLLOUT rollout = rollout_start(&services, &inputs);
+    AUTO_ROLLOUT rollout;
+    rollout_start(&rollout, &services, &inputs);
     return rollout_add_inputs(&rollout, ACCESS_WRITE) && rollout_run(&rollout);
 }
 

@@ -8,7 +8,7 @@ static bool add_stack(struct rollout *rollout, const char *name)
     struct session *session =
         services_open(rollout->services, name, is_dry ? ACCESS_READ : ACCESS_WRITE);
     if (session)
-        rollout_add(rollout, NULL, session);
+        deployment_add(&rollout->deployment, NULL, session);
     return session != NULL;
 }
 
@@ -57,7 +57,8 @@ static bool run(struct invocation *invocation)
     AUTO_SERVICES services = {0};
     if (!services_start(&services, invocation))
         return false;
-    AUTO_ROLLOUT rollout = rollout_start(&services, NULL);
+    AUTO_ROLLOUT rollout;
+    rollout_start(&rollout, &services, NULL);
     if (!(has_files ? add_from_files(&rollout) : add_named(&rollout)))
         return false;
     if (!arguments_has(arguments, FLAG_DRY_RUN))

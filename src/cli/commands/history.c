@@ -1,7 +1,7 @@
-#include "cli/revisions.h"
 #include "cli/stack_name.h"
 #include "cli/view/grid.h"
 #include "cli/view/values.h"
+#include "deploy/revisions.h"
 
 static bool run(struct invocation *invocation)
 {
@@ -34,7 +34,7 @@ static bool run(struct invocation *invocation)
     if (json_array_size(revisions) > 0)
         grid_write(&grid, &invocation->out);
     else
-        page_line(&invocation->out, STYLE_PLAIN, "No revisions; only the command line keeps them.");
+        page_line(&invocation->out, STYLE_PLAIN, "No revisions.");
     return true;
 }
 

@@ -11,7 +11,8 @@ static bool make_plan(struct invocation *invocation)
         !inputs_load(&inputs, invocation, &services.registry.catalog))
         return false;
 
-    AUTO_ROLLOUT rollout = rollout_start(&services, &inputs);
+    AUTO_ROLLOUT rollout;
+    rollout_start(&rollout, &services, &inputs);
     const char *path = arguments_text(&invocation->arguments, FLAG_OUT);
     return rollout_add_inputs(&rollout, ACCESS_READ) && rollout_plan(&rollout) &&
            (!path || saved_plan_write(&rollout, path));

@@ -1,47 +1,20 @@
 #include "base/text.h"
-#include "cli/revisions.h"
 #include "cli/rollout.h"
 #include "cli/stack_name.h"
 #include "cli/view/values.h"
-
-static const json_t *choose_revision(struct invocation *invocation, const json_t *revisions,
-                                     const char *stack)
-{
-    const char *wanted = arguments_operand(&invocation->arguments, 1);
-    size_t count = json_array_size(revisions);
-    for (size_t i = count; i-- > 0;) {
-        const json_t *revision = json_array_get(revisions, i);
-        AUTO_FREE char *number = value_bare(json_object_get(revision, "revision"));
-        if (wanted ? text_equal(number, wanted) : i + 1 < count && revision_has_converged(revision))
-            return revision;
-    }
-
-    const char *hint = "stackctl history lists the revisions that are kept";
-    if (wanted)
-        invocation_add_refusal(invocation, ERROR_ABSENT, hint, "%s has no revision %s", stack,
-                               wanted);
-    else
-        invocation_add_refusal(invocation, ERROR_ABSENT, hint,
-                               "%s has no earlier revision that converged", stack);
-    return NULL;
-}
+#include "deploy/revisions.h"
 
 static json_t *chosen_snapshot(struct invocation *invocation, const struct session *session,
                                const char *stack)
 {
-    json_auto_t *revisions = NULL;
+    json_auto_t *revision = NULL;
+    json_t *snapshot = NULL;
     struct error err;
-    if (!revisions_list(session, &revisions, &err)) {
+    if (!revision_choose(session, stack, arguments_operand(&invocation->arguments, 1), &revision,
+                         &snapshot, &err)) {
         invocation_add_error(invocation, &err);
         return NULL;
     }
-    const json_t *revision = choose_revision(invocation, revisions, stack);
-    if (!revision)
-        return NULL;
-
-    json_t *snapshot = NULL;
-    if (!revision_snapshot(revision, &snapshot, &err))
-        invocation_add_error(invocation, &err);
     json_object_set(invocation->result, "revision", json_object_get(revision, "revision"));
     page_line(&invocation->out, STYLE_PLAIN, "Going back to revision %lld, of %s.",
               revision_number(revision), value_text(revision, "time"));
@@ -76,8 +49,9 @@ static bool run(struct invocation *invocation)
     if (!stack)
         return invocation_refuse(invocation, ERROR_STATE, NULL, "the revision does not hold %s",
                                  name);
-    AUTO_ROLLOUT rollout = rollout_start(&services, &inputs);
-    rollout_add(&rollout, stack, TAKE(session));
+    AUTO_ROLLOUT rollout;
+    rollout_start(&rollout, &services, &inputs);
+    deployment_add(&rollout.deployment, stack, TAKE(session));
     return rollout_run(&rollout);
 }
 

@@ -5,28 +5,8 @@
 
 #include <stdarg.h>
 
-const char *action_name(enum action action)
-{
-    static const char *const names[] = {
-        [ACTION_NONE] = "none",     [ACTION_SKIP] = "skip",       [ACTION_READ] = "read",
-        [ACTION_UPDATE] = "update", [ACTION_MOVE] = "move",       [ACTION_ADOPT] = "adopt",
-        [ACTION_CREATE] = "create", [ACTION_REPLACE] = "replace", [ACTION_RELEASE] = "release",
-        [ACTION_RETAIN] = "retain", [ACTION_DELETE] = "delete",
-    };
-    return names[action];
-}
-
-bool step_writes(enum step step)
-{
-    return step != STEP_KEEP && step != STEP_READ && step != STEP_FOLLOW;
-}
-
-bool ownership_is_held(enum ownership ownership)
-{
-    return ownership == OWNERSHIP_MOVED || ownership == OWNERSHIP_SUPERSEDED;
-}
-
-static bool conclude(struct decision *ret, enum step step, enum action action, const char *reason)
+static bool conclude(struct decision *ret, enum step_type step, enum action action,
+                     enum reason reason)
 {
     ret->step = step;
     ret->action = action;
@@ -46,7 +26,7 @@ PRINTF_LIKE(2, 3) static void explain(struct decision *decision, const char *for
 static bool decide_read_only(const struct facts *facts, struct decision *ret, struct error *err)
 {
     if (facts->current->object || facts->candidate->object || facts->is_key_unknown)
-        return conclude(ret, STEP_READ, ACTION_READ, "read-only");
+        return conclude(ret, STEP_READ, ACTION_READ, REASON_READ_ONLY);
     error_format(err, ERROR_ABSENT, "there is no %s %s, and a read-only node creates none",
                  facts->kind->name, facts->sought);
     return error_hint(err, "check its name or adoption-fields");
@@ -64,7 +44,7 @@ static bool decide_released(const struct facts *facts, struct decision *ret, str
     }
     explain(ret, "another holder has it now; it is only read, until --take-over %s", facts->node);
     bool is_news = !record || record->status != RECORD_RELEASED;
-    return conclude(ret, STEP_FOLLOW, is_news ? ACTION_RELEASE : ACTION_READ, "released");
+    return conclude(ret, STEP_FOLLOW, is_news ? ACTION_RELEASE : ACTION_READ, REASON_RELEASED);
 }
 
 static bool decide_in_place(const struct facts *facts, struct decision *ret)
@@ -75,21 +55,21 @@ static bool decide_in_place(const struct facts *facts, struct decision *ret)
 
     if (comparison->count && facts->has_released && (facts->kind->traits & KIND_UNMARKABLE)) {
         explain(ret, "not written: it carries no marks, and another holder has part of this stack");
-        return conclude(ret, STEP_READ, ACTION_READ, "released");
+        return conclude(ret, STEP_READ, ACTION_READ, REASON_RELEASED);
     }
     if (!comparison->count && !current->has_wrong_marks)
-        return conclude(ret, STEP_KEEP, ACTION_NONE, NULL);
+        return conclude(ret, STEP_KEEP, ACTION_NONE, REASON_NONE);
 
-    enum step step = current->has_wrong_marks ? STEP_MARK : STEP_UPDATE;
+    enum step_type step = current->has_wrong_marks ? STEP_MARK : STEP_UPDATE;
     if (!current->record->was_ready) {
         explain(ret, "an earlier run left it unfinished");
-        return conclude(ret, step, ACTION_UPDATE, "unfinished");
+        return conclude(ret, step, ACTION_UPDATE, REASON_UNFINISHED);
     }
     if (!comparison_is_all_drift(comparison))
-        return conclude(ret, step, ACTION_UPDATE, "edit");
+        return conclude(ret, step, ACTION_UPDATE, REASON_EDIT);
     explain(ret, "%s outside stackctl; will be put back",
             comparison->count ? "changed" : "its marks were changed");
-    return conclude(ret, step, ACTION_UPDATE, "drift");
+    return conclude(ret, step, ACTION_UPDATE, REASON_DRIFT);
 }
 
 static bool refuse_adoption(const struct facts *facts, struct error *err)
@@ -164,46 +144,27 @@ static bool refuse_misfit(const struct facts *facts, const struct object *object
                       facts->node);
 }
 
-static const char *describe_ownership(enum ownership ownership)
-{
-    switch (ownership) {
-    case OWNERSHIP_OURS:
-    case OWNERSHIP_RETAINED_BY_NAMESAKE:
-        return "retained earlier by this stack";
-    case OWNERSHIP_INHERITED:
-        return "made for this stack by the tool that ran it before";
-    case OWNERSHIP_RETAINED_BY_OTHER:
-        return "retained earlier by another stack";
-    case OWNERSHIP_UNMARKED:
-        return "exists already, and no stack owns it";
-    case OWNERSHIP_HELD_BY_NAMESAKE:
-        return "held under this stack's name with other state";
-    default:
-        return "taken over from another holder";
-    }
-}
-
 static bool decide_claim(const struct facts *facts, struct decision *ret, struct error *err)
 {
     const struct candidate *candidate = facts->candidate;
     ret->comparison = &candidate->comparison;
     if (candidate->ownership == OWNERSHIP_MOVED) {
         explain(ret, "was node %s; the object stays", candidate->record->node);
-        return conclude(ret, STEP_CLAIM, ACTION_MOVE, "moved");
+        return conclude(ret, STEP_CLAIM, ACTION_MOVE, REASON_MOVED);
     }
     if (candidate->ownership == OWNERSHIP_SUPERSEDED) {
         explain(ret, "its earlier object fits again, and becomes current");
-        return conclude(ret, STEP_CLAIM, ACTION_UPDATE, "reverted");
+        return conclude(ret, STEP_CLAIM, ACTION_UPDATE, REASON_REVERTED);
     }
 
     if (!check_adoption(facts, err))
         return false;
     if (candidate->comparison.replaces && !facts->may_replace)
         return refuse_misfit(facts, candidate->object, &candidate->comparison, err);
-    explain(ret, "%s", describe_ownership(candidate->ownership));
+    explain(ret, "%s", ownership_describe(candidate->ownership));
     bool is_retained = candidate->ownership == OWNERSHIP_OURS ||
                        object_mark(candidate->object, MARK_RETAINED) != NULL;
-    return conclude(ret, STEP_CLAIM, ACTION_ADOPT, is_retained ? "retained" : "exists");
+    return conclude(ret, STEP_CLAIM, ACTION_ADOPT, is_retained ? REASON_RETAINED : REASON_EXISTS);
 }
 
 static bool decide_arrival(const struct facts *facts, struct decision *ret, struct error *err)
@@ -222,7 +183,7 @@ static bool decide_arrival(const struct facts *facts, struct decision *ret, stru
                      facts->kind->name);
         return error_hint(err, "apply where the stack is now held, or take it back: --take-over");
     }
-    return conclude(ret, STEP_CREATE, ACTION_CREATE, "new");
+    return conclude(ret, STEP_CREATE, ACTION_CREATE, REASON_NEW);
 }
 
 static bool decide_vanished(const struct facts *facts, struct decision *ret, struct error *err)
@@ -243,7 +204,7 @@ static bool decide_vanished(const struct facts *facts, struct decision *ret, str
     if (!decide_arrival(facts, ret, err))
         return false;
     explain(ret, "%s is gone; will be made again", record->id);
-    return conclude(ret, STEP_CREATE, ACTION_CREATE, "vanished");
+    return conclude(ret, STEP_CREATE, ACTION_CREATE, REASON_VANISHED);
 }
 
 static bool check_replacement(const struct facts *facts, const char *cause, struct error *err)
@@ -300,7 +261,7 @@ static bool decide_replacement(const struct facts *facts, struct decision *ret, 
             : is_kept         ? "new first, old retained"
                               : "new first, old deleted once ready",
             loses_data ? "; its data is lost" : "");
-    return conclude(ret, ret->step, ACTION_REPLACE, has_failed ? "failed" : "edit");
+    return conclude(ret, ret->step, ACTION_REPLACE, has_failed ? REASON_FAILED : REASON_EDIT);
 }
 
 /* Whether what was found has passed, or is passing, from this holder to another of its name. */
@@ -334,4 +295,25 @@ bool decide(const struct facts *facts, struct decision *ret, struct error *err)
     if (current->comparison.replaces)
         return decide_replacement(facts, ret, err);
     return decide_in_place(facts, ret);
+}
+
+void decide_drift(const struct current *current, struct decision *ret)
+{
+    *ret = (struct decision){0};
+    if (current->record->status == RECORD_SUPERSEDED) {
+        explain(ret, "the next apply sees it off");
+        conclude(ret, STEP_KEEP, ACTION_DELETE, REASON_SUPERSEDED);
+    } else if (current->is_foreign) {
+        explain(ret, "another holder has it now");
+        conclude(ret, STEP_FOLLOW,
+                 current->record->status == RECORD_RELEASED ? ACTION_READ : ACTION_RELEASE,
+                 REASON_RELEASED);
+    } else if (!current->object || current->object->state == OBJECT_DELETING) {
+        explain(ret, "it is gone");
+        conclude(ret, STEP_CREATE, ACTION_CREATE, REASON_VANISHED);
+    } else if (current->comparison.count || current->has_wrong_marks) {
+        explain(ret, "%s outside stackctl",
+                current->comparison.count ? "changed" : "its marks were changed");
+        conclude(ret, STEP_UPDATE, ACTION_UPDATE, REASON_DRIFT);
+    }
 }

@@ -1,46 +1,19 @@
 /* The one decision that plan and apply share: from what is wanted, recorded and observed to the
  * next step and its reasons. Pure. */
 #pragma once
-#include "engine/decide/comparison.h"
-#include "resource/object.h"
+#include "engine/decide/compare.h"
+#include "engine/decide/ownership.h"
+#include "engine/plan/change.h"
 
-/* A node's change is reported under the highest of the actions that it goes through. */
-enum action {
-    ACTION_NONE,
-    ACTION_SKIP,
-    ACTION_READ,
-    ACTION_UPDATE,
-    ACTION_MOVE,
-    ACTION_ADOPT,
-    ACTION_CREATE,
-    ACTION_REPLACE,
-    ACTION_RELEASE,
-    ACTION_RETAIN,
-    ACTION_DELETE,
-};
-
-enum step {
+enum step_type {
     STEP_KEEP,   /* it is as it should be */
     STEP_READ,   /* not ours to write: only show it to dependents */
     STEP_FOLLOW, /* the same, and record that another holder has it */
-    STEP_CLAIM,  /* make the candidate this node's current object */
+    /* These write. */
+    STEP_CLAIM, /* make the candidate this node's current object */
     STEP_CREATE,
     STEP_MARK,
     STEP_UPDATE,
-};
-
-/* Whose an object is, that is not the node's current one. */
-enum ownership {
-    OWNERSHIP_MOVED,      /* ours, under a node that no longer wants it */
-    OWNERSHIP_SUPERSEDED, /* this node's own earlier object */
-    OWNERSHIP_OURS,       /* retained by this holder, or marked as its own */
-    OWNERSHIP_INHERITED,
-    OWNERSHIP_RETAINED_BY_NAMESAKE, /* by another holder under this stack's name */
-    OWNERSHIP_RETAINED_BY_OTHER,
-    OWNERSHIP_UNMARKED,
-    OWNERSHIP_HELD_BY_NAMESAKE,
-    OWNERSHIP_HELD_BY_OTHER,
-    OWNERSHIP_RELEASED, /* once ours */
 };
 
 /* What the node has. Everything is NULL if it has no record. */
@@ -63,6 +36,18 @@ struct candidate {
     bool is_found_by_key;
 };
 
+/* What one look at a node has shown. It owns its objects and comparisons. */
+struct observed {
+    struct current current;
+    struct candidate candidate;
+    struct record *intent;        /* one whose object could yet appear */
+    struct object_list older;     /* earlier generations that a lost state left behind */
+    struct record_list obstacles; /* leftovers that a new object cannot exist beside */
+    bool is_in_the_way;           /* nor can it exist beside the current one */
+    bool is_key_unknown;          /* so that nothing could be looked for */
+    bool is_cached;               /* the current object is as the plan saw it, not freshly read */
+};
+
 struct facts {
     const char *node;
     const char *sought; /* what was looked for, as a message would put it after the kind */
@@ -70,18 +55,18 @@ struct facts {
     const struct lifecycle *lifecycle;
     const struct current *current;
     const struct candidate *candidate;
-    bool is_in_the_way; /* the held object cannot exist beside a new one */
-    bool may_adopt;     /* --adopt */
-    bool may_replace;   /* by flag or annotation, or in the run that began this replacement */
+    bool is_in_the_way;
+    bool is_key_unknown;
+    bool may_adopt;   /* --adopt */
+    bool may_replace; /* by flag or annotation, or in the run that began this replacement */
     bool takes_over;
-    bool has_released;   /* the stack has, anything, and this node does not take over */
-    bool is_key_unknown; /* so that nothing could be looked for */
+    bool has_released; /* the stack has, anything, and this node does not take over */
 };
 
 struct decision {
-    enum step step;
+    enum step_type step;
     enum action action;
-    const char *reason;
+    enum reason reason;
     char detail[320];
     bool is_old_first;
     const struct comparison *comparison; /* borrowed from the facts; may be NULL */
@@ -89,8 +74,5 @@ struct decision {
 
 /* False if a rule refuses; the error then names the way on. */
 bool decide(const struct facts *facts, struct decision *ret, struct error *err) MUST_CHECK;
-
-const char *action_name(enum action action);
-bool step_writes(enum step step);
-/* Whether the stack holds the object already, so that claiming it is no adoption. */
-bool ownership_is_held(enum ownership ownership);
+/* For `status` and `drift`, which have no manifest: what would put the object back as it was. */
+void decide_drift(const struct current *current, struct decision *ret);

@@ -1,54 +1,62 @@
-/* Carrying a action out: the writes that retain or delete an object, each in its turn. */
+/* Carrying a removal out: the writes that retain or delete an object, each in its turn. */
 #include "base/slot.h"
-#include "engine/execute/removal.h"
+#include "engine/execute/gate.h"
+#include "engine/execute/operation.h"
+#include "engine/state/edit.h"
 #include "resource/marks.h"
 
-static void forget(struct removal *removal)
+static void forget(struct removal_task *removal)
 {
-    state_set_status(&removal->task.run->state, removal->record, RECORD_GONE);
+    state_set_status(&removal->task.run->state, removal->decided.record, RECORD_GONE);
 }
 
-static void record_as_released(struct removal *removal)
+static void record_as_released(struct removal_task *removal)
 {
-    slot_copy_text(&removal->record->former_holder, NULL);
-    state_set_status(&removal->task.run->state, removal->record, RECORD_RELEASED);
+    slot_copy_text(&removal->decided.record->former_holder, NULL);
+    state_set_status(&removal->task.run->state, removal->decided.record, RECORD_RELEASED);
 }
 
 /* The holder is read afresh before each write. Gives NULL if nothing is left to do. */
-static bool read_own(struct removal *removal, struct object **ret, struct error *err)
+static bool read_own(struct removal_task *removal, struct object **ret, struct error *err)
 {
     struct run *run = removal->task.run;
-    if (!target_read(run, &removal->target.call, removal->record, ret, err))
+    if (!target_read(run, &removal->target.call, removal->decided.record, ret, err))
         return false;
     if (!*ret) {
         forget(removal);
-    } else if (target_is_foreign(run, removal->target.call.kind, removal->record, *ret)) {
-        removal_release(removal);
+    } else if (record_is_foreign(removal->decided.record, state_holder(&run->state),
+                                 removal->target.call.kind->traits, *ret)) {
+        removal->decided.action = REMOVAL_RELEASE;
+        removal_describe(removal);
         record_as_released(removal);
         object_free(TAKE(*ret));
     } else {
-        removal->record->was_seen = true;
+        removal->decided.record->was_seen = true;
         slot_share(&removal->view, (*ret)->view);
     }
     return true;
 }
 
-static bool retain(struct removal *removal, struct error *err)
+static bool retain(struct removal_task *removal, struct error *err)
 {
     struct run *run = removal->task.run;
-    struct record *record = removal->record;
+    struct record *record = removal->decided.record;
     CLEANUP(object_free_at) struct object *object = NULL;
     if (!read_own(removal, &object, err))
         return false;
     if (!object)
         return true;
+    if (record->operation.handle)
+        return error_set(err, ERROR_BUSY, "%s", record->operation.waiting_for);
 
     json_auto_t *marks = record_marks(record, run->session->name, state_holder(&run->state), true);
     if (!record->read_only && !json_same(marks, object->marks) &&
-        (!removal_review(removal, err) || !task_before_write(&removal->task, err) ||
-         !target_mark(run, &removal->target.call, object, marks, err)))
+        (!gate_check_removal(removal, err) ||
+         !operation_mark(&removal->task, record, &removal->target.call, object, marks, err)))
         return false;
-    slot_copy_text(&record->why, json_text_at(removal->task.change, "detail"));
+    if (record->operation.handle)
+        return error_set(err, ERROR_BUSY, "it is being marked as retained");
+    slot_copy_text(&record->why, removal->decided.why);
     record->since = run_now(run);
     record->is_deleting = false;
     state_set_status(&run->state, record, RECORD_RETAINED);
@@ -56,13 +64,16 @@ static bool retain(struct removal *removal, struct error *err)
 }
 
 /* Empties the fields that name other objects in a cycle, or none of them could go first. */
-static bool strip(struct removal *removal, struct error *err)
+static bool strip(struct removal_task *removal, struct error *err)
 {
     struct run *run = removal->task.run;
+    struct record *record = removal->decided.record;
     const struct call *call = &removal->target.call;
     CLEANUP(object_free_at) struct object *object = NULL;
     if (!read_own(removal, &object, err))
         return false;
+    if (object && record->operation.handle)
+        return error_set(err, ERROR_BUSY, "%s", record->operation.waiting_for);
 
     json_auto_t *fields = object ? json_deep_copy(object->fields) : NULL;
     json_auto_t *paths = json_array();
@@ -76,39 +87,46 @@ static bool strip(struct removal *removal, struct error *err)
     }
     if (json_array_size(paths) && object->state != OBJECT_DELETING) {
         const struct update update = {object, fields, paths, object->marks};
-        if (!removal_review(removal, err) || !task_before_write(&removal->task, err) ||
-            !UNLOCKED(&run->scheduler, call->driver->ops->update(call, &update, err)))
+        AUTO_RECEIPT receipt = {0};
+        if (!gate_check_removal(removal, err) || !gate_open(&removal->task, err) ||
+            !operation_sent(
+                &removal->task, record, OPERATION_UPDATE, &receipt,
+                UNLOCKED(&run->scheduler, call->driver->ops->update(call, &update, &receipt, err)),
+                err))
             return false;
+        if (record->operation.handle)
+            return error_set(err, ERROR_BUSY, "it is letting go of the objects that it names");
     }
-    removal->must_strip = false;
+    removal->decided.must_strip = false;
     scheduler_stir(&run->scheduler);
     return true;
 }
 
 static bool is_going(const struct record *record)
 {
-    return record->removal && record->removal->task.state == TASK_OPEN &&
+    return record->removal && removal_task_of(record)->task.state == TASK_OPEN &&
            !removal_keeps(record->removal);
 }
 
 /* The first record that it still has to wait for, or NULL. */
-static const struct record *awaited(const struct removal *removal)
+static const struct record *awaited(const struct removal_task *removal)
 {
-    for (size_t i = removal->dependents.count; i-- > 0;)
-        if (is_going(removal->dependents.items[i]))
-            return removal->dependents.items[i];
-    for (size_t i = 0; i < removal->namers.count; i++)
-        if (is_going(removal->namers.items[i]) && removal->namers.items[i]->removal->must_strip)
-            return removal->namers.items[i];
+    for (size_t i = removal->decided.dependents.count; i-- > 0;)
+        if (is_going(removal->decided.dependents.items[i]))
+            return removal->decided.dependents.items[i];
+    for (size_t i = 0; i < removal->decided.namers.count; i++)
+        if (is_going(removal->decided.namers.items[i]) &&
+            removal->decided.namers.items[i]->removal->must_strip)
+            return removal->decided.namers.items[i];
     return NULL;
 }
 
 static bool is_unused(const struct runnable *runnable)
 {
-    return !awaited((const struct removal *)runnable);
+    return !awaited((const struct removal_task *)runnable);
 }
 
-static bool check_none_remain(struct removal *removal, const struct record_list *users,
+static bool check_none_remain(struct removal_task *removal, const struct record_list *users,
                               struct error *err)
 {
     for (size_t i = 0; i < users->count; i++) {
@@ -123,89 +141,66 @@ static bool check_none_remain(struct removal *removal, const struct record_list 
     return true;
 }
 
-static bool await_dependents(struct removal *removal, struct error *err)
+static bool await_dependents(struct removal_task *removal, struct error *err)
 {
     const struct record *dependent = awaited(removal);
     if (dependent) {
         error_format(err, ERROR_BUSY, "waiting for %s to be deleted", dependent->node);
         return task_await(&removal->task, is_unused);
     }
-    return check_none_remain(removal, &removal->dependents, err) &&
-           check_none_remain(removal, &removal->namers, err);
+    return check_none_remain(removal, &removal->decided.dependents, err) &&
+           check_none_remain(removal, &removal->decided.namers, err);
 }
 
-static bool send_destroy(struct removal *removal, const struct object *object, struct error *err)
-{
-    struct run *run = removal->task.run;
-    struct record *record = removal->record;
-    const struct call *call = &removal->target.call;
-    json_auto_t *options = json_share(record->delete_options);
-    const struct deletion deletion = {options, record->token};
-    if (!removal_review(removal, err))
-        return false;
-
-    record->is_deleting = true;
-    state_touch(&run->state, record);
-    if (task_before_write(&removal->task, err) &&
-        UNLOCKED(&run->scheduler, call->driver->ops->destroy(call, object, &deletion, err))) {
-        removal->destroyed_at = run_now(run);
-        return true;
-    }
-    record->is_deleting = err->kind == ERROR_UNCERTAIN || err->kind == ERROR_BUSY ||
-                          err->kind == ERROR_ABSENT || removal->destroyed_at;
-    state_touch(&run->state, record);
-    return false;
-}
-
-static bool leave_to_lapse(struct removal *removal, const struct error *err)
+static bool leave_to_lapse(struct removal_task *removal, const struct error *err)
 {
     if (err->kind != ERROR_ABSENT || !text_equal(err->code, DELETION_LAPSES))
         return false;
-    run_warn(removal->task.run, removal->record->node, "%s", err->message);
+    run_warn(removal->task.run, removal->decided.record->node, "%s", err->message);
     forget(removal);
     return true;
 }
 
-static bool destroy(struct removal *removal, struct error *err)
+static bool destroy(struct removal_task *removal, struct error *err)
 {
-    const struct run *run = removal->task.run;
+    const struct operation *operation = &removal->decided.record->operation;
     for (;;) {
         CLEANUP(object_free_at) struct object *object = NULL;
         if (!read_own(removal, &object, err))
             return false;
         if (!object)
             return true;
-        bool was_just_sent =
-            removal->destroyed_at && run_now(run) < removal->destroyed_at + run_visibility_ms(run);
+        bool was_just_sent = operation->type == OPERATION_DELETE &&
+                             run_is_recent(removal->task.run, operation->sent_at, 1);
         if (object->state == OBJECT_DELETING || was_just_sent)
             return error_set(err, ERROR_BUSY, "%s",
                              object->state == OBJECT_DELETING && object->reason
                                  ? object->reason
                                  : "it is being deleted");
-        if (!send_destroy(removal, object, err))
+        if (!gate_delete(removal, object, err))
             return leave_to_lapse(removal, err);
     }
 }
 
-static bool delete_in_turn(struct removal *removal, struct error *err)
+static bool delete_in_turn(struct removal_task *removal, struct error *err)
 {
-    const struct record *record = removal->record;
+    const struct record *record = removal->decided.record;
     /* One that has to go first comes here without having been assessed. */
     if (!removal->target.call.kind &&
         !target_of_record(removal->task.run, record, &removal->target, err))
         return false;
-    if (record_is_intent(record) && !removal_settle_intent(removal, err))
+    if (!removal_settle(removal, err))
         return false;
-    if (record_is_held(record) && removal->must_strip && !strip(removal, err))
+    if (record_is_held(record) && removal->decided.must_strip && !strip(removal, err))
         return false;
     return !record_is_held(record) || (await_dependents(removal, err) && destroy(removal, err));
 }
 
-bool removal_carry_out(struct removal *removal, struct error *err)
+bool removal_carry_out(struct removal_task *removal, struct error *err)
 {
-    switch (removal->action) {
+    switch (removal->decided.action) {
     case REMOVAL_RETAIN:
-        return retain(removal, err);
+        return removal_settle(removal, err) && retain(removal, err);
     case REMOVAL_RELEASE:
         record_as_released(removal);
         return true;

@@ -1,76 +1,117 @@
 /* A plan's steps: each has its effect on the run's own copy of the records, and on nothing else. */
 #include "base/slot.h"
+#include "engine/decide/removal_order.h"
+#include "engine/execute/converge.h"
 #include "engine/execute/dependencies.h"
+#include "engine/execute/executor.h"
+#include "engine/execute/gate.h"
 #include "engine/execute/transitions.h"
-#include "engine/job.h"
+#include "engine/run/conclude.h"
+#include "engine/state/edit.h"
 
-static bool dry_read(struct job *job, struct error *err)
-{
-    const struct object *object = transition_read(job);
-    return job_conclude(job, object, !object, err);
-}
-
-static void dry_claim(struct job *job)
+static void claim(struct node_task *node, struct observed *observed)
 {
     json_auto_t *marks = NULL;
-    struct record *record = transition_begin_claim(job, &marks);
-    job->walk->has_met_namesake |= job->candidate.ownership == OWNERSHIP_HELD_BY_NAMESAKE;
-    job->is_renewed |= job->current.record && job->current.record != record;
-    transition_end_claim(job, record, marks);
-    job->primed = TAKE(job->candidate.object);
-    slot_share(&job->primed->marks, marks);
+    struct record *record = transition_begin_claim(node, observed, &marks);
+    node->walk->has_met_namesake |= observed->candidate.ownership == OWNERSHIP_HELD_BY_NAMESAKE;
+    node->result.is_renewed |= observed->current.record && observed->current.record != record;
+    transition_end_claim(node, observed, record, marks);
+    node->primed = TAKE(observed->candidate.object);
+    slot_share(&node->primed->marks, marks);
 }
 
-static void dry_create(struct job *job, const struct decision *decision)
+static void create(struct node_task *node, const struct observed *observed,
+                   const struct decision *decision)
 {
-    struct walk *walk = job->walk;
+    const struct current *current = &observed->current;
     if (decision->is_old_first)
-        record_list_add(&walk->victims, job->current.record);
-    for (size_t i = 0; i < job->obstacles.count; i++)
-        record_list_add(&walk->victims, job->obstacles.items[i]);
+        current->record->must_go_first = true;
+    for (size_t i = 0; i < observed->obstacles.count; i++)
+        observed->obstacles.items[i]->must_go_first = true;
 
     /* What comes back under its old name often has its old id too. */
-    const struct current *current = &job->current;
-    job->is_renewed = !current->record || current->object || !job->desired.key ||
-                      !json_same(current->record->key, job->desired.key);
-    transition_take_older(job);
-    transition_promote(job,
-                       job->intent ? job->intent : transition_new_record(job, RECORD_CREATING));
+    const json_t *key = node->prepared.desired.key;
+    node->result.is_renewed =
+        !current->record || current->object || !key || !json_same(current->record->key, key);
+    transition_take_older(node, observed);
+    transition_promote(node, observed,
+                       observed->intent ?: transition_new_record(node, RECORD_CREATING));
 }
 
-static bool dry_in_place(struct job *job, enum step step, struct error *err)
+static bool write_node(struct node_task *node, struct observed *observed,
+                       const struct decision *decision, bool *is_over, struct error *err)
 {
-    const struct current *current = &job->current;
-    if (step == STEP_KEEP)
-        transition_confirm(job);
-    else
-        dependencies_set(job, current->record);
-    if (job->awaits_peers)
-        job->primed = object_copy(current->object);
-    return job_conclude(job, current->object, current->comparison.count > 0, err);
-}
-
-bool job_dry_run(struct job *job, const struct decision *decision, bool *is_over, struct error *err)
-{
-    if (step_writes(decision->step) && !job_review(job, err))
+    const struct current *current = &observed->current;
+    if (!gate_check_node(node, observed, decision, err))
         return false;
-
-    if (decision->action == ACTION_REPLACE)
-        session_approve(job->task.run->session, job->current.record, APPROVAL_REPLACE);
-
     *is_over = decision->step != STEP_CLAIM;
     switch (decision->step) {
-    case STEP_READ:
-        return dry_read(job, err);
-    case STEP_FOLLOW:
-        return job_conclude(job, transition_release(job), false, err);
     case STEP_CLAIM:
-        dry_claim(job);
+        claim(node, observed);
         return true;
     case STEP_CREATE:
-        dry_create(job, decision);
-        return job_conclude(job, NULL, true, err);
+        create(node, observed, decision);
+        return node_conclude(node, NULL, true, err);
     default:
-        return dry_in_place(job, decision->step, err);
+        dependencies_set(node, current->record);
+        return node_conclude(node, current->object, current->comparison.count > 0, err);
     }
 }
+
+static void show_going_first(struct walk *walk, const struct removal *removal)
+{
+    removal_task_of(removal->record)->task.change->goes_first = removal->goes_first;
+    struct node_task *node = walk_node(walk, removal->record->node);
+    if (!node || !removal->goes_before || !removal->record->is_replaced_now)
+        return;
+    struct change *change = node->task.change;
+    change->order = ORDER_OLD_FIRST;
+    change->goes_first = true;
+    free(change->detail);
+    change->detail =
+        text_format("depends on %s; old deleted first, then new", removal->goes_before);
+}
+
+static void order_removals(struct walk *walk, const struct record_list *leaving)
+{
+    AUTO_FREE struct refusal *refusals = NULL;
+    size_t count = decide_delete_first(&walk->run->state, &refusals);
+    for (size_t i = 0; i < leaving->count; i++)
+        show_going_first(walk, leaving->items[i]->removal);
+    for (size_t i = 0; i < count; i++) {
+        const struct record *record = refusals[i].record;
+        struct node_task *node = walk_node(walk, record->node);
+        if (record->removal)
+            task_end(node ? &node->task : &removal_task_of(record)->task, TASK_FAILED,
+                     &refusals[i].error);
+        else
+            run_halt(walk->run, &refusals[i].error);
+    }
+}
+
+static void remove_all(struct walk *walk, const struct record_list *leaving)
+{
+    struct run *run = walk->run;
+    for (size_t i = 0; i < leaving->count; i++) {
+        struct removal_task *removal = removal_task_of(leaving->items[i]);
+        bool writes =
+            removal->decided.action == REMOVAL_DELETE || removal->decided.action == REMOVAL_RETAIN;
+        struct error err;
+        if (writes && !gate_check_removal(removal, &err))
+            task_end(&removal->task, TASK_FAILED, &err);
+    }
+    if (!run_has_failures(run))
+        order_removals(walk, leaving);
+
+    for (size_t i = 0; i < leaving->count; i++) {
+        struct removal_task *removal = removal_task_of(leaving->items[i]);
+        if (run->options->defers_cleanup && !removal->decided.goes_first) {
+            removal->task.change->action = ACTION_NONE;
+            removal->task.change->is_hidden = true;
+        } else if (removal->decided.action != REMOVAL_STAY) {
+            state_set_status(&run->state, leaving->items[i], RECORD_GONE);
+        }
+    }
+}
+
+const struct executor dry_run_executor = {write_node, remove_all};

@@ -1,183 +1,170 @@
 #include "engine/execute/removal.h"
 
 #include "base/slot.h"
-#include "engine/state/conceal.h"
+#include "engine/decide/removal_order.h"
+#include "engine/execute/executor.h"
+#include "engine/execute/operation.h"
 
-bool removal_keeps(const struct removal *removal)
+#include <stddef.h>
+
+struct removal_task *removal_task_of(const struct record *record)
 {
-    return removal->action == REMOVAL_RETAIN || removal->action == REMOVAL_RELEASE ||
-           removal->action == REMOVAL_STAY;
+    return (struct removal_task *)((char *)record->removal -
+                                   offsetof(struct removal_task, decided));
 }
 
-bool record_is_kept(const struct record *record)
+void removal_describe(struct removal_task *removal)
 {
-    if (record->removal && record->removal->action != REMOVAL_UNDECIDED)
-        return removal_keeps(record->removal);
-    return record->status == RECORD_RETAINED || record->status == RECORD_RELEASED ||
-           record->read_only;
+    struct task *task = &removal->task;
+    const struct removal *decided = &removal->decided;
+    task->change->rank = decided->rank;
+    if (decided->action == REMOVAL_RETAIN)
+        task_describe(task, ACTION_RETAIN, decided->reason, decided->why);
+    else if (decided->action == REMOVAL_RELEASE)
+        task_describe(task, ACTION_RELEASE, REASON_RELEASED,
+                      "another holder has it now; it is left alone");
+    else
+        return;
+    task->change->is_hidden = false;
+    task->run->has_released |= decided->action == REMOVAL_RELEASE;
 }
 
-void removal_retain(struct removal *removal, const char *reason, const char *why)
+bool removal_settle(struct removal_task *removal, struct error *err)
 {
-    removal->action = REMOVAL_RETAIN;
-    removal->task.is_hidden = false;
-    task_describe(&removal->task, ACTION_RETAIN, reason, why);
-}
-
-void removal_release(struct removal *removal)
-{
-    removal->action = REMOVAL_RELEASE;
-    removal->task.is_hidden = false;
-    removal->task.run->has_released = true;
-    task_describe(&removal->task, ACTION_RELEASE, "released",
-                  "another holder has it now; it is left alone");
-}
-
-static void choose_action(struct removal *removal, const struct object *object)
-{
-    const struct run *run = removal->task.run;
-    const struct record *record = removal->record;
-    bool can_be_kept = object && object->state != OBJECT_DELETING;
-    if (!object) {
-        removal->action = REMOVAL_FORGET;
-        if (record_is_held(record))
-            task_note(&removal->task, "detail", "already gone; only its record is left");
-    } else if (!record_is_held(record)) {
-        removal->action = REMOVAL_STAY;
-    } else if (target_is_foreign(run, removal->target.call.kind, record, object)) {
-        removal_release(removal);
-    } else if (can_be_kept && (record->retain || record->read_only)) {
-        removal_retain(removal, "policy", record->retain ? "by its deletion policy" : "read-only");
-    } else if (can_be_kept &&
-               (run->options->retain_all || nodes_include(run->options->retain, record->node))) {
-        removal_retain(removal, "asked", "as asked");
-    } else if (can_be_kept && record->read_by) {
-        AUTO_FREE char *why = text_format("read by %s", record->read_by);
-        removal_retain(removal, "needed", why);
-    } else {
-        removal->action = REMOVAL_DELETE;
-    }
-}
-
-bool removal_settle_intent(struct removal *removal, struct error *err)
-{
-    struct run *run = removal->task.run;
-    struct record *record = removal->record;
-    bool is_bound = false;
-    if (!target_resolve_intent(run, record, &is_bound, err))
+    struct task *task = &removal->task;
+    struct record *record = removal->decided.record;
+    if (!operation_settle(task, record, err))
         return false;
-    if (is_bound) {
-        state_set_status(&run->state, record, RECORD_SUPERSEDED);
-        task_note(&removal->task, "id", record->id);
-    } else if (record->status == RECORD_GONE) {
-        removal->action = REMOVAL_FORGET;
-        removal->task.is_hidden = true;
-    } else if (!run->is_plan) {
-        return error_set(err, ERROR_BUSY, "making sure that an earlier attempt created nothing");
+    if (record->status == RECORD_GONE) {
+        removal->decided.action = REMOVAL_FORGET;
+        task->change->action = ACTION_NONE;
+        task->change->is_hidden = true;
+    } else if (!record_is_intent(record)) {
+        slot_copy_text(&task->change->id, record->id);
+        task_set_object(task, record);
+    } else if (!task->run->is_dry) {
+        return operation_await(record, err);
     } else {
-        removal->action = REMOVAL_DELETE;
-        task_note(&removal->task, "detail", "if an interrupted run did create it");
+        removal->decided.action = REMOVAL_DELETE;
+        slot_copy_text(&task->change->detail, "if an interrupted run did create it");
     }
     return true;
 }
 
-static bool assess(struct removal *removal, struct error *err)
+static bool assess(struct removal_task *removal, struct error *err)
 {
     struct run *run = removal->task.run;
-    struct record *record = removal->record;
-    if (!target_of_record(run, record, &removal->target, err) ||
-        (record_is_intent(record) && !removal_settle_intent(removal, err)))
+    const struct record *record = removal->decided.record;
+    if (!target_of_record(run, record, &removal->target, err) || !removal_settle(removal, err))
         return false;
-    if (removal->action != REMOVAL_UNDECIDED)
+    removal->decided.kind_traits = removal->target.call.kind->traits;
+    if (removal->decided.action != REMOVAL_UNDECIDED)
         return true;
 
     CLEANUP(object_free_at) struct object *object = NULL;
     AUTO_FREE char *label = text_format("leaving/%s", record->token);
     bool is_cached =
-        !run->is_plan && session_take_cached_read(run->session, label, run_now(run), &object);
+        !run->is_dry && session_take_cached_read(run->session, label, run_now(run), &object);
     if (!is_cached && !target_read(run, &removal->target.call, record, &object, err))
         return false;
-    if (run->is_plan && object)
+    if (run->is_dry && object)
         session_cache_read(run->session, label, object, run_now(run));
     slot_share(&removal->view, object ? object->view : NULL);
-    choose_action(removal, object);
+    decide_removal(&removal->decided, state_holder(&run->state), object,
+                   run->options->retain_all || nodes_include(run->options->retain, record->node));
+    if (!object && record_is_held(record))
+        slot_copy_text(&removal->task.change->detail, "already gone; only its record is left");
+    removal_describe(removal);
     return true;
-}
-
-bool removal_review(struct removal *removal, struct error *err)
-{
-    if (!removal->task.run->engine->reviewer)
-        return true;
-    json_auto_t *manifest = record_manifest(removal->record);
-    json_auto_t *paths = json_array();
-    concealed_paths_collect(manifest, paths);
-    json_auto_t *object = conceal_by_wrapping(manifest, paths);
-    json_auto_t *observed = json_overlay(manifest, removal->view);
-    json_auto_t *old_object = conceal_by_wrapping(observed, paths);
-    return task_review(&removal->task, object, old_object, err);
 }
 
 static bool attempt(struct task *task, struct error *err)
 {
-    struct removal *removal = (struct removal *)task;
-    return removal->action == REMOVAL_UNDECIDED ? assess(removal, err)
-                                                : removal_carry_out(removal, err);
+    struct removal_task *removal = (struct removal_task *)task;
+    return removal->decided.action == REMOVAL_UNDECIDED ? assess(removal, err)
+                                                        : removal_carry_out(removal, err);
+}
+
+static void finish(struct task *task)
+{
+    if (!task->is_preliminary && !task->run->is_dry)
+        operation_finish(task, ((struct removal_task *)task)->decided.record);
 }
 
 static void release(struct task *task)
 {
-    struct removal *removal = (struct removal *)task;
+    struct removal_task *removal = (struct removal_task *)task;
     target_release(&removal->target);
-    record_list_release(&removal->dependents);
-    record_list_release(&removal->namers);
+    removal_release(&removal->decided);
     json_decref(removal->view);
 }
 
-struct removal *removal_new(struct run *run, struct record *record)
+struct removal_task *removal_task_new(struct run *run, struct record *record)
 {
-    static const struct task_ops ops = {attempt, release};
-    struct removal *removal = NEW(struct removal);
+    static const struct task_ops ops = {attempt, finish, release};
+    struct removal_task *removal = NEW(struct removal_task);
     struct task *task = &removal->task;
     task_init(task, run, &ops, record->node, record->api_version, record->kind);
-    task_note(task, "id", record->id);
-    removal->record = record;
-    record->removal = removal;
+    task_resume(task, record->token, NULL);
+    task_set_object(task, record);
+    slot_copy_text(&task->change->id, record->id);
+    removal->decided.record = record;
+    record->removal = &removal->decided;
 
-    task->is_hidden = record->is_replaced_now || !record_is_held(record);
+    task->change->is_hidden = record->is_replaced_now || !record_is_held(record);
     if (record_is_held(record))
         task_describe(task, ACTION_DELETE,
-                      record->status == RECORD_CURRENT      ? "removed"
-                      : record->status == RECORD_SUPERSEDED ? "superseded"
-                                                            : "unfinished",
+                      record->status == RECORD_CURRENT      ? REASON_REMOVED
+                      : record->status == RECORD_SUPERSEDED ? REASON_SUPERSEDED
+                                                            : REASON_UNFINISHED,
                       NULL);
     return removal;
 }
 
-static void link_user(struct run *run, struct record *user, const json_t *tokens, bool is_late)
+static bool assess_all(struct run *run, struct record_list *leaving)
 {
-    for (size_t i = 0; i < json_array_size(tokens); i++) {
-        struct record *used =
-            state_by_token(&run->state, json_string_value(json_array_get(tokens, i)));
-        struct removal *removal = used && used != user ? used->removal : NULL;
-        if (!removal || !removal->is_linking)
-            continue;
-        record_list_add(is_late ? &removal->namers : &removal->dependents, user);
-        if (is_late && user->removal && removal->action == REMOVAL_DELETE)
-            user->removal->must_strip = true;
+    for (size_t i = 0; i < leaving->count; i++)
+        removal_task_new(run, leaving->items[i]);
+    /* An object that was retained earlier keeps its dependencies only for as long as it exists. */
+    for (size_t i = 0; i < run->state.records.count; i++) {
+        struct record *record = run->state.records.items[i];
+        if (!record->removal && removal_needs_look_at(&run->state, record)) {
+            removal_task_new(run, record);
+            record_list_add(leaving, record);
+        }
     }
+    for (size_t i = 0; i < leaving->count; i++) {
+        removal_task_of(leaving->items[i])->task.is_preliminary = !run->is_dry;
+        task_start(&removal_task_of(leaving->items[i])->task);
+    }
+    scheduler_run(&run->scheduler);
+    for (size_t i = 0; i < leaving->count; i++)
+        if (removal_task_of(leaving->items[i])->task.state != TASK_DONE)
+            return false;
+    return true;
 }
 
-void removals_link(struct run *run, const struct record_list *records, bool counts_survivors)
+void remove_records(struct walk *walk, struct record_list *leaving, bool is_whole_stack)
 {
-    for (size_t i = 0; i < records->count; i++)
-        records->items[i]->removal->is_linking = true;
-    for (size_t i = 0; i < run->state.records.count; i++) {
-        struct record *user = run->state.records.items[i];
-        if (user->status == RECORD_GONE || (!user->removal && !counts_survivors))
-            continue;
-        link_user(run, user, user->dependencies, false);
-        link_user(run, user, user->late_dependencies, true);
+    struct run *run = walk->run;
+    if (!assess_all(run, leaving))
+        return;
+    decide_retention(&run->state, leaving, run->has_released);
+    removals_link(&run->state, leaving, true);
+
+    bool is_allowed = true;
+    for (size_t i = 0; i < leaving->count; i++) {
+        struct removal_task *removal = removal_task_of(leaving->items[i]);
+        if (is_whole_stack && removal->decided.action == REMOVAL_STAY &&
+            leaving->items[i]->status == RECORD_RELEASED)
+            removal->decided.action = REMOVAL_RELEASE;
+        removal_describe(removal);
+        struct error err;
+        if (!removal_check(&removal->decided, &err)) {
+            task_end(&removal->task, TASK_FAILED, &err);
+            is_allowed = false;
+        }
     }
-    for (size_t i = 0; i < records->count; i++)
-        records->items[i]->removal->is_linking = false;
+    if (is_allowed)
+        walk->executor->remove(walk, leaving);
 }

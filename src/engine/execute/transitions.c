@@ -3,26 +3,27 @@
 #include "base/placeholder.h"
 #include "base/slot.h"
 #include "engine/execute/dependencies.h"
+#include "engine/state/edit.h"
 #include "graph/expand/terms.h"
 #include "resource/marks.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-static struct state *state_of(const struct job *job)
+static struct state *state_of(const struct node_task *node)
 {
-    return &job->task.run->state;
+    return &node->task.run->state;
 }
 
-json_t *transition_marks(const struct job *job, const struct record *record)
+json_t *transition_marks(const struct node_task *node, const struct record *record)
 {
-    return record_marks(record, job->task.run->session->name, state_holder(state_of(job)), false);
+    return record_marks(record, node->task.run->session->name, state_holder(state_of(node)), false);
 }
 
-static int64_t next_generation(const struct job *job, const struct record *except)
+static int64_t next_generation(const struct node_task *node, const struct record *except)
 {
     int64_t highest = 0;
-    AUTO_RECORDS records = state_all_of_node(state_of(job), job->item->key);
+    AUTO_RECORDS records = state_all_of_node(state_of(node), node->item->key);
     for (size_t i = 0; i < records.count; i++)
         if (records.items[i] != except)
             highest = MAX(highest, records.items[i]->generation);
@@ -30,150 +31,189 @@ static int64_t next_generation(const struct job *job, const struct record *excep
 }
 
 /* NULL if there are none, or the managed fields have them already. */
-static json_t *labels_and_annotations(const struct job *job)
+static json_t *labels_and_annotations(const struct node_task *node)
 {
-    const json_t *metadata = json_object_get(job->item->manifest, "metadata");
+    const json_t *metadata = json_object_get(node->item->manifest, "metadata");
     json_auto_t *both = json_pack("{s:O*, s:O*}", "labels", json_at(metadata, "labels"),
                                   "annotations", json_at(metadata, "annotations"));
-    bool is_needed = json_object_size(both) && !json_at(job->desired.fields, "metadata");
+    bool is_needed = json_object_size(both) && !json_at(node->prepared.desired.fields, "metadata");
     return is_needed ? placeholder_display(both) : NULL;
 }
 
-static void take_header(const struct job *job, struct record *record)
+static void take_header(const struct node_task *node, struct record *record)
 {
-    slot_copy_text(&record->api_version, job->call.kind->api_version);
-    slot_copy_text(&record->namespace, json_text_at(job->manifest, "metadata.namespace"));
-    slot_copy_text(&record->name, json_text_at(job->manifest, "metadata.name"));
-    slot_take(&record->metadata, labels_and_annotations(job));
-    slot_share(&record->place, job->place);
+    slot_copy_text(&record->api_version, node->prepared.call.kind->api_version);
+    slot_copy_text(&record->namespace, json_text_at(node->prepared.manifest, "metadata.namespace"));
+    slot_copy_text(&record->name, json_text_at(node->prepared.manifest, "metadata.name"));
+    slot_take(&record->metadata, labels_and_annotations(node));
+    slot_share(&record->place, node->prepared.place);
 }
 
-struct record *transition_new_record(struct job *job, enum record_status status)
+struct record *transition_new_record(struct node_task *node, enum record_status status)
 {
     struct record *record = NEW(struct record);
-    record->node = text_copy(job->item->key);
-    record->driver = text_copy(job->call.driver->ops->name);
-    record->kind = text_copy(job->call.kind->name);
+    record->node = text_copy(node->item->key);
+    record->driver = text_copy(node->prepared.call.driver->ops->name);
+    record->kind = text_copy(node->prepared.call.kind->name);
     record->status = status;
-    record->generation = next_generation(job, NULL);
-    take_header(job, record);
-    record_take_policies(record, &job->lifecycle, job->desired.delete_options);
-    state_add(state_of(job), record);
-    dependencies_widen(job, record);
+    record->generation = next_generation(node, NULL);
+    take_header(node, record);
+    record_take_policies(record, &node->prepared.lifecycle, node->prepared.desired.delete_options);
+    state_add(state_of(node), record);
+    dependencies_widen(node, record);
     return record;
 }
 
 /* A record of an object that was there before, and so may hold data. */
-static struct record *record_existing(struct job *job, enum record_status status,
+static struct record *record_existing(struct node_task *node, enum record_status status,
                                       const struct object *object)
 {
-    struct record *record = transition_new_record(job, status);
+    struct record *record = transition_new_record(node, status);
     record->was_seen = record->was_ready = true;
-    dependencies_assume_any(job, record);
-    state_bind(state_of(job), record, object);
+    dependencies_assume_any(node, record);
+    state_bind(state_of(node), record, object);
     return record;
 }
 
-void transition_promote(struct job *job, struct record *record)
+void transition_promote(struct node_task *node, const struct observed *observed,
+                        struct record *record)
 {
-    struct state *state = state_of(job);
-    AUTO_RECORDS records = state_all_of_node(state, job->item->key);
+    struct state *state = state_of(node);
+    AUTO_RECORDS records = state_all_of_node(state, node->item->key);
     for (size_t i = 0; i < records.count; i++) {
         struct record *other = records.items[i];
         if (other == record ||
             (other->status != RECORD_CURRENT && other->status != RECORD_RELEASED))
             continue;
-        if (other == job->current.record && !job->current.object && !job->current.is_going) {
+        if (other == observed->current.record && !observed->current.object &&
+            !observed->current.is_going) {
             state_merge(state, other, record);
         } else if (other->status == RECORD_CURRENT) {
-            other->is_replaced_now = other == job->current.record;
+            other->is_replaced_now = other == observed->current.record;
+            other->may_be_replaced = node_may_replace(node, NULL);
             state_set_status(state, other, RECORD_SUPERSEDED);
         }
     }
     state_set_status(state, record, RECORD_CURRENT);
 }
 
-void transition_take_older(struct job *job)
+void transition_take_older(struct node_task *node, const struct observed *observed)
 {
-    for (size_t i = 0; i < job->older.count; i++) {
-        const struct object *object = job->older.items[i];
-        struct record *record = record_existing(job, RECORD_SUPERSEDED, object);
+    for (size_t i = 0; i < observed->older.count; i++) {
+        const struct object *object = observed->older.items[i];
+        struct record *record = record_existing(node, RECORD_SUPERSEDED, object);
         record->generation = object_generation(object);
         /* Whatever consent there was to losing its data was lost with the state. */
-        record->retain |= (job->call.kind->traits & KIND_HOLDS_DATA) && !job_may_replace(job);
+        record->retain |= (node->prepared.call.kind->traits & KIND_HOLDS_DATA) &&
+                          !node_may_replace(node, observed->intent);
         slot_copy_text(&record->former_holder, object_mark(object, MARK_HOLDER));
-        slot_copy_text(&job->abandoned_by, record->former_holder);
+        slot_copy_text(&node->result.abandoned_by, record->former_holder);
     }
 }
 
-struct record *transition_begin_claim(struct job *job, json_t **marks)
+struct record *transition_begin_claim(struct node_task *node, const struct observed *observed,
+                                      json_t **marks)
 {
-    const struct candidate *candidate = &job->candidate;
-    transition_take_older(job);
+    const struct candidate *candidate = &observed->candidate;
+    transition_take_older(node, observed);
     struct record *record = candidate->record
                                 ? candidate->record
-                                : record_existing(job, RECORD_ADOPTING, candidate->object);
+                                : record_existing(node, RECORD_ADOPTING, candidate->object);
 
     /* The record itself changes only once the marks have, so that a crash leaves it as it was. */
     struct record claimed = *record;
-    claimed.node = (char *)job->item->key;
-    claimed.generation = MAX(object_generation(candidate->object), next_generation(job, record));
+    claimed.node = (char *)node->item->key;
+    claimed.generation = MAX(object_generation(candidate->object), next_generation(node, record));
     if (!candidate->record)
         record->generation = claimed.generation;
-    *marks = transition_marks(job, &claimed);
+    *marks = transition_marks(node, &claimed);
     return record;
 }
 
-static void move_leftovers(struct job *job, const struct record *moved)
+static void move_leftovers(struct node_task *node, const struct record *moved)
 {
-    if (!walk_lacks_node(job->walk, moved->node))
+    if (!walk_lacks_node(node->walk, moved->node))
         return;
-    AUTO_RECORDS records = state_all_of_node(state_of(job), moved->node);
+    AUTO_RECORDS records = state_all_of_node(state_of(node), moved->node);
     for (size_t i = 0; i < records.count; i++)
         if (records.items[i] != moved && records.items[i]->status == RECORD_SUPERSEDED &&
             !records.items[i]->removal)
-            state_move(state_of(job), records.items[i], job->item->key);
+            state_move(state_of(node), records.items[i], node->item->key);
 }
 
-void transition_use_up_take_over(struct job *job)
+void transition_use_up_take_over(struct node_task *node)
 {
-    if (!job->lifecycle.take_over)
+    if (!node->prepared.lifecycle.take_over)
         return;
-    json_t *header = state_of(job)->header;
-    json_auto_t *used = json_pack("{s:s}", job->item->key, job->lifecycle.take_over);
+    json_t *header = state_of(node)->header;
+    json_auto_t *used = json_pack("{s:s}", node->item->key, node->prepared.lifecycle.take_over);
     json_put(header, "takeOvers", json_overlay(json_object_get(header, "takeOvers"), used));
 }
 
-void transition_end_claim(struct job *job, struct record *record, const json_t *marks)
+void transition_end_claim(struct node_task *node, const struct observed *observed,
+                          struct record *record, const json_t *marks)
 {
-    const struct object *object = job->candidate.object;
-    struct state *state = state_of(job);
-    record->is_adopted_now |= !ownership_is_held(job->candidate.ownership);
-    job->has_taken_over = job_takes_over(job);
-    transition_use_up_take_over(job);
-    move_leftovers(job, record);
-    state_move(state, record, job->item->key);
+    const struct object *object = observed->candidate.object;
+    struct state *state = state_of(node);
+    record->is_adopted_now |= !ownership_is_held(observed->candidate.ownership);
+    node->has_taken_over = node_takes_over(node);
+    transition_use_up_take_over(node);
+    move_leftovers(node, record);
+    state_move(state, record, node->item->key);
     state_bind(state, record, object);
     record->generation = strtoll(json_text_at(marks, MARK_GENERATION), NULL, 10);
     record->is_replaced_now = record->is_deleting = false;
     slot_copy_text(&record->why, NULL);
     slot_copy_text(&record->former_holder, NULL);
     slot_copy_text(&record->claimed_from, object_mark(object, MARK_HOLDER));
-    dependencies_widen(job, record);
-    transition_promote(job, record);
+    dependencies_widen(node, record);
+    transition_promote(node, observed, record);
+}
+
+bool transition_observed(struct node_task *node, struct current *current, struct error *err)
+{
+    struct state *state = state_of(node);
+    struct record *record = current->record;
+    if (current->is_foreign && record->operation.has_created && !record->operation.was_ours) {
+        /* Some create calls succeed on an object that exists: it was never ours. */
+        node->task.change->has_written = false;
+        state_set_status(state, record, RECORD_GONE);
+        return error_set(err, ERROR_EXISTS, "%s \"%s\" was made by another at the same time",
+                         record->kind, record->id);
+    }
+    if (current->is_foreign && current->object && node_takes_over(node) &&
+        !node_shares_kind_and_place(node, record)) {
+        /* It could only be taken in order to be deleted, so it stays with its holder. */
+        state_set_status(state, record, RECORD_RELEASED);
+        object_free(current->object);
+        *current = (struct current){0};
+    }
+    if (!current->object || current->is_foreign)
+        return true;
+
+    if (!record->was_seen)
+        state_bind(state, record, current->object);
+    record->was_seen = true;
+    if (text_equal(object_mark(current->object, MARK_HOLDER), state_holder(state))) {
+        record->operation.was_ours = record->operation.has_created;
+        if (!node->task.run->is_dry)
+            slot_copy_text(&record->claimed_from, NULL);
+    }
+    state_set_status(state, record, RECORD_CURRENT);
+    return true;
 }
 
 /* What was passed over stays in the record as it was, and a generated name as it really is. */
-static json_t *fields_to_record(const struct job *job)
+static json_t *fields_to_record(const struct node_task *node, const struct observed *observed)
 {
-    const struct current *current = &job->current;
-    if (!json_array_size(job->passed_over))
-        return json_share(job->concealed);
+    const struct current *current = &observed->current;
+    if (!json_array_size(node->prepared.passed_over))
+        return json_share(node->prepared.concealed);
 
-    json_t *sent = json_deep_copy(job->concealed);
-    for (size_t i = 0; i < json_array_size(job->passed_over); i++) {
-        const char *path = json_string_value(json_array_get(job->passed_over, i));
-        bool is_name = text_equal(path, job->call.kind->name_path);
+    json_t *sent = json_deep_copy(node->prepared.concealed);
+    for (size_t i = 0; i < json_array_size(node->prepared.passed_over); i++) {
+        const char *path = json_string_value(json_array_get(node->prepared.passed_over, i));
+        bool is_name = text_equal(path, node->prepared.call.kind->name_path);
         json_put(
             sent, path,
             json_share(json_at(is_name ? current->object->fields : current->record->sent, path)));
@@ -195,94 +235,96 @@ static json_t *still_unverified(const struct current *current)
     return kept;
 }
 
-void transition_confirm(struct job *job)
+void transition_confirm(struct node_task *node, const struct observed *observed)
 {
-    struct record *record = job->current.record;
-    const struct object *object = job->current.object;
-    take_header(job, record);
-    slot_take(&record->sent, fields_to_record(job));
-    slot_take(&record->unverified, still_unverified(&job->current));
-    slot_take(&record->written, NULL);
+    struct record *record = observed->current.record;
+    const struct object *object = observed->current.object;
+    take_header(node, record);
+    slot_take(&record->sent, fields_to_record(node, observed));
+    slot_take(&record->unverified, still_unverified(&observed->current));
+    slot_take(&record->operation.paths, NULL);
+    record->operation.marked_at = 0;
     slot_share(&record->key, object->key);
-    record->written_at = 0;
     record->is_deleting = false;
-    record->retain = job->lifecycle.retain;
-    slot_take(&record->ready_when, terms_of_item(job->item));
-    if (!job->awaits_peers)
+    record->retain = node->prepared.lifecycle.retain;
+    slot_take(&record->ready_when, terms_of_item(node->item));
+    if (!node->prepared.awaits_peers)
         slot_take(&record->unconfirmed, NULL);
 
     if (object->state == OBJECT_PENDING)
-        dependencies_widen(job, record);
+        dependencies_widen(node, record);
     else
-        dependencies_set(job, record);
+        dependencies_set(node, record);
 }
 
-const struct object *transition_read(struct job *job)
+const struct object *transition_read(struct node_task *node, const struct observed *observed)
 {
-    const struct candidate *candidate = &job->candidate;
+    const struct candidate *candidate = &observed->candidate;
     if (!candidate->object)
-        return job->current.object;
+        return observed->current.object;
 
     if (candidate->record)
-        candidate->record->read_by = job->item->key;
-    struct record *former = state_of_node(state_of(job), job->item->key, RECORD_CURRENT);
+        candidate->record->read_by = node->item->key;
+    struct record *former = state_of_node(state_of(node), node->item->key, RECORD_CURRENT);
     if (former && former != candidate->record)
-        state_set_status(state_of(job), former, RECORD_SUPERSEDED);
+        state_set_status(state_of(node), former, RECORD_SUPERSEDED);
     return candidate->object;
 }
 
 /* The record of the object that the other holder has put in place of the node's. */
-static struct record *follow_candidate(struct job *job)
+static struct record *follow_candidate(struct node_task *node, const struct observed *observed)
 {
-    const struct current *current = &job->current;
-    struct record *record = job->candidate.record;
+    const struct current *current = &observed->current;
+    struct record *record = observed->candidate.record;
     if (!record)
-        record = record_existing(job, RECORD_RELEASED, job->candidate.object);
-    take_header(job, record);
+        record = record_existing(node, RECORD_RELEASED, observed->candidate.object);
+    take_header(node, record);
     if (!current->record || current->record == record || current->record->status == RECORD_GONE)
         return record;
 
-    record->generation = next_generation(job, record);
+    record->generation = next_generation(node, record);
     /* For as long as the former one exists, it keeps what it depends on. */
     if (current->object)
-        state_set_status(state_of(job), current->record, RECORD_RELEASED);
+        state_set_status(state_of(node), current->record, RECORD_RELEASED);
     else
-        state_merge(state_of(job), current->record, record);
+        state_merge(state_of(node), current->record, record);
     return record;
 }
 
-const struct object *transition_release(struct job *job)
+const struct object *transition_release(struct node_task *node, const struct observed *observed)
 {
-    const struct candidate *candidate = &job->candidate;
-    const struct object *object = candidate->object ? candidate->object : job->current.object;
-    struct record *record = candidate->object ? follow_candidate(job) : job->current.record;
+    const struct candidate *candidate = &observed->candidate;
+    const struct object *object = candidate->object ? candidate->object : observed->current.object;
+    struct record *record =
+        candidate->object ? follow_candidate(node, observed) : observed->current.record;
     record->status = RECORD_RELEASED;
     slot_copy_text(&record->former_holder, NULL);
-    state_move(state_of(job), record, job->item->key);
-    state_bind(state_of(job), record, object);
-    dependencies_widen(job, record);
-    job->task.run->has_released = true;
+    state_move(state_of(node), record, node->item->key);
+    state_bind(state_of(node), record, object);
+    dependencies_widen(node, record);
+    node->task.run->has_released = true;
     return object;
 }
 
-void transition_take_policies(struct job *job)
+void transition_take_policies(struct node_task *node)
 {
-    AUTO_RECORDS records = state_all_of_node(state_of(job), job->item->key);
+    AUTO_RECORDS records = state_all_of_node(state_of(node), node->item->key);
     for (size_t i = 0; i < records.count; i++) {
         struct record *record = records.items[i];
         if (!record_is_held(record) || record->removal)
             continue;
-        record_take_policies(record, &job->lifecycle, job->desired.delete_options);
-        state_touch(state_of(job), record);
+        record_take_policies(record, &node->prepared.lifecycle,
+                             node->prepared.desired.delete_options);
+        state_touch(state_of(node), record);
     }
 }
 
-bool transition_was_evicted(const struct job *job)
+bool transition_has_gone_first(const struct node_task *node)
 {
-    const struct state *state = state_of(job);
-    for (size_t i = 0; job->walk->has_evicted && i < state->stored_count; i++)
+    const struct state *state = state_of(node);
+    for (size_t i = 0; node->walk->has_deleted_first && i < state->stored_count; i++)
         if (state->records.items[i]->is_replaced_now &&
-            text_equal(state->records.items[i]->node, job->item->key))
+            text_equal(state->records.items[i]->node, node->item->key))
             return true;
     return false;
 }

@@ -1,15 +1,15 @@
 /* Whose an object is that a search has come upon, and whether it could be the node's. */
 #pragma once
-#include "engine/job.h"
+#include "engine/observe/observe.h"
 
 enum fit { FIT_NEEDED, FIT_NOT_NEEDED };
 
-/* Takes the object, and makes it the job's candidate unless it would have to be replaced and `fit`
+/* Takes the object, and makes it the node's candidate unless it would have to be replaced and `fit`
  * is needed. An earlier object of the node's own always has to fit. */
-bool candidate_consider(struct job *job, struct object *found, enum fit fit, struct error *err)
-    MUST_CHECK;
+bool candidate_consider(struct node_task *node, struct observed *observed, struct object *found,
+                        enum fit fit, struct error *err) MUST_CHECK;
 
-/* Whether the record is of the job's kind, place and driver. */
-bool candidate_could_be(const struct job *job, const struct record *record);
+/* Whether the record is of the node's kind, place and driver. */
+bool candidate_could_be(const struct node_task *node, const struct record *record);
 /* NULL if the state has none of this very object. */
-struct record *candidate_record_of(const struct job *job, const struct object *object);
+struct record *candidate_record_of(const struct node_task *node, const struct object *object);

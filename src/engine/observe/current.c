@@ -1,33 +1,18 @@
 /* What a node has now, and how that differs from its manifest. */
 #include "base/placeholder.h"
 #include "base/slot.h"
-#include "engine/execute/transitions.h"
-#include "engine/job.h"
+#include "engine/observe/observe.h"
 #include "engine/observe/target.h"
-#include "resource/marks.h"
 
-void job_clear_observation(struct job *job)
+void observed_release(struct observed *observed)
 {
-    object_free(job->current.object);
-    comparison_release(&job->current.comparison);
-    object_free(job->candidate.object);
-    comparison_release(&job->candidate.comparison);
-    object_list_release(&job->older);
-    record_list_release(&job->obstacles);
-    job->current = (struct current){0};
-    job->candidate = (struct candidate){0};
-    job->intent = NULL;
-    job->is_in_the_way = job->is_key_unknown = job->is_cached = false;
-}
-
-static bool is_renewed(const struct job *job)
-{
-    return job->is_renewed;
-}
-
-bool job_depends_on_renewed(const struct job *job)
-{
-    return job_depends_on(job, is_renewed);
+    object_free(observed->current.object);
+    comparison_release(&observed->current.comparison);
+    object_free(observed->candidate.object);
+    comparison_release(&observed->candidate.comparison);
+    object_list_release(&observed->older);
+    record_list_release(&observed->obstacles);
+    *observed = (struct observed){0};
 }
 
 static void add_replacing(struct comparison *comparison, const char *path, const json_t *from,
@@ -39,228 +24,146 @@ static void add_replacing(struct comparison *comparison, const char *path, const
                                                    .replaces = true});
 }
 
-bool job_shares_kind_and_place(const struct job *job, const struct record *record)
-{
-    return record_is_of_kind(record, job->call.kind->api_version, job->call.kind->name) &&
-           record_is_at(record, job->place);
-}
-
 /* True if the object is of another kind, place or name, which settles the comparison. */
-static bool compare_identity(const struct job *job, const struct record *record,
+static bool compare_identity(const struct node_task *node, const struct record *record,
                              const struct object *object, struct comparison *ret)
 {
-    const struct kind *kind = job->call.kind;
-    const json_t *key = job->desired.key;
+    const struct kind *kind = node->prepared.call.kind;
+    const json_t *key = node->prepared.desired.key;
     if (record && !record_is_of_kind(record, kind->api_version, kind->name)) {
         json_auto_t *former = json_string(record->kind);
-        add_replacing(ret, "kind", former, json_object_get(job->manifest, "kind"));
-    } else if (record && !record_is_at(record, job->place)) {
+        add_replacing(ret, "kind", former, json_object_get(node->prepared.manifest, "kind"));
+    } else if (record && !record_is_at(record, node->prepared.place)) {
         add_replacing(ret, "place", json_object_get(record->place, "at"),
-                      json_object_get(job->place, "at"));
-    } else if (job->call.driver->ops->compare && object->key && !unknown_within(key) &&
+                      json_object_get(node->prepared.place, "at"));
+    } else if (node->prepared.call.driver->ops->compare && object->key && !unknown_within(key) &&
                !json_same(object->key, key)) {
         add_replacing(ret, "metadata.name", object->key, key);
     }
     return ret->replaces;
 }
 
-bool job_compare(struct job *job, const struct record *record, const struct object *object,
-                 bool unknowns_differ, struct comparison *ret, struct error *err)
+bool observe_compare(struct node_task *node, const struct record *record,
+                     const struct object *object, bool unknowns_differ, struct comparison *ret,
+                     struct error *err)
 {
     comparison_release(ret);
-    if (compare_identity(job, record, object, ret))
+    if (compare_identity(node, record, object, ret))
         return true;
 
     const struct comparands comparands = {
-        .kind = job->call.kind,
-        .wanted = job->desired.fields,
-        .concealed = job->concealed,
+        .kind = node->prepared.call.kind,
+        .wanted = node->prepared.desired.fields,
+        .concealed = node->prepared.concealed,
         .record = record,
         .observed = object->fields,
-        .ignore_drift = job->lifecycle.ignore_drift,
-        .passed_over = job->passed_over,
+        .ignore_drift = node->prepared.lifecycle.ignore_drift,
+        .passed_over = node->prepared.passed_over,
         .unknowns_differ = unknowns_differ,
     };
-    return target_compare(job->task.run, &job->call, object, &comparands,
+    return target_compare(node->task.run, &node->prepared.call, object, &comparands,
                           record ? record->sent : NULL, ret, err);
 }
 
-static bool resolve_intents(struct job *job, struct error *err)
-{
-    struct run *run = job->task.run;
-    AUTO_RECORDS records = state_all_of_node(&run->state, job->item->key);
-    for (size_t i = 0; i < records.count; i++) {
-        struct record *record = records.items[i];
-        bool is_bound = false;
-        if (!record_is_intent(record) || record->removal)
-            continue;
-        if (!target_resolve_intent(run, record, &is_bound, err))
-            return false;
-        if (is_bound)
-            transition_promote(job, record);
-        else if (record->status == RECORD_CREATING)
-            job->intent = record;
-    }
-    return true;
-}
-
 /* Reads take in the fields that were set last time too, so that those can be put back. */
-static void aim_reads(struct job *job, const struct record *record)
+static void aim_reads(struct node_task *node, const struct record *record)
 {
-    slot_take(&job->managed, json_overlay(record ? record->sent : NULL, job->desired.fields));
-    job->call.managed = job->managed;
-    slot_take(&job->demanded, expansion_demanded_fields(job->item));
-    job->call.demanded = job->demanded;
-    job->call.wants_fresh = !job->task.run->is_plan;
+    slot_take(&node->prepared.managed,
+              json_overlay(record ? record->sent : NULL, node->prepared.desired.fields));
+    node->prepared.call.managed = node->prepared.managed;
+    slot_take(&node->prepared.demanded, expansion_demanded_fields(node->item));
+    node->prepared.call.demanded = node->prepared.demanded;
+    node->prepared.call.wants_fresh = !node->task.run->is_dry;
 }
 
-static bool read_held(struct job *job, struct error *err)
+static bool read_current(struct node_task *node, struct observed *observed, struct error *err)
 {
-    struct run *run = job->task.run;
-    struct current *current = &job->current;
-    struct record *record = current->record;
+    struct run *run = node->task.run;
+    struct current *current = &observed->current;
+    const struct record *record = current->record;
     AUTO_TARGET other = {0};
-    if (!job_shares_kind_and_place(job, record) && !target_of_record(run, record, &other, err))
+    if (!node_shares_kind_and_place(node, record) && !target_of_record(run, record, &other, err))
         return false;
-    const struct call *call = other.call.driver ? &other.call : &job->call;
+    const struct call *call = other.call.driver ? &other.call : &node->prepared.call;
     current->kind = call->kind;
 
-    current->object = TAKE(job->primed);
+    current->object = TAKE(node->primed);
     if (current->object)
         return true;
-    job->is_cached =
-        !run->is_plan && !job_depends_on(job, job_is_pending) &&
+    observed->is_cached =
+        !run->is_dry && !node_depends_on_pending(node) &&
         session_take_cached_read(run->session, record->token, run_now(run), &current->object);
-    if (job->is_cached)
+    if (observed->is_cached)
         return true;
 
     if (!target_read(run, call, record, &current->object, err))
         return false;
-    const struct object *object = current->object;
-    if (run->is_plan && object && object->state == OBJECT_READY &&
-        !unknown_within(job->desired.fields))
-        session_cache_read(run->session, record->token, object, run_now(run));
+    if (run->is_dry && current->object && current->object->state == OBJECT_READY &&
+        !unknown_within(node->prepared.desired.fields))
+        session_cache_read(run->session, record->token, current->object, run_now(run));
     return true;
 }
 
-static void note_seen(struct job *job)
+static bool compare_own(struct node_task *node, struct current *current, struct error *err)
 {
-    struct state *state = &job->task.run->state;
-    struct current *current = &job->current;
-    struct record *record = current->record;
-    bool shows_us = text_equal(object_mark(current->object, MARK_HOLDER), state_holder(state));
-
-    record->status = RECORD_CURRENT;
-    if (!record->was_seen)
-        state_bind(state, record, current->object);
-    record->was_seen = true;
-    if (shows_us && !job->task.run->is_plan)
-        slot_copy_text(&record->claimed_from, NULL);
-    state_touch(state, record);
-
-    json_auto_t *marks = transition_marks(job, record);
-    current->has_wrong_marks =
-        !(current->kind->traits & KIND_UNMARKABLE) && !json_same(marks, current->object->marks);
-}
-
-static bool is_to_be_made_anew(const struct job *job)
-{
-    return job->current.object->state == OBJECT_FAILED && !job->has_created &&
-           !job->current.comparison.replaces &&
-           nodes_include(job->task.run->options->allow_replace, job->item->key);
-}
-
-static bool observe_own(struct job *job, struct error *err)
-{
-    struct current *current = &job->current;
+    const struct run *run = node->task.run;
     if (current->object && current->object->state == OBJECT_DELETING) {
-        if (!job->task.run->is_plan)
+        if (!run->is_dry)
             return error_set(err, ERROR_BUSY, "%s is being deleted", current->object->id);
         object_free(TAKE(current->object));
         current->is_going = true;
     }
-    if (!current->object)
-        return job_search(job, err);
-
-    note_seen(job);
-    if (job->lifecycle.read_only)
+    if (!current->object || node->prepared.lifecycle.read_only)
         return true;
-    if (!job_compare(job, current->record, current->object, job_depends_on_renewed(job),
-                     &current->comparison, err))
+
+    current->has_wrong_marks = target_has_wrong_marks(run, current);
+    if (!observe_compare(node, current->record, current->object, node_depends_on_renewed(node),
+                         &current->comparison, err))
         return false;
-    if (is_to_be_made_anew(job))
+    bool is_to_be_made_anew = current->object->state == OBJECT_FAILED &&
+                              !current->record->operation.has_created &&
+                              nodes_include(run->options->allow_replace, node->item->key);
+    if (is_to_be_made_anew && !current->comparison.replaces)
         add_replacing(&current->comparison, "status", NULL, NULL);
-    return !current->comparison.replaces || job_search(job, err);
+    return true;
 }
 
-static bool has_other_name(const struct job *job, const json_t *key)
+bool node_has_other_name(const struct node_task *node, const json_t *key)
 {
-    return job->desired.key && !job->has_generated_name && !json_same(job->desired.key, key);
-}
-
-static bool observe_foreign(struct job *job, struct error *err)
-{
-    struct current *current = &job->current;
-    struct candidate *candidate = &job->candidate;
-    if (job->has_created) {
-        /* Some create calls succeed on an object that exists: it was never ours. */
-        error_format(err, ERROR_EXISTS, "%s \"%s\" was made by another at the same time",
-                     current->record->kind, current->record->id);
-        state_set_status(&job->task.run->state, current->record, RECORD_GONE);
-        job->has_created = false;
-        return false;
-    }
-
-    if (current->object && job_takes_over(job) &&
-        !job_shares_kind_and_place(job, current->record)) {
-        /* It could only be taken in order to be deleted, so it stays with its holder. */
-        state_set_status(&job->task.run->state, current->record, RECORD_RELEASED);
-        job_clear_observation(job);
-        return job_search(job, err);
-    }
-    if (current->object && job_takes_over(job)) {
-        *candidate = (struct candidate){
-            .object = current->object, .record = current->record, .ownership = OWNERSHIP_RELEASED};
-        *current = (struct current){0};
-        return job_compare(job, candidate->record, candidate->object, job_depends_on_renewed(job),
-                           &candidate->comparison, err);
-    }
-
-    /* The new holder may have replaced it; this stack follows, so that its dependents do. */
-    return (current->object && !has_other_name(job, current->object->key)) || job_search(job, err);
+    const struct prepared *prepared = &node->prepared;
+    return prepared->desired.key && !prepared->has_generated_name &&
+           !json_same(prepared->desired.key, key);
 }
 
 /* A read-only node replaces nothing, so its manifest alone says which object it reads. */
-static bool may_read_another(const struct job *job, const struct record *record)
+static bool may_read_another(const struct node_task *node, const struct record *record)
 {
-    return job->lifecycle.read_only &&
-           (job->lifecycle.adoption_fields || !job_shares_kind_and_place(job, record) ||
-            has_other_name(job, record->key));
+    const struct lifecycle *lifecycle = &node->prepared.lifecycle;
+    return lifecycle->read_only &&
+           (lifecycle->adoption_fields || !node_shares_kind_and_place(node, record) ||
+            node_has_other_name(node, record->key));
 }
 
-bool job_observe(struct job *job, struct error *err)
+bool observe_current(struct node_task *node, struct observed *observed, struct error *err)
 {
-    struct run *run = job->task.run;
-    struct current *current = &job->current;
-    job_clear_observation(job);
-    if (!resolve_intents(job, err))
-        return false;
-
-    current->record = state_of_node(&run->state, job->item->key, RECORD_CURRENT);
+    const struct state *state = &node->task.run->state;
+    struct current *current = &observed->current;
+    struct record *record = state_object_of(state, node->item->key);
+    current->record = record && !may_read_another(node, record) ? record : NULL;
+    aim_reads(node, current->record);
     if (!current->record)
-        current->record = state_of_node(&run->state, job->item->key, RECORD_RELEASED);
-    if (current->record && may_read_another(job, current->record))
-        current->record = NULL;
-    aim_reads(job, current->record);
-    transition_take_policies(job);
-    if (!current->record)
-        return job_search(job, err);
+        return true;
 
-    if (!read_held(job, err))
+    if (!read_current(node, observed, err))
         return false;
-    /* Another job may have had it deleted meanwhile, to make way for its own object. */
-    if (current->record->removal && current->record->status != RECORD_RELEASED)
-        return job_observe(job, err);
-    current->is_foreign = target_is_foreign(run, current->kind, current->record, current->object);
-    return current->is_foreign ? observe_foreign(job, err) : observe_own(job, err);
+    /* Another node may have had it deleted meanwhile, to make way for its own object. */
+    if (record->removal && record->status != RECORD_RELEASED) {
+        object_free(current->object);
+        *current = (struct current){0};
+        observed->is_cached = false;
+        return observe_current(node, observed, err);
+    }
+    current->is_foreign =
+        record_is_foreign(record, state_holder(state), current->kind->traits, current->object);
+    return current->is_foreign || compare_own(node, current, err);
 }

@@ -3,6 +3,8 @@
 #include "base/placeholder.h"
 #include "base/slot.h"
 #include "engine/observe/target.h"
+#include "engine/run/node.h"
+#include "graph/manifest.h"
 
 static bool load(struct run *run, const char *name, json_t **ret, struct error *err)
 {
@@ -29,16 +31,6 @@ static bool is_alive(const json_t *entries)
            !json_at(entries, HEADER_ENTRY ".movedTo");
 }
 
-/* It is stored ahead of the first write that depends on it, so that a kill cannot lose it. */
-static void note_read(struct run *run, const char *name, json_t *reads)
-{
-    json_t *stored = json_array();
-    json_array_extend(stored, json_object_get(run->state.header, "reads"));
-    json_strings_add(stored, name);
-    json_put(run->state.header, "reads", stored);
-    json_strings_add(reads, name);
-}
-
 static bool read_outputs(struct run *run, const char *name, json_t **ret, struct error *err)
 {
     json_auto_t *entries = NULL;
@@ -58,7 +50,7 @@ static bool read_outputs(struct run *run, const char *name, json_t **ret, struct
     return true;
 }
 
-bool other_stacks_read_stack(struct run *run, const json_t *reference, json_t *reads, json_t **ret,
+bool other_stacks_read_stack(struct run *run, const json_t *reference, json_t **ret,
                              bool *is_provisional, struct error *err)
 {
     AUTO_FREE char *name =
@@ -67,14 +59,13 @@ bool other_stacks_read_stack(struct run *run, const json_t *reference, json_t *r
     if (!may_read(run, name))
         return error_set(err, ERROR_DENIED, "this stack may not read stack %s", name);
 
-    const json_t *planned =
-        run->is_plan ? json_object_get(run->options->planned_outputs, name) : NULL;
-    json_auto_t *outputs = json_is_object(planned) ? json_share(planned) : NULL;
+    const struct report *planned = plan_of_stack(run->options->earlier, name);
+    json_auto_t *outputs = planned ? json_share(planned->outputs) : NULL;
     if (!outputs && !read_outputs(run, name, &outputs, err))
         return false;
 
     json_auto_t *status = json_pack("{s:{s:O}}", "status", "outputs", outputs);
-    note_read(run, name, reads);
+    json_strings_add(run->reads, name);
     *is_provisional = unknown_within(outputs);
     *ret = json_overlay(reference, status);
     return true;
@@ -84,8 +75,8 @@ static bool is_record_of(const json_t *entry, const json_t *reference, const cha
 {
     return text_equal(json_text_at(entry, "status"), status) &&
            json_same(json_object_get(entry, "kind"), json_object_get(reference, "kind")) &&
-           json_same(json_object_get(entry, "apiVersion"),
-                     json_object_get(reference, "apiVersion")) &&
+           api_groups_are_same(json_text_at(entry, "apiVersion") ?: "",
+                               json_text_at(reference, "apiVersion")) &&
            json_same(json_object_get(entry, "name"), json_at(reference, "metadata.name")) &&
            json_same(json_object_get(entry, "namespace"), json_at(reference, "metadata.namespace"));
 }
@@ -121,7 +112,15 @@ static bool read_view(struct run *run, const json_t *entry, json_t **ret, struct
     return true;
 }
 
-bool other_stacks_find_object(struct run *run, const json_t *reference, json_t *reads, json_t **ret,
+const struct change *other_stacks_find_planned(const struct run *run, const json_t *reference)
+{
+    AUTO_FREE char *prefix =
+        stack_name_beside(run->session->name, json_text_at(reference, "metadata.namespace"), "");
+    AUTO_FREE char *alias = manifest_alias(reference);
+    return plan_find_node(run->options->earlier, prefix, alias);
+}
+
+bool other_stacks_find_object(struct run *run, const json_t *reference, json_t **ret,
                               struct error *err)
 {
     AUTO_FREE char *prefix =
@@ -152,7 +151,7 @@ bool other_stacks_find_object(struct run *run, const json_t *reference, json_t *
     }
     if (!owner)
         return true;
-    note_read(run, owner, reads);
+    json_strings_add(run->reads, owner);
     return read_view(run, match, ret, err) || error_wrap(err, "stack %s", owner);
 }
 
@@ -164,7 +163,7 @@ bool other_stacks_check_unread(struct run *run, struct error *err)
 
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        bool goes_before = run->is_plan && json_object_get(run->options->planned_outputs, name);
+        bool goes_before = plan_of_stack(run->options->earlier, name);
         json_auto_t *entries = NULL;
         if (goes_before || text_equal(name, run->session->name))
             continue;

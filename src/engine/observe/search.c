@@ -4,67 +4,89 @@
 #include "base/placeholder.h"
 #include "base/text.h"
 
-static bool conflicts_with(struct job *job, const struct object *object)
+static bool conflicts_with(struct node_task *node, const struct object *object)
 {
-    const struct driver_ops *ops = job->call.driver->ops;
+    const struct driver_ops *ops = node->prepared.call.driver->ops;
     return ops->conflicts && object->fields &&
-           ops->conflicts(&job->call, object, job->desired.fields);
+           ops->conflicts(&node->prepared.call, object, node->prepared.desired.fields);
 }
 
-static void search_conflicts(struct job *job)
+static void search_conflicts(struct node_task *node, struct observed *observed)
 {
-    const struct current *current = &job->current;
-    if (current->object && candidate_could_be(job, current->record))
-        job->is_in_the_way |= conflicts_with(job, current->object);
-    if (!job->call.driver->ops->conflicts)
+    const struct current *current = &observed->current;
+    if (current->object && candidate_could_be(node, current->record))
+        observed->is_in_the_way |= conflicts_with(node, current->object);
+    if (!node->prepared.call.driver->ops->conflicts)
         return;
 
-    const struct state *state = &job->task.run->state;
+    const struct state *state = &node->task.run->state;
     for (size_t i = 0; i < state->stored_count; i++) {
         struct record *record = state->records.items[i];
         bool is_there = record->status == RECORD_CURRENT || record->status == RECORD_SUPERSEDED;
-        if (!is_there || record == current->record || !candidate_could_be(job, record))
+        if (!is_there || record == current->record || !candidate_could_be(node, record))
             continue;
         const struct object as_recorded = {.identity = record->identity,
                                            .id = record->id,
                                            .key = record->key,
                                            .fields = record->sent};
         bool is_leftover =
-            text_equal(record->node, job->item->key) || walk_lacks_node(job->walk, record->node);
-        if (is_leftover && conflicts_with(job, &as_recorded))
-            record_list_add(&job->obstacles, record);
+            text_equal(record->node, node->item->key) || walk_lacks_node(node->walk, record->node);
+        if (is_leftover && conflicts_with(node, &as_recorded))
+            record_list_add(&observed->obstacles, record);
     }
 }
 
-static bool search_by_key_or_marks(struct job *job, struct error *err)
+static bool search_by_key_or_marks(struct node_task *node, struct observed *observed,
+                                   struct error *err)
 {
-    const struct lifecycle *lifecycle = &job->lifecycle;
-    const json_t *key = job->desired.key;
-    if (lifecycle->adoption_fields && lifecycle->adoption == ADOPTION_ADOPT && !job->current.record)
+    const struct lifecycle *lifecycle = &node->prepared.lifecycle;
+    const json_t *key = node->prepared.desired.key;
+    if (lifecycle->adoption_fields && lifecycle->adoption == ADOPTION_ADOPT &&
+        !observed->current.record)
         return true;
 
-    job->is_key_unknown = unknown_within(key);
-    if (key && !job->is_key_unknown && !search_exactly(job, (struct query){.key = key}, err))
+    observed->is_key_unknown = unknown_within(key);
+    if (key && !observed->is_key_unknown &&
+        !search_exactly(node, observed, (struct query){.key = key}, err))
         return false;
 
     /* A generated name changes with the node's id and fixed fields, so it may not lead back. */
-    bool may_adopt = job->task.run->options->adopt || lifecycle->adoption != ADOPTION_UNSET;
+    bool may_adopt = node->task.run->options->adopt || lifecycle->adoption != ADOPTION_UNSET;
     bool goes_by_marks =
-        !key || (job->has_generated_name && (may_adopt || job->current.is_foreign));
-    return !goes_by_marks || job->candidate.object || job->current.object ||
-           search_by_marks(job, err);
+        !key || (node->prepared.has_generated_name && (may_adopt || observed->current.is_foreign));
+    return !goes_by_marks || observed->candidate.object || observed->current.object ||
+           search_by_marks(node, observed, err);
 }
 
-bool job_search(struct job *job, struct error *err)
+static bool search(struct node_task *node, struct observed *observed, struct error *err)
 {
-    const struct query as_told = {.adoption_fields = job->lifecycle.adoption_fields};
-    if (as_told.adoption_fields && !job->current.object && !search_exactly(job, as_told, err))
+    const struct query as_told = {.adoption_fields = node->prepared.lifecycle.adoption_fields};
+    if (as_told.adoption_fields && !observed->current.object &&
+        !search_exactly(node, observed, as_told, err))
         return false;
-    if (!job->candidate.object && !search_records(job, err))
+    if (!observed->candidate.object && !search_records(node, observed, err))
         return false;
-    if (!job->candidate.object && !search_by_key_or_marks(job, err))
+    if (!observed->candidate.object && !search_by_key_or_marks(node, observed, err))
         return false;
-    if (!job->candidate.object)
-        search_conflicts(job);
-    return job->lifecycle.read_only || search_older(job, err);
+    if (!observed->candidate.object)
+        search_conflicts(node, observed);
+    return node->prepared.lifecycle.read_only || search_older(node, observed, err);
+}
+
+bool observe_candidate(struct node_task *node, struct observed *observed, struct error *err)
+{
+    struct current *current = &observed->current;
+    struct candidate *candidate = &observed->candidate;
+    if (current->is_foreign && current->object && node_takes_over(node)) {
+        *candidate = (struct candidate){
+            .object = current->object, .record = current->record, .ownership = OWNERSHIP_RELEASED};
+        *current = (struct current){0};
+        return observe_compare(node, candidate->record, candidate->object,
+                               node_depends_on_renewed(node), &candidate->comparison, err);
+    }
+    /* A new holder may have replaced it; this stack follows, so that its dependents do. */
+    bool will_do =
+        current->object && (current->is_foreign ? !node_has_other_name(node, current->object->key)
+                                                : !current->comparison.replaces);
+    return will_do || search(node, observed, err);
 }

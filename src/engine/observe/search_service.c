@@ -4,23 +4,25 @@
 #include "engine/observe/search.h"
 #include "resource/marks.h"
 
-static bool find(struct job *job, struct query query, struct object_list *found, struct error *err)
+static bool find(struct node_task *node, struct query query, struct object_list *found,
+                 struct error *err)
 {
-    struct run *run = job->task.run;
-    json_auto_t *question = json_pack("[s, O?, O?, O?, O]", job->item->key, query.key,
-                                      query.adoption_fields, query.marks, job->place);
+    struct run *run = node->task.run;
+    json_auto_t *question = json_pack("[s, O?, O?, O?, O]", node->item->key, query.key,
+                                      query.adoption_fields, query.marks, node->prepared.place);
     AUTO_FREE char *label = json_canonical(question);
     struct object *nothing = NULL;
-    if (!run->is_plan && session_take_cached_read(run->session, label, run_now(run), &nothing))
+    if (!run->is_dry && session_take_cached_read(run->session, label, run_now(run), &nothing))
         return true;
-    if (!UNLOCKED(&run->scheduler, job->call.driver->ops->find(&job->call, &query, found, err)))
+    if (!UNLOCKED(&run->scheduler,
+                  node->prepared.call.driver->ops->find(&node->prepared.call, &query, found, err)))
         return false;
-    if (run->is_plan && !found->count)
+    if (run->is_dry && !found->count)
         session_cache_read(run->session, label, NULL, run_now(run));
     return true;
 }
 
-static bool refuse_ambiguity(const struct job *job, const struct object_list *matches,
+static bool refuse_ambiguity(const struct node_task *node, const struct object_list *matches,
                              struct error *err)
 {
     json_auto_t *ids = json_array();
@@ -29,44 +31,46 @@ static bool refuse_ambiguity(const struct job *job, const struct object_list *ma
             json_strings_add(ids, matches->items[i]->id);
     AUTO_FREE char *listed = json_strings_join(ids, ", ");
     error_format(err, ERROR_REFUSED, "more than one %s could be this node's: %s",
-                 job->call.kind->name, listed);
+                 node->prepared.call.kind->name, listed);
     return error_hint(err, "name the right one in " ANNOTATION_PREFIX "adoption-fields");
 }
 
-static bool is_held_object(const struct job *job, const struct object *object)
+static bool is_held_object(const struct node_task *node, const struct observed *observed,
+                           const struct object *object)
 {
-    const struct current *current = &job->current;
-    return current->object && current->kind == job->call.kind &&
+    const struct current *current = &observed->current;
+    return current->object && current->kind == node->prepared.call.kind &&
            (text_equal(object_mark(object, MARK_TOKEN), current->record->token)
-                ? !(job->call.kind->traits & KIND_UNMARKABLE)
-                : candidate_record_of(job, object) == current->record);
+                ? !(node->prepared.call.kind->traits & KIND_UNMARKABLE)
+                : candidate_record_of(node, object) == current->record);
 }
 
-bool search_exactly(struct job *job, struct query query, struct error *err)
+bool search_exactly(struct node_task *node, struct observed *observed, struct query query,
+                    struct error *err)
 {
     AUTO_OBJECTS found = {0};
-    if (!find(job, query, &found, err))
+    if (!find(node, query, &found, err))
         return false;
     if (found.count > 1)
-        return refuse_ambiguity(job, &found, err);
+        return refuse_ambiguity(node, &found, err);
     if (!found.count)
         return true;
 
     const struct object *object = found.items[0];
-    if (is_held_object(job, object)) {
-        job->is_in_the_way = true;
+    if (is_held_object(node, observed, object)) {
+        observed->is_in_the_way = true;
         return true;
     }
     if (object->state == OBJECT_DELETING)
-        return job->task.run->is_plan ||
+        return node->task.run->is_dry ||
                error_set(err, ERROR_BUSY, "an earlier %s is still being deleted", object->id);
 
-    struct record *record = candidate_record_of(job, object);
-    if (!candidate_consider(job, TAKE(found.items[0]), FIT_NOT_NEEDED, err))
+    struct record *record = candidate_record_of(node, object);
+    if (!candidate_consider(node, observed, TAKE(found.items[0]), FIT_NOT_NEEDED, err))
         return false;
-    job->candidate.is_found_by_key = true;
-    if (!job->candidate.object && record && record != job->current.record)
-        record_list_add(&job->obstacles, record);
+    observed->candidate.is_found_by_key = true;
+    if (!observed->candidate.object && record && record != observed->current.record)
+        record_list_add(&observed->obstacles, record);
     return true;
 }
 
@@ -78,25 +82,26 @@ static int by_generation_downwards(const void *left, const void *right)
 }
 
 /* The node's objects that we have no record of, newest first. `holder` may be NULL. */
-static bool find_unrecorded(struct job *job, const char *holder, struct object_list *ret,
+static bool find_unrecorded(struct node_task *node, const char *holder, struct object_list *ret,
                             struct error *err)
 {
-    AUTO_FREE char *stack = mark_value(job->task.run->session->name);
-    AUTO_FREE char *node = mark_value(job->item->key);
+    AUTO_FREE char *stack = mark_value(node->task.run->session->name);
+    AUTO_FREE char *key = mark_value(node->item->key);
     json_auto_t *marks =
-        json_pack("{s:s, s:s, s:s*}", MARK_STACK, stack, MARK_NODE, node, MARK_HOLDER, holder);
+        json_pack("{s:s, s:s, s:s*}", MARK_STACK, stack, MARK_NODE, key, MARK_HOLDER, holder);
     AUTO_OBJECTS found = {0};
-    if (!(job->call.kind->traits & KIND_UNMARKABLE) &&
-        !find(job, (struct query){.marks = marks}, &found, err))
+    if (!(node->prepared.call.kind->traits & KIND_UNMARKABLE) &&
+        !find(node, (struct query){.marks = marks}, &found, err))
         return false;
 
     for (size_t i = 0; i < found.count; i++) {
         const struct object *match = found.items[i];
         struct object *object = NULL;
-        if (match->state == OBJECT_DELETING || candidate_record_of(job, match))
+        if (match->state == OBJECT_DELETING || candidate_record_of(node, match))
             continue;
-        if (!UNLOCKED(&job->task.run->scheduler,
-                      job->call.driver->ops->read(&job->call, match->identity, &object, err)))
+        if (!UNLOCKED(&node->task.run->scheduler,
+                      node->prepared.call.driver->ops->read(&node->prepared.call, match->identity,
+                                                            &object, err)))
             return false;
         if (object)
             *APPEND(ret->items, ret->count) = object;
@@ -107,71 +112,73 @@ static bool find_unrecorded(struct job *job, const char *holder, struct object_l
 }
 
 /* Another that fits as well, and is of the same generation, leaves no way to choose. */
-static bool check_has_no_twin(struct job *job, struct object_list *found, struct error *err)
+static bool check_has_no_twin(struct node_task *node, struct observed *observed,
+                              struct object_list *found, struct error *err)
 {
-    const struct object *chosen = job->candidate.object;
-    for (size_t i = 0; job->candidate.ownership != OWNERSHIP_OURS && i < found->count; i++) {
+    const struct object *chosen = observed->candidate.object;
+    for (size_t i = 0; observed->candidate.ownership != OWNERSHIP_OURS && i < found->count; i++) {
         const struct object *other = found->items[i];
         AUTO_COMPARISON comparison = {0};
         if (text_equal(other->id, chosen->id) ||
             object_generation(other) != object_generation(chosen))
             continue;
-        if (!job_compare(job, NULL, other, true, &comparison, err))
+        if (!observe_compare(node, NULL, other, true, &comparison, err))
             return false;
         if (!comparison.replaces)
-            return refuse_ambiguity(job, found, err);
+            return refuse_ambiguity(node, found, err);
     }
     return true;
 }
 
-bool search_by_marks(struct job *job, struct error *err)
+bool search_by_marks(struct node_task *node, struct observed *observed, struct error *err)
 {
     AUTO_OBJECTS found = {0};
-    if (!find_unrecorded(job, NULL, &found, err))
+    if (!find_unrecorded(node, NULL, &found, err))
         return false;
 
-    for (size_t i = 0; i < found.count && !job->candidate.object; i++)
-        if (!candidate_consider(job, object_copy(found.items[i]), FIT_NEEDED, err))
+    for (size_t i = 0; i < found.count && !observed->candidate.object; i++)
+        if (!candidate_consider(node, observed, object_copy(found.items[i]), FIT_NEEDED, err))
             return false;
-    if (job->candidate.object)
-        return check_has_no_twin(job, &found, err);
+    if (observed->candidate.object)
+        return check_has_no_twin(node, observed, &found, err);
 
     /* One that is in use and does not fit must not be left beside a new one unasked. */
-    for (size_t i = 0; i < found.count && !job->candidate.object; i++)
+    for (size_t i = 0; i < found.count && !observed->candidate.object; i++)
         if (!object_mark(found.items[i], MARK_RETAINED) &&
-            !candidate_consider(job, object_copy(found.items[i]), FIT_NOT_NEEDED, err))
+            !candidate_consider(node, observed, object_copy(found.items[i]), FIT_NOT_NEEDED, err))
             return false;
     return true;
 }
 
-static const char *holder_that_abandoned_dependency(const struct job *job)
+static const char *holder_that_abandoned_dependency(const struct node_task *node)
 {
-    for (size_t i = 0; i < json_array_size(job->item->dependencies); i++) {
-        const struct job *other = walk_listed_job(job->walk, job->item->dependencies, i);
-        if (other && other->abandoned_by)
-            return other->abandoned_by;
+    for (size_t i = 0; i < json_array_size(node->item->dependencies); i++) {
+        const struct node_task *other = walk_listed_node(node->walk, node->item->dependencies, i);
+        if (other && other->result.abandoned_by)
+            return other->result.abandoned_by;
     }
     return NULL;
 }
 
 /* A state that was lost halfway through a replacement leaves earlier generations behind: of the
  * object that is being adopted, and of the dependents that had not been replaced yet. */
-bool search_older(struct job *job, struct error *err)
+bool search_older(struct node_task *node, struct observed *observed, struct error *err)
 {
-    const struct object *chosen = job->candidate.object;
-    bool is_from_lost_state = chosen && job->candidate.ownership == OWNERSHIP_HELD_BY_NAMESAKE &&
+    const struct object *chosen = observed->candidate.object;
+    bool is_from_lost_state = chosen &&
+                              observed->candidate.ownership == OWNERSHIP_HELD_BY_NAMESAKE &&
                               object_generation(chosen) > 1;
-    bool may_follow = !chosen && !(job->call.kind->traits & KIND_HOLDS_DATA);
+    bool may_follow = !chosen && !(node->prepared.call.kind->traits & KIND_HOLDS_DATA);
     const char *holder = is_from_lost_state ? object_mark(chosen, MARK_HOLDER)
-                         : may_follow       ? holder_that_abandoned_dependency(job)
+                         : may_follow       ? holder_that_abandoned_dependency(node)
                                             : NULL;
     AUTO_OBJECTS found = {0};
-    if (holder && !job->current.record && !find_unrecorded(job, holder, &found, err))
+    if (holder && !observed->current.record && !find_unrecorded(node, holder, &found, err))
         return false;
 
     for (size_t i = 0; i < found.count; i++)
         if (!object_mark(found.items[i], MARK_RETAINED) &&
             (!chosen || object_generation(found.items[i]) < object_generation(chosen)))
-            *APPEND(job->older.items, job->older.count) = TAKE(found.items[i]);
+            *APPEND(observed->older.items, observed->older.count) = TAKE(found.items[i]);
     return true;
 }

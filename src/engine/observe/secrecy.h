@@ -1,11 +1,11 @@
-/* Which of a job's values are secret, before and after its driver has had them in the clear. */
+/* Which of a node's values are secret, before and after its driver has had them in the clear. */
 #pragma once
-#include "engine/job.h"
+#include "engine/run/node.h"
 
-/* Starts the job's `secret_texts` from its manifest. */
-void secrecy_begin(struct job *job);
+/* Starts the node's `secret_texts` from its manifest. */
+void secrecy_begin(struct node_task *node);
 /* Sets its `secret_paths` by finding the secrets again in the driver's normal form. */
-void secrecy_track(struct job *job);
+void secrecy_track(struct node_task *node);
 
-/* Where a manifest or a view of the job's object is secret. The caller owns the result. */
-json_t *secrecy_paths(const struct job *job, const json_t *value) NEVER_NULL;
+/* Where a manifest or a view of the node's object is secret. The caller owns the result. */
+json_t *secrecy_paths(const struct node_task *node, const json_t *value) NEVER_NULL;

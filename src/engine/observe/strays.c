@@ -30,16 +30,16 @@ void strays_report(struct walk *walk)
     if (!walk->has_met_namesake)
         return;
     json_auto_t *searched = json_array();
-    for (size_t i = 0; i < walk->job_count; i++) {
-        const struct job *job = walk->jobs[i];
-        if (job->item->type != ITEM_OBJECT || job->is_blind || !job->is_prepared ||
-            (job->call.kind->traits & KIND_UNMARKABLE))
+    for (size_t i = 0; i < walk->node_count; i++) {
+        const struct node_task *node = walk->nodes[i];
+        if (node->item->type != ITEM_OBJECT || node->prepared.is_blind || !node->prepared.is_done ||
+            (node->prepared.call.kind->traits & KIND_UNMARKABLE))
             continue;
-        AUTO_FREE char *place = json_canonical(job->place);
-        AUTO_FREE char *label =
-            text_format("%s %s %s", job->call.kind->api_version, job->call.kind->name, place);
+        AUTO_FREE char *place = json_canonical(node->prepared.place);
+        AUTO_FREE char *label = text_format("%s %s %s", node->prepared.call.kind->api_version,
+                                            node->prepared.call.kind->name, place);
         if (!json_strings_have(searched, label))
-            report_strays_like(walk->run, &job->call);
+            report_strays_like(walk->run, &node->prepared.call);
         json_strings_add(searched, label);
     }
 }

@@ -1,6 +1,6 @@
 /* Objects that carry a stack's name and match none of its nodes. */
 #pragma once
-#include "engine/job.h"
+#include "engine/run/node.h"
 
 /* If the plan adopts what a lost state held, warns of whatever else that state seems to have held.
  * Only the kinds and places that the stack still uses are searched. */

@@ -4,11 +4,6 @@
 #include "base/slot.h"
 #include "resource/marks.h"
 
-#include <sys/param.h>
-
-/* No request is in flight for longer, retries included. */
-enum { LONGEST_CALL_MS = 5 * 60 * 1000 };
-
 bool target_of_record(struct run *run, const struct record *record, struct target *ret,
                       struct error *err)
 {
@@ -24,7 +19,7 @@ bool target_of_record(struct run *run, const struct record *record, struct targe
         .driver = driver,
         .place = ret->place,
         .managed = ret->managed,
-        .wants_fresh = !run->is_plan,
+        .wants_fresh = !run->is_dry,
     };
     AUTO_FREE char *api_version = text_copy(record->api_version);
     return run_guard(run, driver, ret->place, err) &&
@@ -38,22 +33,36 @@ void target_release(struct target *target)
     json_decref(target->managed);
 }
 
-bool target_read(struct run *run, const struct call *call, struct record *record,
+bool target_read(struct run *run, const struct call *call, const struct record *record,
                  struct object **ret, struct error *err)
 {
     json_auto_t *identity = json_share(record->identity);
     struct object *object = NULL;
     /* Timed from before the read, whose answer may be as old as the request. */
-    bool is_recent = run_now(run) < record->since + run_visibility_ms(run);
+    bool is_recent = run_is_recent(run, record->since, 1);
     if (!UNLOCKED(&run->scheduler, call->driver->ops->read(call, identity, &object, err)))
         return false;
 
+    const struct operation *operation = &record->operation;
     bool may_lag = !record->was_seen || ((call->kind->traits & KIND_READS_LAG) &&
                                          !record->is_deleting && record_is_held(record));
-    if (!object && may_lag && is_recent)
+    bool is_being_made = operation->handle && operation->type == OPERATION_CREATE;
+    if (!object && ((may_lag && is_recent) || is_being_made))
         return error_set(err, ERROR_BUSY, "%s is not visible yet", record->id);
+    /* An object's own state need not show that a request is in progress. */
+    if (object && operation->handle && object->state != OBJECT_DELETING) {
+        object->state = operation->type == OPERATION_DELETE ? OBJECT_DELETING : OBJECT_PENDING;
+        slot_copy_text(&object->reason, operation->waiting_for);
+    }
     *ret = object;
     return true;
+}
+
+bool target_has_wrong_marks(const struct run *run, const struct current *current)
+{
+    json_auto_t *marks =
+        record_marks(current->record, run->session->name, state_holder(&run->state), false);
+    return !(current->kind->traits & KIND_UNMARKABLE) && !json_same(marks, current->object->marks);
 }
 
 bool target_compare(struct run *run, const struct call *call, const struct object *object,
@@ -73,27 +82,6 @@ bool target_compare(struct run *run, const struct call *call, const struct objec
         return false;
     comparison_import(comparands, answer, ret);
     return true;
-}
-
-bool target_is_foreign(const struct run *run, const struct kind *kind, const struct record *record,
-                       const struct object *object)
-{
-    const char *holder =
-        object && !(kind->traits & KIND_UNMARKABLE) ? object_mark(object, MARK_HOLDER) : NULL;
-    if (!holder)
-        return record->status == RECORD_RELEASED;
-    bool is_as_left = text_equal(holder, record->former_holder) &&
-                      object_generation(object) == record->generation &&
-                      !object_mark(object, MARK_RETAINED);
-    return !is_as_left && !text_equal(holder, state_holder(&run->state)) &&
-           !text_equal(holder, record->claimed_from);
-}
-
-bool target_mark(struct run *run, const struct call *call, const struct object *object,
-                 const json_t *marks, struct error *err)
-{
-    return (call->kind->traits & KIND_UNMARKABLE) ||
-           UNLOCKED(&run->scheduler, call->driver->ops->mark(call, object, marks, err));
 }
 
 static bool came_of_intent(const struct run *run, const struct call *call,
@@ -128,37 +116,19 @@ static bool look_for_intent(struct run *run, const struct call *call, const stru
     return UNLOCKED(&run->scheduler, ops->find(call, &query, found, err));
 }
 
-bool target_resolve_intent(struct run *run, struct record *intent, bool *is_bound,
-                           struct error *err)
+bool target_find_intent(struct run *run, const struct record *intent, struct object **ret,
+                        struct error *err)
 {
     AUTO_TARGET target = {0};
     AUTO_OBJECTS found = {0};
-    int64_t looked_at = run_now(run);
     if (!target_of_record(run, intent, &target, err))
         return false;
     target.call.wants_fresh = true;
     if (!look_for_intent(run, &target.call, intent, &found, err))
         return false;
-
-    for (size_t i = 0; i < found.count; i++) {
-        if (!came_of_intent(run, &target.call, intent, found.items[i]))
-            continue;
-        state_bind(&run->state, intent, found.items[i]);
-        intent->is_doubted = false;
-        *is_bound = true;
-        return true;
-    }
-
-    /* The call was sent at some time before this first look, and the window counts from then. */
-    if (!intent->is_doubted) {
-        intent->is_doubted = true;
-        intent->since = MIN(looked_at, intent->since + LONGEST_CALL_MS);
-        state_touch(&run->state, intent);
-    }
-    bool may_yet_appear =
-        intent->status == RECORD_CREATING && looked_at < intent->since + run_visibility_ms(run);
-    if (!may_yet_appear)
-        state_set_status(&run->state, intent, RECORD_GONE);
-    *is_bound = false;
+    *ret = NULL;
+    for (size_t i = 0; i < found.count && !*ret; i++)
+        if (came_of_intent(run, &target.call, intent, found.items[i]))
+            *ret = TAKE(found.items[i]);
     return true;
 }

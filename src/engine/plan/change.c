@@ -1,48 +1,66 @@
 #include "engine/plan/change.h"
 
 #include "base/json.h"
-#include "base/placeholder.h"
-#include "engine/state/conceal.h"
 
-static json_t *show(const struct run *run, const json_t *value, bool is_secret)
+const char *action_name(enum action action)
 {
-    if (!value || json_is_null(value))
-        return json_null();
-
-    json_auto_t *holder = json_pack("{s:O}", "value", value);
-    json_auto_t *telling = secret_texts_distinctive(run->secrets);
-    json_auto_t *echoes = json_array();
-    secret_paths_trace(holder, telling, echoes);
-    if (is_secret || json_array_size(echoes))
-        return json_string(SECRET_DISPLAY);
-    return placeholder_display(value);
+    static const char *const names[] = {"none",   "skip",    "read",    "update", "move",  "adopt",
+                                        "create", "replace", "release", "retain", "delete"};
+    _Static_assert(COUNT_OF(names) == ACTION_COUNT, "a name for each");
+    return names[action];
 }
 
-void change_set_fields(struct task *task, const struct comparison *comparison,
-                       const json_t *secret_paths, const json_t *sent)
+const char *reason_name(enum reason reason)
 {
-    json_auto_t *hidden = secret_paths ? json_copy((json_t *)secret_paths) : json_array();
-    concealed_paths_collect(sent, hidden);
+    static const char *const names[] = {
+        NULL,         "asked",      "blocked",  "condition", "drift",    "edit",
+        "exists",     "external",   "failed",   "moved",     "needed",   "new",
+        "policy",     "read-only",  "released", "removed",   "retained", "reverted",
+        "superseded", "unfinished", "unknown",  "vanished"};
+    _Static_assert(COUNT_OF(names) == REASON_VANISHED + 1, "a name for each");
+    return names[reason];
+}
 
-    json_t *fields = json_array();
-    for (size_t i = 0; i < comparison->count; i++) {
-        const struct difference *difference = &comparison->differences[i];
-        bool is_secret =
-            (difference->traits & FIELD_SECRET) || paths_overlap(hidden, difference->path);
-        /* A write-only field shows nothing, so the record tells what it was. */
-        const json_t *from = difference->is_blind && !difference->from
-                                 ? json_at(sent, difference->path)
-                                 : difference->from;
-        json_array_append_new(fields,
-                              json_pack("{s:s, s:o, s:o, s:b, s:o*, s:o*}", "path",
-                                        difference->path, "from", show(task->run, from, is_secret),
-                                        "to", show(task->run, difference->to, is_secret),
-                                        "replaces", difference->replaces, "drift",
-                                        difference->is_drift ? json_true() : NULL, "unknown",
-                                        difference->is_unknown ? json_true() : NULL));
-    }
-    json_put(task->change, "fields", fields);
+const char *change_state_name(enum change_state state)
+{
+    static const char *const names[] = {"blocked",  "planned",    "working", "waiting",
+                                        "done",     "failed",     "ready",   "missing",
+                                        "released", "superseded", "unknown"};
+    _Static_assert(COUNT_OF(names) == CHANGE_UNKNOWN + 1, "a name for each");
+    return names[state];
+}
 
-    bool has_downtime = !comparison->replaces && comparison_has_trait(comparison, FIELD_DISRUPTIVE);
-    json_put(task->change, "downtime", has_downtime ? json_true() : NULL);
+bool action_writes(enum action action)
+{
+    return action >= ACTION_UPDATE;
+}
+
+json_t *change_to_json(const struct change *change)
+{
+    static const char *const orders[] = {NULL, "new-first", "old-first"};
+    return json_pack(
+        "{ss, ss, ss*, ss, ss, so, so, ss*, ss*, ss*, ss*, ss*, ss*, ss*, so*, sO*, sO*}", "node",
+        change->node, "kind", change->kind, "apiVersion", change->api_version, "action",
+        action_name(change->action), "state", change_state_name(change->state), "dependsOn",
+        json_share(change->depends_on) ?: json_array(), "fields",
+        json_share(change->fields) ?: json_array(), "reason", reason_name(change->reason), "detail",
+        change->detail, "movedFrom", change->moved_from, "oldID", change->old_id, "order",
+        orders[change->order], "id", change->id, "waitingFor", change->waiting_for, "downtime",
+        change->has_downtime ? json_true() : NULL, "notes", change->notes, "policy",
+        change->policy);
+}
+
+void change_free(struct change *change)
+{
+    if (!change)
+        return;
+    char *texts[] = {change->node,   change->kind,       change->api_version, change->id,
+                     change->old_id, change->moved_from, change->detail,      change->waiting_for,
+                     change->alias,  change->token,      change->object};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        free(texts[i]);
+    json_t *values[] = {change->depends_on, change->fields, change->notes, change->policy};
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        json_decref(values[i]);
+    free(change);
 }

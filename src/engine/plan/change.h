@@ -1,7 +1,105 @@
-/* Putting differences into a change, safe to show. */
+/* What a run does, or would do, to one node or object. It holds no secret. */
 #pragma once
-#include "engine/run/task.h"
+#include "base/memory.h"
 
-/* A value is hidden if it lies at one of `secret_paths`, or `sent` has a hash for it. */
-void change_set_fields(struct task *task, const struct comparison *comparison,
-                       const json_t *secret_paths, const json_t *sent);
+#include <jansson.h>
+
+/* A node's change is reported under the highest of the actions that it goes through. */
+enum action {
+    ACTION_NONE,
+    ACTION_SKIP,
+    ACTION_READ,
+    ACTION_UPDATE,
+    ACTION_MOVE,
+    ACTION_ADOPT,
+    ACTION_CREATE,
+    ACTION_REPLACE,
+    ACTION_RELEASE,
+    ACTION_RETAIN,
+    ACTION_DELETE,
+    ACTION_COUNT,
+};
+
+enum reason {
+    REASON_NONE,
+    REASON_ASKED,
+    REASON_BLOCKED,
+    REASON_CONDITION,
+    REASON_DRIFT,
+    REASON_EDIT,
+    REASON_EXISTS,
+    REASON_EXTERNAL,
+    REASON_FAILED,
+    REASON_MOVED,
+    REASON_NEEDED,
+    REASON_NEW,
+    REASON_POLICY,
+    REASON_READ_ONLY,
+    REASON_RELEASED,
+    REASON_REMOVED,
+    REASON_RETAINED,
+    REASON_REVERTED,
+    REASON_SUPERSEDED,
+    REASON_UNFINISHED,
+    REASON_UNKNOWN,
+    REASON_VANISHED
+};
+
+enum change_state {
+    CHANGE_BLOCKED,
+    CHANGE_PLANNED,
+    CHANGE_WORKING,
+    CHANGE_WAITING,
+    CHANGE_DONE,
+    CHANGE_FAILED,
+    /* Only from an inspection. */
+    CHANGE_READY,
+    CHANGE_MISSING,
+    CHANGE_RELEASED,
+    CHANGE_SUPERSEDED,
+    CHANGE_UNKNOWN
+};
+
+enum replace_order { ORDER_NONE, ORDER_NEW_FIRST, ORDER_OLD_FIRST };
+
+/* Owns its members. Any pointer but the first two may be NULL. */
+struct change {
+    char *node;
+    char *kind;
+    char *api_version;
+    enum action action;
+    enum reason reason;
+    enum change_state state;
+    enum replace_order order;
+    char *id;
+    char *old_id;      /* of the object that it replaces */
+    char *moved_from;  /* the former node */
+    char *detail;      /* the cause and consequence, for people */
+    char *waiting_for; /* or which node blocks it */
+    bool has_downtime;
+    json_t *depends_on;
+    json_t *fields; /* [{path, from, to, replaces, drift?, unknown?}] */
+    json_t
+        *notes; /* [{path, note}] for a field that is unverified, ahead or fixed, and left alone */
+    json_t *policy; /* [{policy, message, result: deny | warn | pending}] */
+
+    /* The rest is not in its JSON. */
+    char *alias;      /* by which other manifests name the node */
+    char *token;      /* of the record that is replaced or removed */
+    char *object;     /* record_label() of the same */
+    bool goes_first;  /* that object is deleted before a new one is made */
+    bool is_partial;  /* which fields it writes cannot all be told yet */
+    bool is_hidden;   /* another change tells of it, or there is nothing to tell */
+    bool has_written; /* the service has carried out a write for it in this run */
+    long rank;        /* its place in the report */
+};
+
+void change_free(struct change *change);
+/* The caller owns the result. */
+json_t *change_to_json(const struct change *change) NEVER_NULL;
+
+const char *action_name(enum action action);
+const char *reason_name(enum reason reason); /* NULL for none */
+const char *change_state_name(enum change_state state);
+/* Whether it changes an object, or whose it is. */
+bool action_writes(enum action action);

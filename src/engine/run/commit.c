@@ -1,44 +1,76 @@
-/* The gate that every write passes: what the run knows is stored first. */
+/* Storing what the run knows, which comes before every write to a service. */
 #include "base/clock.h"
 #include "base/json.h"
 #include "engine/run/run.h"
 
 #include <sys/param.h>
 
-/* How long a commit waits for company: a part of the time that the call after it will take. */
+/* A commit is delayed so that other tasks can join it, by a part of the time that a call takes. */
 enum { SHORTEST_GATHERING_MS = 2, LONGEST_GATHERING_MS = 10, GATHERING_DIVISOR = 4 };
 
-static bool send_to_store(const struct run *run, const json_t *changes, struct error *err)
+void run_record_reads(struct run *run, bool is_complete)
 {
-    const struct store_ops *store = run->engine->store->ops;
-    return run->is_ending && store->commit_last
-               ? store->commit_last(run->session->lock, changes, err)
-               : store->commit(run->session->lock, changes, err);
+    const json_t *stored = json_object_get(run->state.header, "reads");
+    json_auto_t *reads = json_array();
+    for (size_t i = 0; i < json_array_size(stored); i++)
+        if (!is_complete ||
+            json_strings_have(run->reads, json_string_value(json_array_get(stored, i))))
+            json_array_append(reads, json_array_get(stored, i));
+    for (size_t i = 0; i < json_array_size(run->reads); i++)
+        json_strings_add(reads, json_string_value(json_array_get(run->reads, i)));
+    json_put(run->state.header, "reads", json_is_blank(reads) ? NULL : TAKE(reads));
 }
 
-static bool commit_once(struct run *run, struct error *err)
+static bool send_to_store(struct run *run, const json_t *changes, bool is_last, struct error *err)
 {
-    struct session *session = run->session;
-    json_auto_t *changes = state_take_changes(&run->state, session->entries);
+    const struct store_ops *store = run->engine->store->ops;
+    run->is_committing = true;
+    bool is_stored = UNLOCKED(&run->scheduler,
+                              (is_last && store->commit_last ? store->commit_last : store->commit)(
+                                  run->session->lock, changes, err));
+    run->is_committing = false;
+    scheduler_announce(&run->scheduler);
+    if (is_stored)
+        session_absorb(run->session, changes);
+    run->has_lost_store |= !is_stored;
+    return is_stored || run_halt(run, err);
+}
+
+static bool commit_once(struct run *run, bool is_last, struct error *err)
+{
+    /* Ahead of the first write that depends on such a read, so that a kill cannot lose it. */
+    run_record_reads(run, false);
+    json_auto_t *changes = state_take_changes(&run->state, run->session->entries);
     run->commits_begun++;
     bool is_stored = true;
-    if (json_object_size(changes)) {
-        session_stamp(session, changes, run_now(run));
+    if (json_object_size(changes) || json_object_size(run->session->staged)) {
+        session_stamp(run->session, changes);
         const json_t *header = json_object_get(changes, HEADER_ENTRY);
         static const char *const stamps[] = {"serial", "updated", "location"};
         for (size_t i = 0; i < COUNT_OF(stamps); i++)
             json_put(run->state.header, stamps[i], json_share(json_at(header, stamps[i])));
-
-        run->is_committing = true;
-        is_stored = UNLOCKED(&run->scheduler, send_to_store(run, changes, err));
-        run->is_committing = false;
-        scheduler_announce(&run->scheduler);
-        if (is_stored)
-            session_absorb(session, changes);
+        is_stored = send_to_store(run, changes, is_last, err);
     }
     run->commits_ended++;
-    run->has_lost_store |= !is_stored;
-    return is_stored || run_halt(run, err);
+    return is_stored;
+}
+
+bool run_commit_last(struct run *run, bool forgets_stack, struct error *err)
+{
+    if (run->has_lost_store)
+        return run_check_not_halted(run, err);
+    if (!forgets_stack)
+        return commit_once(run, true, err);
+
+    json_auto_t *changes = json_object();
+    const char *name;
+    json_t *entry;
+    json_object_foreach (run->session->entries, name, entry)
+        json_object_set_new(changes, name, json_null());
+    if (!send_to_store(run, changes, true, err))
+        return false;
+    json_object_set_new(run->session->entries, HEADER_ENTRY, header_new());
+    return true;
 }
 
 /* Tasks that start together reach their first write together, and a commit is dearer than a moment
@@ -62,11 +94,11 @@ bool run_commit(struct run *run, struct error *err)
     int64_t patience_ms =
         MIN(run->scheduler.typical_call_ms / GATHERING_DIVISOR, LONGEST_GATHERING_MS);
     int64_t patience_ends = clock_steady_ms() + MAX(patience_ms, SHORTEST_GATHERING_MS);
-    while (!run->is_plan && !run->has_lost_store && run->commits_ended < needed) {
+    while (!run->is_dry && !run->has_lost_store && run->commits_ended < needed) {
         run->committers++;
         bool has_waited = await_others(run, patience_ends);
         run->committers--;
-        if (!has_waited && !commit_once(run, err))
+        if (!has_waited && !commit_once(run, false, err))
             return false;
     }
     return !run->has_lost_store || run_check_not_halted(run, err);

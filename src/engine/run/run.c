@@ -4,7 +4,8 @@
 #include "base/text.h"
 #include "engine/run/task.h"
 #include "engine/state/conceal.h"
-#include "graph/expansion.h"
+
+#include <sys/param.h>
 
 static bool has_recorded_release(const struct run *run)
 {
@@ -21,31 +22,43 @@ static bool open_state(struct run *run, struct error *err)
 {
     if (!state_load(&run->state, run->session->entries, err))
         return false;
+    /* A time ahead of ours was stored before the clock was set back, or by another machine. */
+    int64_t now = run_now(run);
+    for (size_t i = 0; i < run->state.records.count; i++) {
+        struct record *record = run->state.records.items[i];
+        int64_t *times[] = {&record->since, &record->operation.sent_at,
+                            &record->operation.marked_at, &record->operation.incomplete_since};
+        for (size_t j = 0; j < COUNT_OF(times); j++)
+            *times[j] = MIN(*times[j], now);
+    }
     const char *destination = json_text_at(run->state.header, "movedTo");
     if (destination) {
         error_format(err, ERROR_STATE, "the state of stack %s has moved to %s", run->session->name,
                      destination);
         return error_hint(err, "run again with --state %s", destination);
     }
-    return run->is_plan || session_check_lock(run->session, err);
+    return run->is_dry || session_check_lock(run->session, err);
 }
 
 void run_init(struct run *run, struct session *session, const struct run_options *options,
-              bool is_plan)
+              const struct approval *approval)
 {
     *run = (struct run){
         .session = session,
         .engine = session->engine,
         .options = options,
-        .is_plan = is_plan,
+        .approval = approval,
+        .is_dry = !approval,
+        .report = NEW(struct report),
         .errors = json_array(),
-        .warnings = json_array(),
+        .reads = json_array(),
         .secrets = json_array(),
         .scheduler = {.clock = session->engine->clock,
                       .stop = session->engine->stop,
-                      .parallelism = options->parallelism ?: ENGINE_PARALLELISM,
-                      .never_waits = options->never_waits},
+                      .parallelism = options->parallelism ?: ENGINE_PARALLELISM},
     };
+    *run->report = (struct report){
+        .name = text_copy(session->name), .errors = json_array(), .warnings = json_array()};
     scheduler_init(&run->scheduler, options->timeout_ms ?: ENGINE_TIMEOUT_MS);
 
     struct error err;
@@ -60,7 +73,8 @@ void run_release(struct run *run)
         task_free(run->tasks[i]);
     free(run->tasks);
     json_decref(run->errors);
-    json_decref(run->warnings);
+    json_decref(run->reads);
+    report_free(run->report);
     json_decref(run->secrets);
     state_release(&run->state);
     scheduler_release(&run->scheduler);
@@ -87,7 +101,8 @@ void run_warn(struct run *run, const char *node, const char *format, ...)
     AUTO_FREE char *message = text_vformat(format, arguments);
     va_end(arguments);
     AUTO_FREE char *safe = conceal_in_text(message, run->secrets);
-    json_array_append_new(run->warnings, json_pack("{s:s*, s:s}", "node", node, "message", safe));
+    json_array_append_new(run->report->warnings,
+                          json_pack("{s:s*, s:s}", "node", node, "message", safe));
 }
 
 int64_t run_now(const struct run *run)
@@ -98,6 +113,11 @@ int64_t run_now(const struct run *run)
 int64_t run_visibility_ms(const struct run *run)
 {
     return run->options->visibility_ms ? run->options->visibility_ms : ENGINE_VISIBILITY_MS;
+}
+
+bool run_is_recent(const struct run *run, int64_t time, unsigned windows)
+{
+    return run_now(run) < time + run_visibility_ms(run) * windows;
 }
 
 bool nodes_include(const json_t *nodes, const char *node)

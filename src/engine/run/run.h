@@ -1,8 +1,8 @@
-/* One plan, apply, delete or inspection of a stack: what its tasks share, and the gate that every
- * write passes. All of it is guarded by the scheduler's lock. */
+/* One plan, apply, delete or inspection of a stack: what its tasks share. All of it is guarded by
+ * the scheduler's lock. */
 #pragma once
-#include "engine/run/session.h"
-#include "engine/schedule/scheduler.h"
+#include "engine/plan/approval.h"
+#include "engine/run/session_parts.h"
 #include "engine/state/state.h"
 
 /* How far the guard is with one driver. */
@@ -12,24 +12,26 @@ struct run {
     struct session *session;
     const struct engine *engine;
     const struct run_options *options;
-    bool is_plan; /* nothing is written, to a service or to the store */
+    const struct approval *approval; /* NULL in a dry run */
+    bool is_dry;                     /* nothing is written, to a service or to the store */
     struct scheduler scheduler;
     struct state state;
+    struct report *report; /* owned until it is taken; has the tasks' changes */
 
     struct task **tasks; /* owned */
     size_t task_count;
     size_t progressing; /* tasks that are neither over nor held up by something in this run */
+    bool has_written;
 
     enum home_check homes[DRIVER_COUNT];
     struct error failure; /* what halted the run, if its kind is set */
     json_t *errors;       /* those that belong to no task */
-    json_t *warnings;
-    json_t *secrets; /* texts to keep out of messages */
+    json_t *secrets;      /* texts to keep out of messages */
+    json_t *reads;        /* names of the other stacks that it has read */
     bool has_released;
     bool has_skipped_work; /* it was cut short between two of its parts */
 
     const char *state_while_writing; /* stored before the first write, in case of a kill */
-    bool is_ending;                  /* the next commit is the last */
     bool has_lost_store;
     bool is_committing;
     size_t committers; /* tasks that wait for a commit */
@@ -39,9 +41,9 @@ struct run {
 
 #define AUTO_RUN CLEANUP(run_release) struct run
 
-/* If the stack cannot be run, the run starts out halted. */
+/* A NULL `approval` makes it a dry run. If the stack cannot be run, the run starts out halted. */
 void run_init(struct run *run, struct session *session, const struct run_options *options,
-              bool is_plan);
+              const struct approval *approval);
 void run_release(struct run *run);
 
 /* Starts nothing more, and makes `err` the run's failure unless it has one. Yields false. */
@@ -54,14 +56,23 @@ void run_warn(struct run *run, const char *node, const char *format, ...) PRINTF
 
 int64_t run_now(const struct run *run);
 int64_t run_visibility_ms(const struct run *run);
+/* Whether fewer than `windows` visibility windows have passed since `time`. */
+bool run_is_recent(const struct run *run, int64_t time, unsigned windows);
 /* Whether a node list of the run's options covers `node`. */
 bool nodes_include(const json_t *nodes, const char *node);
 
+/* commit.c */
+
 /* Makes every change to the state durable. Tasks that call it together share one commit. */
 bool run_commit(struct run *run, struct error *err) MUST_CHECK;
-/* To be passed just before each write to a service. */
+/* The same, to be called just before each write to a service. */
 bool run_before_write(struct run *run, struct error *err) MUST_CHECK;
+/* The same once all tasks are over. With `forgets_stack` it removes every entry instead. */
+bool run_commit_last(struct run *run, bool forgets_stack, struct error *err) MUST_CHECK;
+/* Puts `reads` in the header. Only a complete walk can tell that a stack is no longer read. */
+void run_record_reads(struct run *run, bool is_complete);
 
-/* Halts the run if objects at `place` would now be looked for in another account or cluster. */
+/* home.c: halts the run if objects at `place` would now be looked for in another account or
+ * cluster. */
 bool run_guard(struct run *run, struct driver *driver, const json_t *place, struct error *err)
     MUST_CHECK;

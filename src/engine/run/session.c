@@ -1,4 +1,4 @@
-#include "engine/run/session.h"
+#include "engine/run/session_parts.h"
 
 #include "base/clock.h"
 #include "base/slot.h"
@@ -14,8 +14,8 @@ static void disown_copy(struct session *session)
     json_t *entry;
     json_object_foreach (session->entries, name, entry)
         if (text_starts_with(name, RECORD_ENTRY_PREFIX))
-            json_object_set_new(session->discards, name, json_null());
-    json_object_foreach (session->discards, name, entry)
+            json_object_set_new(session->staged, name, json_null());
+    json_object_foreach (session->staged, name, entry)
         json_object_del(session->entries, name);
     json_object_set_new(session->entries, HEADER_ENTRY, header_new());
 }
@@ -46,7 +46,7 @@ bool session_open(const struct engine *engine, const char *stack, const char *wh
     CLEANUP(session_close_at) struct session *session = NEW(struct session);
     session->engine = engine;
     session->name = text_copy(stack);
-    session->discards = json_object();
+    session->staged = json_object();
 
     struct store *store = engine->store;
     if (who && !store->ops->lock(store, stack, who, &session->lock, err))
@@ -65,14 +65,12 @@ void session_close(struct session *session)
         session->engine->store->ops->unlock(session->lock);
     session_forget_plan(session);
     json_decref(session->entries);
-    json_decref(session->discards);
-    json_decref(session->outputs);
-    json_decref(session->views);
+    json_decref(session->staged);
     free(session->name);
     free(session);
 }
 
-void session_stamp(const struct session *session, json_t *changes, int64_t now)
+void session_stamp(const struct session *session, json_t *changes)
 {
     json_t *stored = json_object_get(session->entries, HEADER_ENTRY);
     if (!json_object_get(changes, HEADER_ENTRY))
@@ -81,9 +79,9 @@ void session_stamp(const struct session *session, json_t *changes, int64_t now)
     json_t *header = json_object_get(changes, HEADER_ENTRY);
     json_int_t serial = json_integer_value(json_object_get(stored, "serial"));
     json_put(header, "serial", json_integer(serial + 1));
-    json_put(header, "updated", clock_to_json(now));
+    json_put(header, "updated", clock_to_json(clock_wall_ms()));
     json_put(header, "location", json_string(session->engine->store->location));
-    json_object_update_missing(changes, session->discards);
+    json_object_update_missing(changes, session->staged);
 }
 
 void session_absorb(struct session *session, const json_t *changes)
@@ -96,7 +94,7 @@ void session_absorb(struct session *session, const json_t *changes)
         else
             json_object_set(session->entries, name, entry);
     }
-    json_object_clear(session->discards);
+    json_object_clear(session->staged);
 }
 
 bool session_check_lock(const struct session *session, struct error *err)
@@ -109,7 +107,7 @@ bool session_commit(struct session *session, json_t *changes, struct error *err)
 {
     if (!session_check_lock(session, err))
         return false;
-    session_stamp(session, changes, clock_wall_ms());
+    session_stamp(session, changes);
     if (!session->engine->store->ops->commit(session->lock, changes, err))
         return false;
     session_absorb(session, changes);
@@ -123,37 +121,6 @@ void session_forget_plan(struct session *session)
     free(TAKE(session->cached_reads));
     session->cached_read_count = 0;
     slot_take(&session->cached_read_index, NULL);
-    slot_take(&session->approvals, NULL);
-}
-
-/* A record that the plan made up gets another token in the apply, so ids count too. */
-static char *object_label(const struct record *record)
-{
-    AUTO_FREE char *place = json_canonical(json_object_get(record->place, "at"));
-    return text_format("%s/%s/%s", place, record->kind, record->id ? record->id : record->token);
-}
-
-static json_int_t approvals_of(const struct session *session, const struct record *record)
-{
-    AUTO_FREE char *label = object_label(record);
-    return json_integer_value(json_object_get(session->approvals, record->token)) |
-           json_integer_value(json_object_get(session->approvals, label));
-}
-
-void session_approve(struct session *session, const struct record *record, enum approval approval)
-{
-    if (!session->approvals)
-        session->approvals = json_object();
-    AUTO_FREE char *label = object_label(record);
-    json_auto_t *approvals = json_integer(approvals_of(session, record) | approval);
-    json_object_set(session->approvals, record->token, approvals);
-    json_object_set(session->approvals, label, approvals);
-}
-
-bool session_approves(const struct session *session, const struct record *record,
-                      enum approval approval)
-{
-    return approvals_of(session, record) & approval;
 }
 
 void session_cache_read(struct session *session, const char *label, const struct object *object,
@@ -179,16 +146,6 @@ bool session_take_cached_read(struct session *session, const char *label, int64_
         return false;
     *ret = TAKE(cached_read->object);
     return true;
-}
-
-const json_t *session_outputs(const struct session *session)
-{
-    return session->outputs;
-}
-
-const json_t *session_views(const struct session *session)
-{
-    return session->views;
 }
 
 static json_t *describe_retained(const struct record *record)
@@ -244,15 +201,19 @@ json_t *session_nodes_at_home(const struct session *session, const struct driver
 
 const json_t *session_extra(const struct session *session, const char *key)
 {
-    return text_starts_with(key, EXTRA_ENTRY_PREFIX) ? json_object_get(session->entries, key)
-                                                     : NULL;
+    const json_t *value =
+        json_object_get(session->staged, key) ?: json_object_get(session->entries, key);
+    return json_is_null(value) ? NULL : value;
 }
 
-bool session_set_extra(struct session *session, const char *key, const json_t *value,
-                       struct error *err)
+void session_set_extra(struct session *session, const char *key, const json_t *value)
 {
-    if (!text_starts_with(key, EXTRA_ENTRY_PREFIX))
-        return error_set(err, ERROR_INVALID, "the entry %s is the engine's own", key);
-    json_auto_t *changes = json_pack("{s:O?}", key, value);
-    return session_commit(session, changes, err);
+    if (!json_same(value, session_extra(session, key)))
+        json_object_set_new(session->staged, key, json_share(value) ?: json_null());
+}
+
+bool session_flush(struct session *session, struct error *err)
+{
+    json_auto_t *changes = json_object();
+    return !json_object_size(session->staged) || session_commit(session, changes, err);
 }

@@ -1,56 +1,39 @@
-/* The inside of a session: a stack's stored entries, and what its latest plan hands to an apply. */
+/* One stack's stored state, loaded. For one thread at a time. */
 #pragma once
-#include "engine/engine.h"
-#include "engine/state/record.h"
+#include "engine/run/options.h"
 
-/* What a plan read, which an apply that follows at once need not read again. */
-struct cached_read {
-    struct object *object; /* NULL: there was nothing */
-    int64_t seen_at;
-};
+struct session;
 
-struct session {
-    const struct engine *engine;
-    char *name;
-    struct store_lock *lock; /* NULL if it can only look */
-    json_t *entries;         /* always with a header, though perhaps not stored yet */
-    json_t *discards;        /* {entry: null} to go out with the next commit */
+/* With `who`, takes the stack's lock in that name; with NULL, the session can only look. */
+bool session_open(const struct engine *engine, const char *stack, const char *who,
+                  struct session **ret, struct error *err) MUST_CHECK;
+void session_close(struct session *session);
+DEFINE_CLEANUP(struct session, session_close)
 
-    json_t *approvals; /* {label of a record: its approvals} */
-    bool has_released; /* the plan found a release that is not recorded yet */
-    struct cached_read *cached_reads;
-    size_t cached_read_count;
-    json_t *cached_read_index; /* {label: position} */
+/* From the store alone, owned by the caller:
+ *
+ *   {name, exists, state, updated, objects, outputs, retained: [], movedTo?}
+ *
+ * `exists` is false for a stack that was never applied or has been deleted, `objects` is a count,
+ * and each retained object is {node, kind, id, place, since, why}. */
+json_t *session_summary(const struct session *session) NEVER_NULL;
 
-    json_t *outputs;
-    json_t *views;
-};
+/* The nodes whose objects are reached through the driver's `home`, sorted. The caller owns them. */
+json_t *session_nodes_at_home(const struct session *session, const struct driver *driver)
+    NEVER_NULL;
 
-/* Adds to `changes` what every commit carries: the discards, and the header with its next serial
- * number. The header in `changes`, if there is one, must not be shared. */
-void session_stamp(const struct session *session, json_t *changes, int64_t now);
-/* Takes in changes that the store has accepted. */
-void session_absorb(struct session *session, const json_t *changes);
-/* Both of those, and the commit between them. */
-bool session_commit(struct session *session, json_t *changes, struct error *err) MUST_CHECK;
-bool session_check_lock(const struct session *session, struct error *err) MUST_CHECK;
+/* Entries that others keep with the stack, under keys that begin "extra/". The getter's result is
+ * borrowed. What is set, or removed by NULL, goes out with the next commit. */
+const json_t *session_extra(const struct session *session, const char *key);
+void session_set_extra(struct session *session, const char *key, const json_t *value);
+/* Commits those, if there are any. */
+bool session_flush(struct session *session, struct error *err) MUST_CHECK;
 
-void session_forget_plan(struct session *session);
-
-/* What the plan showed would happen to an object. */
-enum approval {
-    APPROVAL_REPLACE = 1 << 0,
-    APPROVAL_DELETE = 1 << 1,
-    APPROVAL_DELETE_FIRST = 1 << 2,
-};
-
-void session_approve(struct session *session, const struct record *record, enum approval approval);
-bool session_approves(const struct session *session, const struct record *record,
-                      enum approval approval);
-
-/* Keeps a copy of the object. */
-void session_cache_read(struct session *session, const char *label, const struct object *object,
-                        int64_t now);
-/* Hands over a recent cached_read, once. False if there is none. */
-bool session_take_cached_read(struct session *session, const char *label, int64_t now,
-                              struct object **ret);
+/* Everything that is stored for the stack, as {format, name, entries}, which the caller owns. */
+json_t *session_export(const struct session *session) NEVER_NULL;
+/* Fills a stack that has no records. What came from another shared store counts as a copy. */
+bool session_import(struct session *session, const json_t *exported, struct error *err) MUST_CHECK;
+/* Moves a stack with its holder, leaving `from` disabled and pointing to `destination`. Both
+ * sessions hold their locks. If it is cut short, the same call finishes it. */
+bool session_migrate(struct session *from, struct session *to, const char *destination,
+                     struct error *err) MUST_CHECK;

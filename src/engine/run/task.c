@@ -11,17 +11,43 @@ enum {
     LONGEST_PAUSE_MS = 15 * 1000,
     /* A pause is this part of the time waited so far, which bounds how late readiness is seen. */
     PAUSE_DIVISOR = 8,
-    UNCERTAIN_TRIES = 6,
-    /* What a deleted object used can stay busy for minutes (network interfaces, above all). */
-    IN_USE_WINDOWS = 9,
 };
 
-static void tell_observer(const struct task *task)
+void task_announce(const struct task *task)
 {
     const struct engine *engine = task->run->engine;
-    if (engine->observe && !task->run->is_plan && task->action != ACTION_SKIP &&
-        !(task->is_hidden && task->action == ACTION_NONE))
-        engine->observe(engine->context, task->run->session->name, task->change);
+    const struct change *change = task->change;
+    if (engine->observe && !task->run->is_dry && change->action != ACTION_SKIP &&
+        !(change->is_hidden && change->action == ACTION_NONE))
+        engine->observe(engine->context, change);
+}
+
+static void set_prose(const struct task *task, char **slot, const char *text)
+{
+    char *safe = text && *text ? conceal_in_text(text, task->run->secrets) : NULL;
+    free(*slot);
+    *slot = safe;
+}
+
+void task_describe(struct task *task, enum action action, enum reason reason, const char *detail)
+{
+    task->change->action = action;
+    task->change->reason = reason;
+    task->change->is_partial = reason == REASON_UNKNOWN || reason == REASON_UNFINISHED;
+    set_prose(task, &task->change->detail, detail);
+}
+
+void task_set_state(struct task *task, enum change_state state, const char *waiting_for)
+{
+    task->change->state = state;
+    set_prose(task, &task->change->waiting_for, waiting_for);
+}
+
+void task_set_object(struct task *task, const struct record *record)
+{
+    slot_copy_text(&task->change->token, record->token);
+    free(task->change->object);
+    task->change->object = record_label(record);
 }
 
 static void set_progressing(struct task *task, bool is_progressing)
@@ -32,89 +58,72 @@ static void set_progressing(struct task *task, bool is_progressing)
 
 static void keep_error(struct task *task, const struct error *err)
 {
-    free(task->error);
-    task->error = err ? NEW(struct error) : NULL;
+    struct error *copy = err ? NEW(struct error) : NULL;
     if (err)
-        *task->error = *err;
+        *copy = *err;
+    free(task->error);
+    task->error = copy;
 }
 
 void task_end(struct task *task, enum task_state state, const struct error *err)
 {
-    static const char *const states[] = {
-        [TASK_OPEN] = "waiting",    [TASK_DONE] = "done",      [TASK_FAILED] = "failed",
-        [TASK_BLOCKED] = "blocked", [TASK_REPLAN] = "blocked",
+    static const enum change_state shown[] = {
+        [TASK_OPEN] = CHANGE_WAITING,   [TASK_DONE] = CHANGE_DONE,
+        [TASK_FAILED] = CHANGE_FAILED,  [TASK_BLOCKED] = CHANGE_BLOCKED,
+        [TASK_REPLAN] = CHANGE_BLOCKED,
     };
-    bool is_planned = task->run->is_plan && state == TASK_DONE;
     task->state = state;
     set_progressing(task, false);
     keep_error(task, err);
     if (task->is_preliminary && state == TASK_DONE) {
-        task_note(task, "state", "blocked");
+        task->change->state = CHANGE_BLOCKED;
         return;
     }
-    task_note(task, "state", is_planned ? "planned" : states[state]);
-    if (!is_planned)
-        task_note(task, "waitingFor", err && state != TASK_FAILED ? err->message : NULL);
-    tell_observer(task);
+    if (task->run->is_dry && state == TASK_DONE)
+        task->change->state = CHANGE_PLANNED;
+    else
+        task_set_state(task, shown[state],
+                       err && state != TASK_FAILED ? task->error->message : NULL);
+    task_announce(task);
     scheduler_stir(&task->run->scheduler);
 }
 
-/* Whether an error may pass by itself: files often leave edges out, and services lag. */
-static bool is_worth_another_try(struct task *task, const struct error *err)
+void task_finish(struct task *task, const struct error *failure)
 {
-    const struct run *run = task->run;
-    if (run->is_plan)
-        return false;
-    if (!task->troubled_since || run->progressing)
-        task->troubled_since = run_now(run);
-    int64_t troubled_for = run_now(run) - task->troubled_since;
-
-    switch (err->kind) {
-    case ERROR_UNCERTAIN:
-        return ++task->setbacks < UNCERTAIN_TRIES;
-    case ERROR_EXISTS:
-        return ++task->setbacks < 2;
-    case ERROR_CONFLICT:
-    case ERROR_ABSENT:
-        return troubled_for < run_visibility_ms(run);
-    case ERROR_IN_USE:
-        return troubled_for < run_visibility_ms(run) * IN_USE_WINDOWS;
-    default:
-        return false;
-    }
+    if (failure)
+        task_back_off(task, failure);
+    if (task->ops->finish)
+        task->ops->finish(task);
+    task_end(task, failure ? TASK_FAILED : TASK_DONE, failure);
 }
 
 static void show_waiting(struct task *task, const struct error *err)
 {
     bool is_news = !task->error || !text_equal(task->error->message, err->message) ||
-                   !text_equal(json_text_at(task->change, "state"), "waiting");
+                   task->change->state != CHANGE_WAITING;
     keep_error(task, err);
-    task_note(task, "state", "waiting");
-    task_note(task, "waitingFor", err->message);
+    task_set_state(task, CHANGE_WAITING, err->message);
     if (is_news && !task->awaits)
-        tell_observer(task);
+        task_announce(task);
 }
 
 static void pause_task(struct task *task)
 {
     struct run *run = task->run;
-    /* A wait may be long, so what has been learnt is stored first. A failure halts the run. */
     struct error err;
-    if (!run->options->never_waits && !run_commit(run, &err))
+    /* A wait may be long, so what has been learnt is stored first. A failure halts the run. */
+    if (run->options->never_waits || !run_commit(run, &err))
         return;
 
     if (!task->waiting_since)
         task->waiting_since = run_now(run);
     int64_t pause = (run_now(run) - task->waiting_since) / PAUSE_DIVISOR;
     pause = MIN(MAX(pause, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
-    if (run->options->never_waits)
-        pause = MAX(run->scheduler.deadline - run_now(run), 1); /* the next run's business */
-    else if (!run->engine->clock)
-        pause = clock_backoff_ms(0, pause, pause);
-    scheduler_add(&run->scheduler, &task->runnable, pause);
+    scheduler_add(&run->scheduler, &task->runnable,
+                  run->engine->clock ? pause : clock_backoff_ms(0, pause, pause));
 }
 
-static void step(struct runnable *runnable)
+static void attempt(struct runnable *runnable)
 {
     struct task *task = (struct task *)runnable;
     struct error err = {0};
@@ -122,10 +131,11 @@ static void step(struct runnable *runnable)
     if (task->awaits)
         set_progressing(task, true);
     task->awaits = NULL;
-    if (task->run->is_plan)
-        task_note(task, "waitingFor", NULL);
+    task->refused = NOT_REFUSED;
+    if (task->run->is_dry)
+        task_set_state(task, task->change->state, NULL);
     if (task->ops->attempt(task, &err)) {
-        task_end(task, TASK_DONE, NULL);
+        task_finish(task, NULL);
         return;
     }
 
@@ -139,39 +149,40 @@ static void step(struct runnable *runnable)
     } else if (task->awaits) {
         show_waiting(task, &err);
         scheduler_park(&task->run->scheduler, runnable, task->awaits);
-    } else if (err.kind == ERROR_BUSY || is_worth_another_try(task, &err)) {
+    } else if (err.kind == ERROR_BUSY || task_may_retry(task, &err)) {
         show_waiting(task, &err);
         pause_task(task);
     } else {
-        task_end(task, TASK_FAILED, &err);
+        task_finish(task, &err);
     }
 }
 
 void task_init(struct task *task, struct run *run, const struct task_ops *ops, const char *node,
                const char *api_version, const char *kind)
 {
-    task->runnable.run = step;
-    task->ops = ops;
-    task->run = run;
-    task->change = json_pack("{s:s, s:s, s:s*, s:s, s:s, s:[], s:[]}", "node", node, "kind",
-                             kind ? kind : "", "apiVersion", api_version, "action",
-                             action_name(ACTION_NONE), "state", "blocked", "dependsOn", "fields");
+    struct change *change = NEW(struct change);
+    change->node = text_copy(node);
+    change->kind = text_copy(kind ?: "");
+    slot_copy_text(&change->api_version, api_version);
+    *task = (struct task){.runnable.run = attempt, .ops = ops, .run = run, .change = change};
     *APPEND(run->tasks, run->task_count) = task;
+    *APPEND(run->report->changes, run->report->change_count) = change;
 }
 
 void task_free(struct task *task)
 {
     if (task->ops && task->ops->release)
         task->ops->release(task);
-    json_decref(task->change);
     free(task->error);
+    free(task->input);
+    free(task->retries.refusal);
     free(task);
 }
 
 void task_start(struct task *task)
 {
     task->state = TASK_OPEN;
-    task_note(task, "state", "blocked");
+    task->change->state = CHANGE_BLOCKED;
     set_progressing(task, true);
     scheduler_add(&task->run->scheduler, &task->runnable, 0);
 }
@@ -186,64 +197,4 @@ bool task_give_up(struct task *task, enum task_state ends_as)
 {
     task->ends_as = ends_as;
     return false;
-}
-
-const char *task_node(const struct task *task)
-{
-    return json_text_at(task->change, "node");
-}
-
-void task_note(struct task *task, const char *key, const char *text)
-{
-    bool is_prose = text_equal(key, "waitingFor") || text_equal(key, "detail");
-    AUTO_FREE char *safe =
-        text && *text ? conceal_in_text(text, is_prose ? task->run->secrets : NULL) : NULL;
-    json_put(task->change, key, json_string(safe));
-}
-
-void task_describe(struct task *task, enum action action, const char *reason, const char *detail)
-{
-    task->action = action;
-    task_note(task, "action", action_name(action));
-    task_note(task, "reason", reason);
-    task_note(task, "detail", detail);
-}
-
-bool task_review(struct task *task, const json_t *object, const json_t *old_object,
-                 struct error *err)
-{
-    const struct run *run = task->run;
-    const struct reviewer *reviewer = run->engine->reviewer;
-    if (!reviewer)
-        return true;
-
-    json_auto_t *change = json_copy(task->change);
-    json_auto_t *findings = json_array();
-    json_put(change, "stack", json_string(run->session->name));
-    reviewer->review(reviewer, change, object, old_object, findings);
-    json_put(task->change, "policy", json_array_size(findings) ? json_share(findings) : NULL);
-    task->is_hidden &= !json_array_size(findings);
-
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *finding = json_array_get(findings, i);
-        const char *result = json_text_at(finding, "result");
-        /* Just before a write there is no later moment at which a pending rule could be judged. */
-        if (text_equal(result, "deny") || (text_equal(result, "pending") && !run->is_plan))
-            return error_set(err, ERROR_REFUSED, "policy %s denies this %s: %s",
-                             json_text_at(finding, "policy"), action_name(task->action),
-                             json_text_at(finding, "message"));
-    }
-    return true;
-}
-
-bool task_before_write(struct task *task, struct error *err)
-{
-    if (!run_before_write(task->run, err))
-        return false;
-    if (!text_equal(json_text_at(task->change, "state"), "working")) {
-        task_note(task, "state", "working");
-        task_note(task, "waitingFor", NULL);
-        tell_observer(task);
-    }
-    return true;
 }

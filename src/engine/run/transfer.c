@@ -1,7 +1,7 @@
 /* Taking a stack's state from one store to another. */
 #include "base/json.h"
 #include "base/text.h"
-#include "engine/run/session.h"
+#include "engine/run/session_parts.h"
 #include "engine/state/state.h"
 
 enum { EXPORT_FORMAT = 1 };

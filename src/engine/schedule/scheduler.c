@@ -94,11 +94,6 @@ static bool has_due_task(struct scheduler *scheduler)
     return is_first_due(scheduler);
 }
 
-static bool has_timer(const struct scheduler *scheduler)
-{
-    return scheduler->queue.count && !scheduler->never_waits;
-}
-
 static void rest(struct scheduler *scheduler)
 {
     int64_t now = scheduler_now(scheduler);
@@ -123,7 +118,7 @@ static void work(struct scheduler *scheduler)
             scheduler->running++;
             runnable->run(runnable);
             scheduler->running--;
-        } else if (scheduler->running || has_timer(scheduler)) {
+        } else if (scheduler->running || scheduler->queue.count) {
             rest(scheduler);
         } else {
             break;
@@ -144,7 +139,7 @@ static void *run_worker(void *context)
 /* This thread is about to block, so another must mind the queue. */
 static void wake_worker(struct scheduler *scheduler)
 {
-    if (!scheduler->is_running || (!has_due_task(scheduler) && !has_timer(scheduler)))
+    if (!scheduler->is_running || (!has_due_task(scheduler) && !scheduler->queue.count))
         return;
     pthread_t thread;
     if (scheduler->idle)
@@ -202,9 +197,4 @@ void scheduler_enter(struct scheduler *scheduler)
     pthread_mutex_lock(&scheduler->lock);
     if (call_ms)
         scheduler->typical_call_ms += (call_ms - scheduler->typical_call_ms) / RECENT_CALLS;
-}
-
-bool runnable_is_always_free(const struct runnable *runnable)
-{
-    return true;
 }

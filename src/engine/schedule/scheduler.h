@@ -27,7 +27,6 @@ struct scheduler {
     struct clock_source *clock; /* may be NULL */
     const atomic_bool *stop;    /* may be NULL */
     unsigned parallelism;
-    bool never_waits;
     bool is_halted; /* start nothing more */
 
     pthread_mutex_t lock;
@@ -56,7 +55,6 @@ void scheduler_add(struct scheduler *scheduler, struct runnable *runnable, int64
 void scheduler_park(struct scheduler *scheduler, struct runnable *runnable,
                     bool (*is_free)(const struct runnable *));
 void scheduler_stir(struct scheduler *scheduler);
-bool runnable_is_always_free(const struct runnable *runnable);
 
 /* Returns once nothing more can be run, dropping what is then queued or parked. */
 void scheduler_run(struct scheduler *scheduler);

@@ -196,3 +196,11 @@ char *conceal_in_text(const char *text, const json_t *texts)
     }
     return text_mend_utf8(buffer_text(&blotted));
 }
+
+void conceal_in_error(struct error *err, const json_t *texts)
+{
+    AUTO_FREE char *message = conceal_in_text(err->message, texts);
+    AUTO_FREE char *hint = conceal_in_text(err->hint, texts);
+    text_copy_into(err->message, sizeof err->message, message);
+    text_copy_into(err->hint, sizeof err->hint, hint);
+}

@@ -3,10 +3,7 @@
  * Secrets are tracked by path. A list counts as one value, since a driver may reorder it. Results
  * are the caller's. */
 #pragma once
-#include "base/memory.h"
-
-#include <jansson.h>
-#include <stdbool.h>
+#include "base/error.h"
 
 /* Appends the path of each wrapped secret in `value`. */
 void secret_paths_collect(const json_t *value, json_t *paths);
@@ -29,3 +26,4 @@ void concealed_paths_collect(const json_t *fields, json_t *paths);
 
 /* With each of `texts` blotted out, for messages in which a service repeats what it was sent. */
 char *conceal_in_text(const char *text, const json_t *texts) NEVER_NULL;
+void conceal_in_error(struct error *err, const json_t *texts);

@@ -2,12 +2,20 @@
 
 #include "base/slot.h"
 #include "graph/manifest.h"
+#include "resource/kind.h"
 #include "resource/marks.h"
 
 #include <inttypes.h>
 #include <stddef.h>
 
-enum member_type { MEMBER_TEXT, MEMBER_OBJECT, MEMBER_ARRAY, MEMBER_NUMBER, MEMBER_FLAG };
+enum member_type {
+    MEMBER_TEXT,
+    MEMBER_OBJECT,
+    MEMBER_ARRAY,
+    MEMBER_NUMBER,
+    MEMBER_FLAG,
+    MEMBER_OPERATION
+};
 
 /* These names are a stored format: add to them, and never change one. */
 static const struct member {
@@ -35,7 +43,6 @@ static const struct member {
     MEMBER("key", key, MEMBER_OBJECT, false),
     MEMBER("sent", sent, MEMBER_OBJECT, false),
     MEMBER("unconfirmed", unconfirmed, MEMBER_ARRAY, false),
-    MEMBER("written", written, MEMBER_ARRAY, false),
     MEMBER("unverified", unverified, MEMBER_OBJECT, false),
     MEMBER("dependencies", dependencies, MEMBER_ARRAY, false),
     MEMBER("lateDependencies", late_dependencies, MEMBER_ARRAY, false),
@@ -46,12 +53,21 @@ static const struct member {
     MEMBER("readyWhen", ready_when, MEMBER_OBJECT, false),
     MEMBER("formerHolder", former_holder, MEMBER_TEXT, false),
     MEMBER("since", since, MEMBER_NUMBER, false),
-    MEMBER("writtenAt", written_at, MEMBER_NUMBER, false),
     MEMBER("doubted", is_doubted, MEMBER_FLAG, false),
     MEMBER("seen", was_seen, MEMBER_FLAG, false),
     MEMBER("wasReady", was_ready, MEMBER_FLAG, false),
     MEMBER("deleting", is_deleting, MEMBER_FLAG, false),
     MEMBER("why", why, MEMBER_TEXT, false),
+    MEMBER("operation", operation.type, MEMBER_OPERATION, false),
+    MEMBER("handle", operation.handle, MEMBER_OBJECT, false),
+    MEMBER("writtenAt", operation.sent_at, MEMBER_NUMBER, false),
+    MEMBER("markedAt", operation.marked_at, MEMBER_NUMBER, false),
+    MEMBER("written", operation.paths, MEMBER_ARRAY, false),
+    MEMBER("blankReads", operation.blank_reads, MEMBER_NUMBER, false),
+    MEMBER("incompleteSince", operation.incomplete_since, MEMBER_NUMBER, false),
+    MEMBER("created", operation.has_created, MEMBER_FLAG, false),
+    MEMBER("wasOurs", operation.was_ours, MEMBER_FLAG, false),
+    MEMBER("input", operation.input, MEMBER_TEXT, false),
 #undef MEMBER
 };
 
@@ -60,6 +76,17 @@ static const char *const status_names[] = {
     [RECORD_CURRENT] = "current",   [RECORD_SUPERSEDED] = "superseded",
     [RECORD_RETAINED] = "retained", [RECORD_RELEASED] = "released",
 };
+
+static const char *const operation_names[] = {NULL, "create", "update", "delete"};
+
+/* Gives `count` if the name is not among them. */
+static size_t index_of(const char *name, const char *const *names, size_t count)
+{
+    size_t index = 0;
+    while (index < count && !text_equal(name, names[index]))
+        index++;
+    return index;
+}
 
 static void *address_of(const struct record *record, const struct member *member)
 {
@@ -71,10 +98,31 @@ void record_list_add(struct record_list *list, struct record *record)
     *APPEND(list->items, list->count) = record;
 }
 
+bool record_list_has(const struct record_list *list, const struct record *record)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i] == record)
+            return true;
+    return false;
+}
+
 void record_list_release(struct record_list *list)
 {
     free(list->items);
     *list = (struct record_list){0};
+}
+
+void operation_clear(struct operation *operation, bool keeps_handle)
+{
+    struct operation kept = {0};
+    if (keeps_handle && operation->handle)
+        kept = (struct operation){operation->type, TAKE(operation->handle),
+                                  .waiting_for = TAKE(operation->waiting_for)};
+    json_decref(operation->handle);
+    json_decref(operation->paths);
+    free(operation->input);
+    free(operation->waiting_for);
+    *operation = kept;
 }
 
 void record_free(struct record *record)
@@ -90,6 +138,7 @@ void record_free(struct record *record)
     json_decref(record->delete_options);
     json_decref(record->stored_dependencies);
     free(record->claimed_from);
+    free(record->operation.waiting_for);
     free(record);
 }
 
@@ -119,6 +168,10 @@ static bool load_member(void *address, enum member_type type, const json_t *valu
     case MEMBER_FLAG:
         *(bool *)address = json_is_true(value);
         return json_is_boolean(value);
+    case MEMBER_OPERATION:
+        *(enum operation_type *)address =
+            index_of(json_string_value(value), operation_names, COUNT_OF(operation_names));
+        return *(enum operation_type *)address < COUNT_OF(operation_names);
     }
     return false;
 }
@@ -138,16 +191,10 @@ static json_t *member_to_json(const void *address, enum member_type type)
         return *(const int64_t *)address ? json_integer(*(const int64_t *)address) : NULL;
     case MEMBER_FLAG:
         return *(const bool *)address ? json_true() : NULL;
+    case MEMBER_OPERATION:
+        return json_string(operation_names[*(const enum operation_type *)address]);
     }
     return NULL;
-}
-
-static enum record_status status_named(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(status_names); i++)
-        if (text_equal(name, status_names[i]))
-            return (enum record_status)i;
-    return RECORD_GONE;
 }
 
 /* The delete options are whatever else the entry has. */
@@ -174,7 +221,7 @@ bool record_from_json(const json_t *stored, struct record **ret, struct error *e
     if (json_object_size(stored) > known)
         record->delete_options = other_members(stored);
 
-    record->status = status_named(json_text_at(stored, "status"));
+    record->status = index_of(json_text_at(stored, "status"), status_names, RECORD_GONE);
     if (record->status == RECORD_GONE)
         return error_set(err, ERROR_STATE, "its status is missing or not known");
     if (record->status != RECORD_CREATING && !(record->identity && record->id))
@@ -199,6 +246,19 @@ json_t *record_to_json(const struct record *record)
     return stored;
 }
 
+size_t record_dependency_count(const struct record *record)
+{
+    return json_array_size(record->dependencies) + json_array_size(record->late_dependencies);
+}
+
+const char *record_dependency(const struct record *record, size_t index)
+{
+    size_t early = json_array_size(record->dependencies);
+    return json_string_value(index < early
+                                 ? json_array_get(record->dependencies, index)
+                                 : json_array_get(record->late_dependencies, index - early));
+}
+
 bool record_is_intent(const struct record *record)
 {
     return record->status == RECORD_CREATING || record->status == RECORD_ADOPTING;
@@ -217,6 +277,25 @@ bool record_is_of_kind(const struct record *record, const char *api_version, con
 bool record_is_at(const struct record *record, const json_t *place)
 {
     return json_same(json_object_get(record->place, "at"), json_object_get(place, "at"));
+}
+
+bool record_is_foreign(const struct record *record, const char *holder, unsigned kind_traits,
+                       const struct object *object)
+{
+    const char *marked =
+        object && !(kind_traits & KIND_UNMARKABLE) ? object_mark(object, MARK_HOLDER) : NULL;
+    if (!marked)
+        return record->status == RECORD_RELEASED;
+    bool is_as_left = text_equal(marked, record->former_holder) &&
+                      object_generation(object) == record->generation &&
+                      !object_mark(object, MARK_RETAINED);
+    return !is_as_left && !text_equal(marked, holder) && !text_equal(marked, record->claimed_from);
+}
+
+char *record_label(const struct record *record)
+{
+    AUTO_FREE char *place = json_canonical(json_object_get(record->place, "at"));
+    return text_format("%s/%s/%s", place, record->kind, record->id ?: record->token);
 }
 
 void record_take_policies(struct record *record, const struct lifecycle *lifecycle,

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/error.h"
 #include "graph/lifecycle.h"
+#include "resource/object.h"
 
 #include <stdint.h>
 
@@ -13,6 +14,28 @@ enum record_status {
     RECORD_RETAINED,
     RECORD_RELEASED, /* another holder has it */
     RECORD_GONE,     /* never stored */
+};
+
+enum operation_type { OPERATION_NONE, OPERATION_CREATE, OPERATION_UPDATE, OPERATION_DELETE };
+
+/* The writes that have been sent for an object and are not finished with. It is stored, so that a
+ * later run can poll a request that is in progress, and a later pass carry on where this one ends.
+ */
+struct operation {
+    enum operation_type type; /* of the latest write, marks aside */
+    json_t *handle; /* the driver's, for as long as the service is at work on that write */
+    int64_t sent_at;
+    int64_t marked_at;
+    json_t *paths;            /* that were sent, and are yet to be read back */
+    int64_t blank_reads;      /* of those */
+    int64_t incomplete_since; /* it is ready, but lacks a field that a dependent reads */
+    bool has_created;
+    bool was_ours; /* since then, a read has shown our marks */
+    char *input;   /* task_input() of the pass that may carry on */
+
+    /* These last for one run. */
+    bool is_ours;      /* this run began it, or carries on the pass that did */
+    char *waiting_for; /* what the latest poll said */
 };
 
 /* Owns its members. JSON members are shared with commits in flight, so they are replaced whole and
@@ -36,7 +59,6 @@ struct record {
 
     json_t *sent;        /* the managed fields, with hashes for secrets; NULL if just adopted */
     json_t *unconfirmed; /* paths in `sent` that may not have reached the service */
-    json_t *written;     /* paths that a later run has yet to read back */
     /* {path: unverified_entry()} for what the service accepted and does not show. */
     json_t *unverified;
 
@@ -52,23 +74,25 @@ struct record {
     /* Of an earlier generation that came with an adoption, and is unmarked by us. */
     char *former_holder;
 
-    int64_t since;      /* when it was created or retained, by the wall clock */
-    int64_t written_at; /* when `written` was */
-    bool is_doubted;    /* an intent that has been looked for in vain */
-    bool was_seen;      /* a read has shown it */
+    int64_t since;   /* when it was created or retained, by the wall clock */
+    bool is_doubted; /* an intent that has been looked for in vain */
+    bool was_seen;   /* a read has shown it */
     bool was_ready;
     bool is_deleting; /* the delete call may have been sent */
     char *why;        /* it was retained */
+    struct operation operation;
 
     /* The rest lasts for one run. */
     json_t *stored_dependencies; /* as the run found them, late ones included */
     char *claimed_from;  /* whose marks a read may still show, although ours have been sent */
     const char *read_by; /* borrowed: a read-only or external node that has come upon its object */
     bool is_dirty;
+    bool is_transient; /* never stored */
     bool is_adopted_now;
-    const struct job *claimant; /* borrowed: the latest job to choose it as its candidate */
-    bool is_replaced_now;       /* the node's own change tells of its going */
-    struct removal *removal;    /* borrowed: the task that sees it off */
+    bool is_replaced_now;    /* the node's own change tells of its going */
+    bool may_be_replaced;    /* that node has consent */
+    bool must_go_first;      /* in a plan: a new object cannot exist beside it */
+    struct removal *removal; /* borrowed: what becomes of it, if it is leaving */
 };
 
 struct record_list {
@@ -79,13 +103,21 @@ struct record_list {
 #define AUTO_RECORDS CLEANUP(record_list_release) struct record_list
 
 void record_list_add(struct record_list *list, struct record *record);
+bool record_list_has(const struct record_list *list, const struct record *record);
 void record_list_release(struct record_list *list);
+
+/* With `keeps_handle`, a request that is in progress can still be polled. */
+void operation_clear(struct operation *operation, bool keeps_handle);
 
 void record_free(struct record *record);
 DEFINE_CLEANUP(struct record, record_free)
 
 bool record_from_json(const json_t *stored, struct record **ret, struct error *err) MUST_CHECK;
 json_t *record_to_json(const struct record *record) NEVER_NULL;
+
+/* The tokens of the records that it depends on, late ones included. */
+size_t record_dependency_count(const struct record *record);
+const char *record_dependency(const struct record *record, size_t index);
 
 /* Whether a create or an adoption was begun, and what came of it is not known. */
 bool record_is_intent(const struct record *record);
@@ -94,6 +126,11 @@ bool record_is_held(const struct record *record);
 /* Compares the group and the kind: another version of a kind has the same objects. */
 bool record_is_of_kind(const struct record *record, const char *api_version, const char *kind);
 bool record_is_at(const struct record *record, const json_t *place);
+/* Whether another holder than `holder` has its object, which may be NULL. */
+bool record_is_foreign(const struct record *record, const char *holder, unsigned kind_traits,
+                       const struct object *object);
+/* Names its object, the same from run to run. The caller frees it. */
+char *record_label(const struct record *record) NEVER_NULL;
 /* Never lifts retention: that takes an apply which keeps the object, so a rename cannot do it. */
 void record_take_policies(struct record *record, const struct lifecycle *lifecycle,
                           const json_t *delete_options);

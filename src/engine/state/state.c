@@ -1,4 +1,4 @@
-#include "engine/state/state.h"
+#include "engine/state/edit.h"
 
 #include "base/digest.h"
 #include "base/slot.h"
@@ -124,15 +124,15 @@ const char *state_holder(const struct state *state)
 
 void state_add(struct state *state, struct record *record)
 {
-    record->token = random_hex(ID_BYTES);
+    record->token = record->token ?: random_hex(ID_BYTES);
     append_record(state, record);
     state_touch(state, record);
 }
 
 static void index_dependencies(struct state *state, const struct record *record)
 {
-    for (size_t i = 0; i < json_array_size(record->dependencies); i++) {
-        const char *token = json_string_value(json_array_get(record->dependencies, i));
+    for (size_t i = 0; i < record_dependency_count(record); i++) {
+        const char *token = record_dependency(record, i);
         if (!json_object_get(state->dependents, token))
             json_object_set_new(state->dependents, token, json_object());
         json_object_set_new(json_object_get(state->dependents, token), record->token, json_true());
@@ -150,11 +150,8 @@ static struct record_list dependents_of(struct state *state, const struct record
     struct record_list list = {0};
     const char *token;
     json_t *member;
-    json_object_foreach (json_object_get(state->dependents, record->token), token, member) {
-        struct record *dependent = state->records.items[position_of(state, token)];
-        if (json_strings_have(dependent->dependencies, record->token))
-            record_list_add(&list, dependent);
-    }
+    json_object_foreach (json_object_get(state->dependents, record->token), token, member)
+        record_list_add(&list, state->records.items[position_of(state, token)]);
     return list;
 }
 
@@ -179,11 +176,14 @@ void state_merge(struct state *state, struct record *from, const struct record *
     AUTO_RECORDS dependents = dependents_of(state, from);
     for (size_t i = 0; i < dependents.count; i++) {
         struct record *dependent = dependents.items[i];
-        if (dependent == to)
-            continue;
-        slot_take(&dependent->dependencies, json_copy(dependent->dependencies));
-        json_strings_add(dependent->dependencies, to->token);
-        state_touch(state, dependent);
+        json_t **lists[] = {&dependent->dependencies, &dependent->late_dependencies};
+        for (size_t j = 0; dependent != to && j < COUNT_OF(lists); j++) {
+            if (!json_strings_have(*lists[j], from->token))
+                continue;
+            slot_take(lists[j], json_copy(*lists[j]));
+            json_strings_add(*lists[j], to->token);
+            state_touch(state, dependent);
+        }
     }
 }
 
@@ -261,6 +261,12 @@ struct record *state_of_node(const struct state *state, const char *node, enum r
     return newest;
 }
 
+struct record *state_object_of(const struct state *state, const char *node)
+{
+    return state_of_node(state, node, RECORD_CURRENT)
+               ?: state_of_node(state, node, RECORD_RELEASED);
+}
+
 struct record_list state_stored_as(const struct state *state, const struct kind *kind,
                                    const char *name)
 {
@@ -280,7 +286,8 @@ json_t *state_take_changes(struct state *state, const json_t *entries)
     for (size_t i = 0; i < state->dirty.count; i++) {
         struct record *record = state->dirty.items[i];
         AUTO_FREE char *name = text_format(RECORD_ENTRY_PREFIX "%s", record->token);
-        json_auto_t *entry = record->status == RECORD_GONE ? NULL : record_to_json(record);
+        json_auto_t *entry =
+            record->status == RECORD_GONE || record->is_transient ? NULL : record_to_json(record);
         if (!json_same(entry, json_object_get(entries, name)))
             json_object_set(changes, name, entry ? entry : json_null());
         record->is_dirty = false;

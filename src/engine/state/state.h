@@ -1,6 +1,6 @@
 /* One run's working copy of a stack's state: its header and its records, with what has changed.
  *
- * A plan rehearses on a state and throws it away; an apply commits its changes. Records live as
+ * A plan changes its copy and throws it away; an apply commits its changes. Records live as
  * long as the state, forgotten ones too, so that pointers to them stay good. */
 #pragma once
 #include "engine/state/record.h"
@@ -15,7 +15,8 @@ enum { STATE_FORMAT = 1 };
 
 struct state {
     /* {format, holder, hashKey, serial, state, updated, exists, homes, outputs, secretOutputs,
-     * reads, takeOvers, obstacles, location?, movedTo?}. Members are replaced whole, never edited.
+     * reads, takeOvers, obstacles, retries, location?, movedTo?}. Members are replaced whole, never
+     * edited.
      */
     json_t *header;
     struct record_list records; /* owned here */
@@ -34,23 +35,14 @@ void state_release(struct state *state);
 json_t *header_new(void) NEVER_NULL;
 const char *state_holder(const struct state *state);
 
-/* Takes the record, and gives it a token. */
-void state_add(struct state *state, struct record *record);
-/* Call after changing a record. */
-void state_touch(struct state *state, struct record *record);
-void state_set_status(struct state *state, struct record *record, enum record_status status);
-/* Says which object the record is of. Any other record of that object is merged into this one. */
-void state_bind(struct state *state, struct record *record, const struct object *object);
-/* Forgets `from`; whatever depended on it now depends on `to`. */
-void state_merge(struct state *state, struct record *from, const struct record *to);
-void state_move(struct state *state, struct record *record, const char *node);
-
 /* These pass over forgotten records. */
 struct record *state_by_token(const struct state *state, const char *token);
 struct record *state_by_id(const struct state *state, const struct kind *kind, const json_t *place,
                            const char *id);
 struct record *state_of_node(const struct state *state, const char *node,
                              enum record_status status);
+/* The node's current record, or else its released one. */
+struct record *state_object_of(const struct state *state, const char *node);
 struct record_list state_all_of_node(const struct state *state, const char *node);
 /* Those that the store had under this metadata.name. */
 struct record_list state_stored_as(const struct state *state, const struct kind *kind,

@@ -83,12 +83,13 @@ struct object *kube_object_from(const struct call *call, const struct site *site
 /* writes.c */
 
 bool kube_create(const struct call *call, const struct desired *desired, const json_t *marks,
-                 struct object **ret, struct error *err);
-bool kube_update(const struct call *call, const struct update *update, struct error *err);
+                 struct receipt *receipt, struct error *err);
+bool kube_update(const struct call *call, const struct update *update, struct receipt *receipt,
+                 struct error *err);
 bool kube_mark(const struct call *call, const struct object *object, const json_t *marks,
-               struct error *err);
+               struct receipt *receipt, struct error *err);
 bool kube_destroy(const struct call *call, const struct object *object,
-                  const struct deletion *deletion, struct error *err);
+                  const struct deletion *deletion, struct receipt *receipt, struct error *err);
 
 /* What applying would do. It owns its members. */
 struct dry_run {

@@ -134,7 +134,7 @@ static bool change(const struct site *site, const struct write *write, struct er
 }
 
 bool kube_create(const struct call *call, const struct desired *desired, const json_t *marks,
-                 struct object **ret, struct error *err)
+                 struct receipt *receipt, struct error *err)
 {
     struct site site;
     if (!site_open(call, &site, err))
@@ -151,7 +151,7 @@ bool kube_create(const struct call *call, const struct desired *desired, const j
     json_auto_t *live = NULL;
     if (send_to(&site, request, body, &live, err)) {
         report(&site, live);
-        *ret = kube_object_from(call, &site, live);
+        receipt->object = kube_object_from(call, &site, live);
         return true;
     }
 
@@ -193,7 +193,8 @@ bool kube_dry_run(const struct call *call, const struct object *object, const js
     return site_open(call, &site, err) && perform(&site, &write, &ret->before, &ret->after, err);
 }
 
-bool kube_update(const struct call *call, const struct update *update, struct error *err)
+bool kube_update(const struct call *call, const struct update *update, struct receipt *receipt,
+                 struct error *err)
 {
     struct write write = {
         .call = call,
@@ -248,7 +249,7 @@ static void act_as_controller_if_marked(const struct call *call, const struct ob
 }
 
 bool kube_mark(const struct call *call, const struct object *object, const json_t *marks,
-               struct error *err)
+               struct receipt *receipt, struct error *err)
 {
     struct write write = {
         .call = call,
@@ -272,7 +273,7 @@ static json_t *delete_body(const struct write *write, const json_t *live)
 }
 
 bool kube_destroy(const struct call *call, const struct object *object,
-                  const struct deletion *deletion, struct error *err)
+                  const struct deletion *deletion, struct receipt *receipt, struct error *err)
 {
     struct write write = {.object = object, .request.method = "DELETE", .body_for = delete_body};
     struct site site;

@@ -46,11 +46,16 @@ static const json_t *run(struct scene *scene, const char *text, bool applies)
 
     const struct stack *stack = project_stack(compiled.project, 0);
     CLEANUP(session_close_at) struct session *session = scene_open(scene);
-    json_auto_t *plan = session_plan(session, stack, &scene->options);
+    AUTO_REPORT *plan = engine_plan(session, stack, &scene->options);
+    AUTO_APPROVAL approval = {0};
+    approval_of_plan(&approval, plan, true);
+    if (applies && scene->between)
+        scene->between(scene);
+    AUTO_REPORT *result = applies && report_is_ok(plan)
+                              ? engine_apply(session, stack, &approval, &scene->options, NULL)
+                              : NULL;
     json_decref(scene->report);
-    scene->report = applies && json_is_true(json_at(plan, "ok"))
-                        ? session_apply(session, stack, plan, &scene->options)
-                        : json_share(plan);
+    scene->report = report_to_json(result ?: plan);
     return scene->report;
 }
 

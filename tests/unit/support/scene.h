@@ -19,7 +19,8 @@ struct scene {
     struct registry registry;
     struct run_options options;
     int actor;
-    const char *secret; /* given as params.key, if set */
+    const char *secret;                   /* given as params.key, if set */
+    void (*between)(struct scene *scene); /* the plan and its apply, if set */
     json_t *report;
 };
 

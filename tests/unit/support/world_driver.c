@@ -196,7 +196,7 @@ static bool check_supports(const struct world *world, const json_t *spec, struct
 }
 
 static bool on_create(const struct call *call, const struct desired *desired, const json_t *marks,
-                      struct object **ret, struct error *err)
+                      struct receipt *receipt, struct error *err)
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
     struct world *world = actor->world;
@@ -223,8 +223,8 @@ static bool on_create(const struct call *call, const struct desired *desired, co
     }
     if (!luck.replies)
         return false;
-    *ret = observe(world, thing);
-    json_decref(TAKE((*ret)->fields));
+    receipt->object = observe(world, thing);
+    json_decref(TAKE(receipt->object->fields));
     return true;
 }
 
@@ -249,7 +249,8 @@ static void check_is_holder(const struct actor *actor, const struct thing *thing
         world_complain(actor->world, "%s of %s, which is foreign", verb, thing->id);
 }
 
-static bool on_update(const struct call *call, const struct update *update, struct error *err)
+static bool on_update(const struct call *call, const struct update *update, struct receipt *receipt,
+                      struct error *err)
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
     struct world *world = actor->world;
@@ -287,7 +288,7 @@ static bool actor_knows_id(const struct actor *actor, const char *id)
 }
 
 static bool on_mark(const struct call *call, const struct object *object, const json_t *marks,
-                    struct error *err)
+                    struct receipt *receipt, struct error *err)
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
     WITH_LOCK(&actor->world->lock);
@@ -309,7 +310,7 @@ static bool on_mark(const struct call *call, const struct object *object, const 
 }
 
 static bool on_destroy(const struct call *call, const struct object *object,
-                       const struct deletion *deletion, struct error *err)
+                       const struct deletion *deletion, struct receipt *receipt, struct error *err)
 {
     struct actor *actor = ACTOR_OF(call->driver, driver);
     struct world *world = actor->world;

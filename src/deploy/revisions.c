@@ -1,11 +1,8 @@
-#include "cli/revisions.h"
+#include "deploy/revisions.h"
 
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "cli/signature.h"
-#include "cli/view/actions.h"
-#include "cli/view/values.h"
 
 enum { FORMAT_VERSION = 1 };
 
@@ -21,11 +18,10 @@ static const json_t *slot_content(const struct session *session, size_t slot)
     return session_extra(session, key);
 }
 
-static bool slot_write(struct session *session, size_t slot, const json_t *revision,
-                       struct error *err)
+static void slot_write(struct session *session, size_t slot, const json_t *revision)
 {
     AUTO_FREE char *key = slot_key(slot);
-    return session_set_extra(session, key, revision, err);
+    session_set_extra(session, key, revision);
 }
 
 json_int_t revision_number(const json_t *revision)
@@ -33,9 +29,9 @@ json_int_t revision_number(const json_t *revision)
     return json_integer_value(json_object_get(revision, "revision"));
 }
 
-bool revision_has_converged(const json_t *revision)
+static bool revision_has_converged(const json_t *revision)
 {
-    return value_is(revision, "result", "converged");
+    return text_equal(json_text_at(revision, "result"), "converged");
 }
 
 static bool check_format(const json_t *revision, struct error *err)
@@ -68,11 +64,45 @@ bool revisions_list(const struct session *session, json_t **ret, struct error *e
 }
 
 /* It is stored as text, which every other command can load without parsing it. */
-bool revision_snapshot(const json_t *revision, json_t **ret, struct error *err)
+static bool read_snapshot(const json_t *revision, json_t **ret, struct error *err)
 {
-    *ret = json_loads(value_text(revision, "snapshot"), JSON_ALLOW_NUL, NULL);
-    return *ret ||
-           error_set(err, ERROR_STATE, "revision %lld is damaged", revision_number(revision));
+    json_auto_t *snapshot =
+        json_loads(json_text_at(revision, "snapshot") ?: "", JSON_ALLOW_NUL, NULL);
+    if (!snapshot)
+        return error_set(err, ERROR_STATE, "revision %lld is damaged", revision_number(revision));
+    const char *definition = json_text_at(snapshot, "definition.name");
+    if (definition) {
+        error_format(
+            err, ERROR_REFUSED,
+            "revision %lld was applied by the controller, from the definition %s in the cluster",
+            revision_number(revision), definition);
+        return error_hint(err, "edit the instance or the definition there");
+    }
+    *ret = TAKE(snapshot);
+    return true;
+}
+
+bool revision_choose(const struct session *session, const char *stack, const char *wanted,
+                     json_t **ret, json_t **snapshot, struct error *err)
+{
+    json_auto_t *revisions = NULL;
+    if (!revisions_list(session, &revisions, err))
+        return false;
+    size_t count = json_array_size(revisions);
+    for (size_t i = count; i-- > 0;) {
+        const json_t *revision = json_array_get(revisions, i);
+        AUTO_FREE char *number = text_format("%lld", revision_number(revision));
+        if (wanted ? text_equal(number, wanted)
+                   : i + 1 < count && revision_has_converged(revision)) {
+            *ret = json_share(revision);
+            return read_snapshot(revision, snapshot, err);
+        }
+    }
+    if (wanted)
+        error_format(err, ERROR_ABSENT, "%s has no revision %s", stack, wanted);
+    else
+        error_format(err, ERROR_ABSENT, "%s has no earlier revision that converged", stack);
+    return error_hint(err, "stackctl history lists the revisions that are kept");
 }
 
 static size_t newest_slot(const struct session *session, bool must_have_converged)
@@ -105,33 +135,32 @@ static size_t slot_to_reuse(const struct session *session)
     return oldest;
 }
 
-bool revision_begin(struct session *session, const json_t *snapshot, struct error *err)
+bool revisions_check(const struct session *session, struct error *err)
 {
     const json_t *newest = slot_content(session, newest_slot(session, false));
-    if (newest && !check_format(newest, err))
-        return false;
-    AUTO_FREE char *text = json_dumps(snapshot, JSON_COMPACT);
-    if (value_is(newest, "snapshot", text))
-        return true;
+    return !newest || check_format(newest, err);
+}
 
-    AUTO_FREE char *actor = current_actor();
+void revision_begin(struct session *session, const json_t *snapshot, const char *actor)
+{
+    const json_t *newest = slot_content(session, newest_slot(session, false));
+    AUTO_FREE char *text = json_dumps(snapshot, JSON_COMPACT);
+    if (text_equal(json_text_at(newest, "snapshot"), text))
+        return;
     json_auto_t *revision =
         json_pack("{s:i, s:I, s:o, s:s, s:s, s:s}", "version", FORMAT_VERSION, "revision",
                   revision_number(newest) + 1, "time", clock_to_json(clock_wall_ms()), "by", actor,
                   "result", "started", "snapshot", text);
-    return slot_write(session, slot_to_reuse(session), revision, err);
+    slot_write(session, slot_to_reuse(session), revision);
 }
 
-bool revision_end(struct session *session, const json_t *report, struct error *err)
+void revision_end(struct session *session, const char *result, const char *changes)
 {
     size_t slot = newest_slot(session, false);
     if (revision_has_converged(slot_content(session, slot)))
-        return true;
-
-    json_auto_t *reports = json_pack("[O]", report);
-    AUTO_FREE char *totals = reports_done_totals(reports);
+        return;
     json_auto_t *revision = json_copy((json_t *)slot_content(session, slot));
-    json_object_set(revision, "result", json_object_get(report, "state"));
-    json_object_set_new(revision, "changes", json_string(totals));
-    return slot_write(session, slot, revision, err);
+    json_put(revision, "result", json_string(result));
+    json_put(revision, "changes", json_string(changes));
+    slot_write(session, slot, revision);
 }

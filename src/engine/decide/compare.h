@@ -49,6 +49,8 @@ void comparison_release(struct comparison *comparison);
 /* What a record keeps of an unverified field, so that a change on either side is noticed. */
 json_t *unverified_entry(const json_t *concealed, const json_t *observed) NEVER_NULL;
 
+/* Of its differences, which the caller owns. Accepts NULL. */
+json_t *comparison_paths(const struct comparison *comparison) NEVER_NULL;
 bool comparison_is_all_drift(const struct comparison *comparison);
 bool comparison_has_trait(const struct comparison *comparison, unsigned trait);
 /* The first difference that replaces, or NULL. */

@@ -1,14 +1,18 @@
 /* The forward walk over a stack, as a whole. */
 #pragma once
-#include "engine/job.h"
+#include "engine/run/node.h"
 
 #define AUTO_WALK CLEANUP(walk_release) struct walk
 
+/* `stack` is NULL when the stack is being deleted. */
 void walk_init(struct walk *walk, struct run *run, const struct stack *stack);
 void walk_release(struct walk *walk);
 
-/* Runs every job that can be reached. */
+/* Runs every node that can be reached. */
 void walk_stack(struct walk *walk);
+
+/* Lets the node's dependents come. */
+void walk_settle(struct walk *walk, struct node_task *node);
 
 /* The records that can go now: those of removed nodes, and those that a ready node has left behind.
  * The caller releases the list. */

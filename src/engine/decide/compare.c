@@ -1,4 +1,4 @@
-#include "engine/decide/comparison.h"
+#include "engine/decide/compare.h"
 
 #include "base/json.h"
 #include "base/placeholder.h"
@@ -341,6 +341,14 @@ void comparison_release(struct comparison *comparison)
     json_decref(comparison->notes);
     json_decref(comparison->overrides);
     *comparison = (struct comparison){0};
+}
+
+json_t *comparison_paths(const struct comparison *comparison)
+{
+    json_t *paths = json_array();
+    for (size_t i = 0; comparison && i < comparison->count; i++)
+        json_strings_add(paths, comparison->differences[i].path);
+    return paths;
 }
 
 bool comparison_is_all_drift(const struct comparison *comparison)

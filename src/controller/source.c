@@ -1,0 +1,84 @@
+#include "controller/source.h"
+
+#include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
+#include "controller/compile.h"
+#include "controller/compiled.h"
+#include "kube/metadata.h"
+
+void source_release(struct source *source)
+{
+    stack_free_at(&source->instance);
+    compiled_release(source->compiled);
+    project_free_at(&source->project);
+}
+
+static bool instantiate(const struct pass *pass, struct source *source, json_t *errors)
+{
+    const struct document *document = pass->document;
+    source->compiled =
+        compiled_set_definition(pass->controller->compiled_set, document->definition);
+    const struct definition *definition = source->compiled ? source->compiled->definition : NULL;
+    AUTO_FREE char *group = kube_group_of(document->resource->api_version);
+    if (!definition || !text_equal(definition->kind, document->resource->kind) ||
+        !text_equal(definition->group, group)) {
+        struct error err;
+        error_format(&err, ERROR_ABSENT,
+                     "the ResourceGraphDefinition %s is missing or not accepted",
+                     document->definition);
+        json_array_append_new(errors, error_to_json(&err));
+        return false;
+    }
+    json_auto_t *instance = document_for_compiler(document->object);
+    if (!definition_instantiate(definition, instance, &source->instance, errors))
+        return false;
+    source->stack = source->instance;
+    return true;
+}
+
+bool source_resolve(struct source *source, struct pass *pass)
+{
+    json_auto_t *errors = json_array();
+    if (pass->document->definition) {
+        if (instantiate(pass, source, errors))
+            return true;
+    } else if ((source->project =
+                    compile_document(pass->controller, pass->document->object, errors))) {
+        source->stack = project_stack(source->project, 0);
+        return true;
+    }
+    outcome_from_errors(&pass->outcome, STACK_UNRESOLVED, errors);
+    return false;
+}
+
+static json_t *as_null(const json_t *secret, void *context)
+{
+    return json_null();
+}
+
+/* Without what the API server changes at every write. */
+static json_t *as_written(const json_t *document)
+{
+    return json_pack("{sO, sO, s{sO*, sO*, sO*, sO*}, sO*}", "apiVersion",
+                     json_at(document, "apiVersion"), "kind", json_at(document, "kind"), "metadata",
+                     "name", json_at(document, "metadata.name"), "namespace",
+                     json_at(document, "metadata.namespace"), "labels",
+                     json_at(document, "metadata.labels"), "annotations",
+                     json_at(document, "metadata.annotations"), "spec", json_at(document, "spec"));
+}
+
+json_t *source_snapshot(const struct source *source)
+{
+    if (source->project) {
+        json_t *snapshot = project_inputs(source->project);
+        json_put(snapshot, "documents",
+                 json_pack("[o]", as_written(json_at(snapshot, "documents[0]"))));
+        return snapshot;
+    }
+    const struct definition *definition = source->compiled->definition;
+    json_auto_t *instance = secret_replace(source->stack->document, as_null, NULL);
+    return json_pack("{s[o], s{ss, sO*}}", "documents", as_written(instance), "definition", "name",
+                     definition->name, "generation",
+                     json_at(definition->document, "metadata.generation"));
+}

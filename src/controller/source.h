@@ -1,0 +1,18 @@
+/* What a pass runs: a served document, compiled. */
+#pragma once
+#include "controller/pass.h"
+
+/* Start it as {0}. It owns its members. */
+struct source {
+    struct project *project;   /* of a ResourceGraph */
+    struct compiled *compiled; /* or else the definition, */
+    struct stack *instance;    /* and its instance */
+    const struct stack *stack;
+};
+
+/* If it fails, it sets the pass's outcome. */
+bool source_resolve(struct source *source, struct pass *pass) MUST_CHECK;
+void source_release(struct source *source);
+
+/* For a revision. That of an instance only names its definition. The caller owns it. */
+json_t *source_snapshot(const struct source *source) NEVER_NULL;

@@ -1,0 +1,207 @@
+#include "deploy/deployment.h"
+
+#include "base/json.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "deploy/revisions.h"
+
+#define APPROVAL_KEY "extra/approval"
+
+/* Each round learns the values that the last one lacked, so real stacks need two or three. A pass
+ * leaves the rest to the next. */
+enum { MOST_ROUNDS = 50, MOST_ROUNDS_IN_A_PASS = 3 };
+
+void deployment_release(struct deployment *deployment)
+{
+    for (size_t i = 0; i < deployment->plan.count; i++) {
+        session_close(deployment->stacks[i].session);
+        approval_release(&deployment->stacks[i].approval);
+        report_free(deployment->stacks[i].result);
+        report_free(deployment->plan.stacks[i]);
+    }
+    free(deployment->stacks);
+    free(deployment->plan.stacks);
+}
+
+void deployment_add(struct deployment *deployment, const struct stack *stack,
+                    struct session *session)
+{
+    size_t count = deployment->plan.count;
+    *APPEND(deployment->stacks, count) =
+        (struct deployed_stack){.stack = stack, .session = session};
+    *APPEND(deployment->plan.stacks, deployment->plan.count) = NULL;
+}
+
+static bool plan_stack(struct deployment *deployment, size_t index, bool is_again)
+{
+    const struct front_end *front_end = deployment->front_end;
+    const struct deployed_stack *deployed = &deployment->stacks[index];
+    struct run_options options = deployment->options;
+    /* By a later round the earlier stacks have been applied, and the store tells of them. */
+    const struct plan earlier = {deployment->plan.stacks, is_again ? 0 : index};
+    options.earlier = &earlier;
+    options.wants_digest |= deployment->needs_digest;
+
+    if (front_end->on_planning)
+        front_end->on_planning(deployment->context);
+    report_free(deployment->plan.stacks[index]);
+    deployment->plan.stacks[index] = engine_plan(deployed->session, deployed->stack, &options);
+    struct error err;
+    if (deployed->stack && !revisions_check(deployed->session, &err)) {
+        json_array_append_new(deployment->plan.stacks[index]->errors, error_to_json(&err));
+        deployment->plan.stacks[index]->state = RUN_FAILED;
+    }
+    if (front_end->on_planned)
+        front_end->on_planned(deployment->context, index, is_again);
+    return report_is_ok(deployment->plan.stacks[index]);
+}
+
+static bool reads_any(const struct stack *stack, const json_t *names)
+{
+    for (size_t i = 0; stack && i < json_array_size(names); i++)
+        if (json_strings_have(stack->reads_stacks, json_string_value(json_array_get(names, i))))
+            return true;
+    return false;
+}
+
+bool deployment_plan(struct deployment *deployment)
+{
+    json_auto_t *failed = json_array();
+    for (size_t i = 0; i < deployment->plan.count; i++) {
+        /* Its plan would only say that the outputs of the other are missing. */
+        if (reads_any(deployment->stacks[i].stack, failed))
+            json_strings_add(failed, deployment->stacks[i].stack->name);
+        else if (!plan_stack(deployment, i, false))
+            json_strings_add(failed, deployment->plan.stacks[i]->name);
+    }
+    return json_is_blank(failed);
+}
+
+static bool approve_stack(struct deployment *deployment, size_t index)
+{
+    struct deployed_stack *deployed = &deployment->stacks[index];
+    const struct report *plan = deployment->plan.stacks[index];
+    const json_t *subject = deployment->approval_subject;
+    if (subject) {
+        const json_t *kept = session_extra(deployed->session, APPROVAL_KEY);
+        approval_restore(&deployed->approval, json_equal(json_object_get(kept, "subject"), subject)
+                                                  ? json_object_get(kept, "writes")
+                                                  : NULL);
+        if (approval_covers_plan(&deployed->approval, plan))
+            return true;
+    }
+    if (deployment->needs_digest && !text_equal(deployed->digest, plan->digest))
+        return false;
+
+    approval_of_plan(&deployed->approval, plan, deployment->covers_unknown);
+    if (subject) {
+        json_auto_t *kept =
+            json_pack("{s:O, s:O}", "subject", subject, "writes", deployed->approval.steps);
+        session_set_extra(deployed->session, APPROVAL_KEY, kept);
+    }
+    return true;
+}
+
+static bool confirm(const struct deployment *deployment, const struct plan *plan)
+{
+    return !deployment->front_end->confirm ||
+           deployment->front_end->confirm(deployment->context, plan);
+}
+
+bool deployment_approve(struct deployment *deployment, const struct report **unapproved)
+{
+    *unapproved = NULL;
+    for (size_t i = 0; i < deployment->plan.count && !*unapproved; i++)
+        if (!approve_stack(deployment, i))
+            *unapproved = deployment->plan.stacks[i];
+    return !*unapproved && confirm(deployment, &deployment->plan);
+}
+
+/* A later round finds unchanged what an earlier one did, but the result should tell of it. */
+static void carry_over_done(struct report *report, struct report *earlier)
+{
+    CLEANUP(table_release) struct table unchanged = {0};
+    for (size_t i = 0; earlier && i < report->change_count; i++)
+        if (report->changes[i]->action == ACTION_NONE && report->changes[i]->state == CHANGE_DONE)
+            table_put(&unchanged, report->changes[i]->node, report->changes[i]);
+
+    for (size_t i = 0; earlier && i < earlier->change_count; i++) {
+        struct change *done = earlier->changes[i];
+        if (!done || done->is_hidden || !action_writes(done->action) || done->state != CHANGE_DONE)
+            continue;
+        struct change *same = table_get(&unchanged, done->node);
+        done->has_written = false;
+        if (same && done->action <= ACTION_REPLACE) {
+            table_remove(&unchanged, done->node);
+            struct change swapped = *same;
+            *same = *done;
+            *done = swapped;
+        } else {
+            *APPEND(report->changes, report->change_count) = TAKE(earlier->changes[i]);
+        }
+    }
+}
+
+struct round {
+    const struct front_end *front_end;
+    struct deployed_stack *deployed;
+};
+
+static void record_ending(void *context, struct report *report)
+{
+    const struct round *round = context;
+    struct deployed_stack *deployed = round->deployed;
+    carry_over_done(report, deployed->result);
+    if (report_is_ok(report))
+        session_set_extra(deployed->session, APPROVAL_KEY, NULL);
+    if (deployed->stack && round->front_end->snapshot) {
+        AUTO_FREE char *summary =
+            round->front_end->summarise ? round->front_end->summarise(report) : NULL;
+        revision_end(deployed->session, run_state_name(report->state), summary);
+    }
+}
+
+static bool apply_round(struct deployment *deployment, size_t index)
+{
+    const struct front_end *front_end = deployment->front_end;
+    struct deployed_stack *deployed = &deployment->stacks[index];
+    if (front_end->on_applying && !front_end->on_applying(deployment->context, index))
+        return false;
+    if (!deployed->result && deployed->stack && front_end->snapshot) {
+        json_auto_t *snapshot = front_end->snapshot(deployment->context, index);
+        revision_begin(deployed->session, snapshot, deployment->actor);
+    }
+
+    const struct apply_hook hook = {record_ending, &(struct round){front_end, deployed}};
+    struct report *result = engine_apply(deployed->session, deployed->stack, &deployed->approval,
+                                         &deployment->options, &hook);
+    report_free(deployed->result);
+    deployed->result = result;
+    if (front_end->on_applied)
+        front_end->on_applied(deployment->context, index);
+    return true;
+}
+
+enum deployment_end deployment_apply(struct deployment *deployment, size_t index)
+{
+    struct deployed_stack *deployed = &deployment->stacks[index];
+    if (deployment->skips_idle && deployed->stack && !deployment->plan.stacks[index]->writes) {
+        session_set_extra(deployed->session, APPROVAL_KEY, NULL);
+        return DEPLOYMENT_IDLE;
+    }
+    for (unsigned round = 1; apply_round(deployment, index); round++) {
+        if (deployed->result->state != RUN_REPLAN)
+            return DEPLOYMENT_APPLIED;
+        if (deployment->needs_digest && !deployment->approval_subject)
+            return DEPLOYMENT_UNAPPROVED;
+        if (round == (deployment->options.never_waits ? MOST_ROUNDS_IN_A_PASS : MOST_ROUNDS))
+            return DEPLOYMENT_UNSETTLED;
+        if (!plan_stack(deployment, index, true))
+            break;
+        if (!approve_stack(deployment, index))
+            return DEPLOYMENT_UNAPPROVED;
+        if (!confirm(deployment, &(struct plan){&deployment->plan.stacks[index], 1}))
+            break;
+    }
+    return DEPLOYMENT_STOPPED;
+}

@@ -1,0 +1,193 @@
+#include "engine/execute/converge.h"
+
+#include "base/slot.h"
+#include "engine/execute/dependencies.h"
+#include "engine/execute/executor.h"
+#include "engine/execute/gate.h"
+#include "engine/execute/operation.h"
+#include "engine/execute/transitions.h"
+#include "engine/execute/walk.h"
+
+#include <sys/param.h>
+
+/* Every round but the last writes something, so a node that needs more is going in circles. */
+enum { MOST_ROUNDS = 24 };
+
+static bool observe(struct node_task *node, struct observed *observed, struct error *err)
+{
+    if (!operations_settle(node, &observed->intent, err))
+        return false;
+    transition_take_policies(node);
+    return observe_current(node, observed, err) &&
+           transition_observed(node, &observed->current, err) &&
+           observe_candidate(node, observed, err);
+}
+
+static char *describe_sought(const struct node_task *node)
+{
+    const json_t *fields = node->prepared.lifecycle.adoption_fields;
+    if (fields || (node->prepared.desired.key && !node->prepared.desired.id))
+        return json_canonical(fields ? fields : node->prepared.desired.key);
+    return node->prepared.desired.id ? text_format("\"%s\"", node->prepared.desired.id)
+                                     : text_copy("with this node's marks");
+}
+
+static bool decide_node(const struct node_task *node, const struct observed *observed,
+                        struct decision *ret, struct error *err)
+{
+    const struct run *run = node->task.run;
+    AUTO_FREE char *sought = observed->current.object ? NULL : describe_sought(node);
+    const struct facts facts = {
+        .node = node->item->key,
+        .sought = sought ?: "under its new name",
+        .kind = node->prepared.call.kind,
+        .lifecycle = &node->prepared.lifecycle,
+        .current = &observed->current,
+        .candidate = &observed->candidate,
+        .is_in_the_way = observed->is_in_the_way,
+        .is_key_unknown = observed->is_key_unknown,
+        .may_adopt = run->options->adopt,
+        .may_replace = node_may_replace(node, observed->intent),
+        .takes_over = node_takes_over(node),
+        .has_released = run->has_released && !node_takes_over(node),
+    };
+    return decide(&facts, ret, err);
+}
+
+static void describe(struct node_task *node, const struct observed *observed,
+                     const struct decision *decision)
+{
+    struct task *task = &node->task;
+    struct change *change = task->change;
+    const struct record *old = observed->current.record;
+    if (decision->comparison && decision->action != ACTION_REPLACE)
+        slot_share(&change->notes, decision->comparison->notes);
+    /* A later round may write more, as for the fields that name peers in a cycle. */
+    change->is_partial |= decision->action == ACTION_UPDATE && node->prepared.awaits_peers;
+    if (decision->action <= change->action)
+        return;
+
+    /* An earlier node may have had this node's old object deleted, to make way for its own. */
+    if (decision->action == ACTION_CREATE && transition_has_gone_first(node)) {
+        task_describe(task, ACTION_REPLACE, REASON_EDIT, "old deleted first, then new");
+        change->order = ORDER_OLD_FIRST;
+        return;
+    }
+    task_describe(task, decision->action, decision->reason, decision->detail);
+    change->is_partial |= node->prepared.awaits_peers;
+    const struct record *compared =
+        decision->comparison == &observed->candidate.comparison ? observed->candidate.record : old;
+    if (decision->comparison)
+        task_set_fields(task, decision->comparison, node->prepared.secret_paths,
+                        compared ? compared->sent : NULL);
+    if (decision->action == ACTION_MOVE)
+        slot_copy_text(&change->moved_from, observed->candidate.record->node);
+    if (decision->action == ACTION_REPLACE) {
+        task_set_object(task, old);
+        slot_copy_text(&change->old_id, old->id);
+        change->goes_first = decision->is_old_first;
+        change->order = decision->is_old_first ? ORDER_OLD_FIRST : ORDER_NEW_FIRST;
+    }
+    const struct object *object = observed->candidate.object ?: observed->current.object;
+    slot_copy_text(&change->id, decision->step == STEP_CREATE || !object ? node->prepared.desired.id
+                                                                         : object->id);
+}
+
+static bool take_step(struct node_task *node, struct observed *observed,
+                      const struct decision *decision, bool *is_over, struct error *err)
+{
+    *is_over = decision->step < STEP_CLAIM;
+    switch (decision->step) {
+    case STEP_KEEP:
+        transition_confirm(node, observed);
+        return (node->task.run->is_dry || check_created_as_sent(node, &observed->current, err)) &&
+               node_conclude(node, observed->current.object, false, err);
+    case STEP_READ: {
+        const struct object *object = transition_read(node, observed);
+        return node_conclude(node, object, !object, err);
+    }
+    case STEP_FOLLOW:
+        return node_conclude(node, transition_release(node, observed), false, err);
+    default:
+        return node->walk->executor->write(node, observed, decision, is_over, err);
+    }
+}
+
+static bool plan_blindly(struct node_task *node, struct error *err)
+{
+    const struct record *record =
+        state_of_node(&node->task.run->state, node->item->key, RECORD_CURRENT);
+    const struct decision decision = {.action = record ? ACTION_UPDATE : ACTION_CREATE};
+    task_describe(&node->task, decision.action, record ? REASON_UNKNOWN : REASON_NEW,
+                  record ? "what changes hangs on values that are not known yet" : NULL);
+    node->task.change->is_partial = true;
+    if (record)
+        slot_copy_text(&node->task.change->id, record->id);
+    return gate_check_node(node, &(struct observed){0}, &decision, err) &&
+           node_conclude(node, NULL, true, err);
+}
+
+static bool converge(struct node_task *node, struct error *err)
+{
+    if (!node->prepared.is_done && !prepare_node(node, err))
+        return false;
+    if (node->prepared.is_blind)
+        return plan_blindly(node, err);
+
+    bool is_over = false;
+    for (int round = 0; round < MOST_ROUNDS && !is_over; round++) {
+        AUTO_OBSERVED observed = {0};
+        struct decision decision;
+        if (!observe(node, &observed, err) || !decide_node(node, &observed, &decision, err))
+            return false;
+        if (observed.is_cached && decision.step != STEP_KEEP)
+            continue; /* a write needs a fresh look at the holder */
+        describe(node, &observed, &decision);
+        if (!take_step(node, &observed, &decision, &is_over, err))
+            return false;
+    }
+    return is_over ||
+           error_set(err, ERROR_FAILED, "it keeps changing; something else may be writing to it");
+}
+
+static bool attempt(struct task *task, struct error *err)
+{
+    struct node_task *node = (struct node_task *)task;
+    if (node->item->type != ITEM_EXTERNAL)
+        return converge(node, err);
+    if (!observe_external(node, err))
+        return false;
+    dependencies_publish(node);
+    walk_settle(node->walk, node);
+    return true;
+}
+
+static void finish(struct task *task)
+{
+    AUTO_RECORDS records = state_all_of_node(&task->run->state, task->change->node);
+    for (size_t i = 0; i < records.count; i++)
+        if (!records.items[i]->removal && records.items[i]->status == RECORD_CURRENT)
+            operation_finish(task, records.items[i]);
+}
+
+struct node_task *node_task_new(struct walk *walk, struct item *item)
+{
+    static const struct task_ops ops = {attempt, finish, node_release};
+    struct node_task *node = NEW(struct node_task);
+    node->walk = walk;
+    node->item = item;
+    task_init(&node->task, walk->run, &ops, item->key, json_text_at(item->manifest, "apiVersion"),
+              json_text_at(item->manifest, "kind"));
+    task_resume(&node->task, item->key, item->manifest);
+    node->task.where = item->where;
+
+    struct change *change = node->task.change;
+    change->alias = manifest_alias(item->manifest);
+    change->depends_on = json_share(item->dependencies);
+    for (size_t i = 0; i < json_array_size(item->dependencies); i++) {
+        const struct node_task *other = walk_listed_node(walk, item->dependencies, i);
+        if (other)
+            change->rank = MAX(change->rank, other->task.change->rank + 1);
+    }
+    return node;
+}

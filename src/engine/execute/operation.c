@@ -1,0 +1,218 @@
+#include "engine/execute/operation.h"
+
+#include "base/slot.h"
+#include "engine/execute/gate.h"
+#include "engine/execute/transitions.h"
+#include "engine/observe/target.h"
+#include "engine/state/edit.h"
+
+#include <sys/param.h>
+
+/* No request is in flight for longer, retries included. */
+enum { LONGEST_CALL_MS = 5 * 60 * 1000 };
+
+static void note_success(struct task *task)
+{
+    task->change->has_written = task->run->has_written = true;
+    task->retries.since = task->waiting_since = 0;
+}
+
+bool operation_sent(struct task *task, struct record *record, enum operation_type type,
+                    struct receipt *receipt, bool is_accepted, struct error *err)
+{
+    struct operation *operation = &record->operation;
+    if (!is_accepted && err->kind != ERROR_BUSY)
+        task->refused = REFUSED_AT_ONCE;
+    if (!is_accepted && !receipt->handle)
+        return false;
+
+    if (type == OPERATION_DELETE)
+        operation_clear(operation, false);
+    *(type ? &operation->sent_at : &operation->marked_at) = run_now(task->run);
+    operation->type = type
+                          ?: operation->type == OPERATION_DELETE ? OPERATION_NONE
+                                                                 : operation->type;
+    operation->has_created |= type == OPERATION_CREATE;
+    operation->is_ours = true;
+    slot_copy_text(&operation->input, task_input(task));
+    if (receipt->handle)
+        slot_take(&operation->handle, TAKE(receipt->handle));
+    else
+        note_success(task);
+    state_touch(&task->run->state, record);
+    return is_accepted;
+}
+
+bool operation_mark(struct task *task, struct record *record, const struct call *call,
+                    const struct object *object, const json_t *marks, struct error *err)
+{
+    AUTO_RECEIPT receipt = {0};
+    return gate_open(task, err) &&
+           operation_sent(task, record, OPERATION_NONE, &receipt,
+                          (call->kind->traits & KIND_UNMARKABLE) ||
+                              UNLOCKED(&task->run->scheduler,
+                                       call->driver->ops->mark(call, object, marks, &receipt, err)),
+                          err);
+}
+
+/* Only the next pass at the same input carries on. Any other run has patience of its own. */
+static void resume(struct task *task, struct record *record)
+{
+    struct operation *operation = &record->operation;
+    operation->is_ours |= operation->input && text_equal(operation->input, task_input(task));
+    if (!operation->is_ours)
+        operation_clear(operation, true);
+}
+
+static void bind_intent(struct run *run, struct record *intent, const struct object *object)
+{
+    state_bind(&run->state, intent, object);
+    intent->is_doubted = false;
+    intent->status = RECORD_SUPERSEDED;
+}
+
+/* A failure that this run did not wait for is no reason not to try again. */
+static bool report_failure(struct task *task, struct record *record, const struct error *failure,
+                           struct error *err)
+{
+    const struct run *run = task->run;
+    bool is_ours = record->operation.is_ours;
+    record->is_deleting &= record->operation.type != OPERATION_DELETE;
+    operation_clear(&record->operation, false);
+    if (!is_ours && !run->options->never_waits)
+        run_warn(task->run, record->node, "an earlier run's request failed: %s", failure->message);
+    if (!is_ours || run->is_dry)
+        return true;
+    *err = *failure;
+    task->refused = REFUSED_LATE;
+    return false;
+}
+
+static bool poll(struct task *task, struct record *record, struct error *err)
+{
+    static const enum action actions[] = {ACTION_UPDATE, ACTION_CREATE, ACTION_UPDATE,
+                                          ACTION_DELETE};
+    struct run *run = task->run;
+    struct operation *operation = &record->operation;
+    AUTO_TARGET target = {0};
+    AUTO_RECEIPT receipt = {.handle = json_share(operation->handle)};
+    json_auto_t *identity = json_share(record->identity);
+    struct error outcome = {0};
+    if (!target_of_record(run, record, &target, err) ||
+        !UNLOCKED(&run->scheduler,
+                  target.call.driver->ops->poll(&target.call, identity, &receipt, &outcome, err)))
+        return false;
+
+    state_touch(&run->state, record);
+    if (outcome.kind == ERROR_BUSY) {
+        operation->is_ours = true;
+        slot_copy_text(&operation->input, task_input(task));
+        slot_copy_text(&operation->waiting_for, outcome.message);
+        return true;
+    }
+    slot_take(&operation->handle, NULL);
+    operation->sent_at = run_now(run);
+    if (operation->type == OPERATION_CREATE)
+        record->since = run_now(run);
+    if (record_is_intent(record) && receipt.object)
+        bind_intent(run, record, receipt.object);
+    else if (record->status == RECORD_CREATING && outcome.kind)
+        record->status = RECORD_GONE;
+
+    /* A pass tells of the request as it ends, since only then is it known what it did. */
+    if (!run->is_dry && operation->is_ours && task->change->action < ACTION_UPDATE)
+        task_describe(task, actions[operation->type], REASON_UNFINISHED, NULL);
+    if (outcome.kind)
+        return report_failure(task, record, &outcome, err);
+    note_success(task);
+    return true;
+}
+
+static bool resolve_intent(struct run *run, struct record *intent, struct error *err)
+{
+    CLEANUP(object_free_at) struct object *object = NULL;
+    int64_t looked_at = run_now(run);
+    if (!target_find_intent(run, intent, &object, err))
+        return false;
+    if (object) {
+        bind_intent(run, intent, object);
+        return true;
+    }
+
+    /* The call was sent at some time before this first look, and the window counts from then. */
+    if (!intent->is_doubted)
+        intent->since = MIN(looked_at, intent->since + LONGEST_CALL_MS);
+    intent->is_doubted = true;
+    bool may_yet_appear =
+        intent->status == RECORD_CREATING && looked_at < intent->since + run_visibility_ms(run);
+    state_set_status(&run->state, intent, may_yet_appear ? RECORD_CREATING : RECORD_GONE);
+    return true;
+}
+
+bool operation_settle(struct task *task, struct record *record, struct error *err)
+{
+    resume(task, record);
+    if (record->operation.handle && !poll(task, record, err))
+        return false;
+    return !record_is_intent(record) || record->operation.handle ||
+           resolve_intent(task->run, record, err);
+}
+
+static void take_intents(struct node_task *node, struct record_list records)
+{
+    for (size_t i = 0; i < records.count; i++) {
+        struct record *record = records.items[i];
+        if (record_is_intent(record) && !record->removal &&
+            walk_lacks_node(node->walk, record->node))
+            state_move(&node->task.run->state, record, node->item->key);
+    }
+    record_list_release(&records);
+}
+
+/* A moved node may have been cut short in a create, and that object must not be made twice. */
+static void take_moved_intents(struct node_task *node)
+{
+    const struct state *state = &node->task.run->state;
+    const struct prepared *prepared = &node->prepared;
+    if (prepared->lifecycle.read_only || state_object_of(state, node->item->key))
+        return;
+    for (size_t i = 0; i < json_array_size(prepared->lifecycle.moved_from); i++)
+        take_intents(node, state_all_of_node(state, json_string_value(json_array_get(
+                                                        prepared->lifecycle.moved_from, i))));
+    take_intents(node, state_stored_as(state, prepared->call.kind,
+                                       json_text_at(prepared->manifest, "metadata.name")));
+}
+
+bool operations_settle(struct node_task *node, struct record **intent, struct error *err)
+{
+    take_moved_intents(node);
+    AUTO_RECORDS records = state_all_of_node(&node->task.run->state, node->item->key);
+    for (size_t i = 0; i < records.count; i++) {
+        struct record *record = records.items[i];
+        bool was_intent = record_is_intent(record);
+        if (record->removal || !record_is_held(record))
+            continue;
+        bool is_settled = operation_settle(&node->task, record, err);
+        if (was_intent && record->status == RECORD_SUPERSEDED)
+            transition_promote(node, &(struct observed){0}, record);
+        if (!is_settled)
+            return false;
+        if (record_is_intent(record))
+            *intent = record;
+    }
+    return true;
+}
+
+bool operation_await(const struct record *intent, struct error *err)
+{
+    return !intent || error_set(err, ERROR_BUSY, "%s",
+                                intent->operation.handle
+                                    ? intent->operation.waiting_for
+                                    : "making sure that an earlier attempt created nothing");
+}
+
+void operation_finish(struct task *task, struct record *record)
+{
+    operation_clear(&record->operation, true);
+    state_touch(&task->run->state, record);
+}
