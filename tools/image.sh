@@ -17,6 +17,9 @@ for library in $(ldd "$binary" | grep --only-matching '/[^ ]*'); do
     install -D "$library" "$root$library"
 done
 install -D --mode=644 {,"$root"}/etc/ssl/certs/ca-certificates.crt
+# iconv loads this to read UTF-16, so ldd does not list it.
+converters=$(dirname "$(realpath "$(ldd "$binary" | grep --only-matching '/[^ ]*/libc\.so\.6')")")/gconv
+install -D --mode=644 --target-directory="$root$converters" "$converters"/{UTF-16.so,gconv-modules}
 install -d "$root/usr/share"
 cp --recursive /usr/share/zoneinfo "$root/usr/share/" # for named time zones in expressions
 echo "stackctl:x:$user:$user::/:/sbin/nologin" >"$root/etc/passwd"

@@ -1,17 +1,8 @@
-/* A file's life: its bytes are decoded, then read as YAML or, failing that, as JSON. */
+/* A file's life: its bytes are decoded, then parsed once. */
 #include "base/input_error.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "graph/yaml/internal.h"
-
-#include <string.h>
-
-static void drop_documents(struct yaml_file *file)
-{
-    while (file->document_count)
-        json_decref(file->documents[--file->document_count].value);
-    free(TAKE(file->documents));
-}
 
 struct yaml_file *yaml_file_read(const char *name, const char *bytes, size_t length, json_t *errors)
 {
@@ -22,18 +13,9 @@ struct yaml_file *yaml_file_read(const char *name, const char *bytes, size_t len
         json_array_append_new(errors, error_to_json(&err));
         return file;
     }
-    json_auto_t *found = json_array();
+    yaml_respell_json(file);
+    json_auto_t *found = json_array(); /* the limit on errors is for each file */
     yaml_read_documents(file, found);
-
-    AUTO_FREE char *respelled = json_array_size(found) ? yaml_respell_json(file->text) : NULL;
-    if (respelled) {
-        drop_documents(file);
-        json_array_clear(found);
-        free(file->text);
-        file->length = strlen(respelled);
-        file->text = TAKE(respelled);
-        yaml_read_documents(file, found);
-    }
     json_array_extend(errors, found);
     return file;
 }
@@ -42,7 +24,9 @@ void yaml_file_free(struct yaml_file *file)
 {
     if (!file)
         return;
-    drop_documents(file);
+    for (size_t i = 0; i < file->document_count; i++)
+        json_decref(file->documents[i].value);
+    free(file->documents);
     for (size_t i = 0; i < file->place_count; i++) {
         for (size_t m = 0; m < file->places[i]->member_count; m++)
             free(file->places[i]->members[m].key);

@@ -21,6 +21,8 @@ struct yaml_place {
     size_t member_count;
 };
 
+#define YAML_ENCODING_HINT "save the file with the UTF-8 encoding"
+
 /* Sets file->text from bytes in any supported encoding. */
 bool yaml_decode(struct yaml_file *file, const char *bytes, size_t length, struct error *err)
     MUST_CHECK;
@@ -31,6 +33,9 @@ void yaml_read_documents(struct yaml_file *file, json_t *errors);
 /* What an unquoted scalar means. The caller owns it; NULL for .inf and .nan, which JSON lacks. */
 json_t *yaml_resolve_plain(const char *text, size_t length);
 
+/* The place of the character that follows the first `length` bytes of a text. */
+struct yaml_mark yaml_mark_after(const char *text, size_t length);
+
 void yaml_index_lines(struct yaml_file *file);
 /* The start of a line of the file; NULL if there is none. */
 const char *yaml_line(const struct yaml_file *file, int line);
@@ -39,9 +44,6 @@ const char *yaml_line(const struct yaml_file *file, int line);
  * that could not be read began. */
 void yaml_explain(const struct yaml_file *file, int first_line, struct error *err);
 
-/* For JSON that is not YAML (escaped surrogate pairs, objects with no --- between them): the same
- * values as YAML, on the same lines where possible. The caller frees it; NULL if it is not JSON. */
-char *yaml_respell_json(const char *text);
-
-/* Appends text as a double-quoted scalar. */
-void yaml_write_quoted(struct buffer *out, const char *text, size_t length);
+/* If file->text is JSON objects, makes it YAML with the same values, on the same lines where
+ * possible. Any other text stays as it is. */
+void yaml_respell_json(struct yaml_file *file);

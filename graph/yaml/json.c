@@ -1,4 +1,6 @@
-/* The few forms of JSON that a YAML parser refuses. */
+/* libyaml reads JSON too, because jansson does not tell where a value was written. This file
+ * respells the few forms of JSON that libyaml would refuse or misread. */
+#include "base/text.h"
 #include "graph/yaml/internal.h"
 
 #include <string.h>
@@ -12,34 +14,64 @@ static size_t string_length(const char *text)
     return length + (text[length] == '"');
 }
 
-static bool add_string(struct buffer *out, const char *text, size_t length)
+/* YAML forbids these or takes them for line breaks, and it has no surrogate pairs. */
+static bool needs_yaml_escape(uint32_t character)
 {
-    json_auto_t *string = json_loadb(text, length, JSON_DECODE_ANY, NULL);
-    if (string)
-        yaml_write_quoted(out, json_string_value(string), json_string_length(string));
-    return string;
+    return (character >= 0x7F && character <= 0x9F) || character == 0x2028 || character == 0x2029 ||
+           character >= 0xFFFE;
 }
 
-char *yaml_respell_json(const char *text)
+/* A string that needs no change is copied as it is, so that errors keep their columns. */
+static bool add_string(struct buffer *out, const char *source, size_t length)
 {
+    json_auto_t *string = json_loadb(source, length, JSON_DECODE_ANY, NULL);
+    if (!string)
+        return false;
+    AUTO_BUFFER escaped = {0};
+    bool is_needed = false;
+    const char *text = json_string_value(string), *end = text + json_string_length(string);
+    while (text < end) {
+        uint32_t character = 0;
+        size_t size = text_decode_utf8(text, (size_t)(end - text), &character);
+        is_needed |= needs_yaml_escape(character);
+        if (needs_yaml_escape(character) || character < ' ' || *text == '"' || *text == '\\')
+            buffer_printf(&escaped, character > 0xFFFF ? "\\U%08X" : "\\u%04X", character);
+        else
+            buffer_add(&escaped, text, size);
+        text += size;
+    }
+    if (is_needed)
+        buffer_printf(out, "\"%s\"", buffer_text(&escaped));
+    else
+        buffer_add(out, source, length);
+    return true;
+}
+
+void yaml_respell_json(struct yaml_file *file)
+{
+    const char *text = file->text;
     if (text[strspn(text, " \t\n")] != '{')
-        return NULL;
+        return;
     AUTO_BUFFER out = {0};
-    size_t depth = 0, count = 0;
-    while (*text) {
+    size_t depth = 0;
+    bool needs_separator = false;
+    while (text < file->text + file->length) {
         size_t length = *text == '"' ? string_length(text) : 1;
         if (*text == '"') {
             if (!add_string(&out, text, length))
-                return NULL;
-        } else if (!strchr("{}[],: \t\n+-.0123456789Eaeflnrstu", *text) ||
+                return;
+        } else if (!*text || !strchr("{}[],: \t\n+-.0123456789Eaeflnrstu", *text) ||
                    (*text == '}' && !depth--)) {
-            return NULL;
+            return;
         } else {
-            if (*text == '{' && !depth++ && count++)
+            if (*text == '{' && !depth++ && needs_separator)
                 buffer_add_text(&out, text[-1] == '\n' ? "--- " : "\n--- ");
-            buffer_add_char(&out, (char)(*text == '\t' ? ' ' : *text));
+            needs_separator = *text == '}' || (needs_separator && *text != '-');
+            buffer_add_char(&out, (char)(*text == '\t' && !depth ? ' ' : *text));
         }
         text += length;
     }
-    return buffer_take(&out);
+    free(file->text);
+    file->length = out.length;
+    file->text = buffer_take(&out);
 }

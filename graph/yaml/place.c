@@ -71,10 +71,18 @@ bool yaml_covers_line(const struct yaml_place *place, const char *path, int line
     return place && place->mark.line <= line && line <= place->last_line;
 }
 
+struct yaml_mark yaml_mark_after(const char *text, size_t length)
+{
+    struct yaml_mark mark = {1, 1};
+    for (size_t i = 0; i < length; i++) {
+        mark.line += text[i] == '\n';
+        mark.column = text[i] == '\n' ? 1 : mark.column + !utf8_is_continuation(text[i]);
+    }
+    return mark;
+}
+
 void yaml_index_lines(struct yaml_file *file)
 {
-    free(TAKE(file->line_starts));
-    file->line_start_count = 0;
     size_t line = 0;
     for (const char *at = file->text; *at; at += *at == '\n') {
         if (line++ % LINES_PER_INDEX == 0)

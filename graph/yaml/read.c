@@ -71,14 +71,17 @@ static bool report_syntax(struct reader *reader, struct yaml_mark mark, int firs
     return false;
 }
 
-/* The decoder gives only a byte offset. */
-static struct yaml_mark mark_at_offset(const struct yaml_file *file, size_t offset)
+/* The text is valid UTF-8 by now, but libyaml refuses some characters. */
+static bool report_character(struct reader *reader)
 {
-    struct yaml_mark mark = {1, 1};
-    for (size_t i = 0; i < offset && i < file->length; i++)
-        mark = file->text[i] == '\n' ? (struct yaml_mark){mark.line + 1, 1}
-                                     : (struct yaml_mark){mark.line, mark.column + 1};
-    return mark;
+    const yaml_parser_t *parser = &reader->parser;
+    struct error err;
+    error_format(&err, ERROR_INVALID, "YAML cannot hold the control character U+%04X",
+                 (unsigned)parser->problem_value);
+    if (parser->problem_value == 0) /* as in UTF-32 */
+        error_format_hint(&err, YAML_ENCODING_HINT);
+    report(reader, yaml_mark_after(reader->file->text, parser->problem_offset), &err);
+    return false;
 }
 
 static bool advance(struct reader *reader)
@@ -87,11 +90,11 @@ static bool advance(struct reader *reader)
     yaml_event_delete(&reader->event);
     if (yaml_parser_parse(&reader->parser, &reader->event))
         return true;
+    if (parser->error == YAML_READER_ERROR)
+        return report_character(reader);
 
     struct error err;
-    struct yaml_mark mark = parser->error == YAML_READER_ERROR
-                                ? mark_at_offset(reader->file, parser->problem_offset)
-                                : mark_of(parser->problem_mark);
+    struct yaml_mark mark = mark_of(parser->problem_mark);
     int first_line = parser->context ? mark_of(parser->context_mark).line : mark.line;
     error_format(&err, ERROR_INVALID, "malformed YAML: %s", parser->problem);
     if (first_line != mark.line)

@@ -60,14 +60,39 @@ static void every_encoding_gives_one_value(void **state)
     expect_read("\t{\n\t\"a\": \"\\ud83d\\ude00\\/\"\n}", "{'a': '\U0001F600/'}");
 }
 
+static void joined_files_and_old_line_ends_are_read(void **state)
+{
+    expect_read("\uFEFFa: 1\r\uFEFFb: |\r  x\r", "{'a': 1, 'b': 'x\\n'}");
+}
+
+static void utf32_names_the_encoding(void **state)
+{
+    static const char little[] = "\xFF\xFE\0\0a\0\0\0", big[] = "\0\0\0a\0\0\0:";
+    const char *const forms[] = {little, big};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        json_t *value = NULL;
+        struct error err;
+        assert_false(yaml_read_value("test.yaml", forms[i], sizeof little - 1, &value, &err));
+        assert_contains(err.hint, "UTF-8 encoding");
+    }
+}
+
+static void json_strings_mean_what_json_says(void **state)
+{
+    expect_read("{\"a\": \"x \u2028 y\"}", "{'a': 'x \u2028 y'}");
+    expect_read("{\"a\": \"x\xC2\x85y\"}", "{'a': 'x\\u0085y'}");
+    expect_read("{\"a\": \"\x7F\\n\\\\\"}", "{'a': '\\u007F\\n\\\\'}");
+    expect_error("{\"\\u00e9\": 1, \"\\u00e9\": 2}", "1:15: duplicate key");
+}
+
 static void json_objects_in_a_row_are_documents(void **state)
 {
-    static const char text[] = "{\"a\": 1}\n{\"a\": 2}{\"a\": 3}";
+    static const char text[] = "{\"a\": 1}\n{\"a\": 2}{\"a\": 3}\n---\n{\"a\": \"\\ud83d\\ude00\"}";
     json_auto_t *errors = json_array();
     CLEANUP(yaml_file_free_at)
     struct yaml_file *file = yaml_file_read("test.json", text, strlen(text), errors);
     assert_json(errors, "[]");
-    assert_int_equal(file->document_count, 3);
+    assert_int_equal(file->document_count, 4);
     assert_json(file->documents[2].value, "{'a': 3}");
 }
 
@@ -80,6 +105,7 @@ static void errors_name_their_cause(void **state)
     expect_error("a: ${b ? c : d}", "put the whole value in quotes");
     expect_error("a: 1\n<<<<<<< HEAD\nb: 2", "unresolved merge conflict");
     expect_error("a: caf\xE9\n", "1:7: this is not valid UTF-8");
+    expect_error("a: 1\r\n\u00E9: \x1B", "2:4: YAML cannot hold the control character U+001B");
     expect_error("a:\u00A01\nb: 2", "1:3: malformed YAML: a no-break space follows");
     expect_error("```yaml\na: 1\n```", "Markdown code fence");
     expect_error("// note\na: 1", "1:1: malformed YAML: // does not start a comment");
@@ -180,18 +206,40 @@ static void the_layout_is_kubectls(void **state)
                                    "d:\n  e: |\n    x\n    y\n  f: 0.1\n");
 }
 
+static void expect_written(const char *text, size_t length, const char *expected)
+{
+    json_auto_t *value = json_stringn_nocheck(text, length);
+    AUTO_BUFFER written = {0};
+    yaml_write(&written, value);
+    assert_string_equal(written.data, expected);
+}
+
+static void what_cannot_be_seen_is_escaped(void **state)
+{
+    expect_written("Zo\u00EB", 4, "Zo\u00EB\n");
+    expect_written("a\x1B", 2, "\"a\\e\"\n");
+    expect_written("a\0b", 3, "\"a\\0b\"\n");
+    expect_written("a\u2028b", 5, "\"a\\Lb\"\n");
+    expect_written((const char[]){'a', '\xE2', '\x80', '\xAE', 0}, 4, "\"a\\u202E\"\n");
+    expect_written("a\xFF", 2, "a\uFFFD\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scalars_read_as_kubectl_reads_them),
         cmocka_unit_test(own_keys_win_over_merged_ones),
         cmocka_unit_test(every_encoding_gives_one_value),
+        cmocka_unit_test(joined_files_and_old_line_ends_are_read),
+        cmocka_unit_test(utf32_names_the_encoding),
+        cmocka_unit_test(json_strings_mean_what_json_says),
         cmocka_unit_test(json_objects_in_a_row_are_documents),
         cmocka_unit_test(errors_name_their_cause),
         cmocka_unit_test(growth_is_refused),
         cmocka_unit_test(places_lead_into_strings),
         cmocka_unit_test(what_is_written_reads_back),
         cmocka_unit_test(the_layout_is_kubectls),
+        cmocka_unit_test(what_cannot_be_seen_is_escaped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

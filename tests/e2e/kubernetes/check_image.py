@@ -23,6 +23,14 @@ def unpack(folder):
     return bundle / "rootfs", json.loads((bundle / "config.json").read_text())["process"]
 
 
+def test_the_image_reads_utf16(stackctl, tmp_path):
+    root, process = unpack(tmp_path)
+    stack = graph("site", item("notes", config_map("notes", {"owner": "Zoë"})))
+    (root / "site.yaml").write_text(yaml.safe_dump(stack, allow_unicode=True), encoding="utf-16")
+    stackctl.binary = shutil.which("chroot")
+    assert "Zoë" in stackctl(root, process["args"][0], "render", "-f", "/site.yaml").stdout
+
+
 def test_the_image_runs_unprivileged_with_the_installed_rights(stackctl, kube, cluster, tmp_path):
     root, process = unpack(tmp_path)
     install(cluster, stackctl)
