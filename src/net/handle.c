@@ -1,7 +1,6 @@
 #include "net/handle.h"
 
 #include "base/text.h"
-#include "net/authorities.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -85,14 +84,16 @@ static void set_pem(CURL *handle, CURLoption option, const char *pem)
     curl_easy_setopt(handle, option, &blob);
 }
 
-static void set_tls(CURL *handle, const struct http_tls *tls, const char *proxy)
+static void set_tls(CURL *handle, const struct http_tls *tls)
 {
-    if (tls->ca_pem || tls->skips_verification) {
+    /* One set of authorities is trusted: those given, or else the system's file. */
+    curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    if (tls->ca_pem || tls->skips_verification)
         curl_easy_setopt(handle, CURLOPT_CAINFO, NULL);
-        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
-    } else {
-        authorities_trust(handle, tls->ca_file, proxy);
-    }
+    else if (tls->ca_file)
+        curl_easy_setopt(handle, CURLOPT_CAINFO, tls->ca_file);
+    /* A controller outlives changes to the file, so each new connection reads it. */
+    curl_easy_setopt(handle, CURLOPT_CA_CACHE_TIMEOUT, 0L);
     set_pem(handle, CURLOPT_CAINFO_BLOB, tls->ca_pem);
     set_pem(handle, CURLOPT_SSLCERT_BLOB, tls->certificate_pem);
     set_pem(handle, CURLOPT_SSLKEY_BLOB, tls->key_pem);
@@ -153,7 +154,7 @@ bool handle_configure(CURL *handle, const struct http_request *request, const st
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "stackctl");
     set_method_and_body(handle, request);
     set_connection(handle, request);
-    set_tls(handle, &request->tls, request->proxy);
+    set_tls(handle, &request->tls);
 
     if (!list_headers(request->headers, &lists->headers, err))
         return false;

@@ -141,14 +141,6 @@ static size_t reply_limit_of(const struct http_request *request)
     return request->reply_limit ? request->reply_limit : DEFAULT_REPLY_LIMIT;
 }
 
-/* libcurl does not see which file's authorities a connection was verified with, so that counts as
- * part of where it leads. */
-static struct channel *channel_for(const char *authority, const struct http_tls *tls)
-{
-    AUTO_FREE char *destination = text_format("%s %s", authority, tls->ca_file ?: "");
-    return channel_take(destination);
-}
-
 static bool prepare(const struct http_request *request, size_t body_limit, struct http_stream **ret,
                     struct error *err)
 {
@@ -167,7 +159,7 @@ static bool prepare(const struct http_request *request, size_t body_limit, struc
         .body_limit = body_limit,
         .reply.headers = request->ignores_reply_headers ? NULL : json_object(),
     };
-    stream->channel = channel_for(stream->authority, &request->tls);
+    stream->channel = channel_take(stream->authority);
     if (!handle_configure(channel_handle(stream->channel), request, &url, &stream->lists, err))
         return false;
     set_callbacks(stream);
