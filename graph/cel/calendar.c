@@ -1,5 +1,7 @@
 #include "graph/cel/calendar.h"
 
+#include "base/text.h"
+#include "base/timestamp.h"
 #include "graph/cel/number.h"
 
 #include <inttypes.h>
@@ -31,20 +33,6 @@ static bool take_field(struct span *rest, size_t width, uint64_t highest, const 
     return span_skip(rest, separator);
 }
 
-static bool take_date(struct span *rest, int64_t *ret)
-{
-    int year;
-    int month;
-    int day;
-    if (!take_field(rest, 4, 9999, "-", &year) || !take_field(rest, 2, 12, "-", &month) ||
-        !take_field(rest, 2, 31, "", &day))
-        return false;
-    struct tm civil = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
-    *ret = timegm(&civil);
-    /* timegm() carries a day that does not exist into another month. */
-    return civil.tm_mon == month - 1;
-}
-
 /* The part of `unit` that the digits after a point stand for. */
 static int64_t fraction_of(struct span digits, int64_t unit)
 {
@@ -70,29 +58,42 @@ bool cel_parse_zone_offset(struct span text, int32_t *ret)
 
 bool cel_parse_date(struct span text, struct cel_timestamp *ret)
 {
-    *ret = (struct cel_timestamp){0};
-    return take_date(&text, &ret->seconds) && !text.length &&
-           cel_timestamp_is_in_range(ret->seconds);
+    if (text.length != strlen("2030-01-02"))
+        return false;
+    AUTO_FREE char *midnight = text_format("%.*sT00:00:00Z", (int)text.length, text.data);
+    return cel_parse_timestamp(span_of(midnight), ret);
+}
+
+static void write_civil_time(struct buffer *out, int64_t seconds)
+{
+    struct tm civil = cel_civil_time(seconds);
+    buffer_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d", civil.tm_year + 1900, civil.tm_mon + 1,
+                  civil.tm_mday, civil.tm_hour, civil.tm_min, civil.tm_sec);
+}
+
+/* CEL allows none of the looser forms. A day that does not exist is written back as another. */
+static bool is_rfc3339(struct span text, struct timestamp time)
+{
+    AUTO_BUFFER civil = {0};
+    write_civil_time(&civil, time.seconds + time.zone_offset);
+    if (!span_skip(&text, buffer_text(&civil)) ||
+        (span_skip(&text, ".") && !span_take_while(&text, DIGITS).length))
+        return false;
+    int32_t offset;
+    bool has_offset = text.length == strlen("+00:00") && is_one_of(text.data[0], "+-");
+    return has_offset ? cel_parse_zone_offset(text, &offset) : span_is(text, "Z");
 }
 
 bool cel_parse_timestamp(struct span text, struct cel_timestamp *ret)
 {
-    struct cel_timestamp time = {0};
-    int hours;
-    int minutes;
-    int seconds;
-    if (text.length > LONGEST_TEXT || !take_date(&text, &time.seconds) || !span_skip(&text, "T") ||
-        !take_field(&text, 2, 23, ":", &hours) || !take_field(&text, 2, 59, ":", &minutes) ||
-        !take_field(&text, 2, 59, "", &seconds))
+    if (text.length > LONGEST_TEXT)
         return false;
-    if (is_one_of(span_at(text, 1), DIGITS) && span_skip(&text, "."))
-        time.nanoseconds = (int32_t)fraction_of(span_take_while(&text, DIGITS), SECOND_NS);
-
-    bool has_offset = text.length == strlen("+00:00") && is_one_of(text.data[0], "+-");
-    if (has_offset ? !cel_parse_zone_offset(text, &time.zone_offset) : !span_is(text, "Z"))
+    AUTO_FREE char *terminated = text_copy_part(text.data, text.length);
+    struct timestamp time;
+    if (!timestamp_parse_iso8601(terminated, &time) || !is_rfc3339(text, time))
         return false;
-    time.seconds += hours * 3600 + minutes * 60 + seconds - time.zone_offset;
-    *ret = time;
+    *ret = (struct cel_timestamp){
+        .seconds = time.seconds, .nanoseconds = time.nanoseconds, .zone_offset = time.zone_offset};
     return cel_timestamp_is_in_range(time.seconds);
 }
 
@@ -153,9 +154,7 @@ static void write_fraction(struct buffer *out, uint64_t amount, uint64_t unit)
 
 void cel_write_timestamp(struct buffer *out, struct cel_timestamp time)
 {
-    struct tm civil = cel_civil_time(time.seconds + time.zone_offset);
-    buffer_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d", civil.tm_year + 1900, civil.tm_mon + 1,
-                  civil.tm_mday, civil.tm_hour, civil.tm_min, civil.tm_sec);
+    write_civil_time(out, time.seconds + time.zone_offset);
     write_fraction(out, time.nanoseconds, SECOND_NS);
 
     int minutes = abs(time.zone_offset) / 60;

@@ -1,9 +1,9 @@
 #include "aws/timestamp.h"
 
 #include "base/text.h"
+#include "base/timestamp.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <time.h>
 
 #define FIRST_SECOND (-62135596800.0)
@@ -14,21 +14,11 @@
 
 static bool parse_iso8601(const char *text, double *ret)
 {
-    struct tm parts = {0};
-    const char *rest = strptime(text, "%Y-%m-%d", &parts);
-    if (!rest || (*rest != 'T' && *rest != ' '))
+    struct timestamp time;
+    if (!timestamp_parse_iso8601(text, &time))
         return false;
-    rest = strptime(rest + 1, "%H:%M:%S", &parts);
-    if (!rest)
-        return false;
-    if (*rest == '.')
-        rest += 1 + strspn(rest + 1, "0123456789");
-
-    struct tm zone = {0};
-    if (*rest && !text_equal(rest, "UTC"))
-        rest = strptime(rest, "%z", &zone);
-    *ret = (double)(timegm(&parts) - zone.tm_gmtoff);
-    return rest && (!*rest || text_equal(rest, "UTC"));
+    *ret = (double)time.seconds;
+    return true;
 }
 
 static bool parse_rfc822(const char *text, double *ret)

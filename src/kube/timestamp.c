@@ -1,8 +1,7 @@
 #include "kube/timestamp.h"
 
 #include "base/clock.h"
-
-#include <string.h>
+#include "base/timestamp.h"
 
 json_t *kube_precise_timestamp(int64_t wall_ms)
 {
@@ -14,10 +13,6 @@ json_t *kube_precise_timestamp(int64_t wall_ms)
 
 int64_t kube_timestamp_parse(const char *text)
 {
-    struct tm parts = {0};
-    const char *rest = text ? strptime(text, "%FT%T", &parts) : NULL;
-    if (!rest || !strptime(rest + strspn(rest, ".0123456789"), "%z", &parts))
-        return 0;
-    long offset = parts.tm_gmtoff;
-    return (int64_t)(timegm(&parts) - offset) * 1000;
+    struct timestamp time;
+    return timestamp_parse_iso8601(text, &time) ? time.seconds * 1000 : 0;
 }
