@@ -145,6 +145,7 @@ struct driver *aws_driver_new(struct aws_client *client, const struct aws_driver
     driver->client = client;
     driver->options = *options;
     pthread_mutex_init(&driver->lanes_mutex, NULL);
+    driver->questions = (struct single_flight)SINGLE_FLIGHT_INITIALIZER;
     pthread_mutex_init(&driver->answers_mutex, NULL);
     driver->answers = json_object();
     return &driver->driver;
@@ -155,6 +156,7 @@ void aws_driver_free(struct driver *driver)
     if (!driver)
         return;
     struct aws_driver *aws = own(driver);
+    single_flight_release(&aws->questions);
     json_decref(aws->answers);
     pthread_mutex_destroy(&aws->answers_mutex);
     table_release(&aws->lanes);

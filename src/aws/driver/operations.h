@@ -3,6 +3,7 @@
 #include "aws/client.h"
 #include "aws/driver/aws_driver.h"
 #include "aws/driver/description.h"
+#include "base/single_flight.h"
 #include "base/table.h"
 
 #include <pthread.h>
@@ -15,6 +16,7 @@ struct aws_driver {
     pthread_mutex_t lanes_mutex; /* guards the lanes and their batches */
     struct table lanes;
 
+    struct single_flight questions;
     pthread_mutex_t answers_mutex;
     json_t *answers; /* of aws_list_shared() */
 };
