@@ -4,12 +4,11 @@
 #include "aws/endpoint.h"
 #include "aws/exchange.h"
 #include "aws/partition.h"
-#include "aws/recent_failure.h"
 #include "aws/signer.h"
-#include "base/clock.h"
 #include "base/digest.h"
 #include "base/json.h"
 #include "base/lock.h"
+#include "base/single_flight.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -22,12 +21,11 @@ struct actor {
     struct actor *base;
     char *role;
     struct aws_provider *provider;
-    char *_Atomic account; /* NULL while it is not known */
 
-    pthread_mutex_t mutex; /* guards the rest, and is held while STS is asked */
+    struct single_flight identifying;
+    char *_Atomic account; /* NULL while it is not known; set after the next two */
     char *arn;
     char *partition;
-    struct recent_failure failure;
 };
 
 struct aws_client {
@@ -59,7 +57,7 @@ struct aws_client *aws_client_new(const struct aws_options *options)
 static void actor_free(struct actor *actor)
 {
     aws_provider_free(actor->provider);
-    pthread_mutex_destroy(&actor->mutex);
+    single_flight_release(&actor->identifying);
     free(actor->role);
     free(actor->account);
     free(actor->arn);
@@ -104,7 +102,7 @@ static struct actor *add_actor(struct aws_client *client, struct aws_provider *p
 {
     struct actor *actor = NEW(struct actor);
     actor->provider = provider;
-    pthread_mutex_init(&actor->mutex, NULL);
+    actor->identifying = (struct single_flight)SINGLE_FLIGHT_INITIALIZER;
     *APPEND(client->actors, client->actor_count) = actor;
     return actor;
 }
@@ -178,8 +176,11 @@ bool aws_default_region(struct aws_client *client, const char **ret, struct erro
     return open_session(client, err) && choose_region(client->session, NULL, ret, err);
 }
 
-static bool identify(const struct footing *footing, struct error *err)
+static bool identify(void *context, const char *key, struct error *err)
 {
+    const struct footing *footing = context;
+    if (footing->actor->account)
+        return true;
     const struct aws_request request = {.service = "sts", .operation = "GetCallerIdentity"};
     json_auto_t *identity = NULL;
     if (!call_from(footing, &request, &identity, err))
@@ -203,14 +204,8 @@ bool aws_caller(struct aws_client *client, const struct aws_scope *scope, struct
     if (!find_footing(client, scope, &footing, err))
         return false;
     struct actor *actor = footing.actor;
-    int64_t arrived_ms = clock_steady_ms();
-    WITH_LOCK(&actor->mutex);
-    if (!actor->arn && recent_failure_share(&actor->failure, arrived_ms, err))
+    if (!single_flight_do(&actor->identifying, "", identify, &footing, NULL, err))
         return false;
-    if (!actor->arn && !identify(&footing, err)) {
-        recent_failure_note(&actor->failure, err);
-        return false;
-    }
     *ret = (struct aws_caller){actor->account, actor->partition, actor->arn};
     return true;
 }

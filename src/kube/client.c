@@ -1,7 +1,6 @@
 #include "kube/client.h"
 
 #include "base/json.h"
-#include "base/lock.h"
 #include "base/text.h"
 #include "kube/cluster.h"
 #include "net/retry.h"
@@ -296,8 +295,11 @@ bool kube_stream_open(struct kube *kube, const struct kube_request *request,
     return address(kube, request, &outgoing, err) && http_stream_open(&outgoing.http, ret, err);
 }
 
-static bool find_id(struct kube *kube, struct error *err)
+static bool find_id(void *context, const char *key, struct error *err)
 {
+    struct kube *kube = context;
+    if (kube->id)
+        return true;
     json_auto_t *namespace = NULL;
     struct kube_request request = {.path = "/api/v1/namespaces/kube-system"};
     if (kube_call(kube, &request, &namespace, err)) {
@@ -313,8 +315,7 @@ static bool find_id(struct kube *kube, struct error *err)
 
 bool kube_id(struct kube *kube, const char **ret, struct error *err)
 {
-    WITH_LOCK(&kube->id_lock);
-    if (!kube->id && !find_id(kube, err))
+    if (!single_flight_do(&kube->identifying, "", find_id, kube, NULL, err))
         return false;
     *ret = kube->id;
     return true;

@@ -13,7 +13,8 @@ struct kube *kube_new(const struct kube_options *options)
         .context = options->context ? text_copy(options->context) : NULL,
         .config_lock = PTHREAD_MUTEX_INITIALIZER,
         .credentials.lock = PTHREAD_MUTEX_INITIALIZER,
-        .id_lock = PTHREAD_MUTEX_INITIALIZER,
+        .credentials.renewing = SINGLE_FLIGHT_INITIALIZER,
+        .identifying = SINGLE_FLIGHT_INITIALIZER,
         .discoveries = SINGLE_FLIGHT_INITIALIZER,
         .discovery_lock = PTHREAD_MUTEX_INITIALIZER,
         .group_versions = json_object(),
@@ -42,6 +43,8 @@ void kube_free(struct kube *kube)
     for (size_t i = 0; i < kube->resource_count; i++)
         kube_resource_free(kube->resources[i]);
     free((void *)kube->resources);
+    single_flight_release(&kube->credentials.renewing);
+    single_flight_release(&kube->identifying);
     single_flight_release(&kube->discoveries);
     single_flight_release(&kube->schema_fetches);
     json_decref(kube->group_versions);

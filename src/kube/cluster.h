@@ -14,8 +14,8 @@ struct kube {
     json_t *config; /* see kube_config_load(); never changes once set */
     struct kube_credentials credentials;
 
-    pthread_mutex_t id_lock;
-    char *id;
+    struct single_flight identifying;
+    char *id; /* never changes once set */
 
     struct single_flight discoveries; /* by API version */
     pthread_mutex_t discovery_lock;

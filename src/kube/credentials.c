@@ -118,8 +118,24 @@ static bool fetch(const struct kube_credentials *credentials, const json_t *conf
            ask_plugin(config, into, expires_ms, err);
 }
 
-static bool renew(struct kube_credentials *credentials, const json_t *config, struct error *err)
+struct renewal {
+    struct kube_credentials *credentials;
+    const json_t *config;
+};
+
+static bool is_due(struct kube_credentials *credentials)
 {
+    WITH_LOCK(&credentials->lock);
+    return clock_wall_ms() >= credentials->expires_ms;
+}
+
+static bool renew_if_due(void *context, const char *key, struct error *err)
+{
+    const struct renewal *renewal = context;
+    struct kube_credentials *credentials = renewal->credentials;
+    const json_t *config = renewal->config;
+    if (!is_due(credentials))
+        return true;
     json_auto_t *fresh = json_pack(
         "{s:s*, s:O*, s:O*}", "token", json_text_at(config, "user.token"), "certificatePEM",
         json_at(config, "user.certificatePEM"), "keyPEM", json_at(config, "user.keyPEM"));
@@ -128,6 +144,7 @@ static bool renew(struct kube_credentials *credentials, const json_t *config, st
         err->kind = ERROR_CREDENTIALS;
         return error_wrap(err, "cannot get credentials for the cluster");
     }
+    WITH_LOCK(&credentials->lock);
     json_decref(credentials->current);
     credentials->current = TAKE(fresh);
     credentials->expires_ms = expires_ms;
@@ -137,9 +154,11 @@ static bool renew(struct kube_credentials *credentials, const json_t *config, st
 bool kube_credentials_get(struct kube_credentials *credentials, const json_t *config, json_t **ret,
                           struct error *err)
 {
-    WITH_LOCK(&credentials->lock);
-    if (clock_wall_ms() >= credentials->expires_ms && !renew(credentials, config, err))
+    struct renewal renewal = {credentials, config};
+    if (is_due(credentials) &&
+        !single_flight_do(&credentials->renewing, "", renew_if_due, &renewal, NULL, err))
         return false;
+    WITH_LOCK(&credentials->lock);
     *ret = json_incref(credentials->current);
     return true;
 }

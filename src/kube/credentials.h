@@ -1,7 +1,7 @@
 /* What a request proves itself with: fixed, read from a file, or given by a plugin or a callback.
  */
 #pragma once
-#include "base/error.h"
+#include "base/single_flight.h"
 
 #include <pthread.h>
 #include <stdint.h>
@@ -13,7 +13,8 @@ struct kube_credentials {
     kube_token_source *source; /* optional; takes the place of the configured user */
     void *context;
 
-    pthread_mutex_t lock;
+    struct single_flight renewing;
+    pthread_mutex_t lock; /* for what follows */
     json_t *current;
     int64_t expires_ms;
 };

@@ -1,9 +1,9 @@
 #include "aws/credentials/provider.h"
 
 #include "aws/credentials/sources.h"
-#include "aws/recent_failure.h"
 #include "base/json.h"
 #include "base/lock.h"
+#include "base/single_flight.h"
 #include "base/text.h"
 
 #include <sys/param.h>
@@ -19,10 +19,10 @@ struct aws_provider {
     char *region;
     char *origin;
 
+    struct single_flight renewing;
     pthread_mutex_t mutex; /* guards the rest */
     struct aws_credentials cached;
     int64_t renewal_ms; /* by AWS's clock */
-    struct recent_failure failure;
 };
 
 struct aws_provider *aws_provider_new(const struct source *source)
@@ -32,6 +32,7 @@ struct aws_provider *aws_provider_new(const struct source *source)
     provider->settings = json_share(source->settings);
     provider->source.region = provider->region = text_copy(source->region);
     provider->source.origin = provider->origin = source->origin ? text_copy(source->origin) : NULL;
+    provider->renewing = (struct single_flight)SINGLE_FLIGHT_INITIALIZER;
     pthread_mutex_init(&provider->mutex, NULL);
     return provider;
 }
@@ -53,6 +54,7 @@ void aws_provider_free(struct aws_provider *provider)
     if (provider->source.owns_base)
         aws_provider_free(provider->source.base);
     aws_credentials_release(&provider->cached);
+    single_flight_release(&provider->renewing);
     pthread_mutex_destroy(&provider->mutex);
     json_decref(provider->settings);
     free(provider->region);
@@ -72,8 +74,9 @@ static void schedule_renewal(struct aws_provider *provider)
     provider->renewal_ms = provider->cached.expires_ms - lead_ms;
 }
 
-static bool is_due(const struct aws_provider *provider)
+static bool is_due(struct aws_provider *provider)
 {
+    WITH_LOCK(&provider->mutex);
     if (!provider->cached.access_key_id)
         return true;
     return provider->cached.expires_ms &&
@@ -89,15 +92,20 @@ static void recast_error(const struct aws_provider *provider, struct error *err)
         error_format_context(err, "%s", provider->origin);
 }
 
-static bool renew(struct aws_provider *provider, struct error *err)
+static bool renew_if_due(void *context, const char *key, struct error *err)
 {
+    struct aws_provider *provider = context;
+    if (!is_due(provider))
+        return true;
     struct aws_credentials fresh = {0};
-    if (provider->source.fetch(&provider->source, &fresh, err)) {
+    bool is_fetched = provider->source.fetch(&provider->source, &fresh, err);
+
+    WITH_LOCK(&provider->mutex);
+    if (is_fetched) {
         aws_credentials_release(&provider->cached);
         provider->cached = fresh;
     } else if (life_left_ms(provider) < LEAST_USEFUL_LIFE_MS) {
         recast_error(provider, err);
-        recent_failure_note(&provider->failure, err);
         return false;
     }
     schedule_renewal(provider);
@@ -106,13 +114,16 @@ static bool renew(struct aws_provider *provider, struct error *err)
 
 bool aws_provider_get(struct aws_provider *provider, struct aws_credentials *ret, struct error *err)
 {
-    int64_t arrived_ms = clock_steady_ms();
-    WITH_LOCK(&provider->mutex);
-    if (is_due(provider) &&
-        (recent_failure_share(&provider->failure, arrived_ms, err) || !renew(provider, err)))
-        return false;
-    *ret = aws_credentials_copy(&provider->cached);
-    return true;
+    /* Goes round again only if another thread has just discarded the credentials. */
+    while (!is_due(provider) ||
+           single_flight_do(&provider->renewing, "", renew_if_due, provider, NULL, err)) {
+        WITH_LOCK(&provider->mutex);
+        if (provider->cached.access_key_id) {
+            *ret = aws_credentials_copy(&provider->cached);
+            return true;
+        }
+    }
+    return false;
 }
 
 bool aws_provider_discard(struct aws_provider *provider, const struct aws_credentials *credentials)
