@@ -26,10 +26,9 @@ LANGUAGE := -std=gnu17 -D_GNU_SOURCE -I. -Isrc \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) igraph jemalloc 2>/dev/null))
 # Shared, igraph loads BLAS and LAPACK at every start, and jemalloc the C++ library. The parts that we
 # link from their archives do not.
-HAS_ARCHIVE = $(filter /%,$(shell $(CC) -print-file-name=$(1) 2>/dev/null))
-IGRAPH := $(if $(call HAS_ARCHIVE,libigraph.a),-l:libigraph.a -lstdc++,-ligraph)
-ALLOCATOR_release := $(if $(call HAS_ARCHIVE,libjemalloc_pic.a),-l:libjemalloc_pic.a,-ljemalloc)
-LIBRARIES := $(IGRAPH) $(ALLOCATOR_$(VARIANT)) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
+ALLOCATOR_release := -l:libjemalloc_pic.a
+LIBRARIES := -l:libigraph.a -lstdc++ $(ALLOCATOR_$(VARIANT)) \
+	$(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
 
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(FLAGS_$(VARIANT)) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(FLAGS_$(VARIANT)) $(LINK_FLAGS_$(VARIANT)) -pthread \
