@@ -6,6 +6,7 @@
 #include "cli/word_lists.h"
 
 #include <ctype.h>
+#include <getopt.h>
 #include <string.h>
 
 static bool refuse_unknown_flag(const char *word, struct error *err)
@@ -41,52 +42,96 @@ static bool add_value(struct arguments *arguments, enum flag flag, const char *v
     return true;
 }
 
-/* Terraform's habit: -out=FILE would otherwise be read as -o ut=FILE. */
-static bool is_long_flag_with_one_dash(const char *word)
+enum { FIRST_LONG_CODE = 256 }; /* what getopt_long() returns for a name, above every letter */
+
+struct scan {
+    struct option options[FLAG_COUNT + 1];
+    char letters[sizeof "-" + FLAG_COUNT * sizeof "f::"];
+    char *const *words;
+    const char *rest; /* of the current word, from the letter or name that is next; NULL if none */
+};
+
+/* Every value is optional to getopt_long(), or it would take a flag that follows for the value. */
+static void describe_flags(struct scan *scan)
 {
-    AUTO_FREE char *mended = text_format("-%s", word);
-    const char *value = NULL;
-    return flag_find(mended, &value) != FLAG_COUNT;
+    char *end = stpcpy(scan->letters, "-"); /* operands come in order, among the flags */
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
+        scan->options[flag] =
+            (struct option){flags[flag].name, optional_argument, NULL, FIRST_LONG_CODE + (int)flag};
+        if (flags[flag].letter) {
+            *end++ = flags[flag].letter;
+            end = stpcpy(end, flags[flag].type == TYPE_SWITCH ? "" : "::");
+        }
+    }
 }
 
-/* `next` is the word after, or NULL. It becomes NULL if it is taken as the flag's value. */
-static bool take_flag(struct arguments *arguments, const char *word, const char **next,
-                      struct error *err)
+/* Whether the text is the flag's whole name, with or without a value. */
+static bool spells(const char *text, enum flag flag)
 {
-    const char *value = NULL;
-    enum flag flag = flag_find(word, &value);
-    if (flag == FLAG_COUNT || is_long_flag_with_one_dash(word))
-        return refuse_unknown_flag(word, err);
+    return text_starts_with(text, flags[flag].name) &&
+           strcspn(text, "=") == strlen(flags[flag].name);
+}
 
-    if (flags[flag].type != TYPE_SWITCH) {
-        if (!value && *next && !looks_like_flag(*next))
-            value = TAKE(*next);
-        return add_value(arguments, flag, value, err);
+/* FLAG_COUNT for two things that getopt_long() accepts: an abbreviation, which a new flag could
+ * break, and Terraform's -out=FILE, which it reads as -o ut=FILE. */
+static enum flag flag_of(int code, const char *text)
+{
+    if (code >= FIRST_LONG_CODE)
+        return spells(text + 1, code - FIRST_LONG_CODE) ? code - FIRST_LONG_CODE : FLAG_COUNT;
+    enum flag found = FLAG_COUNT;
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
+        if (spells(text, flag))
+            return FLAG_COUNT;
+        if (flags[flag].letter == code)
+            found = flag;
     }
-    bool has_more_letters = value == word + strlen("-y") && !text_is_one_of(value, "true false");
-    if (!has_more_letters)
-        return add_value(arguments, flag, value ? value : "true", err);
-    AUTO_FREE char *rest = text_format("-%s", value);
-    return add_value(arguments, flag, "true", err) && take_flag(arguments, rest, next, err);
+    return found;
+}
+
+/* Takes what getopt_long() has just found. */
+static bool take_flag(struct arguments *arguments, struct scan *scan, int code, struct error *err)
+{
+    const char *text = TAKE(scan->rest), *value = optarg;
+    enum flag flag = flag_of(code, text);
+    if (flag == FLAG_COUNT) {
+        AUTO_FREE char *word = text_format("-%s", text);
+        return refuse_unknown_flag(word, err);
+    }
+    bool is_switch = flags[flag].type == TYPE_SWITCH;
+    if (code < FIRST_LONG_CODE && text[1] == '=') /* -o=json, as kubectl allows */
+        value = text + 2;
+    else if (code < FIRST_LONG_CODE && is_switch && text_is_one_of(text + 1, "true false"))
+        value = text + 1;
+    else if (code < FIRST_LONG_CODE && is_switch)
+        scan->rest = text + 1;
+
+    if (!value && !is_switch && scan->words[optind] && !looks_like_flag(scan->words[optind]))
+        value = scan->words[optind++];
+    return add_value(arguments, flag, !value && is_switch ? "true" : value, err);
 }
 
 static bool take_words(struct arguments *arguments, int count, char *const *words,
                        struct error *err)
 {
+    struct scan scan = {.words = words};
+    describe_flags(&scan);
+    opterr = 0;
+    optind = 0; /* starts afresh */
+
     bool ok = true;
-    bool flags_ended = false;
-    for (int i = 0; i < count; i++) {
-        if (flags_ended || !looks_like_flag(words[i])) {
-            json_array_append_new(arguments->operands, json_string_nocheck(words[i]));
-        } else if (text_equal(words[i], "--")) {
-            flags_ended = true;
-        } else {
-            struct error later;
-            const char *next = i + 1 < count ? words[i + 1] : NULL;
-            ok = take_flag(arguments, words[i], &next, ok ? err : &later) && ok;
-            i += !next;
-        }
+    for (int at = 1, previous = 0, code;
+         (code = getopt_long(count, words, scan.letters, scan.options, NULL)) != -1;
+         previous = at, at = optind) {
+        struct error later;
+        if (at != previous && looks_like_flag(words[at]))
+            scan.rest = words[at] + 1;
+        else if (at != previous) /* even "-1 + 3", whose letters are then passed over */
+            json_array_append_new(arguments->operands, json_string_nocheck(words[at]));
+        if (scan.rest && *scan.rest)
+            ok = take_flag(arguments, &scan, code, ok ? err : &later) && ok;
     }
+    for (int at = optind; at < count; at++)
+        json_array_append_new(arguments->operands, json_string_nocheck(words[at]));
     return ok;
 }
 

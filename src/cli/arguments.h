@@ -9,8 +9,9 @@ struct arguments {
     json_t *values[FLAG_COUNT]; /* each an array of strings, or NULL if the flag was not given */
 };
 
-/* `words` leaves out the program's name. After a failure the flags that were well formed are still
- * there, so that the error can be printed in the format that was asked for. */
+/* Takes main()'s arguments, and uses getopt's global state. After a failure the flags that were
+ * well formed are still there, so that the error can be printed in the format that was asked for.
+ */
 bool arguments_parse(struct arguments *arguments, int count, char *const *words, struct error *err)
     MUST_CHECK;
 void arguments_release(struct arguments *arguments);

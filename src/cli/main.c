@@ -9,7 +9,7 @@ int main(int count, char **words)
     invocation_start(&invocation);
 
     struct error err;
-    bool ok = arguments_parse(&invocation.arguments, count - 1, words + 1, &err)
+    bool ok = arguments_parse(&invocation.arguments, count, words, &err)
                   ? invocation.arguments.command->run(&invocation)
                   : invocation_fail(&invocation, &err);
     return (int)invocation_finish(&invocation, ok);

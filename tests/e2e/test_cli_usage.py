@@ -83,6 +83,13 @@ def test_flags_take_every_usual_form(stackctl):
     )
 
 
+@pytest.mark.parametrize("word", ["--outp=json", "--verb", "--ver", "-output=json", "-xojson"])
+def test_a_flag_must_be_spelled_out(stackctl, word):
+    result = stackctl("eval", "1", word, status=1)
+    assert f"unknown flag {word.split('=')[0]}" in result.stderr
+    assert result.stdout == ""
+
+
 def test_a_result_that_cannot_be_written_fails(stackctl):
     with open("/dev/full", "w") as full:
         assert "cannot write" in stackctl("version", stdout=full, status=1).stderr
