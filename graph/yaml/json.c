@@ -47,31 +47,40 @@ static bool add_string(struct buffer *out, const char *source, size_t length)
     return true;
 }
 
+struct respelling {
+    struct buffer out;
+    size_t depth;
+    bool needs_separator; /* an object has ended, and no --- has followed */
+};
+
+/* Adds a character that is outside any string. False if JSON cannot have it there. */
+static bool add_character(struct respelling *json, char character)
+{
+    if (!character || !strchr("{}[],: \t\n+-.0123456789Eaeflnrstu", character) ||
+        (character == '}' && !json->depth--))
+        return false;
+    if (character == '{' && !json->depth++ && json->needs_separator)
+        buffer_add_text(&json->out,
+                        json->out.data[json->out.length - 1] == '\n' ? "--- " : "\n--- ");
+    json->needs_separator = character == '}' || (json->needs_separator && character != '-');
+    buffer_add_char(&json->out, (char)(character == '\t' && !json->depth ? ' ' : character));
+    return true;
+}
+
 void yaml_respell_json(struct yaml_file *file)
 {
     const char *text = file->text;
-    if (text[strspn(text, " \t\n")] != '{')
-        return;
-    AUTO_BUFFER out = {0};
-    size_t depth = 0;
-    bool needs_separator = false;
-    while (text < file->text + file->length) {
+    struct respelling json = {0};
+    bool is_json = text[strspn(text, " \t\n")] == '{';
+    while (is_json && text < file->text + file->length) {
         size_t length = *text == '"' ? string_length(text) : 1;
-        if (*text == '"') {
-            if (!add_string(&out, text, length))
-                return;
-        } else if (!*text || !strchr("{}[],: \t\n+-.0123456789Eaeflnrstu", *text) ||
-                   (*text == '}' && !depth--)) {
-            return;
-        } else {
-            if (*text == '{' && !depth++ && needs_separator)
-                buffer_add_text(&out, text[-1] == '\n' ? "--- " : "\n--- ");
-            needs_separator = *text == '}' || (needs_separator && *text != '-');
-            buffer_add_char(&out, (char)(*text == '\t' && !depth ? ' ' : *text));
-        }
+        is_json = *text == '"' ? add_string(&json.out, text, length) : add_character(&json, *text);
         text += length;
     }
-    free(file->text);
-    file->length = out.length;
-    file->text = buffer_take(&out);
+    if (is_json) {
+        free(file->text);
+        file->length = json.out.length;
+        file->text = buffer_take(&json.out);
+    }
+    buffer_release(&json.out);
 }
