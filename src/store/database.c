@@ -21,6 +21,10 @@ static const char tables[] =
     "CREATE TABLE entries (stack TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL,"
     " PRIMARY KEY (stack, key));";
 
+/* SQLite keeps it current, even under a stackctl that does not know of it. */
+static const char readers_index[] =
+    "CREATE INDEX IF NOT EXISTS readers ON entries (stack) WHERE " DATABASE_IS_READER;
+
 /* Not WAL: a log that is cut short reads as an older state, with no error. */
 static const char settings[] = "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL;"
                                "PRAGMA cell_size_check = ON;";
@@ -122,8 +126,8 @@ bool database_end(sqlite3 *database, bool ok, struct error *err)
 bool database_create(const char *path, struct error *err)
 {
     CLEANUP(database_close_at) sqlite3 *database = NULL;
-    AUTO_FREE char *sql = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
-                                      APPLICATION_ID, FORMAT_VERSION, tables);
+    AUTO_FREE char *sql = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s",
+                                      APPLICATION_ID, FORMAT_VERSION, tables, readers_index);
     if (sqlite3_open(":memory:", &database) != SQLITE_OK ||
         sqlite3_exec(database, sql, NULL, NULL, NULL) != SQLITE_OK)
         return error_set(err, ERROR_STATE, "cannot create %s: %s", path, sqlite3_errmsg(database));
@@ -138,6 +142,11 @@ bool database_create(const char *path, struct error *err)
         return true;
     err->kind = ERROR_STATE;
     return false;
+}
+
+void database_add_index(sqlite3 *database)
+{
+    sqlite3_exec(database, readers_index, NULL, NULL, NULL);
 }
 
 static bool check_format(sqlite3 *database, const char *path, struct error *err)
@@ -156,6 +165,21 @@ static bool check_format(sqlite3 *database, const char *path, struct error *err)
     return error_hint(err, "use the newer stackctl that wrote it");
 }
 
+/* SQLite takes the missing end of a last page for zeros, which only a reader of that page sees. */
+static bool check_length(sqlite3 *database, const char *path, struct error *err)
+{
+    sqlite3_int64 pages = 0;
+    sqlite3_int64 page_size = 0;
+    if (!database_number(database, "PRAGMA page_count", NULL, &pages, err) ||
+        !database_number(database, "PRAGMA page_size", NULL, &page_size, err))
+        return false;
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return error_set(err, ERROR_STATE, "cannot read %s: %m", path);
+    return status.st_size >= pages * page_size ||
+           database_damaged(database, "it is cut short", err);
+}
+
 bool database_open(const char *path, sqlite3 **ret, struct error *err)
 {
     struct stat status;
@@ -172,7 +196,7 @@ bool database_open(const char *path, sqlite3 **ret, struct error *err)
         return error_set(err, ERROR_STATE, "cannot open %s: %m", path);
     }
     sqlite3_busy_timeout(database, BUSY_TIMEOUT_MS);
-    if (!check_format(database, path, err))
+    if (!check_format(database, path, err) || !check_length(database, path, err))
         return false;
     if (sqlite3_exec(database, settings, NULL, NULL, NULL) != SQLITE_OK)
         return fail(database, err);

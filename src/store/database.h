@@ -8,10 +8,16 @@
 #define AUTO_STATEMENT CLEANUP(sqlite3_reset_at) sqlite3_stmt
 DEFINE_CLEANUP(sqlite3_stmt, sqlite3_reset)
 
+/* The condition on `entries` of the index `readers`. A query must repeat it to use the index. */
+#define DATABASE_IS_READER "key = 'stack' AND instr(value, '\"reads\"')"
+
 /* Makes an empty database unless the file exists. */
 bool database_create(const char *path, struct error *err) MUST_CHECK;
 /* Gives NULL if there is no such file. The caller closes the result. */
 bool database_open(const char *path, sqlite3 **ret, struct error *err) MUST_CHECK;
+
+/* Gives an older database the index `readers`. Without it, queries are only slower. */
+void database_add_index(sqlite3 *database);
 
 /* Accepts NULL. */
 void database_close(sqlite3 *database);

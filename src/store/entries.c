@@ -1,5 +1,7 @@
 #include "store/entries.h"
 
+#include "base/json.h"
+
 #include <string.h>
 #include <zlib.h>
 
@@ -76,4 +78,11 @@ void entries_apply_changes(json_t *entries, const json_t *changes)
         else
             json_object_set(entries, key, value);
     }
+}
+
+json_t *entries_reads(const json_t *entries)
+{
+    const json_t *header = json_object_get(entries, ENTRIES_HEADER);
+    bool is_alive = json_is_true(json_at(header, "exists")) && !json_at(header, "movedTo");
+    return json_strings_sorted(is_alive ? json_at(header, "reads") : NULL);
 }

@@ -150,6 +150,7 @@ static bool fill_head(const struct secret_storage *storage, json_t *head, const 
         entries_compress(recent, &content);
     }
     state_set_content(head, content.data, content.length);
+    state_head_index(head, entries);
     kube_set_metadata(head, "annotations", STATE_ENTRIES,
                       json_sprintf("%zu", json_object_size(entries)));
     return true;

@@ -54,7 +54,31 @@ json_t *state_head_new(const char *stack)
     AUTO_BUFFER content = {0};
     entries_compress(nothing, &content);
     state_set_content(head, content.data, content.length);
+    state_head_index(head, nothing);
     return head;
+}
+
+void state_head_index(json_t *head, const json_t *entries)
+{
+    json_t *labels = json_at(head, "metadata.labels");
+    const char *label;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe (labels, next, label, value)
+        if (text_starts_with(label, STATE_READS_LABEL))
+            json_object_del(labels, label);
+
+    json_auto_t *reads = entries_reads(entries);
+    for (size_t i = 0; i < json_array_size(reads); i++) {
+        AUTO_FREE char *hash = state_stack_hash(json_string_value(json_array_get(reads, i)));
+        AUTO_FREE char *name = text_format(STATE_READS_LABEL "%s", hash);
+        kube_set_metadata(head, "labels", name, json_string("true"));
+    }
+    const char *stack = kube_annotation(head, STATE_STACK) ?: "";
+    const char *slash = strrchr(stack, '/');
+    AUTO_FREE char *hash = state_stack_hash(slash ? slash + 1 : stack);
+    kube_set_metadata(head, "labels", STATE_NAME_LABEL, json_string(hash));
+    kube_set_metadata(head, "labels", STATE_INDEXED_LABEL, json_string("true"));
 }
 
 json_t *state_part_new(const char *stack, const char *snapshot, size_t index, const char *bytes,

@@ -18,6 +18,11 @@
 #define STATE_PART_LABEL STATE_PREFIX "part-of"
 #define STATE_SNAPSHOT_LABEL STATE_PREFIX "snapshot"
 
+/* The index: labels of a head, written with its entries. An older stackctl's heads have none. */
+#define STATE_INDEXED_LABEL STATE_PREFIX "indexed"
+#define STATE_NAME_LABEL STATE_PREFIX "name"    /* the hash of the last part of the stack's name */
+#define STATE_READS_LABEL STATE_PREFIX "reads-" /* then the hash of a stack that it reads */
+
 /* Annotations of a head. */
 #define STATE_FORMAT STATE_PREFIX "format"
 #define STATE_STACK STATE_PREFIX "stack"
@@ -42,6 +47,8 @@ char *state_part_name(const char *stack, const char *snapshot, size_t index) NEV
 json_t *state_head_new(const char *stack);
 json_t *state_part_new(const char *stack, const char *snapshot, size_t index, const char *bytes,
                        size_t length);
+/* Gives `head`, a kube_copy(), the index's labels for these entries. */
+void state_head_index(json_t *head, const json_t *entries);
 /* Refuses a newer format, and a Secret that is not this stack's head. */
 bool state_head_check(const json_t *head, const char *stack, struct error *err) MUST_CHECK;
 /* The number in an annotation; 0 if there is none. */

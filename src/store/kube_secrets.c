@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-enum { WRITE_TRIES = 3 };
+enum { WRITE_TRIES = 3, LOAD_TRIES = 3 };
 
 static const struct kube_resource secrets = {"v1", "Secret", "secrets", true};
 
@@ -48,23 +48,35 @@ bool secrets_identify(const struct secret_storage *storage, bool creates, char *
     return true;
 }
 
-bool secrets_list(const struct secret_storage *storage, json_t **ret, struct error *err)
+bool secrets_list(const struct secret_storage *storage, const char *selector, uint64_t version,
+                  json_t *names, struct error *err)
 {
     AUTO_FREE char *path = kube_path(&secrets, storage->namespace, NULL);
+    AUTO_FREE char *query =
+        version ? text_format("resourceVersionMatch=NotOlderThan&resourceVersion=%" PRIu64, version)
+                : NULL;
     struct kube_request request = {
-        .path = path, .selector = STATE_HEAD_LABEL, .accept = KUBE_METADATA_LIST};
-    json_auto_t *heads = NULL;
-    if (!kube_list(storage->kube, &request, &heads, err))
+        .path = path, .query = query, .selector = selector, .accept = KUBE_METADATA_LIST};
+    /* Asking for pages would make an older server pass its cache by. */
+    json_auto_t *reply = NULL;
+    if (!(version ? kube_call : kube_list)(storage->kube, &request, &reply, err))
         return false;
 
-    json_auto_t *names = json_array();
+    const json_t *heads = version ? json_object_get(reply, "items") : reply;
     size_t index;
     json_t *head;
     json_array_foreach (heads, index, head)
         if (state_number(head, STATE_ENTRIES) && kube_annotation(head, STATE_STACK))
             json_array_append_new(names, json_string(kube_annotation(head, STATE_STACK)));
-    *ret = json_strings_sorted(names);
     return true;
+}
+
+bool secrets_list_heads(const struct secret_storage *storage, const char *selector, json_t **ret,
+                        struct error *err)
+{
+    AUTO_FREE char *path = kube_path(&secrets, storage->namespace, NULL);
+    return kube_list(storage->kube, &(struct kube_request){.path = path, .selector = selector}, ret,
+                     err);
 }
 
 bool secrets_read_head(const struct secret_storage *storage, const char *stack, json_t **ret,
@@ -115,6 +127,22 @@ bool secrets_read_entries(const struct secret_storage *storage, const json_t *he
     return true;
 }
 
+bool secrets_load(const struct secret_storage *storage, const char *stack, const json_t *known,
+                  json_t **ret, struct error *err)
+{
+    for (unsigned tries = 0; tries < LOAD_TRIES; tries++) {
+        json_auto_t *head = tries == 0 ? json_share(known) : NULL;
+        json_auto_t *recent = NULL;
+        if ((head || secrets_read_head(storage, stack, &head, err)) &&
+            secrets_read_entries(storage, head, ret, &recent, err))
+            return true;
+        if (err->kind != ERROR_CONFLICT)
+            return false;
+    }
+    err->kind = ERROR_STATE;
+    return false;
+}
+
 static void take_version(json_t *head, const json_t *stored)
 {
     json_put(head, "metadata.resourceVersion",
@@ -147,6 +175,15 @@ bool secrets_write_head(const struct secret_storage *storage, json_t *head, stru
             break;
     }
     return error_set(err, ERROR_CONFLICT, "another writer has changed it");
+}
+
+bool secrets_relabel_head(const struct secret_storage *storage, json_t *head, struct error *err)
+{
+    json_auto_t *stored = NULL;
+    if (!put(storage, &secrets, head, &stored, err))
+        return false;
+    take_version(head, stored);
+    return true;
 }
 
 bool secrets_delete_head(const struct secret_storage *storage, const json_t *head,

@@ -7,8 +7,9 @@
 #include "base/text.h"
 #include "kube/metadata.h"
 #include "store/kube_claim.h"
+#include "store/kube_index.h"
 
-enum { MEMORY_MS = 5 * 1000, LOAD_TRIES = 3 };
+enum { MEMORY_MS = 5 * 1000 };
 
 /* What this process knows of a stack's head without asking. */
 struct memory {
@@ -21,6 +22,7 @@ struct memory {
 struct kube_store {
     struct store store;
     struct secret_storage storage;
+    struct kube_index index;
     char *namespace;
     bool is_optimistic;
 
@@ -117,23 +119,35 @@ void kube_store_forget(struct store *store, const char *stack)
 
 static bool list(struct store *store, json_t **ret, struct error *err)
 {
-    return secrets_list(&store_of(store)->storage, ret, err) || fail(store_of(store), NULL, err);
+    json_auto_t *names = json_array();
+    if (!secrets_list(&store_of(store)->storage, STATE_HEAD_LABEL, 0, names, err))
+        return fail(store_of(store), NULL, err);
+    *ret = json_strings_sorted(names);
+    return true;
+}
+
+static bool list_named(struct store *store, const char *last_part, json_t **ret, struct error *err)
+{
+    struct kube_store *self = store_of(store);
+    if (!last_part)
+        return list(store, ret, err);
+    return kube_index_named(&self->index, last_part, ret, err) || fail(self, NULL, err);
 }
 
 static bool load(struct store *store, const char *stack, json_t **ret, struct error *err)
 {
     struct kube_store *self = store_of(store);
-    if (!locate(self, false, err))
-        return fail(self, stack, err);
-    for (unsigned tries = 1;; tries++) {
-        json_auto_t *head = tries == 1 ? recall(self, stack) : NULL;
-        json_auto_t *recent = NULL;
-        if ((head || secrets_read_head(&self->storage, stack, &head, err)) &&
-            secrets_read_entries(&self->storage, head, ret, &recent, err))
-            return true;
-        if (err->kind != ERROR_CONFLICT || tries == LOAD_TRIES)
-            return fail(self, stack, err);
-    }
+    json_auto_t *head = recall(self, stack);
+    return (locate(self, false, err) && secrets_load(&self->storage, stack, head, ret, err)) ||
+           fail(self, stack, err);
+}
+
+static bool readers(struct store *store, const char *stack, json_t **candidates,
+                    json_t **unreadable, struct error *err)
+{
+    struct kube_store *self = store_of(store);
+    return kube_index_readers(&self->index, stack, candidates, unreadable, err) ||
+           fail(self, NULL, err);
 }
 
 static bool stake(struct kube_store *self, const char *stack, const char *who, struct claim **ret,
@@ -160,6 +174,7 @@ static bool lock(struct store *store, const char *stack, const char *who, struct
         (err->kind != ERROR_LOCKED || !stake(self, stack, who, &claim, err)))
         return fail(self, stack, err);
     remember(self, stack, claim_head(claim), true);
+    self->index.may_write = true;
 
     struct kube_lock *held = NEW(struct kube_lock);
     *held = (struct kube_lock){{store}, text_copy(stack), claim};
@@ -173,7 +188,10 @@ static bool write_changes(struct store_lock *lock, const json_t *changes, bool l
     struct kube_lock *held = (struct kube_lock *)lock;
     struct kube_store *self = store_of(lock->store);
     bool is_stored = claim_commit(held->claim, changes, lets_go, err);
-    remember(self, held->stack, is_stored ? claim_head(held->claim) : NULL, true);
+    json_t *head = is_stored ? claim_head(held->claim) : NULL;
+    if (head)
+        kube_index_note_write(&self->index, head);
+    remember(self, held->stack, head, true);
     return is_stored || fail(self, held->stack, err);
 }
 
@@ -230,7 +248,9 @@ static void close_store(struct store *store)
 
 static const struct store_ops operations = {
     .list = list,
+    .list_named = list_named,
     .load = load,
+    .readers = readers,
     .lock = lock,
     .commit = commit,
     .commit_last = commit_last,
@@ -247,6 +267,7 @@ bool kube_store_open(struct kube *kube, const char *namespace, struct store **re
         return error_set(err, ERROR_INVALID, "\"%s\" is not the name of a namespace", namespace);
     struct kube_store *self = NEW(struct kube_store);
     *self = (struct kube_store){.store.ops = &operations,
+                                .index = KUBE_INDEX_INITIALIZER(&self->storage),
                                 .namespace = text_copy(namespace),
                                 .location_lock = PTHREAD_MUTEX_INITIALIZER,
                                 .address = text_format("kube://%s", namespace),
@@ -263,5 +284,6 @@ bool kube_store_open_optimistic(struct kube *kube, const char *namespace, struct
     if (!kube_store_open(kube, namespace, ret, err))
         return false;
     store_of(*ret)->is_optimistic = true;
+    store_of(*ret)->index.trust_ms = MEMORY_MS;
     return true;
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "store/entries.h"
+#include "store/s3_readers.h"
 #include "store/stopwatch.h"
 
 #include <stdatomic.h>
@@ -25,6 +26,7 @@ struct s3_lock {
     int64_t life_ms;
     pthread_t renewer;
     struct latch released;
+    struct s3_reader reader;
 
     struct stopwatch written; /* since the last write that arrived set out */
     _Atomic bool is_lost;
@@ -35,6 +37,7 @@ struct s3_lock {
 
 static void lock_free(struct s3_lock *lock)
 {
+    s3_reader_release(&lock->reader);
     s3_version_release(&lock->version);
     pthread_mutex_destroy(&lock->mutex);
     json_decref(lock->claim);
@@ -115,6 +118,8 @@ static bool acquire(struct s3_lock *lock, struct error *err)
 {
     if (!s3_read(lock->folder, lock->stack, &lock->version, err))
         return false;
+    if (!lock->version.etag)
+        s3_readers_start(lock->folder);
     for (int round = 0; round < ROUND_LIMIT; round++) {
         if (!check_free(&lock->version, lock->stack, err))
             return false;
@@ -137,6 +142,8 @@ bool s3_lock_take(const struct s3_folder *folder, const char *stack, const char 
     lock->folder = folder;
     lock->stack = text_copy(stack);
     lock->claim = json_pack("{s:s, s:s, s:i}", "id", id, "who", name, "seconds", seconds);
+    lock->reader = (struct s3_reader){
+        .stacks = folder, .name = lock->stack, .id = json_text_at(lock->claim, "id")};
     lock->life_ms = (int64_t)seconds * 1000;
     lock->released = (struct latch)LATCH_INITIALIZER;
     pthread_mutex_init(&lock->mutex, NULL);
@@ -147,10 +154,25 @@ bool s3_lock_take(const struct s3_folder *folder, const char *stack, const char 
     return true;
 }
 
+static json_t *current_entries(struct s3_lock *lock)
+{
+    WITH_LOCK(&lock->mutex);
+    return json_incref(lock->version.entries);
+}
+
 bool s3_lock_commit(struct store_lock *base, const json_t *changes, struct error *err)
 {
     struct s3_lock *lock = (struct s3_lock *)base;
-    return write_as_holder(lock, changes, lock->claim, err);
+    json_auto_t *before = current_entries(lock);
+    json_auto_t *wanted = json_copy(before);
+    entries_apply_changes(wanted, changes);
+    if (!s3_reader_prepare(&lock->reader, before, wanted, err) ||
+        !write_as_holder(lock, changes, lock->claim, err))
+        return false;
+    /* It differs from `wanted` if a commit that we gave up on has arrived. */
+    json_auto_t *after = current_entries(lock);
+    s3_reader_finish(&lock->reader, after);
+    return true;
 }
 
 bool s3_lock_check(struct store_lock *base, struct error *err)

@@ -9,7 +9,6 @@
 
 #include <string.h>
 
-#define FOLDER "stacks/"
 #define SUFFIX ".state"
 
 enum { FORMAT = 1, WRITE_ID_BYTES = 16 };
@@ -37,8 +36,8 @@ static struct aws_request request_for(const struct s3_folder *folder, const char
 
 static json_t *address_of(const struct s3_folder *folder, const char *stack)
 {
-    return json_pack("{s:s, s:s+++}", "Bucket", folder->bucket, "Key", folder->prefix, FOLDER,
-                     stack, SUFFIX);
+    return json_pack("{s:s, s:s+++}", "Bucket", folder->bucket, "Key", folder->prefix,
+                     folder->subfolder, stack, SUFFIX);
 }
 
 static bool blame_store(const struct s3_folder *folder, const char *stack, struct error *err)
@@ -49,27 +48,41 @@ static bool blame_store(const struct s3_folder *folder, const char *stack, struc
         error_format_hint(err, "the store needs s3:GetObject, s3:PutObject and s3:ListBucket");
     if (err->kind != ERROR_CREDENTIALS)
         err->kind = ERROR_STATE;
-    return error_wrap(err, "s3://%s/%s" FOLDER "%s%s", folder->bucket, folder->prefix, stack,
-                      *stack ? SUFFIX : "");
+    return error_wrap(err, "s3://%s/%s%s%s%s", folder->bucket, folder->prefix, folder->subfolder,
+                      stack, *stack ? SUFFIX : "");
 }
 
 bool s3_list(const struct s3_folder *folder, json_t **ret, struct error *err)
 {
-    AUTO_FREE char *prefix = text_format("%s" FOLDER, folder->prefix);
+    AUTO_FREE char *prefix = text_format("%s%s", folder->prefix, folder->subfolder);
     json_auto_t *input = json_pack("{s:s, s:s}", "Bucket", folder->bucket, "Prefix", prefix);
     const struct aws_request request = request_for(folder, "ListObjectsV2", input);
     json_auto_t *objects = NULL;
     if (!aws_call_paged(folder->client, &request, "Contents", &objects, err))
         return blame_store(folder, "", err);
 
-    *ret = json_array();
+    json_auto_t *names = json_array();
     for (size_t i = 0; i < json_array_size(objects); i++) {
         const char *key = json_text_at(json_array_get(objects, i), "Key");
         if (!text_starts_with(key, prefix) || !text_ends_with(key, SUFFIX))
             continue;
         const char *name = key + strlen(prefix);
-        json_array_append_new(*ret, json_stringn(name, strlen(name) - strlen(SUFFIX)));
+        json_array_append_new(names, json_stringn(name, strlen(name) - strlen(SUFFIX)));
     }
+    /* S3 sorts by key, in which the suffix can change the order. */
+    *ret = json_strings_sorted(names);
+    return true;
+}
+
+bool s3_is_empty(const struct s3_folder *folder, bool *ret, struct error *err)
+{
+    json_auto_t *input = json_pack("{s:s, s:s+, s:i}", "Bucket", folder->bucket, "Prefix",
+                                   folder->prefix, folder->subfolder, "MaxKeys", 1);
+    const struct aws_request request = request_for(folder, "ListObjectsV2", input);
+    json_auto_t *page = NULL;
+    if (!aws_call(folder->client, &request, &page, err))
+        return blame_store(folder, "", err);
+    *ret = json_is_blank(json_at(page, "Contents")) && !json_is_true(json_at(page, "IsTruncated"));
     return true;
 }
 
@@ -120,6 +133,7 @@ bool s3_read(const struct s3_folder *folder, const char *stack, struct s3_versio
     request.reply_time = &now;
 
     json_auto_t *output = NULL;
+    version->is_damaged = false;
     if (!aws_call(folder->client, &request, &output, err)) {
         if (!text_equal(err->code, "NoSuchKey"))
             return blame_store(folder, stack, err);
@@ -128,8 +142,9 @@ bool s3_read(const struct s3_folder *folder, const char *stack, struct s3_versio
         return true;
     }
     json_auto_t *document = NULL;
-    if (!entries_decompress(&body, &document, err) || !check_document(document, stack, err) ||
-        !adopt(version, document, output, err))
+    version->is_damaged =
+        !entries_decompress(&body, &document, err) || !check_document(document, stack, err);
+    if (version->is_damaged || !adopt(version, document, output, err))
         return blame_store(folder, stack, err);
     int64_t written;
     if (timestamp_parse(json_text_at(output, "LastModified"), &written))

@@ -9,11 +9,14 @@
 #pragma once
 #include "aws/client.h"
 
+#define S3_STACKS "stacks/"
+
 /* The client is borrowed. The prefix is empty or ends in a slash. */
 struct s3_folder {
     struct aws_client *client;
     char *bucket;
     char *prefix;
+    const char *subfolder; /* S3_STACKS, or that of the index, whose objects have the same form */
 };
 
 /* The object as last read or written. Owns its members. Start it as {0}. */
@@ -23,14 +26,17 @@ struct s3_version {
     char *write;
     char *etag;          /* NULL if there is no object yet */
     int64_t age_seconds; /* when it was read, by S3's own clock */
+    bool is_damaged;     /* the last read failed on what the object holds, not on the way to it */
 };
 
 #define AUTO_VERSION CLEANUP(s3_version_release) struct s3_version
 
 void s3_version_release(struct s3_version *version);
 
-/* The names of the stacks that have an object, empty or not; the caller's. */
+/* The sorted names of the stacks that have an object, empty or not; the caller's. */
 bool s3_list(const struct s3_folder *folder, json_t **ret, struct error *err) MUST_CHECK;
+/* Takes one request, however many objects there are. */
+bool s3_is_empty(const struct s3_folder *folder, bool *ret, struct error *err) MUST_CHECK;
 /* Replaces the content of `version` on success. */
 bool s3_read(const struct s3_folder *folder, const char *stack, struct s3_version *version,
              struct error *err) MUST_CHECK;

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "store/s3_lock.h"
+#include "store/s3_readers.h"
 
 #include <string.h>
 
@@ -16,6 +17,8 @@ struct s3_store {
     struct s3_folder folder;
     char *location;
     int lock_seconds;
+    _Atomic bool has_locked;
+    _Atomic bool is_indexed;
 };
 
 static const struct s3_folder *folder_of(const struct store *store)
@@ -34,23 +37,36 @@ static bool load(struct store *store, const char *stack, json_t **ret, struct er
 
 static bool list(struct store *store, json_t **ret, struct error *err)
 {
-    json_auto_t *found = NULL;
-    if (!s3_list(folder_of(store), &found, err))
+    json_auto_t *names = NULL;
+    if (!s3_list(folder_of(store), &names, err))
         return false;
-    /* S3 sorts by key, in which the suffix can change the order. */
-    json_auto_t *names = json_strings_sorted(found);
     json_auto_t *stacks = json_array();
     size_t index;
     json_t *name;
     json_array_foreach (names, index, name) {
-        json_auto_t *entries = NULL;
-        if (!load(store, json_string_value(name), &entries, err))
+        AUTO_VERSION version = {0};
+        if (!s3_read(folder_of(store), json_string_value(name), &version, err) &&
+            !version.is_damaged)
             return false;
-        if (json_object_size(entries))
+        if (version.is_damaged || json_object_size(version.entries))
             json_array_append(stacks, name);
     }
     *ret = json_incref(stacks);
     return true;
+}
+
+/* S3 cannot pick keys by how they end. */
+static bool list_named(struct store *store, const char *last_part, json_t **ret, struct error *err)
+{
+    return s3_list(folder_of(store), ret, err);
+}
+
+static bool readers(struct store *base, const char *stack, json_t **candidates, json_t **unreadable,
+                    struct error *err)
+{
+    struct s3_store *store = (struct s3_store *)base;
+    return s3_readers_find(&store->folder, stack, store->has_locked, &store->is_indexed, candidates,
+                           unreadable, err);
 }
 
 static bool lock(struct store *store, const char *stack, const char *who, struct store_lock **ret,
@@ -60,6 +76,7 @@ static bool lock(struct store *store, const char *stack, const char *who, struct
     if (!s3_lock_take(folder_of(store), stack, who, seconds, ret, err))
         return false;
     (*ret)->store = store;
+    ((struct s3_store *)store)->has_locked = true;
     return true;
 }
 
@@ -79,7 +96,9 @@ static void close_store(struct store *base)
 
 static const struct store_ops operations = {
     .list = list,
+    .list_named = list_named,
     .load = load,
+    .readers = readers,
     .lock = lock,
     .commit = s3_lock_commit,
     .check = s3_lock_check,
@@ -129,7 +148,7 @@ bool s3_store_open(struct aws_client *client, const char *url, struct store **re
         return false;
 
     struct s3_store *store = NEW(struct s3_store);
-    store->folder = (struct s3_folder){client, text_copy(bucket), prefix_of(path)};
+    store->folder = (struct s3_folder){client, text_copy(bucket), prefix_of(path), S3_STACKS};
     store->location = text_format(SCHEME "%s/%s", bucket, store->folder.prefix);
     store->lock_seconds = lock_seconds;
     store->base = (struct store){&operations, store->location};

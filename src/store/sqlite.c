@@ -2,9 +2,11 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/lock.h"
 #include "base/text.h"
 #include "store/database.h"
+#include "store/entries.h"
 #include "store/file_lock.h"
 #include "store/folder.h"
 
@@ -62,8 +64,10 @@ static bool open_or_create(struct sqlite_store *store, struct error *err)
         err->kind = ERROR_STATE;
         return false;
     }
-    if (store->database)
+    if (store->database) {
+        database_add_index(store->database);
         return true;
+    }
 
     AUTO_FREE char *path = text_format("%s/" DATABASE_FILE, store->folder.path);
     if (!database_create(path, err) || !open_if_present(store, err))
@@ -149,6 +153,44 @@ static bool load_stack(struct store *base, const char *stack, json_t **ret, stru
                       database_end(database, read_entries(database, stack, entries, err), err)))
         return false;
     *ret = TAKE(entries);
+    return true;
+}
+
+static bool select_readers(sqlite3 *database, const char *stack, json_t *candidates,
+                           struct error *err)
+{
+    static const char sql[] = "SELECT stack, value FROM entries WHERE " DATABASE_IS_READER
+                              " AND instr(value, ?) ORDER BY stack";
+    json_auto_t *name = json_string(stack);
+    AUTO_FREE char *quoted = json_canonical(name);
+    AUTO_STATEMENT *statement = NULL;
+    if (!database_prepare(database, sql, PARAMETERS(quoted), &statement, err))
+        return false;
+
+    for (bool has_row; database_step(statement, &has_row, err);) {
+        if (!has_row)
+            return true;
+        json_auto_t *header = json_loads(column_text(statement, 1), JSON_ALLOW_NUL, NULL);
+        json_auto_t *entries = json_pack("{s:O*}", ENTRIES_HEADER, header);
+        json_auto_t *reads = entries_reads(entries);
+        /* A damaged header that names the stack may well read it. */
+        if (!header || json_strings_have(reads, stack))
+            json_array_append_new(candidates, json_string(column_text(statement, 0)));
+    }
+    return false;
+}
+
+static bool find_readers(struct store *base, const char *stack, json_t **candidates,
+                         json_t **unreadable, struct error *err)
+{
+    struct sqlite_store *store = (struct sqlite_store *)base;
+    WITH_LOCK(&store->mutex);
+    json_auto_t *found = json_array();
+    if (!open_if_present(store, err) ||
+        (store->database && !select_readers(store->database, stack, found, err)))
+        return false;
+    *candidates = TAKE(found);
+    *unreadable = json_array();
     return true;
 }
 
@@ -312,6 +354,7 @@ static void close_store(struct store *base)
 static const struct store_ops operations = {
     .list = list_stacks,
     .load = load_stack,
+    .readers = find_readers,
     .lock = lock_stack,
     .commit = commit_changes,
     .check = check_lock,

@@ -1,5 +1,6 @@
 /* Where stacks are kept. A stack's state is a flat JSON object of entries, whose meaning is the
- * engine's business; a store keeps them whole and lets one writer at a time change them. */
+ * engine's business; a store keeps them whole and lets one writer at a time change them. It looks
+ * into them only to index which stacks read which: see entries_reads(). */
 #pragma once
 #include "base/error.h"
 
@@ -15,8 +16,18 @@ struct store_lock {
 struct store_ops {
     /* Sorted names of the stacks that have entries. Reading never creates a store. */
     bool (*list)(struct store *store, json_t **ret, struct error *err);
+    /* Optional, for a store whose `list` is costly: sorted names that include every stack whose
+     * name ends in "/" and `last_part`, or every stack if that is NULL. It loads no stack, so some
+     * of them may have no entries. */
+    bool (*list_named)(struct store *store, const char *last_part, json_t **ret, struct error *err);
     /* The entries, which the caller owns; {} for a stack that was never stored. */
     bool (*load)(struct store *store, const char *stack, json_t **ret, struct error *err);
+    /* Two sorted arrays of names, which the caller owns. `candidates` has every stack that reads
+     * this one, and perhaps some that no longer do. `unreadable` has damaged stacks that are not in
+     * the index, so that nobody can tell. A store with no index is read whole, and gets one only
+     * from a process that has taken a lock. */
+    bool (*readers)(struct store *store, const char *stack, json_t **candidates,
+                    json_t **unreadable, struct error *err);
 
     /* Does not wait: ERROR_LOCKED names the live holder by the `who` that it gave. A dead holder's
      * lock frees itself. */

@@ -128,6 +128,21 @@ static bool do_list(const json_t *command, json_t **ret, struct error *err)
     return store->ops->list(store, ret, err);
 }
 
+static bool do_list_named(const json_t *command, json_t **ret, struct error *err)
+{
+    return store->ops->list_named(store, json_text_at(command, "name"), ret, err);
+}
+
+static bool do_readers(const json_t *command, json_t **ret, struct error *err)
+{
+    json_t *candidates;
+    json_t *unreadable;
+    if (!store->ops->readers(store, json_text_at(command, "stack"), &candidates, &unreadable, err))
+        return false;
+    *ret = json_pack("[o, o]", candidates, unreadable);
+    return true;
+}
+
 static bool do_load(const json_t *command, json_t **ret, struct error *err)
 {
     return store->ops->load(store, json_text_at(command, "stack"), ret, err);
@@ -186,12 +201,12 @@ static json_t *answer_to(const json_t *command)
         const char *name;
         bool (*run)(const json_t *command, json_t **ret, struct error *err);
     } commands[] = {
-        {"call", do_call},         {"caller", do_caller}, {"eks_token", do_eks_token},
-        {"http", do_http},         {"stream", do_stream}, {"line", do_line},
-        {"cancel", do_cancel},     {"open", do_open},     {"list", do_list},
-        {"load", do_load},         {"lock", do_lock},     {"commit", do_commit},
-        {"check", do_check},       {"unlock", do_unlock}, {"break", do_break},
-        {"together", do_together},
+        {"call", do_call},         {"caller", do_caller},   {"eks_token", do_eks_token},
+        {"http", do_http},         {"stream", do_stream},   {"line", do_line},
+        {"cancel", do_cancel},     {"open", do_open},       {"list", do_list},
+        {"load", do_load},         {"lock", do_lock},       {"commit", do_commit},
+        {"check", do_check},       {"unlock", do_unlock},   {"break", do_break},
+        {"together", do_together}, {"readers", do_readers}, {"list_named", do_list_named},
     };
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (!text_equal(commands[i].name, json_text_at(command, "do")))

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "store/database.h"
 #include "store/sqlite.h"
 #include "tests/unit/support/check.h"
 
@@ -337,6 +338,29 @@ static void format_1_still_opens(void **state)
     assert_entries("{'b': 'text'}");
 }
 
+static void assert_readers(const char *expected)
+{
+    AUTO_STORE *store = sqlite_store_new(directory);
+    json_auto_t *candidates = NULL;
+    json_auto_t *unreadable = NULL;
+    struct error err;
+    assert_true(store->ops->readers(store, STACK, &candidates, &unreadable, &err));
+    assert_json(candidates, expected);
+}
+
+static void an_older_database_has_readers_and_gets_the_index(void **state)
+{
+    commit("default/app", "{'stack': {'exists': true, 'reads': ['" STACK "']}}");
+    commit("default/web", "{'stack': {'exists': true, 'reads': [], 'outputs': ['" STACK "']}}");
+    run_sql("DROP INDEX readers");
+    assert_readers("['default/app']");
+
+    commit(STACK, "{'a': 1}");
+    /* SQLite refuses this unless the index can answer it. */
+    run_sql("SELECT stack FROM entries INDEXED BY readers WHERE " DATABASE_IS_READER);
+    assert_readers("['default/app']");
+}
+
 #define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, make_root, remove_root)
 
 int main(void)
@@ -357,6 +381,7 @@ int main(void)
         STORE_TEST(a_newer_format_is_refused_and_left_alone),
         STORE_TEST(a_full_disk_loses_nothing),
         STORE_TEST(format_1_still_opens),
+        STORE_TEST(an_older_database_has_readers_and_gets_the_index),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,14 @@ static bool on_list(struct store *store, json_t **ret, struct error *err)
     return true;
 }
 
+static bool on_readers(struct store *store, const char *stack, json_t **candidates,
+                       json_t **unreadable, struct error *err)
+{
+    *candidates = json_array();
+    *unreadable = json_array();
+    return true;
+}
+
 static bool on_load(struct store *store, const char *stack, json_t **ret, struct error *err)
 {
     /* Through text, so that nothing survives that a real store would not keep. */
@@ -46,6 +54,7 @@ static void on_unlock(struct store_lock *lock)
 const struct store_ops world_store_ops = {
     .list = on_list,
     .load = on_load,
+    .readers = on_readers,
     .lock = on_lock,
     .commit = on_commit,
     .unlock = on_unlock,
