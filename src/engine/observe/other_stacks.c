@@ -157,9 +157,16 @@ bool other_stacks_find_object(struct run *run, const json_t *reference, json_t *
 
 bool other_stacks_check_unread(struct run *run, struct error *err)
 {
+    struct store *store = run->engine->store;
     json_auto_t *names = NULL;
-    if (!list(run, &names, err))
+    json_auto_t *unreadable = NULL;
+    if (!UNLOCKED(&run->scheduler,
+                  store->ops->readers(store, run->session->name, &names, &unreadable, err)))
         return false;
+    for (size_t i = 0; i < json_array_size(unreadable); i++)
+        run_warn(run, NULL,
+                 "the state of %s cannot be read, so it is not known whether it reads %s",
+                 json_string_value(json_array_get(unreadable, i)), run->session->name);
 
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
@@ -168,7 +175,7 @@ bool other_stacks_check_unread(struct run *run, struct error *err)
         if (goes_before || text_equal(name, run->session->name))
             continue;
         if (!load(run, name, &entries, err))
-            return false;
+            return error_wrap(err, "stack %s may read stack %s", name, run->session->name);
         if (is_alive(entries) &&
             json_strings_have(json_at(entries, HEADER_ENTRY ".reads"), run->session->name)) {
             error_format(err, ERROR_IN_USE, "stack %s reads stack %s", name, run->session->name);
