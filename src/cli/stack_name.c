@@ -69,18 +69,37 @@ static bool is_meant(const struct name_parts *stored, const struct name_parts *g
            (is_here && is_kind(stored, given->namespace));
 }
 
-json_t *stack_names_stored(struct services *services)
+/* Names that include every stack with that last part, or every stack for NULL. */
+static json_t *list_named(struct services *services, const char *last_part)
 {
     struct store *store = services->engine.store;
     json_t *names = NULL;
     struct error err;
-    if (!store->ops->list(store, &names, &err))
+    if (!(store->ops->list_named ? store->ops->list_named(store, last_part, &names, &err)
+                                 : store->ops->list(store, &names, &err)))
         invocation_add_error(services->invocation, &err);
     return names;
 }
 
-static void refuse_unknown(struct services *services, const json_t *names, const char *given)
+static bool has_entries(struct services *services, const char *name, bool if_unreadable)
 {
+    struct store *store = services->engine.store;
+    json_auto_t *entries = NULL;
+    struct error ignored;
+    return store->ops->load(store, name, &entries, &ignored) ? json_object_size(entries) > 0
+                                                             : if_unreadable;
+}
+
+bool stack_is_stored(struct services *services, const char *name)
+{
+    return has_entries(services, name, true);
+}
+
+static void refuse_unknown(struct services *services, const char *given)
+{
+    json_auto_t *names = list_named(services, NULL);
+    if (!names)
+        return;
     AUTO_PARTS wanted = split_name(given);
     AUTO_FREE char *hint = text_copy("stackctl list shows the stacks; --state names another store");
     size_t nearest = SIZE_MAX;
@@ -89,7 +108,7 @@ static void refuse_unknown(struct services *services, const json_t *names, const
         AUTO_PARTS stored = split_name(name);
         struct suggestion suggestion = {.word = wanted.name};
         suggestion_offer(&suggestion, stored.name);
-        if (!suggestion.best || suggestion.distance >= nearest)
+        if (!suggestion.best || suggestion.distance >= nearest || !stack_is_stored(services, name))
             continue;
         nearest = suggestion.distance;
         free(hint);
@@ -127,15 +146,35 @@ static char *choose_among(struct services *services, const json_t *matches, cons
     return NULL;
 }
 
-static char *resolve_among(struct services *services, const json_t *names, const char *given)
+/* NULL if it is not certain that a stack has just that name. */
+static char *find_exact(struct services *services, const struct name_parts *wanted)
 {
+    if (!wanted->namespace)
+        return NULL;
     const struct arguments *arguments = &services->invocation->arguments;
+    AUTO_FREE char *name = stack_name(wanted->scope ?: arguments_text(arguments, FLAG_SCOPE),
+                                      wanted->namespace, wanted->kind, wanted->name);
+    AUTO_PARTS stored = split_name(name);
+    return is_meant(&stored, wanted, arguments) && has_entries(services, name, false) ? TAKE(name)
+                                                                                      : NULL;
+}
+
+char *stack_name_resolve(struct services *services, const char *given)
+{
     AUTO_PARTS wanted = split_name(given);
+    char *exact = find_exact(services, &wanted);
+    if (exact)
+        return exact;
+    json_auto_t *names = list_named(services, wanted.name);
+    if (!names)
+        return NULL;
+
     json_auto_t *matches = json_array();
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         AUTO_PARTS stored = split_name(name);
-        if (!is_meant(&stored, &wanted, arguments))
+        if (!is_meant(&stored, &wanted, &services->invocation->arguments) ||
+            !stack_is_stored(services, name))
             continue;
         if (text_equal(stored.namespace, wanted.namespace) && text_equal(stored.kind, wanted.kind))
             return text_copy(name);
@@ -143,14 +182,8 @@ static char *resolve_among(struct services *services, const json_t *names, const
     }
     if (json_array_size(matches) > 0)
         return choose_among(services, matches, given);
-    refuse_unknown(services, names, given);
+    refuse_unknown(services, given);
     return NULL;
-}
-
-char *stack_name_resolve(struct services *services, const char *given)
-{
-    json_auto_t *names = stack_names_stored(services);
-    return names ? resolve_among(services, names, given) : NULL;
 }
 
 struct session *stack_open_operand(struct services *services, enum access access)
@@ -169,25 +202,38 @@ static bool is_within_flags(const char *name, const struct arguments *arguments)
            (!scope || text_equal(stored.scope, scope));
 }
 
+static json_t *names_within_flags(struct services *services)
+{
+    struct store *store = services->engine.store;
+    json_auto_t *names = NULL;
+    struct error err;
+    if (!store->ops->list(store, &names, &err)) {
+        invocation_add_error(services->invocation, &err);
+        return NULL;
+    }
+    json_t *selected = json_array();
+    size_t index;
+    json_t *name;
+    json_array_foreach (names, index, name)
+        if (is_within_flags(json_string_value(name), &services->invocation->arguments))
+            json_array_append(selected, name);
+    return selected;
+}
+
 json_t *stack_names_selected(struct services *services)
 {
-    const struct arguments *arguments = &services->invocation->arguments;
-    json_auto_t *names = stack_names_stored(services);
-    if (!names)
-        return NULL;
+    const json_t *operands = services->invocation->arguments.operands;
+    if (json_is_blank(operands))
+        return names_within_flags(services);
 
     json_auto_t *selected = json_array();
     size_t index;
-    json_t *entry;
-    json_array_foreach (arguments->operands, index, entry) {
-        AUTO_FREE char *name = resolve_among(services, names, json_string_value(entry));
+    json_t *operand;
+    json_array_foreach (operands, index, operand) {
+        AUTO_FREE char *name = stack_name_resolve(services, json_string_value(operand));
         if (!name)
             return NULL;
         json_strings_add(selected, name);
     }
-    if (json_is_blank(arguments->operands))
-        json_array_foreach (names, index, entry)
-            if (is_within_flags(json_string_value(entry), arguments))
-                json_array_append(selected, entry);
     return TAKE(selected);
 }

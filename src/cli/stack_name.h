@@ -10,8 +10,9 @@ char *stack_name_resolve(struct services *services, const char *given);
 /* Opens the stack that the first operand names. The caller closes it. */
 struct session *stack_open_operand(struct services *services, enum access access);
 
-/* Deleted stacks too. The caller owns the array. */
-json_t *stack_names_stored(struct services *services);
+/* Takes a full name. A deleted stack counts, and so does one that cannot be read: opening it will
+ * say why. Records no error. */
+bool stack_is_stored(struct services *services, const char *name);
 
 /* The full names that the operands give or, if there are none, of all stored stacks within -n and
  * --scope. The caller owns the array. */

@@ -31,12 +31,9 @@ static bool add_from_files(struct rollout *rollout)
         !policies_add(&services->policies, invocation, project_policies(inputs.project)))
         return false;
 
-    json_auto_t *stored = stack_names_stored(services);
-    if (!stored)
-        return false;
     for (size_t i = project_stack_count(inputs.project); i-- > 0;) {
         const char *name = project_stack(inputs.project, i)->name;
-        if (!json_strings_have(stored, name))
+        if (!stack_is_stored(services, name))
             invocation_warn(invocation, "%s is not in %s, so nothing of it is deleted", name,
                             services->store_address);
         else if (!add_stack(rollout, name))
