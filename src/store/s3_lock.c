@@ -154,8 +154,14 @@ bool s3_lock_take(const struct s3_folder *folder, const char *stack, const char 
     return true;
 }
 
-static json_t *current_entries(struct s3_lock *lock)
+const char *s3_lock_stack(const struct store_lock *base)
 {
+    return ((const struct s3_lock *)base)->stack;
+}
+
+json_t *s3_lock_entries(struct store_lock *base)
+{
+    struct s3_lock *lock = (struct s3_lock *)base;
     WITH_LOCK(&lock->mutex);
     return json_incref(lock->version.entries);
 }
@@ -163,14 +169,14 @@ static json_t *current_entries(struct s3_lock *lock)
 bool s3_lock_commit(struct store_lock *base, const json_t *changes, struct error *err)
 {
     struct s3_lock *lock = (struct s3_lock *)base;
-    json_auto_t *before = current_entries(lock);
+    json_auto_t *before = s3_lock_entries(base);
     json_auto_t *wanted = json_copy(before);
     entries_apply_changes(wanted, changes);
     if (!s3_reader_prepare(&lock->reader, before, wanted, err) ||
         !write_as_holder(lock, changes, lock->claim, err))
         return false;
     /* It differs from `wanted` if a commit that we gave up on has arrived. */
-    json_auto_t *after = current_entries(lock);
+    json_auto_t *after = s3_lock_entries(base);
     s3_reader_finish(&lock->reader, after);
     return true;
 }

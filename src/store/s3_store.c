@@ -1,6 +1,8 @@
 #include "store/s3_store.h"
 
 #include "base/json.h"
+#include "base/lock.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "store/s3_lock.h"
 #include "store/s3_readers.h"
@@ -19,6 +21,9 @@ struct s3_store {
     int lock_seconds;
     _Atomic bool has_locked;
     _Atomic bool is_indexed;
+
+    pthread_mutex_t mutex;
+    struct table held; /* this process's locks, by stack */
 };
 
 static const struct s3_folder *folder_of(const struct store *store)
@@ -26,10 +31,19 @@ static const struct s3_folder *folder_of(const struct store *store)
     return &((const struct s3_store *)store)->folder;
 }
 
+/* Taking a lock has read the stack, and only its holder writes it. NULL if it is not ours. */
+static json_t *held_entries(struct s3_store *store, const char *stack)
+{
+    WITH_LOCK(&store->mutex);
+    struct store_lock *held = table_get(&store->held, stack);
+    json_auto_t *entries = held ? s3_lock_entries(held) : NULL;
+    return json_deep_copy(entries);
+}
+
 static bool load(struct store *store, const char *stack, json_t **ret, struct error *err)
 {
-    AUTO_VERSION version = {0};
-    if (!s3_read(folder_of(store), stack, &version, err))
+    AUTO_VERSION version = {.entries = held_entries((struct s3_store *)store, stack)};
+    if (!version.entries && !s3_read(folder_of(store), stack, &version, err))
         return false;
     *ret = TAKE(version.entries);
     return true;
@@ -69,15 +83,31 @@ static bool readers(struct store *base, const char *stack, json_t **candidates, 
                            unreadable, err);
 }
 
-static bool lock(struct store *store, const char *stack, const char *who, struct store_lock **ret,
+static bool lock(struct store *base, const char *stack, const char *who, struct store_lock **ret,
                  struct error *err)
 {
-    int seconds = ((struct s3_store *)store)->lock_seconds;
-    if (!s3_lock_take(folder_of(store), stack, who, seconds, ret, err))
+    struct s3_store *store = (struct s3_store *)base;
+    if (!s3_lock_take(&store->folder, stack, who, store->lock_seconds, ret, err))
         return false;
-    (*ret)->store = store;
-    ((struct s3_store *)store)->has_locked = true;
+    (*ret)->store = base;
+    store->has_locked = true;
+    WITH_LOCK(&store->mutex);
+    table_remove(&store->held, stack); /* one that has lapsed */
+    table_put(&store->held, s3_lock_stack(*ret), *ret);
     return true;
+}
+
+static void forget(struct s3_store *store, const struct store_lock *held)
+{
+    WITH_LOCK(&store->mutex);
+    if (table_get(&store->held, s3_lock_stack(held)) == held)
+        table_remove(&store->held, s3_lock_stack(held));
+}
+
+static void unlock(struct store_lock *held)
+{
+    forget((struct s3_store *)held->store, held);
+    s3_lock_release(held);
 }
 
 static bool break_lock(struct store *store, const char *stack, struct error *err)
@@ -88,6 +118,8 @@ static bool break_lock(struct store *store, const char *stack, struct error *err
 static void close_store(struct store *base)
 {
     struct s3_store *store = (struct s3_store *)base;
+    table_release(&store->held);
+    pthread_mutex_destroy(&store->mutex);
     free(store->folder.bucket);
     free(store->folder.prefix);
     free(store->location);
@@ -102,7 +134,7 @@ static const struct store_ops operations = {
     .lock = lock,
     .commit = s3_lock_commit,
     .check = s3_lock_check,
-    .unlock = s3_lock_release,
+    .unlock = unlock,
     .break_lock = break_lock,
     .close = close_store,
 };
@@ -151,6 +183,7 @@ bool s3_store_open(struct aws_client *client, const char *url, struct store **re
     store->folder = (struct s3_folder){client, text_copy(bucket), prefix_of(path), S3_STACKS};
     store->location = text_format(SCHEME "%s/%s", bucket, store->folder.prefix);
     store->lock_seconds = lock_seconds;
+    pthread_mutex_init(&store->mutex, NULL);
     store->base = (struct store){&operations, store->location};
     *ret = &store->base;
     return true;

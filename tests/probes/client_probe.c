@@ -128,11 +128,6 @@ static bool do_list(const json_t *command, json_t **ret, struct error *err)
     return store->ops->list(store, ret, err);
 }
 
-static bool do_list_named(const json_t *command, json_t **ret, struct error *err)
-{
-    return store->ops->list_named(store, json_text_at(command, "name"), ret, err);
-}
-
 static bool do_readers(const json_t *command, json_t **ret, struct error *err)
 {
     json_t *candidates;
@@ -206,7 +201,7 @@ static json_t *answer_to(const json_t *command)
         {"cancel", do_cancel},     {"open", do_open},       {"list", do_list},
         {"load", do_load},         {"lock", do_lock},       {"commit", do_commit},
         {"check", do_check},       {"unlock", do_unlock},   {"break", do_break},
-        {"together", do_together}, {"readers", do_readers}, {"list_named", do_list_named},
+        {"together", do_together}, {"readers", do_readers},
     };
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (!text_equal(commands[i].name, json_text_at(command, "do")))
