@@ -57,6 +57,48 @@ def test_commits_set_and_remove_entries(store):
     assert reader.ok("list") == [f"{STACK}-b"]
 
 
+def reading(*stacks, **header):
+    return {"stack": {"exists": True, "reads": list(stacks), **header}}
+
+
+def test_readers_follow_each_commit(store):
+    asker, other = store(), f"{STACK}/b"
+
+    def readers(stack=STACK):
+        candidates, unreadable = asker.ok("readers", stack=stack)
+        assert unreadable == []
+        return candidates
+
+    assert readers() == []
+    app, web = store("ada", stack="default/app"), store("bo", stack="default/App/web")
+    app.ok("commit", changes=reading(STACK, other))
+    web.ok("commit", changes=reading(STACK))
+    web.ok("commit", changes={"unrelated": 1})
+    assert (readers(), readers(other)) == (["default/App/web", "default/app"], ["default/app"])
+
+    app.ok("commit", changes=reading(other))
+    assert (readers(), readers(other)) == (["default/App/web"], ["default/app"])
+    for ending in (reading(STACK, exists=False), reading(STACK, movedTo="there"), {"stack": None}):
+        web.ok("commit", changes=ending)
+        assert readers() == []
+        web.ok("commit", changes=reading(STACK))
+        assert readers() == ["default/App/web"]
+
+    web.ok("unlock")
+    store("cy", stack="default/App/web").ok("commit", changes=reading())
+    assert readers() == []
+
+
+def test_readers_that_start_at_once_are_all_found(store):
+    names = [f"default/app{number:02}" for number in range(CONTENDERS)]
+    store("ada").ok("commit", changes=reading())
+    clients = [store("bo", stack=name) for name in names]
+    for client in clients:
+        client.send("commit", changes=reading(STACK))
+    assert all("result" in client.receive() for client in clients)
+    assert store().ok("readers", stack=STACK) == [names, []]
+
+
 def test_of_many_contenders_one_wins_and_is_named(store):
     clients = [store() for _ in range(CONTENDERS)]
     for number, client in enumerate(clients):

@@ -109,7 +109,7 @@ def test_every_reply_may_be_lost(store, s3, cloud):
     holder.ok("commit", changes={"a": 1})
     holder.ok("unlock")
 
-    assert len(lost.calls) == 4
+    assert len(lost.calls) == 5  # the first starts the index of readers
     assert stored(s3)["entries"] == {"a": 1}
     assert "lock" not in stored(s3)
 
@@ -129,6 +129,45 @@ def test_a_write_that_was_given_up_on_does_not_cost_the_lock(store, s3, cloud):
     holder.fails("state", "commit", changes={"a": 1})
     holder.ok("commit", changes={"b": 2})
     assert stored(s3)["entries"] == {"a": 1, "b": 2}
+
+
+READS = {"stack": {"exists": True, "reads": ["default/base"]}}
+
+
+def is_index_put(call):
+    return is_put(call) and "/readers/" in call.params["Key"]
+
+
+def test_a_read_that_cannot_be_indexed_is_not_stored(store, s3, cloud):
+    holder = store("ada")
+    cloud.faults.fail(is_index_put, "AccessDenied", status=403)
+    holder.fails("state", "commit", changes=READS)
+    assert stored(s3)["entries"] == {}
+
+
+def test_a_paused_holder_cannot_take_its_successor_out_of_the_index(store, cloud):
+    holder = store("ada", "?lock-seconds=3600")
+    holder.ok("commit", changes=READS)
+    held = cloud.faults.hold_reply(is_put)
+    holder.send("commit", changes={"stack": {"exists": True}})
+    wait_until(held.struck.is_set, "the commit that ends the read")
+
+    store().ok("break", stack=STACK)
+    store("bo").ok("commit", changes=READS)
+    held.release()
+    assert "result" in holder.receive()
+    assert store().ok("readers", stack="default/base") == [[STACK], []]
+
+
+def test_a_damaged_index_is_an_error_and_can_be_built_again(store, s3):
+    store("ada").ok("commit", changes=READS)
+    s3.put_object(Bucket=BUCKET, Key="prod/readers/default/base.state", Body=b"")
+    error = store().fails("state", "readers", stack="default/base")
+    assert f"remove everything below s3://{BUCKET}/prod/readers/" in error["hint"]
+
+    for it in s3.list_objects_v2(Bucket=BUCKET, Prefix="prod/readers/")["Contents"]:
+        s3.delete_object(Bucket=BUCKET, Key=it["Key"])
+    assert store().ok("readers", stack="default/base") == [[STACK], []]
 
 
 def test_a_service_that_ignores_conditions_is_refused(store, serve):
