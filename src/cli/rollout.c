@@ -230,7 +230,7 @@ static bool carry_out_stack(struct rollout *rollout, size_t index)
             invocation, ERROR_REFUSED, "what was done is recorded; plan again to see the rest",
             "%s: values that are now known call for changes that the %s did not show",
             value_text(report, "name"), end == DEPLOYMENT_UNAPPROVED ? "saved plan" : "plan");
-    bool ok = end == DEPLOYMENT_APPLIED && take_problems(rollout, report);
+    bool ok = !value_is(report, "state", "replan") && take_problems(rollout, report);
     show_outcome(rollout, !rollout->deployment.stacks[index].stack, report,
                  clock_steady_ms() - started_ms);
     invocation_flush(invocation);

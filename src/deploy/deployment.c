@@ -190,7 +190,8 @@ enum deployment_end deployment_apply(struct deployment *deployment, size_t index
         return DEPLOYMENT_IDLE;
     }
     for (unsigned round = 1; apply_round(deployment, index); round++) {
-        if (deployed->result->state != RUN_REPLAN)
+        /* A failure stops only its own branch, so it does not keep the others from a new plan. */
+        if (!deployed->result->needs_plan)
             return DEPLOYMENT_APPLIED;
         if (deployment->needs_digest && !deployment->approval_subject)
             return DEPLOYMENT_UNAPPROVED;

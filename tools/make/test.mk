@@ -8,7 +8,7 @@ CORPUS ?= ../shared/corpus
 
 # The unit tests that start threads, by themselves or through the HTTP client or the engine.
 THREADED_UNIT = $(patsubst tests/unit/%_test.c,%,$(shell \
-	grep -lE 'pthread_create|thread_start|net/http\.h|aws/client\.h|parallelism' tests/unit/*_test.c))
+	grep -lE 'pthread_create|thread_start|net/http\.h|aws/client\.h|parallelism|is_threaded' tests/unit/*_test.c))
 # ThreadSanitizer before LLVM 18 cannot start under the wider address randomisation of new kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 

@@ -28,7 +28,7 @@ void decide_removal(struct removal *removal, const char *holder, const struct ob
     bool can_be_kept = object && object->state != OBJECT_DELETING;
     if (!object)
         removal->action = REMOVAL_FORGET;
-    else if (!record_is_held(record))
+    else if (!record_is_held(record) || record->may_be_wanted)
         removal->action = REMOVAL_STAY;
     else if (record_is_foreign(record, holder, removal->kind_traits, object))
         removal->action = REMOVAL_RELEASE;
@@ -44,7 +44,7 @@ void decide_removal(struct removal *removal, const char *holder, const struct ob
 
 static bool is_kept(const struct record *record)
 {
-    if (record->removal && record->removal->action != REMOVAL_UNDECIDED)
+    if (record->removal && record->removal->action != REMOVAL_UNDECIDED && !record->may_be_wanted)
         return removal_keeps(record->removal);
     return record->status == RECORD_RETAINED || record->status == RECORD_RELEASED ||
            record->read_only;

@@ -62,8 +62,12 @@ static void describe(struct node_task *node, const struct observed *observed,
     const struct record *old = observed->current.record;
     if (decision->comparison && decision->action != ACTION_REPLACE)
         slot_share(&change->notes, decision->comparison->notes);
-    /* A later round may write more, as for the fields that name peers in a cycle. */
-    change->is_partial |= decision->action == ACTION_UPDATE && node->prepared.awaits_peers;
+    /* A later round may find more to write, as in the fields that name peers in a cycle. */
+    if (decision->step == STEP_UPDATE && action_writes(change->action) &&
+        change->action < ACTION_CREATE &&
+        decision->comparison->count > json_array_size(change->fields))
+        task_set_fields(task, decision->comparison, node->prepared.secret_paths,
+                        old ? old->sent : NULL);
     if (decision->action <= change->action)
         return;
 
@@ -74,7 +78,6 @@ static void describe(struct node_task *node, const struct observed *observed,
         return;
     }
     task_describe(task, decision->action, decision->reason, decision->detail);
-    change->is_partial |= node->prepared.awaits_peers;
     const struct record *compared =
         decision->comparison == &observed->candidate.comparison ? observed->candidate.record : old;
     if (decision->comparison)

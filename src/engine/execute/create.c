@@ -16,7 +16,7 @@ bool execute_claim(struct node_task *node, const struct observed *observed,
 
     json_auto_t *marks = NULL;
     struct record *record = transition_begin_claim(node, observed, &marks);
-    operation_clear(&record->operation, true);
+    operation_clear(&record->operation, record->operation.type != OPERATION_DELETE);
     if (!operation_mark(&node->task, record, &node->prepared.call, observed->candidate.object,
                         marks, err))
         return false;

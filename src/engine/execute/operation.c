@@ -35,10 +35,13 @@ bool operation_sent(struct task *task, struct record *record, enum operation_typ
     operation->has_created |= type == OPERATION_CREATE;
     operation->is_ours = true;
     slot_copy_text(&operation->input, task_input(task));
-    if (receipt->handle)
+    if (receipt->handle) {
         slot_take(&operation->handle, TAKE(receipt->handle));
-    else
+        slot_copy_text(&operation->waiting_for, "its request is in progress");
+        operation->has_ended = false;
+    } else {
         note_success(task);
+    }
     state_touch(&task->run->state, record);
     return is_accepted;
 }
@@ -88,26 +91,38 @@ static bool report_failure(struct task *task, struct record *record, const struc
     return false;
 }
 
+static bool ask_driver(struct run *run, struct record *record, struct receipt *receipt,
+                       struct error *outcome, struct error *err)
+{
+    AUTO_TARGET target = {0};
+    json_auto_t *identity = json_share(record->identity);
+    receipt->handle = json_share(record->operation.handle);
+    if (!target_of_record(run, record, &target, err) ||
+        !UNLOCKED(&run->scheduler,
+                  target.call.driver->ops->poll(&target.call, identity, receipt, outcome, err)))
+        return false;
+    slot_copy_text(&record->operation.waiting_for,
+                   outcome->kind == ERROR_BUSY ? outcome->message : NULL);
+    record->operation.has_ended = outcome->kind != ERROR_BUSY;
+    return true;
+}
+
 static bool poll(struct task *task, struct record *record, struct error *err)
 {
     static const enum action actions[] = {ACTION_UPDATE, ACTION_CREATE, ACTION_UPDATE,
                                           ACTION_DELETE};
     struct run *run = task->run;
     struct operation *operation = &record->operation;
-    AUTO_TARGET target = {0};
-    AUTO_RECEIPT receipt = {.handle = json_share(operation->handle)};
-    json_auto_t *identity = json_share(record->identity);
+    AUTO_RECEIPT receipt = {0};
     struct error outcome = {0};
-    if (!target_of_record(run, record, &target, err) ||
-        !UNLOCKED(&run->scheduler,
-                  target.call.driver->ops->poll(&target.call, identity, &receipt, &outcome, err)))
+    if (!ask_driver(run, record, &receipt, &outcome, err))
         return false;
 
     state_touch(&run->state, record);
-    if (outcome.kind == ERROR_BUSY) {
-        operation->is_ours = true;
-        slot_copy_text(&operation->input, task_input(task));
-        slot_copy_text(&operation->waiting_for, outcome.message);
+    if (!operation->has_ended) {
+        /* Having waited for what it wants itself, a task shares its end. */
+        operation->is_ours |= (operation->type == OPERATION_DELETE) == (record->removal != NULL);
+        slot_copy_text(&operation->input, operation->is_ours ? task_input(task) : NULL);
         return true;
     }
     slot_take(&operation->handle, NULL);
@@ -151,6 +166,14 @@ static bool resolve_intent(struct run *run, struct record *intent, struct error 
 
 bool operation_settle(struct task *task, struct record *record, struct error *err)
 {
+    /* How a delete ends is news for the task that carries the removal out. Others only ask. */
+    bool is_anothers = record->removal ? record->removal->action == REMOVAL_UNDECIDED
+                                       : record->status != RECORD_CURRENT;
+    if (record->operation.type == OPERATION_DELETE && is_anothers) {
+        AUTO_RECEIPT receipt = {0};
+        return !record->operation.handle ||
+               ask_driver(task->run, record, &receipt, &(struct error){0}, err);
+    }
     resume(task, record);
     if (record->operation.handle && !poll(task, record, err))
         return false;

@@ -29,6 +29,12 @@ void removal_describe(struct removal_task *removal)
     task->run->has_released |= decided->action == REMOVAL_RELEASE;
 }
 
+static void hide(struct task *task)
+{
+    task_describe(task, ACTION_NONE, REASON_NONE, NULL);
+    task->change->is_hidden = true;
+}
+
 bool removal_settle(struct removal_task *removal, struct error *err)
 {
     struct task *task = &removal->task;
@@ -37,8 +43,7 @@ bool removal_settle(struct removal_task *removal, struct error *err)
         return false;
     if (record->status == RECORD_GONE) {
         removal->decided.action = REMOVAL_FORGET;
-        task->change->action = ACTION_NONE;
-        task->change->is_hidden = true;
+        hide(task);
     } else if (!record_is_intent(record)) {
         slot_copy_text(&task->change->id, record->id);
         task_set_object(task, record);
@@ -63,8 +68,8 @@ static bool assess(struct removal_task *removal, struct error *err)
 
     CLEANUP(object_free_at) struct object *object = NULL;
     AUTO_FREE char *label = text_format("leaving/%s", record->token);
-    bool is_cached =
-        !run->is_dry && session_take_cached_read(run->session, label, run_now(run), &object);
+    bool is_cached = !run->is_dry && !record->is_adopted_now &&
+                     session_take_cached_read(run->session, label, run_now(run), &object);
     if (!is_cached && !target_read(run, &removal->target.call, record, &object, err))
         return false;
     if (run->is_dry && object)
@@ -72,6 +77,8 @@ static bool assess(struct removal_task *removal, struct error *err)
     slot_share(&removal->view, object ? object->view : NULL);
     decide_removal(&removal->decided, state_holder(&run->state), object,
                    run->options->retain_all || nodes_include(run->options->retain, record->node));
+    if (removal->decided.action == REMOVAL_STAY)
+        hide(&removal->task);
     if (!object && record_is_held(record))
         slot_copy_text(&removal->task.change->detail, "already gone; only its record is left");
     removal_describe(removal);

@@ -178,13 +178,16 @@ bool transition_observed(struct node_task *node, struct current *current, struct
         /* Some create calls succeed on an object that exists: it was never ours. */
         node->task.change->has_written = false;
         state_set_status(state, record, RECORD_GONE);
-        return error_set(err, ERROR_EXISTS, "%s \"%s\" was made by another at the same time",
-                         record->kind, record->id);
+        if (!node->task.run->is_dry)
+            return error_set(err, ERROR_EXISTS, "%s \"%s\" was made by another at the same time",
+                             record->kind, record->id);
     }
-    if (current->is_foreign && current->object && node_takes_over(node) &&
-        !node_shares_kind_and_place(node, record)) {
-        /* It could only be taken in order to be deleted, so it stays with its holder. */
+    /* It could only be taken in order to be deleted, so it stays with its holder. */
+    bool is_left = current->is_foreign && current->object && node_takes_over(node) &&
+                   !node_shares_kind_and_place(node, record);
+    if (is_left && record->status != RECORD_GONE)
         state_set_status(state, record, RECORD_RELEASED);
+    if (is_left || (record && record->status == RECORD_GONE)) {
         object_free(current->object);
         *current = (struct current){0};
     }

@@ -187,7 +187,10 @@ struct record_list walk_leftovers(struct walk *walk)
                              json_strings_have(node->result.tokens, record->token));
         if (is_removed)
             note_external_reader(walk, record);
-        if (is_removed || is_outlived)
+        /* What an earlier run has deleted must not hold up the objects that it used. */
+        record->may_be_wanted = !is_removed && !is_outlived && record->is_deleting &&
+                                record->status == RECORD_SUPERSEDED;
+        if (is_removed || is_outlived || record->may_be_wanted)
             record_list_add(&leftovers, record);
     }
     return leftovers;

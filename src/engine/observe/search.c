@@ -88,5 +88,7 @@ bool observe_candidate(struct node_task *node, struct observed *observed, struct
     bool will_do =
         current->object && (current->is_foreign ? !node_has_other_name(node, current->object->key)
                                                 : !current->comparison.replaces);
-    return will_do || search(node, observed, err);
+    /* A search could only come upon what that request is making. */
+    bool is_being_made = observed->intent && observed->intent->operation.handle;
+    return will_do || is_being_made || search(node, observed, err);
 }

@@ -50,7 +50,7 @@ bool target_read(struct run *run, const struct call *call, const struct record *
     if (!object && ((may_lag && is_recent) || is_being_made))
         return error_set(err, ERROR_BUSY, "%s is not visible yet", record->id);
     /* An object's own state need not show that a request is in progress. */
-    if (object && operation->handle && object->state != OBJECT_DELETING) {
+    if (object && operation->handle && !operation->has_ended && object->state != OBJECT_DELETING) {
         object->state = operation->type == OPERATION_DELETE ? OBJECT_DELETING : OBJECT_PENDING;
         slot_copy_text(&object->reason, operation->waiting_for);
     }

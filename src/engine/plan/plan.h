@@ -9,7 +9,7 @@ enum run_state {
     RUN_DELETED,
     RUN_INSPECTED,
     RUN_WAITING, /* only with `never_waits` */
-    RUN_REPLAN,  /* it came to a step that was not approved: plan and ask again */
+    RUN_REPLAN,  /* see `needs_plan` */
     RUN_INTERRUPTED,
     RUN_FAILED,
 };
@@ -23,7 +23,9 @@ struct report {
     json_t *errors; /* as error_to_json(), with `node` where there is one; warnings likewise */
     json_t *warnings;
     json_t *outputs; /* with their placeholders; may be NULL */
-    bool is_waiting; /* for a service, perhaps beside a failure */
+    /* These may hold beside a failure. */
+    bool is_waiting; /* for a service */
+    bool needs_plan; /* it came to a step that was not approved */
 
     /* Only in a plan. */
     bool is_plan;

@@ -111,6 +111,7 @@ void run_conclude(struct run *run, enum run_state success)
     struct report *report = run->report;
     retries_conclude(run);
     report->state = end_tasks(run, success);
+    report->needs_plan = has_task_in_state(run, TASK_REPLAN) && !run_is_cut_short(run);
     if (run->failure.kind)
         add_error(run, run->failure, NULL);
     if (run->task_count)

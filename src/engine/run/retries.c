@@ -44,6 +44,11 @@ void task_resume(struct task *task, const char *key, const json_t *manifest)
 {
     task->key = key;
     task->manifest = manifest;
+    const json_t *refusal = json_object_get(task->run->session->refusals, key);
+    if (refusal) {
+        task->retries = (struct retries){.not_before = INT64_MAX, .refusal = NEW(struct error)};
+        error_from_json(task->retries.refusal, refusal);
+    }
     const json_t *stored =
         json_object_get(json_object_get(task->run->state.header, "retries"), key);
     if (!stored || !task_input(task) ||
@@ -107,6 +112,9 @@ void task_back_off(struct task *task, const struct error *err)
     retries->refusal = retries->refusal ?: NEW(struct error);
     *retries->refusal = *err;
     conceal_in_error(retries->refusal, task->run->secrets);
+    if (task->key && !task->run->options->never_waits && !task->run->is_dry)
+        json_object_set_new(task->run->session->refusals, task->key,
+                            error_to_json(retries->refusal));
 }
 
 void retries_conclude(struct run *run)

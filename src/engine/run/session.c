@@ -47,6 +47,7 @@ bool session_open(const struct engine *engine, const char *stack, const char *wh
     session->engine = engine;
     session->name = text_copy(stack);
     session->staged = json_object();
+    session->refusals = json_object();
 
     struct store *store = engine->store;
     if (who && !store->ops->lock(store, stack, who, &session->lock, err))
@@ -66,6 +67,7 @@ void session_close(struct session *session)
     session_forget_plan(session);
     json_decref(session->entries);
     json_decref(session->staged);
+    json_decref(session->refusals);
     free(session->name);
     free(session);
 }

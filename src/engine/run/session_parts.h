@@ -15,6 +15,7 @@ struct session {
     json_t *entries;         /* always with a header, though perhaps not stored yet */
     json_t *staged;          /* {entry: value or null} to go out with the next commit */
 
+    json_t *refusals;  /* {task key: error} of its runs that waited, for the rounds that follow */
     bool has_released; /* the plan found a release that is not recorded yet */
     struct cached_read *cached_reads;
     size_t cached_read_count;

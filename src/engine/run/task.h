@@ -96,8 +96,8 @@ const char *task_input(struct task *task);
 void task_resume(struct task *task, const char *key, const json_t *manifest);
 /* Whether an error may pass by itself: files often leave edges out, and services lag. */
 bool task_may_retry(struct task *task, const struct error *err);
-/* For a task that fails: if the service refused it, the next passes leave the service alone for a
- * while. */
+/* For a task that fails: if the service refused it, the next passes and rounds leave the service
+ * alone for a while. */
 void task_back_off(struct task *task, const struct error *err);
 /* At the end of a pass, fails the tasks whose errors have lasted too long. */
 void retries_conclude(struct run *run);

@@ -35,7 +35,8 @@ struct operation {
 
     /* These last for one run. */
     bool is_ours;      /* this run began it, or carries on the pass that did */
-    char *waiting_for; /* what the latest poll said */
+    bool has_ended;    /* by the latest poll, */
+    char *waiting_for; /* or else why not; may be NULL */
 };
 
 /* Owns its members. JSON members are shared with commits in flight, so they are replaced whole and
@@ -91,6 +92,7 @@ struct record {
     bool is_adopted_now;
     bool is_replaced_now;    /* the node's own change tells of its going */
     bool may_be_replaced;    /* that node has consent */
+    bool may_be_wanted;      /* its node is unfinished, so it leaves only if its object is gone */
     bool must_go_first;      /* in a plan: a new object cannot exist beside it */
     struct removal *removal; /* borrowed: what becomes of it, if it is leaving */
 };

@@ -1,5 +1,7 @@
 """kro's ResourceGraphDefinitions in the controller."""
 
+import re
+
 from support.cluster import writes_in
 from support.controller import condition
 from support.objects import (
@@ -132,11 +134,14 @@ def test_nested_instances_go_in_order_even_without_their_definitions(
     start = len(cluster.audit())
     start_controller()
     kube.kubectl("delete", "binder", "blue")
-    assert [it for it in writes_in(cluster.audit(start)) if it.startswith("delete")] == [
+    deletes = [it for it in writes_in(cluster.audit(start)) if it.startswith("delete")]
+    assert [re.sub("-[0-9a-f]{32}$", "", it) for it in deletes] == [
         "delete configmaps/summary",
         "delete notes/blue",
         "delete configmaps/blue",
         "delete configmaps/blue-0",
+        f"delete secrets/stack-{kube.name}-note-blue",
+        "delete secrets/stack--cluster-binder-blue",
     ]
 
 

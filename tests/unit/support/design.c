@@ -13,17 +13,25 @@ static int pick_peer(const struct design *design, struct world *world)
     return design->has_cycles ? (int)world_pick(world, SLOT_COUNT) : NO_SLOT;
 }
 
+static int pick_kind(struct world *world)
+{
+    return (int)world_pick(world, world->is_awkward ? KIND_COUNT : KIND_PIPE);
+}
+
+static unsigned pick_colour(struct world *world)
+{
+    return world->is_awkward && world_pick(world, 8) == 0 ? POISON_COLOUR : world_pick(world, 3);
+}
+
 void design_make(struct design *design, struct world *world)
 {
     *design = (struct design){.has_cycles = world_pick(world, 4) == 0};
     for (int i = 0; i < SLOT_COUNT; i++) {
         struct slot *slot = &design->slots[i];
         slot->is_present = i == 0 || world_pick(world, 4);
-        slot->kind = world_pick(world, 2) && design->has_cycles
-                         ? KIND_NET
-                         : (int)world_pick(world, KIND_COUNT);
+        slot->kind = world_pick(world, 2) && design->has_cycles ? KIND_NET : pick_kind(world);
         slot->name_version = world_pick(world, 3);
-        slot->colour = world_pick(world, 3);
+        slot->colour = pick_colour(world);
         slot->parent = pick_earlier(world, i);
         slot->used = pick_earlier(world, i);
         slot->peer = pick_peer(design, world);
@@ -63,10 +71,10 @@ void design_edit(struct design *design, struct world *world)
         slot->protect = !slot->protect && world_pick(world, 6) == 0;
         break;
     case 9:
-        slot->kind = (int)world_pick(world, KIND_COUNT);
+        slot->kind = pick_kind(world);
         break;
     default:
-        slot->colour = world_pick(world, 3);
+        slot->colour = pick_colour(world);
     }
 }
 

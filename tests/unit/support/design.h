@@ -2,7 +2,7 @@
 #pragma once
 #include "tests/unit/support/world.h"
 
-enum { SLOT_COUNT = 6, NO_SLOT = -1 };
+enum { SLOT_COUNT = 6, NO_SLOT = -1, POISON_COLOUR = 3 };
 
 /* A place for one node. It refers only to earlier slots, but for `peer`. */
 struct slot {

@@ -92,9 +92,29 @@ static int64_t on_now(struct clock_source *clock)
     return ((struct world *)clock)->now;
 }
 
+static void end_request(struct world *world, struct request *request)
+{
+    struct thing *thing = world->things[request->thing];
+    request->has_ended = true;
+    if (!request->fails)
+        json_object_update(thing->spec, request->changes);
+    /* Only some failed creates are rolled back. */
+    else if (request->type == REQUEST_CREATE &&
+             json_integer_value(json_at(thing->spec, "shape")) == 1)
+        thing->gone_at = thing->gone_at ?: request->ends_at;
+}
+
+void world_wait(struct world *world, int64_t duration_ms)
+{
+    world->now += duration_ms;
+    for (size_t i = 0; i < world->request_count; i++)
+        if (!world->requests[i].has_ended && world->requests[i].ends_at <= world->now)
+            end_request(world, &world->requests[i]);
+}
+
 static void on_sleep(struct clock_source *clock, int64_t duration)
 {
-    ((struct world *)clock)->now += duration;
+    world_wait((struct world *)clock, duration);
 }
 
 void world_init(struct world *world, uint64_t seed)
@@ -108,6 +128,28 @@ void world_init(struct world *world, uint64_t seed)
     }
 }
 
+void world_copy(struct world *copy, const struct world *world)
+{
+    world_init(copy, world->random);
+    copy->now = world->now;
+    copy->is_awkward = world->is_awkward;
+    copy->is_tracing = world->is_tracing;
+    copy->longest_delay_ms = world->longest_delay_ms;
+    for (size_t i = 0; i < world->thing_count; i++) {
+        struct thing *thing = *APPEND(copy->things, copy->thing_count) = NEW(struct thing);
+        *thing = *world->things[i];
+        thing->spec = json_deep_copy(thing->spec);
+        thing->marks = json_deep_copy(thing->marks);
+        thing->token = thing->token ? text_copy(thing->token) : NULL;
+    }
+    for (size_t i = 0; i < world->request_count; i++) {
+        *APPEND(copy->requests, copy->request_count) = world->requests[i];
+        json_incref(world->requests[i].changes);
+    }
+    for (size_t i = 0; i < ACTOR_COUNT; i++)
+        json_object_update(copy->actors[i].entries, world->actors[i].entries);
+}
+
 void world_release(struct world *world)
 {
     for (size_t i = 0; i < world->thing_count; i++) {
@@ -117,6 +159,9 @@ void world_release(struct world *world)
         free(world->things[i]);
     }
     free(world->things);
+    for (size_t i = 0; i < world->request_count; i++)
+        json_decref(world->requests[i].changes);
+    free(world->requests);
     for (size_t i = 0; i < ACTOR_COUNT; i++)
         json_decref(world->actors[i].entries);
     pthread_mutex_destroy(&world->lock);

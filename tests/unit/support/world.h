@@ -6,17 +6,20 @@
  *   Vault  named, holds data, and its create succeeds on one that exists
  *   Role   named, and cannot be marked in its create
  *   Link   named, and can never be marked
+ *   Pipe   named; it answers each write with a handle, and carries it out or fails it later
  *
  * Their specs have name, shape and parent (fixed), and colour, uses and peers (not). `parent` and
- * `uses` hold ids; `peerNames` names other nodes, perhaps in a cycle, and fills `peers`. */
+ * `uses` hold ids; `peerNames` names other nodes, perhaps in a cycle, and fills `peers`. The
+ * colour POISON is refused for good, each kind doing so in another way. */
 #pragma once
 #include "engine/engine.h"
 
 #include <pthread.h>
 
 #define MODEL_API_VERSION "model.test/v1"
+#define POISON "colour-3"
 
-enum { KIND_NET, KIND_VAULT, KIND_ROLE, KIND_LINK, KIND_COUNT };
+enum { KIND_NET, KIND_VAULT, KIND_ROLE, KIND_LINK, KIND_PIPE, KIND_COUNT };
 enum { ACTOR_COUNT = 2, NOBODY = -1 };
 
 struct thing {
@@ -30,7 +33,18 @@ struct thing {
     int64_t visible_at;
     int64_t ready_at;
     int64_t gone_at;              /* 0 until it is deleted */
+    bool is_stuck;                /* no delete works */
     int guarded_for[ACTOR_COUNT]; /* 1 + the slot whose policy forbids that actor to delete it */
+};
+
+/* A write to a Pipe. */
+struct request {
+    enum { REQUEST_CREATE, REQUEST_UPDATE, REQUEST_DELETE } type;
+    size_t thing; /* its index */
+    json_t *changes;
+    int64_t ends_at;
+    bool fails;
+    bool has_ended;
 };
 
 /* One holder of the stack: a store, and a way into the world. */
@@ -49,8 +63,12 @@ struct world {
     int64_t now;
     struct thing **things;
     size_t thing_count;
+    struct request *requests;
+    size_t request_count;
     struct actor actors[ACTOR_COUNT];
 
+    bool is_awkward;     /* designs may have Pipes and POISON */
+    const json_t *shown; /* borrowed: the changes of the plan that is being applied; may be NULL */
     unsigned fault_percent;
     int64_t longest_delay_ms; /* before a new object is visible or ready, or a deleted one gone */
     int calls_until_crash;    /* 0: never. Afterwards every call fails, to no effect */
@@ -63,11 +81,15 @@ struct world {
 extern const struct catalog model_catalog;
 
 void world_init(struct world *world, uint64_t seed);
+/* Into one that has not been initialised. */
+void world_copy(struct world *copy, const struct world *world);
 void world_release(struct world *world);
 
 /* A number below `bound`. */
 unsigned world_pick(struct world *world, unsigned bound);
 void world_complain(struct world *world, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Moves the clock on, and ends the requests that are due. */
+void world_wait(struct world *world, int64_t duration_ms);
 const char *world_kind_name(int kind);
 
 /* Copies `spec`. The world owns its things. */

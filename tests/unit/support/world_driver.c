@@ -26,6 +26,7 @@ static const struct kind kinds[KIND_COUNT] = {
     MODEL_KIND("Vault", KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE, "spec.name"),
     MODEL_KIND("Role", KIND_CREATE_IS_REPEATABLE, "spec.name"),
     MODEL_KIND("Link", KIND_UNMARKABLE | KIND_CREATE_IS_REPEATABLE, "spec.name"),
+    MODEL_KIND("Pipe", KIND_CREATE_IS_REPEATABLE, "spec.name"),
 };
 
 const char *world_kind_name(int kind)
@@ -58,7 +59,7 @@ static void note_write(const struct actor *actor, const char *verb, const struct
     printf("    %s %s %s\n", verb, thing->id, spec);
 }
 
-static struct object *observe(const struct world *world, const struct thing *thing)
+struct object *world_observe(const struct world *world, const struct thing *thing)
 {
     json_t *name = json_object_get(thing->spec, "name");
     struct object *object = NEW(struct object);
@@ -150,7 +151,7 @@ static bool on_find(const struct call *call, const struct query *query, struct o
         const struct thing *thing = world->things[i];
         if (&kinds[thing->kind] == call->kind && world_has(world, thing) &&
             world->now >= thing->visible_at && matches(thing, query))
-            *APPEND(ret->items, ret->count) = observe(world, thing);
+            *APPEND(ret->items, ret->count) = world_observe(world, thing);
     }
     return true;
 }
@@ -163,7 +164,7 @@ static bool on_read(const struct call *call, const json_t *identity, struct obje
     if (!world_draw_luck(world, err).replies)
         return false;
     const struct thing *thing = world_find(world, json_text_at(identity, "id"));
-    *ret = thing && world->now >= thing->visible_at ? observe(world, thing) : NULL;
+    *ret = thing && world->now >= thing->visible_at ? world_observe(world, thing) : NULL;
     return true;
 }
 
@@ -195,6 +196,38 @@ static bool check_supports(const struct world *world, const json_t *spec, struct
     return true;
 }
 
+static bool is_poisoned(const json_t *spec)
+{
+    return text_equal(json_text_at(spec, "colour"), POISON);
+}
+
+/* A Pipe accepts it, and fails later. */
+static bool check_not_poisoned(int kind, const json_t *spec, struct error *err)
+{
+    static const enum error_kind refusals[] = {[KIND_NET] = ERROR_INVALID,
+                                               [KIND_VAULT] = ERROR_EXISTS,
+                                               [KIND_ROLE] = ERROR_ABSENT,
+                                               [KIND_LINK] = ERROR_UNCERTAIN};
+    return kind == KIND_PIPE || !is_poisoned(spec) ||
+           error_set(err, refusals[kind], "that colour is refused");
+}
+
+static void begin_pipe(struct world *world, struct thing *thing, struct receipt *receipt)
+{
+    const struct request request = {REQUEST_CREATE, .fails = is_poisoned(thing->spec)};
+    if (request.fails)
+        json_put(thing->spec, "colour", NULL);
+    thing->ready_at = world_begin_request(world, thing, request, receipt);
+}
+
+/* A reply that is lost brings no handle. */
+static bool reply(struct luck luck, struct receipt *receipt)
+{
+    if (!luck.replies)
+        json_decref(TAKE(receipt->handle));
+    return luck.replies;
+}
+
 static bool on_create(const struct call *call, const struct desired *desired, const json_t *marks,
                       struct receipt *receipt, struct error *err)
 {
@@ -206,10 +239,15 @@ static bool on_create(const struct call *call, const struct desired *desired, co
     int kind = (int)(call->kind - kinds);
     struct error refusal;
     struct error *why = luck.replies ? err : &refusal;
-    if (!luck.acts || !check_supports(world, spec, why))
+    check_create_was_shown(world, marks);
+    if (!luck.acts || !check_supports(world, spec, why) || !check_not_poisoned(kind, spec, why))
         return false;
 
     struct thing *thing = world_find_named(world, kind, json_text_at(spec, "name"));
+    if (thing && kind == KIND_PIPE && text_equal(thing->token, json_text_at(marks, MARK_TOKEN))) {
+        world_replay_create(world, thing, receipt);
+        return reply(luck, receipt);
+    }
     if (thing && (kind != KIND_VAULT || thing->gone_at))
         return error_set(why, ERROR_EXISTS, "%s exists", thing->id);
     if (!thing) {
@@ -217,13 +255,15 @@ static bool on_create(const struct call *call, const struct desired *desired, co
         thing->token = text_copy(json_text_at(marks, MARK_TOKEN));
         thing->visible_at = after_a_while(world);
         thing->ready_at = after_a_while(world);
-        if (kind == KIND_NET || kind == KIND_VAULT)
+        if (kind != KIND_ROLE && kind != KIND_LINK)
             json_object_update(thing->marks, (json_t *)marks);
         note_write(actor, "create", thing);
     }
-    if (!luck.replies)
-        return false;
-    receipt->object = observe(world, thing);
+    if (kind == KIND_PIPE)
+        begin_pipe(world, thing, receipt);
+    if (!luck.replies || kind == KIND_PIPE)
+        return reply(luck, receipt);
+    receipt->object = world_observe(world, thing);
     json_decref(TAKE(receipt->object->fields));
     return true;
 }
@@ -270,11 +310,22 @@ static bool on_update(const struct call *call, const struct update *update, stru
         return error_set(err, ERROR_ABSENT, "it is gone");
 
     check_is_holder(actor, thing, "update");
-    json_object_update(thing->spec, json_at(changed, "spec"));
+    check_update_was_shown(world, thing, update);
+    json_t *spec = json_at(changed, "spec");
+    if (!check_not_poisoned(thing->kind, spec, err) || !world_check_is_idle(world, thing, err))
+        return false;
     thing->writer = thing->writer == number_of(actor) ? thing->writer : NOBODY;
-    thing->ready_at = after_a_while(world);
+    if (thing->kind == KIND_PIPE) {
+        const struct request request = {REQUEST_UPDATE, .changes = json_incref(spec),
+                                        .fails = is_poisoned(spec)};
+        int64_t ends_at = world_begin_request(world, thing, request, receipt);
+        thing->ready_at = request.fails ? thing->ready_at : ends_at;
+    } else {
+        json_object_update(thing->spec, spec);
+        thing->ready_at = after_a_while(world);
+    }
     note_write(actor, "update", thing);
-    return luck.replies;
+    return reply(luck, receipt);
 }
 
 static bool actor_knows_id(const struct actor *actor, const char *id)
@@ -299,6 +350,7 @@ static bool on_mark(const struct call *call, const struct object *object, const 
     if (!thing)
         return error_set(err, ERROR_ABSENT, "it is gone");
 
+    check_mark_was_shown(actor->world, thing, marks);
     /* Taken before its maker had recorded it, it is to that maker like anyone else's object. */
     if (thing->writer != NOBODY && thing->writer != number_of(actor) &&
         !actor_knows_id(&actor->world->actors[thing->writer], thing->id))
@@ -321,6 +373,7 @@ static bool on_destroy(const struct call *call, const struct object *object,
         return luck.replies;
 
     check_is_holder(actor, thing, "delete");
+    check_delete_was_shown(world, thing);
     if (json_at(thing->marks, MARK_RETAINED) || thing->guarded_for[number_of(actor)])
         world_complain(world, "delete of %s, which is retained or protected", thing->id);
     const struct thing *user = world_find_user(world, thing, number_of(actor));
@@ -330,9 +383,19 @@ static bool on_destroy(const struct call *call, const struct object *object,
     if (user)
         return error_set(err, ERROR_IN_USE, "%s uses it", user->id);
 
-    thing->gone_at = after_a_while(world);
+    if (!world_check_is_idle(world, thing, err))
+        return false;
+    if (thing->kind == KIND_PIPE) {
+        int64_t ends_at = world_begin_request(
+            world, thing, (struct request){REQUEST_DELETE, .fails = thing->is_stuck}, receipt);
+        thing->gone_at = thing->is_stuck ? 0 : ends_at;
+    } else if (thing->is_stuck) {
+        return error_set(err, ERROR_IN_USE, "it is stuck");
+    } else {
+        thing->gone_at = after_a_while(world);
+    }
     note_write(actor, "delete", thing);
-    return luck.replies;
+    return reply(luck, receipt);
 }
 
 const struct driver_ops world_driver_ops = {
@@ -350,6 +413,7 @@ const struct driver_ops world_driver_ops = {
     .update = on_update,
     .mark = on_mark,
     .destroy = on_destroy,
+    .poll = world_poll,
 };
 
 static void add_links(void *context, const json_t *manifest, json_t *links)

@@ -20,3 +20,27 @@ struct luck {
 struct luck world_draw_luck(struct world *world, struct error *err);
 /* Whether it is not gone yet. */
 bool world_has(const struct world *world, const struct thing *thing);
+
+/* world_shown.c: each complains unless the plan that is being applied showed the write. */
+void check_create_was_shown(struct world *world, const json_t *marks);
+void check_update_was_shown(struct world *world, const struct thing *thing,
+                            const struct update *update);
+void check_mark_was_shown(struct world *world, const struct thing *thing, const json_t *marks);
+void check_delete_was_shown(struct world *world, const struct thing *thing);
+
+/* world_requests.c */
+
+/* ERROR_BUSY while a request for the thing is in progress. */
+bool world_check_is_idle(const struct world *world, const struct thing *thing, struct error *err)
+    MUST_CHECK;
+/* Takes `changes`, which may be NULL, and gives the time at which the request ends. */
+int64_t world_begin_request(struct world *world, const struct thing *thing, struct request request,
+                            struct receipt *receipt);
+/* For a create that is sent again with the token of `thing`. */
+void world_replay_create(const struct world *world, const struct thing *thing,
+                         struct receipt *receipt);
+bool world_poll(const struct call *call, const json_t *identity, struct receipt *receipt,
+                struct error *outcome, struct error *err);
+
+/* world_driver.c */
+struct object *world_observe(const struct world *world, const struct thing *thing) NEVER_NULL;
