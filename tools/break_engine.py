@@ -18,20 +18,35 @@ class Break(NamedTuple):
     file: str
     function: str
     first_statement: str
+    test: str = "every_history*"  # the one that must notice
 
+
+PASSES = "many_passes*"
+PLAN = "an_apply_does_only*"
+FORGET_HANDLE = 'stored = json_copy((json_t *)stored); json_object_del((json_t *)stored, "handle");'
 
 BREAKS = [
     Break("intents are not stored first", "run/commit.c", "run_before_write", "return true;"),
     Break("a lost reply is not looked for", "observe/target.c", "came_of_intent", "return false;"),
     Break("late visibility is not waited out", "run/run.c", "run_visibility_ms", "return 1;"),
-    Break("another holder goes unnoticed", "observe/target.c", "target_is_foreign", "return false;"),
+    Break("another holder goes unnoticed", "state/record.c", "record_is_foreign", "return false;"),
     Break(
         "deletes do not wait for dependents", "execute/delete.c", "await_dependents", "return true;"
     ),
-    Break("retention does not spread", "execute/cleanup.c", "retain_dependencies", "return;"),
-    Break("protect is ignored", "execute/cleanup.c", "check_unprotected", "return true;"),
-    Break("going first does not spread", "execute/delete_first.c", "spread", "return;"),
-    Break("an edit is never sent", "decide/comparison.c", "compare_unmet", "return;"),
+    Break("retention does not spread", "decide/removal.c", "retain_dependencies", "return;"),
+    Break("protect is ignored", "decide/removal.c", "removal_check", "return true;"),
+    Break("going first does not spread", "decide/removal_order.c", "spread", "return;"),
+    Break("an edit is never sent", "decide/compare.c", "compare_unmet", "return;"),
+    Break("a pass forgets its retries", "run/retries.c", "task_resume", "return;", PASSES),
+    Break(
+        "a pass forgets its handles", "state/record.c", "record_from_json", FORGET_HANDLE, PASSES
+    ),
+    Break(
+        "any step counts as approved", "plan/approval.c", "approval_covers", "return true;", PLAN
+    ),
+    Break(
+        "any step of a planned node does", "plan/approval.c", "is_covered_by", "return true;", PLAN
+    ),
 ]
 
 
@@ -48,7 +63,7 @@ def first_complaint(fault: Break, folder: Path, compile_: list[str], link: list[
     source.write_text(broken_source(fault))
     subprocess.run([*compile_, "-w", "-c", source, "-o", code], check=True)
     subprocess.run([link[0], code, *link[1:], "-o", program], check=True)
-    environment = os.environ | {"MODEL_HISTORIES": "1000"}
+    environment = os.environ | {"MODEL_HISTORIES": "1000", "MODEL_TEST": fault.test}
     result = subprocess.run([program], env=environment, capture_output=True, text=True, check=False)
     complaint = re.search(r"MODEL_SEED=.*", result.stdout + result.stderr)
     return complaint[0] if complaint and result.returncode else None

@@ -74,7 +74,9 @@ def problems_in(source: Path) -> Iterator[str]:
 
 
 def main() -> int:
-    sources = sorted(path for top in ("base", "graph", "src") for path in (ROOT / top).rglob("*.[ch]"))
+    sources = sorted(
+        path for top in ("base", "graph", "src") for path in (ROOT / top).rglob("*.[ch]")
+    )
     problems = [problem for source in sources for problem in problems_in(source)]
     for problem in problems:
         print(problem, file=sys.stderr)

@@ -1,9 +1,11 @@
 """What a release left behind, in the store and on its objects, is understood by every later one.
 
 fixtures/formats/stack-1/ is one stack as format 1 applied it: the input, the export, and the tags
-of its objects. Never regenerate it: a new format gets a new folder beside it."""
+of its objects; a saved plan to create it; and the store and the objects of an apply that was killed
+during a create. Never regenerate it: a new format gets a new folder beside it."""
 
 import json
+import shutil
 
 import pytest
 
@@ -48,6 +50,26 @@ def test_marks_and_generated_names_of_format_1_lead_back_without_state(stackctl,
     adopted = stackctl.apply(*INPUT, "--adopt")
     assert set(adopted.actions.values()) == {"adopt"}
     assert cloud.inventory() == topics
+
+
+def test_a_saved_plan_of_format_1_is_still_current(stackctl, cloud):
+    stackctl.apply("--plan", RELEASED / "create.plan", "--set-secret", "motto=hunter2")
+    assert cloud.census() == {"Topic": 8}
+    assert_settled(stackctl, *INPUT)
+
+
+def test_an_apply_that_format_1_left_halfway_is_finished(stackctl, cloud):
+    (stackctl.folder / ".stackctl").mkdir()
+    shutil.copy(RELEASED / "killed/state.db", stackctl.folder / ".stackctl")
+    made = json.loads((RELEASED / "killed/topics.json").read_text())
+    for topic in made:
+        cloud.client("sns").create_topic(**topic)
+
+    finished = stackctl.apply(*INPUT)
+    created = {it.params["Name"] for it in finished.writes if it.operation == "CreateTopic"}
+    assert created.isdisjoint(it["Name"] for it in made)
+    assert (len(made) + len(created), cloud.census()) == (8, {"Topic": 8})
+    assert_settled(stackctl, *INPUT)
 
 
 def test_names_and_marks_are_still_made_as_in_format_1(stackctl, cloud):

@@ -290,6 +290,7 @@ static bool list_neighbour(struct store *store, json_t **ret, struct error *err)
     return true;
 }
 
+/* Its record has an earlier version of the kind. */
 static bool load_only_neighbour(struct store *store, const char *stack, json_t **ret,
                                 struct error *err)
 {
@@ -297,7 +298,7 @@ static bool load_only_neighbour(struct store *store, const char *stack, json_t *
         !text_equal(stack, "default/base")
             ? "{}"
             : "{'stack': {'exists': true}, 'object/1': {'token': '1', 'status': 'released',"
-              " 'node': 'net', 'driver': 'model', 'apiVersion': '" MODEL_API_VERSION "',"
+              " 'node': 'net', 'driver': 'model', 'apiVersion': 'model.test/v0',"
               " 'kind': 'Net', 'namespace': 'default', 'name': 'net', 'place': {},"
               " 'identity': {'id': 'Net-0'}, 'id': 'Net-0'}}");
     return true;
@@ -363,29 +364,27 @@ static void a_record_under_another_token_is_damage(void **state)
     assert_contains(err.message, "damaged: record object/copy");
 }
 
-#define CASE(test) cmocka_unit_test_setup_teardown(test, scene_set_up, scene_tear_down)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(what_a_read_only_node_reads_is_not_pruned),
-        CASE(what_an_external_reference_reads_is_not_pruned),
-        CASE(a_read_only_node_follows_its_manifest_and_not_its_record),
-        CASE(adoption_fields_name_the_successor_of_a_vanished_object),
-        CASE(adoption_fields_come_before_a_retained_object),
-        CASE(a_take_over_annotation_takes_back_what_has_no_marks_too),
-        CASE(a_released_node_follows_its_holder_beyond_its_adoption_fields),
-        CASE(a_take_over_is_used_up_before_the_object_is_ready),
-        CASE(two_nodes_cannot_have_moved_from_one),
-        CASE(two_nodes_never_claim_one_object_at_once),
-        CASE(a_secret_stays_hidden_until_it_has_been_overwritten),
-        CASE(a_name_is_never_secret_however_it_is_written),
-        CASE(a_secret_that_resembles_a_plain_value_does_not_make_it_secret),
-        CASE(an_edit_beside_a_secret_in_a_list_is_not_taken_for_drift),
-        CASE(a_field_that_may_yet_come_holds_up_only_its_dependents),
-        CASE(a_neighbour_is_read_after_a_handover_and_noted_before_the_first_write),
-        CASE(a_retry_does_not_count_as_progress),
-        CASE(a_record_under_another_token_is_damage),
+        SCENE_TEST(what_a_read_only_node_reads_is_not_pruned),
+        SCENE_TEST(what_an_external_reference_reads_is_not_pruned),
+        SCENE_TEST(a_read_only_node_follows_its_manifest_and_not_its_record),
+        SCENE_TEST(adoption_fields_name_the_successor_of_a_vanished_object),
+        SCENE_TEST(adoption_fields_come_before_a_retained_object),
+        SCENE_TEST(a_take_over_annotation_takes_back_what_has_no_marks_too),
+        SCENE_TEST(a_released_node_follows_its_holder_beyond_its_adoption_fields),
+        SCENE_TEST(a_take_over_is_used_up_before_the_object_is_ready),
+        SCENE_TEST(two_nodes_cannot_have_moved_from_one),
+        SCENE_TEST(two_nodes_never_claim_one_object_at_once),
+        SCENE_TEST(a_secret_stays_hidden_until_it_has_been_overwritten),
+        SCENE_TEST(a_name_is_never_secret_however_it_is_written),
+        SCENE_TEST(a_secret_that_resembles_a_plain_value_does_not_make_it_secret),
+        SCENE_TEST(an_edit_beside_a_secret_in_a_list_is_not_taken_for_drift),
+        SCENE_TEST(a_field_that_may_yet_come_holds_up_only_its_dependents),
+        SCENE_TEST(a_neighbour_is_read_after_a_handover_and_noted_before_the_first_write),
+        SCENE_TEST(a_retry_does_not_count_as_progress),
+        SCENE_TEST(a_record_under_another_token_is_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

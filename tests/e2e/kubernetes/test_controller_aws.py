@@ -304,3 +304,23 @@ def test_objects_go_into_an_eks_cluster_of_the_same_stack(
     else:
         stackctl.delete("-n", kube.name, "site")
     assert (there.names(CONFIG_MAP), cloud.inventory()) == ([], {})
+
+
+@pytest.mark.parametrize("route", ["cluster", "auto"])
+def test_what_only_ack_can_apply_is_accepted_when_ack_gets_it(
+    stackctl, start_controller, kube, route
+):
+    site = graph("site", nodes.certificate(exportTo={"name": "tls", "key": "tls.crt"}))
+    assert "private key" in stackctl("validate", site, status=1).stderr
+    stackctl("validate", "--aws", "cluster", site)
+
+    name = "certificates.acm.services.k8s.aws"
+    kube.put(*grant("all", {"kind": "ServiceAccount", "name": "default"}, ["*"]))
+    kube.put(crd("acm.services.k8s.aws", "Certificate", "v1alpha1"))
+    try:
+        kube.kubectl("wait", "--for=condition=Established", "crd", name)
+        converge(start_controller(f"--aws={route}"), kube, site)
+        assert kube.names("acm.services.k8s.aws/v1alpha1/Certificate") == ["certificate"]
+    finally:
+        kube.delete(CRD, name)
+        kube.kubectl("wait", "--for=delete", "crd", name)

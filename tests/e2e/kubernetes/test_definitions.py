@@ -8,6 +8,7 @@ from support.objects import (
     CONFIG_MAP,
     CRD,
     DEFINITION,
+    POLICY,
     config_map,
     crd,
     definition,
@@ -188,8 +189,16 @@ def test_what_kro_left_is_adopted_or_cleared(start_controller, kube, cluster):
     child = leave("live")
     leave("dying")
     kube.delete(NOTE, "dying")
+    rule = {
+        "require": f"change.action != 'delete' || change.stack != '{kube.name}/Note/dying'",
+        "message": "not yet",
+    }
+    kube.put(manifest(POLICY, "hold", spec={"rules": [rule]}))
     controller = start_controller()
     live = controller.wait_for_ready(kube, NOTE, "live")
+    controller.wait_for_ready(kube, NOTE, "dying", "False", "not yet")
+    assert kube.get(CONFIG_MAP, "dying")
+    kube.delete(POLICY, "hold")
     controller.wait_until_gone(kube, NOTE, "dying")
 
     assert live["metadata"]["finalizers"] == ["stackctl.dev/finalizer"]

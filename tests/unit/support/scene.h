@@ -27,6 +27,7 @@ struct scene {
 /* For cmocka: the state is a scene. Tearing it down fails if the world saw a rule broken. */
 int scene_set_up(void **state);
 int scene_tear_down(void **state);
+#define SCENE_TEST(test) cmocka_unit_test_setup_teardown(test, scene_set_up, scene_tear_down)
 
 struct session *scene_open(struct scene *scene);
 /* These give the report, which lasts until the next run. A plan that fails is an apply's report. */
