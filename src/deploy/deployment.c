@@ -7,9 +7,9 @@
 
 #define APPROVAL_KEY "extra/approval"
 
-/* Each round learns the values that the last one lacked, so real stacks need two or three. A pass
- * leaves the rest to the next. */
-enum { MOST_ROUNDS = 50, MOST_ROUNDS_IN_A_PASS = 3 };
+/* Each round learns the values that the last one lacked, so real stacks need two or three. One that
+ * writes nothing has only met a change that was made since its plan. */
+enum { MOST_ROUNDS = 50, MOST_IDLE_ROUNDS = 3 };
 
 void deployment_release(struct deployment *deployment)
 {
@@ -189,13 +189,15 @@ enum deployment_end deployment_apply(struct deployment *deployment, size_t index
         session_set_extra(deployed->session, APPROVAL_KEY, NULL);
         return DEPLOYMENT_IDLE;
     }
+    unsigned idle_rounds = 0;
     for (unsigned round = 1; apply_round(deployment, index); round++) {
+        idle_rounds = deployed->result->has_written ? 0 : idle_rounds + 1;
         /* A failure stops only its own branch, so it does not keep the others from a new plan. */
         if (!deployed->result->needs_plan)
             return DEPLOYMENT_APPLIED;
         if (deployment->needs_digest && !deployment->approval_subject)
             return DEPLOYMENT_UNAPPROVED;
-        if (round == (deployment->options.never_waits ? MOST_ROUNDS_IN_A_PASS : MOST_ROUNDS))
+        if (round == MOST_ROUNDS || idle_rounds == MOST_IDLE_ROUNDS)
             return DEPLOYMENT_UNSETTLED;
         if (!plan_stack(deployment, index, true))
             break;

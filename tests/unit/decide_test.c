@@ -76,8 +76,9 @@ static struct record *add_record(struct state *state, char letter, const char *w
 
 static void decide_alone(struct removal *removal, const char *words)
 {
-    json_auto_t *marks =
-        json_pack("{ss}", MARK_HOLDER, text_is_one_of("foreign", words) ? "them" : "us");
+    json_auto_t *marks = json_pack(
+        "{ss, ss, ss*}", MARK_HOLDER, text_is_one_of("foreign", words) ? "them" : "us", MARK_TOKEN,
+        removal->record->token, MARK_RETAINED, text_is_one_of("marked", words) ? "true" : NULL);
     const struct object object = {.marks = marks,
                                   .state = text_is_one_of("deleting", words) ? OBJECT_DELETING
                                                                              : OBJECT_READY};
@@ -146,6 +147,7 @@ static void what_is_deleted_and_what_stays(void **state)
         {{"gone protect"}, "0a:forget"},
         {{"foreign retain"}, "0a:release"},
         {{"retain", "asked", "read", "retained"}, "0a:retain 0b:retain 0c:retain 0d:stay"},
+        {{"marked", "marked adopted"}, "0a:retain 0b:delete"},
         {{"retain deleting"}, "0a:delete"},
         {{"protect", "protect retain"}, "0a:protected 0b:retain"},
         {{"plain", ">a", ">b retain", "plain"}, "0c:retain 0d:delete 1b:retain 2a:retain"},

@@ -248,7 +248,9 @@ static unsigned setting(const char *name, unsigned otherwise)
     return text ? (unsigned)strtoul(text, NULL, 10) : otherwise;
 }
 
-static void check_family(const struct family *family, const char *finish)
+/* `rare_seeds` end with 0, and reach corners which the first hundreds do not. */
+static void check_family(const struct family *family, const unsigned *rare_seeds,
+                         const char *finish)
 {
     struct tally tally = {0};
     unsigned only = setting("MODEL_SEED", 0);
@@ -257,7 +259,10 @@ static void check_family(const struct family *family, const char *finish)
         live_through(family, only, &tally);
     for (unsigned seed = 1; seed <= count; seed++)
         live_through(family, family->first_seed + seed, &tally);
-    assert_int_equal(tally.broken, 0);
+    struct tally rare = {0};
+    for (const unsigned *seed = rare_seeds; !only && *seed; seed++)
+        live_through(family, family->first_seed + *seed, &rare);
+    assert_int_equal(tally.broken + rare.broken, 0);
     print_message("%u of %u histories %s; the rest were rightly stopped\n", tally.finished, count,
                   finish);
     /* An engine that refused everything would break no other rule. */
@@ -266,25 +271,22 @@ static void check_family(const struct family *family, const char *finish)
 
 static void every_history_keeps_the_rules(void **state)
 {
-    check_family(&PLAIN, "converged");
-    /* Histories that reach corners which the first thousands do not. */
-    static const unsigned rare_seeds[] = {2711, 2820, 3604, 4945, 5021,
-                                          5244, 5267, 5834, 6389, 8699};
-    struct tally rare = {0};
-    for (size_t i = 0; !setting("MODEL_SEED", 0) && i < COUNT_OF(rare_seeds); i++)
-        live_through(&PLAIN, rare_seeds[i], &rare);
-    assert_int_equal(rare.broken, 0);
+    static const unsigned rare_seeds[] = {2711, 2820, 3604, 4945, 5021, 5244,
+                                          5267, 5834, 6389, 8699, 0};
+    check_family(&PLAIN, rare_seeds, "converged");
 }
 
 /* With refusals, late failures, and a world that changes between a plan and its apply. */
 static void an_apply_does_only_what_its_plan_showed(void **state)
 {
-    check_family(&AWKWARD, "converged");
+    static const unsigned rare_seeds[] = {3369, 4578, 5589, 6391, 7354, 8754, 12504, 14394, 0};
+    check_family(&AWKWARD, rare_seeds, "converged");
 }
 
 static void many_passes_end_as_one_run_does(void **state)
 {
-    check_family(&IN_PASSES, "were applied both ways");
+    static const unsigned rare_seeds[] = {784, 2562, 2719, 3068, 3122, 0};
+    check_family(&IN_PASSES, rare_seeds, "were applied both ways");
 }
 
 static void the_rules_hold_on_several_threads(void **state)

@@ -1,6 +1,7 @@
 #include "engine/decide/removal.h"
 
-#include "base/slot.h"
+#include "base/text.h"
+#include "resource/marks.h"
 
 void removal_release(struct removal *removal)
 {
@@ -21,6 +22,12 @@ static void retain(struct removal *removal, enum reason reason, const char *why,
     removal->why = text_format("%s%s", why, node);
 }
 
+bool record_is_marked_retained(const struct record *record, const struct object *object)
+{
+    return object_mark(object, MARK_RETAINED) && !record->is_adopted_now &&
+           text_equal(object_mark(object, MARK_TOKEN), record->token);
+}
+
 void decide_removal(struct removal *removal, const char *holder, const struct object *object,
                     bool is_asked_to_stay)
 {
@@ -34,6 +41,8 @@ void decide_removal(struct removal *removal, const char *holder, const struct ob
         removal->action = REMOVAL_RELEASE;
     else if (can_be_kept && (record->retain || record->read_only))
         retain(removal, REASON_POLICY, record->retain ? "by its deletion policy" : "read-only", "");
+    else if (can_be_kept && record_is_marked_retained(record, object))
+        retain(removal, REASON_POLICY, "its marks say that it is retained", "");
     else if (can_be_kept && is_asked_to_stay)
         retain(removal, REASON_ASKED, "as asked", "");
     else if (can_be_kept && record->read_by)

@@ -43,6 +43,8 @@ void decide_retention(const struct state *state, const struct record_list *leavi
 /* Refuses to delete what a policy of the record keeps. */
 bool removal_check(const struct removal *removal, struct error *err) MUST_CHECK;
 
+/* Whether it was marked so by a run whose own record of that is lost. */
+bool record_is_marked_retained(const struct record *record, const struct object *object);
 bool removal_keeps(const struct removal *removal);
 /* Whether the record, retained earlier, depends on one that is leaving now. */
 bool removal_needs_look_at(const struct state *state, const struct record *record);

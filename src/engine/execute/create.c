@@ -11,12 +11,17 @@
 bool execute_claim(struct node_task *node, const struct observed *observed,
                    const struct decision *decision, struct error *err)
 {
+    struct record *known = observed->candidate.record;
+    if (known && record_is_held(known) &&
+        (!operation_settle(&node->task, known, err) ||
+         (known->operation.handle && !known->operation.has_ended && !operation_await(known, err))))
+        return false;
     if (!operation_await(observed->intent, err) || !gate_check_node(node, observed, decision, err))
         return false;
 
     json_auto_t *marks = NULL;
     struct record *record = transition_begin_claim(node, observed, &marks);
-    operation_clear(&record->operation, record->operation.type != OPERATION_DELETE);
+    operation_clear(&record->operation, false);
     if (!operation_mark(&node->task, record, &node->prepared.call, observed->candidate.object,
                         marks, err))
         return false;

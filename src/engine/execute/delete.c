@@ -47,7 +47,7 @@ static bool retain(struct removal_task *removal, struct error *err)
     if (!object)
         return true;
     if (record->operation.handle)
-        return error_set(err, ERROR_BUSY, "%s", record->operation.waiting_for);
+        return operation_await(record, err);
 
     json_auto_t *marks = record_marks(record, run->session->name, state_holder(&run->state), true);
     if (!record->read_only && !json_same(marks, object->marks) &&
@@ -55,7 +55,7 @@ static bool retain(struct removal_task *removal, struct error *err)
          !operation_mark(&removal->task, record, &removal->target.call, object, marks, err)))
         return false;
     if (record->operation.handle)
-        return error_set(err, ERROR_BUSY, "it is being marked as retained");
+        return operation_await(record, err);
     slot_copy_text(&record->why, removal->decided.why);
     record->since = run_now(run);
     record->is_deleting = false;
@@ -73,7 +73,7 @@ static bool strip(struct removal_task *removal, struct error *err)
     if (!read_own(removal, &object, err))
         return false;
     if (object && record->operation.handle)
-        return error_set(err, ERROR_BUSY, "%s", record->operation.waiting_for);
+        return operation_await(record, err);
 
     json_auto_t *fields = object ? json_deep_copy(object->fields) : NULL;
     json_auto_t *paths = json_array();
@@ -95,7 +95,7 @@ static bool strip(struct removal_task *removal, struct error *err)
                 err))
             return false;
         if (record->operation.handle)
-            return error_set(err, ERROR_BUSY, "it is letting go of the objects that it names");
+            return operation_await(record, err);
     }
     removal->decided.must_strip = false;
     scheduler_stir(&run->scheduler);

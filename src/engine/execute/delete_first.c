@@ -2,6 +2,7 @@
 
 #include "engine/decide/removal_order.h"
 #include "engine/execute/gate.h"
+#include "engine/execute/operation.h"
 #include "engine/state/edit.h"
 
 static struct step step_for(const struct record *record, const char *label)
@@ -24,11 +25,35 @@ static void add_planned_dependents(const struct run *run, struct record_list *go
         }
 }
 
+/* What an interrupted create has made may use an old object, though the plan could not see it. */
+static bool check_no_hidden_user(struct task *task, const struct record_list *going,
+                                 struct error *err)
+{
+    const struct state *state = &task->run->state;
+    for (size_t i = 0; going->count && i < state->stored_count; i++) {
+        struct record *user = state->records.items[i];
+        bool is_user = false;
+        for (size_t j = 0; user->status == RECORD_CREATING && j < going->count; j++)
+            is_user |= record_depended_on(user, going->items[j]);
+        if (!is_user || record_list_has(going, user))
+            continue;
+        if (!operation_settle(task, user, err))
+            return false;
+        if (record_is_intent(user))
+            return operation_await(user, err);
+        if (user->status != RECORD_GONE) {
+            error_format(err, ERROR_REFUSED, "%s \"%s\" has appeared since the plan", user->kind,
+                         user->id);
+            return task_give_up(task, TASK_REPLAN);
+        }
+    }
+    return true;
+}
+
 /* All become superseded in one commit, so that a later run knows that consent was given. */
 static void start_deletes(struct walk *walk, struct record_list *going)
 {
     struct run *run = walk->run;
-    add_planned_dependents(run, going);
     for (size_t i = 0; i < going->count; i++) {
         struct record *old = going->items[i];
         if (old->status == RECORD_CURRENT) {
@@ -68,6 +93,9 @@ bool delete_first(struct node_task *node, const struct record_list *obstacles, s
         if (!record_list_has(&node->going_first, obstacle))
             record_list_add(&node->going_first, obstacle);
     }
+    add_planned_dependents(node->task.run, &going);
+    if (!check_no_hidden_user(&node->task, &going, err))
+        return false;
     if (going.count)
         start_deletes(node->walk, &going);
 

@@ -122,6 +122,12 @@ bool gate_delete(struct removal_task *removal, const struct object *object, stru
     if (!gate_check_removal(removal, err))
         return false;
 
+    if (record_is_marked_retained(record, object)) {
+        error_format(err, ERROR_REFUSED, "%s has been marked as retained since the plan",
+                     record->id);
+        return task_give_up(&removal->task, TASK_REPLAN);
+    }
+
     bool was_sent = record->operation.type == OPERATION_DELETE;
     json_auto_t *options = json_share(record->delete_options);
     const struct deletion deletion = {options, record->token};

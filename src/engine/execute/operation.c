@@ -13,7 +13,7 @@ enum { LONGEST_CALL_MS = 5 * 60 * 1000 };
 
 static void note_success(struct task *task)
 {
-    task->change->has_written = task->run->has_written = true;
+    task->change->has_written = task->run->report->has_written = true;
     task->retries.since = task->waiting_since = 0;
 }
 
@@ -226,12 +226,11 @@ bool operations_settle(struct node_task *node, struct record **intent, struct er
     return true;
 }
 
-bool operation_await(const struct record *intent, struct error *err)
+bool operation_await(const struct record *record, struct error *err)
 {
-    return !intent || error_set(err, ERROR_BUSY, "%s",
-                                intent->operation.handle
-                                    ? intent->operation.waiting_for
-                                    : "making sure that an earlier attempt created nothing");
+    return !record || error_set(err, ERROR_BUSY, "%s",
+                                record->operation.waiting_for
+                                    ?: "making sure that an earlier attempt created nothing");
 }
 
 void operation_finish(struct task *task, struct record *record)

@@ -17,8 +17,8 @@ bool operation_settle(struct task *task, struct record *record, struct error *er
 bool operations_settle(struct node_task *node, struct record **intent, struct error *err)
     MUST_CHECK;
 
-/* ERROR_BUSY, unless `intent` is NULL. */
-bool operation_await(const struct record *intent, struct error *err) MUST_CHECK;
+/* ERROR_BUSY for an intent, or a record with a handle; true for NULL. */
+bool operation_await(const struct record *record, struct error *err) MUST_CHECK;
 
 /* The task is over, so the next begins afresh. */
 void operation_finish(struct task *task, struct record *record);

@@ -189,7 +189,7 @@ bool execute_mark(struct node_task *node, const struct observed *observed,
 {
     struct record *record = observed->current.record;
     if (record->operation.handle)
-        return error_set(err, ERROR_BUSY, "%s", record->operation.waiting_for);
+        return operation_await(record, err);
     if (record->operation.marked_at) {
         if ((observed->current.kind->traits & KIND_READS_LAG) &&
             run_is_recent(node->task.run, record->operation.marked_at, 1))

@@ -165,5 +165,8 @@ bool observe_current(struct node_task *node, struct observed *observed, struct e
     }
     current->is_foreign =
         record_is_foreign(record, state_holder(state), current->kind->traits, current->object);
-    return current->is_foreign || compare_own(node, current, err);
+    /* There is no taking over what is being deleted. */
+    bool is_going = current->object && current->object->state == OBJECT_DELETING;
+    return (current->is_foreign && !(is_going && node_takes_over(node))) ||
+           compare_own(node, current, err);
 }

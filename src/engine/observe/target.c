@@ -44,13 +44,14 @@ bool target_read(struct run *run, const struct call *call, const struct record *
         return false;
 
     const struct operation *operation = &record->operation;
+    bool is_in_progress = operation->handle && !operation->has_ended && record_is_held(record);
     bool may_lag = !record->was_seen || ((call->kind->traits & KIND_READS_LAG) &&
                                          !record->is_deleting && record_is_held(record));
-    bool is_being_made = operation->handle && operation->type == OPERATION_CREATE;
+    bool is_being_made = is_in_progress && operation->type == OPERATION_CREATE;
     if (!object && ((may_lag && is_recent) || is_being_made))
         return error_set(err, ERROR_BUSY, "%s is not visible yet", record->id);
     /* An object's own state need not show that a request is in progress. */
-    if (object && operation->handle && !operation->has_ended && object->state != OBJECT_DELETING) {
+    if (object && is_in_progress && object->state != OBJECT_DELETING) {
         object->state = operation->type == OPERATION_DELETE ? OBJECT_DELETING : OBJECT_PENDING;
         slot_copy_text(&object->reason, operation->waiting_for);
     }

@@ -22,7 +22,8 @@ struct report {
     size_t change_count;
     json_t *errors; /* as error_to_json(), with `node` where there is one; warnings likewise */
     json_t *warnings;
-    json_t *outputs; /* with their placeholders; may be NULL */
+    json_t *outputs;  /* with their placeholders; may be NULL */
+    bool has_written; /* to a service */
     /* These may hold beside a failure. */
     bool is_waiting; /* for a service */
     bool needs_plan; /* it came to a step that was not approved */

@@ -122,7 +122,7 @@ void retries_conclude(struct run *run)
     for (size_t i = 0; i < run->task_count; i++) {
         struct task *task = run->tasks[i];
         if (task->state != TASK_OPEN || !task->retries.is_undecided ||
-            is_within_patience(task, task->error, run->progressing || run->has_written))
+            is_within_patience(task, task->error, run->progressing || run->report->has_written))
             continue;
         task_finish(task, task->error);
     }

@@ -21,7 +21,6 @@ struct run {
     struct task **tasks; /* owned */
     size_t task_count;
     size_t progressing; /* tasks that are neither over nor held up by something in this run */
-    bool has_written;
 
     enum home_check homes[DRIVER_COUNT];
     struct error failure; /* what halted the run, if its kind is set */
