@@ -134,7 +134,7 @@ static bool check_none_remain(struct removal_task *removal, const struct record_
         if (user->status == RECORD_GONE || is_going(user))
             continue;
         error_format(err, ERROR_IN_USE, "%s still uses it", user->node);
-        /* What was found released just now keeps its supports, which is for a new plan to show. */
+        /* What was found released just now keeps what it uses, which a new plan has to show. */
         return task_give_up(&removal->task,
                             user->status == RECORD_RELEASED ? TASK_REPLAN : TASK_BLOCKED);
     }

@@ -40,7 +40,7 @@ static void add_tokens(const struct node_task *node, const json_t *keys, enum re
     }
 }
 
-static json_t *early_supports(const struct node_task *node, enum reach reach, const json_t *others)
+static json_t *early_tokens(const struct node_task *node, enum reach reach, const json_t *others)
 {
     json_auto_t *set = json_object();
     add_tokens(node, node->item->dependencies, reach, set);
@@ -49,7 +49,7 @@ static json_t *early_supports(const struct node_task *node, enum reach reach, co
     return sorted_keys(set);
 }
 
-static json_t *late_supports(const struct node_task *node, const json_t *others)
+static json_t *late_tokens(const struct node_task *node, const json_t *others)
 {
     json_auto_t *set = json_object();
     add_tokens(node, node->item->late_links, REACH_CURRENT, set);
@@ -59,8 +59,8 @@ static json_t *late_supports(const struct node_task *node, const json_t *others)
 
 void dependencies_widen(struct node_task *node, struct record *record)
 {
-    slot_take(&record->dependencies, early_supports(node, REACH_CURRENT, record->dependencies));
-    slot_take(&record->late_dependencies, late_supports(node, record->late_dependencies));
+    slot_take(&record->dependencies, early_tokens(node, REACH_CURRENT, record->dependencies));
+    slot_take(&record->late_dependencies, late_tokens(node, record->late_dependencies));
     state_touch(&node->task.run->state, record);
 }
 
@@ -70,14 +70,14 @@ void dependencies_set(struct node_task *node, struct record *record)
         dependencies_widen(node, record);
         return;
     }
-    slot_take(&record->dependencies, early_supports(node, REACH_CURRENT, NULL));
-    slot_take(&record->late_dependencies, late_supports(node, NULL));
+    slot_take(&record->dependencies, early_tokens(node, REACH_CURRENT, NULL));
+    slot_take(&record->late_dependencies, late_tokens(node, NULL));
     state_touch(&node->task.run->state, record);
 }
 
 void dependencies_assume_any(struct node_task *node, struct record *record)
 {
-    slot_take(&record->dependencies, early_supports(node, REACH_SUPERSEDED_TOO, NULL));
+    slot_take(&record->dependencies, early_tokens(node, REACH_SUPERSEDED_TOO, NULL));
     state_touch(&node->task.run->state, record);
 }
 
@@ -87,5 +87,5 @@ void dependencies_publish(struct node_task *node)
     const struct record *record = state_object_of(state, node->item->key);
     bool is_own = record && node->item->type == ITEM_OBJECT;
     slot_take(&node->result.tokens,
-              is_own ? json_pack("[s]", record->token) : early_supports(node, REACH_CURRENT, NULL));
+              is_own ? json_pack("[s]", record->token) : early_tokens(node, REACH_CURRENT, NULL));
 }

@@ -40,7 +40,7 @@ static json_t *labels_and_annotations(const struct node_task *node)
     return is_needed ? placeholder_display(both) : NULL;
 }
 
-static void take_header(const struct node_task *node, struct record *record)
+static void take_metadata(const struct node_task *node, struct record *record)
 {
     slot_copy_text(&record->api_version, node->prepared.call.kind->api_version);
     slot_copy_text(&record->namespace, json_text_at(node->prepared.manifest, "metadata.namespace"));
@@ -57,7 +57,7 @@ struct record *transition_new_record(struct node_task *node, enum record_status 
     record->kind = text_copy(node->prepared.call.kind->name);
     record->status = status;
     record->generation = next_generation(node, NULL);
-    take_header(node, record);
+    take_metadata(node, record);
     record_take_policies(record, &node->prepared.lifecycle, node->prepared.desired.delete_options);
     state_add(state_of(node), record);
     dependencies_widen(node, record);
@@ -242,7 +242,7 @@ void transition_confirm(struct node_task *node, const struct observed *observed)
 {
     struct record *record = observed->current.record;
     const struct object *object = observed->current.object;
-    take_header(node, record);
+    take_metadata(node, record);
     slot_take(&record->sent, fields_to_record(node, observed));
     slot_take(&record->unverified, still_unverified(&observed->current));
     slot_take(&record->operation.paths, NULL);
@@ -281,7 +281,7 @@ static struct record *follow_candidate(struct node_task *node, const struct obse
     struct record *record = observed->candidate.record;
     if (!record)
         record = record_existing(node, RECORD_RELEASED, observed->candidate.object);
-    take_header(node, record);
+    take_metadata(node, record);
     if (!current->record || current->record == record || current->record->status == RECORD_GONE)
         return record;
 
@@ -300,7 +300,7 @@ const struct object *transition_release(struct node_task *node, const struct obs
     const struct object *object = candidate->object ? candidate->object : observed->current.object;
     struct record *record =
         candidate->object ? follow_candidate(node, observed) : observed->current.record;
-    record->status = RECORD_RELEASED;
+    state_set_status(state_of(node), record, RECORD_RELEASED);
     slot_copy_text(&record->former_holder, NULL);
     state_move(state_of(node), record, node->item->key);
     state_bind(state_of(node), record, object);

@@ -2,7 +2,7 @@
 #pragma once
 #include "engine/observe/observe.h"
 
-/* A new record of the node's node, owned by the state. */
+/* A new record for the node, owned by the state. */
 struct record *transition_new_record(struct node_task *node, enum record_status status) NEVER_NULL;
 /* Makes it the node's current record, and the one that was current superseded. */
 void transition_promote(struct node_task *node, const struct observed *observed,
@@ -14,7 +14,7 @@ struct record *transition_begin_claim(struct node_task *node, const struct obser
                                       json_t **marks) NEVER_NULL;
 void transition_end_claim(struct node_task *node, const struct observed *observed,
                           struct record *record, const json_t *marks);
-/* Records the node's `older` objects as superseded. */
+/* Records the older objects that a search has found as superseded. */
 void transition_take_older(struct node_task *node, const struct observed *observed);
 
 /* Takes in what a read has shown of the current object. Fails if that turns out to be another's. */

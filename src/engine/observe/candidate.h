@@ -1,4 +1,4 @@
-/* Whose an object is that a search has come upon, and whether it could be the node's. */
+/* An object that a search has found: who holds it, and whether it could be the node's. */
 #pragma once
 #include "engine/observe/observe.h"
 

@@ -81,7 +81,7 @@ static bool is_record_of(const json_t *entry, const json_t *reference, const cha
            json_same(json_object_get(entry, "namespace"), json_at(reference, "metadata.namespace"));
 }
 
-/* A stack still reads what it has released, and so do its neighbours. */
+/* A stack still reads what it has released, and so do other stacks. */
 static const json_t *find_record(const json_t *entries, const json_t *reference)
 {
     const json_t *released = NULL;

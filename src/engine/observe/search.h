@@ -1,4 +1,4 @@
-/* The places in which search_for_node() looks. Each may set the node's candidate. */
+/* The places in which observe_candidate() looks. Each may set observed->candidate. */
 #pragma once
 #include "engine/observe/candidate.h"
 
@@ -11,5 +11,5 @@ bool search_exactly(struct node_task *node, struct observed *observed, struct qu
                     struct error *err) MUST_CHECK;
 bool search_by_marks(struct node_task *node, struct observed *observed, struct error *err)
     MUST_CHECK;
-/* Sets the node's `older` instead. */
+/* Sets observed->older instead. */
 bool search_older(struct node_task *node, struct observed *observed, struct error *err) MUST_CHECK;

@@ -166,6 +166,9 @@ void state_touch(struct state *state, struct record *record)
 
 void state_set_status(struct state *state, struct record *record, enum record_status status)
 {
+    /* What was sent to an object says nothing of it once another holder can write to it. */
+    if (status == RECORD_RELEASED)
+        operation_clear(&record->operation, false);
     record->status = status;
     state_touch(state, record);
 }
