@@ -271,8 +271,8 @@ static void check_family(const struct family *family, const unsigned *rare_seeds
 
 static void every_history_keeps_the_rules(void **state)
 {
-    static const unsigned rare_seeds[] = {2711, 2820, 3604, 3885, 4945, 5021,
-                                          5244, 5267, 5834, 6389, 8699, 0};
+    static const unsigned rare_seeds[] = {2711, 2820, 3604, 3885, 4945,  5021, 5244,
+                                          5267, 5834, 6389, 8699, 14401, 0};
     check_family(&PLAIN, rare_seeds, "converged");
 }
 

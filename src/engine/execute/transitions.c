@@ -176,9 +176,10 @@ bool transition_observed(struct node_task *node, struct current *current, struct
     struct record *record = current->record;
     if (current->is_foreign && record->operation.has_created && !record->operation.was_ours) {
         /* Some create calls succeed on an object that exists: it was never ours. */
+        bool was_sent_by_this_task = node->task.change->has_written;
         node->task.change->has_written = false;
         state_set_status(state, record, RECORD_GONE);
-        if (!node->task.run->is_dry)
+        if (was_sent_by_this_task)
             return error_set(err, ERROR_EXISTS, "%s \"%s\" was made by another at the same time",
                              record->kind, record->id);
     }
