@@ -63,7 +63,7 @@ static void describe(struct node_task *node, const struct observed *observed,
     if (decision->comparison && decision->action != ACTION_REPLACE)
         slot_share(&change->notes, decision->comparison->notes);
     /* A later round may find more to write, as in the fields that name peers in a cycle. */
-    if (decision->step == STEP_UPDATE && action_writes(change->action) &&
+    if (decision->step == STEP_UPDATE && decision->comparison && action_writes(change->action) &&
         change->action < ACTION_CREATE &&
         decision->comparison->count > json_array_size(change->fields))
         task_set_fields(task, decision->comparison, node->prepared.secret_paths,
@@ -85,7 +85,7 @@ static void describe(struct node_task *node, const struct observed *observed,
                         compared ? compared->sent : NULL);
     if (decision->action == ACTION_MOVE)
         slot_copy_text(&change->moved_from, observed->candidate.record->node);
-    if (decision->action == ACTION_REPLACE) {
+    if (decision->action == ACTION_REPLACE && old) {
         task_set_object(task, old);
         slot_copy_text(&change->old_id, old->id);
         change->goes_first = decision->is_old_first;

@@ -13,13 +13,12 @@ static json_t *view_of(const struct node_task *node, const struct object *object
                        bool is_about_to_change)
 {
     const json_t *observed = object ? object->view : NULL;
-    bool is_whole =
-        node->prepared.call.kind && (node->prepared.call.kind->traits & KIND_VIEW_IS_WHOLE);
+    const struct kind *kind = node->prepared.call.kind;
+    bool is_whole = kind && (kind->traits & KIND_VIEW_IS_WHOLE);
     json_auto_t *manifest = json_share(node->prepared.manifest);
-    if (node->prepared.has_generated_name && object) {
-        const char *path = node->prepared.call.kind->name_path;
+    if (kind && node->prepared.has_generated_name && object) {
         json_auto_t *name = json_object();
-        json_put(name, path, json_share(json_at(object->fields, path)));
+        json_put(name, kind->name_path, json_share(json_at(object->fields, kind->name_path)));
         slot_take(&manifest, json_overlay(manifest, name));
     }
     json_auto_t *view = is_whole && !is_about_to_change ? json_overlay(manifest, observed)

@@ -174,6 +174,8 @@ bool transition_observed(struct node_task *node, struct current *current, struct
 {
     struct state *state = state_of(node);
     struct record *record = current->record;
+    if (!record)
+        return true;
     if (current->is_foreign && record->operation.has_created && !record->operation.was_ours) {
         /* Some create calls succeed on an object that exists: it was never ours. */
         bool was_sent_by_this_task = node->task.change->has_written;
@@ -188,7 +190,7 @@ bool transition_observed(struct node_task *node, struct current *current, struct
                    !node_shares_kind_and_place(node, record);
     if (is_left && record->status != RECORD_GONE)
         state_set_status(state, record, RECORD_RELEASED);
-    if (is_left || (record && record->status == RECORD_GONE)) {
+    if (is_left || record->status == RECORD_GONE) {
         object_free(current->object);
         *current = (struct current){0};
     }
