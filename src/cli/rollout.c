@@ -74,7 +74,8 @@ static void on_planned(void *context, size_t index, bool is_again)
     }
     json_auto_t *plans = json_pack("[O]", plan);
     page_end_line(&invocation->out);
-    page_line(&invocation->out, STYLE_YELLOW, "Values that are now known call for more changes.");
+    page_line(&invocation->out, STYLE_YELLOW,
+              "Values that are now known call for more changes, or an object has changed.");
     show(invocation, plans);
 }
 
@@ -228,8 +229,8 @@ static bool carry_out_stack(struct rollout *rollout, size_t index)
     if (end == DEPLOYMENT_UNAPPROVED || end == DEPLOYMENT_UNSETTLED)
         invocation_add_refusal(
             invocation, ERROR_REFUSED, "what was done is recorded; plan again to see the rest",
-            "%s: values that are now known call for changes that the %s did not show",
-            value_text(report, "name"), end == DEPLOYMENT_UNAPPROVED ? "saved plan" : "plan");
+            "%s needs changes that the %s did not show", value_text(report, "name"),
+            end == DEPLOYMENT_UNAPPROVED ? "saved plan" : "plan");
     bool ok = !value_is(report, "state", "replan") && take_problems(rollout, report);
     show_outcome(rollout, !rollout->deployment.stacks[index].stack, report,
                  clock_steady_ms() - started_ms);
