@@ -152,7 +152,8 @@ static bool workbench_open(struct workbench *bench, struct pass *pass, const str
     bench->deployment = (struct deployment){
         .front_end = &front_end,
         .context = bench,
-        .options = {.never_waits = true,
+        .options = {.consent_means = CONSENT_BY_ANNOTATION,
+                    .never_waits = true,
                     .epoch = bench->epoch,
                     .forgets_stack = true,
                     .timeout_ms = PASS_TIMEOUT_MS,

@@ -94,7 +94,7 @@ static char *describe(const struct state *state, const struct record_list *leavi
 {
     static const char *const actions[] = {"?", "delete", "forget", "retain", "release", "stay"};
     AUTO_FREE struct refusal *refusals = NULL;
-    size_t refusal_count = decide_delete_first(state, &refusals);
+    size_t refusal_count = decide_delete_first(state, CONSENT_BY_FLAG, &refusals);
     json_auto_t *lines = json_array();
     for (size_t i = 0; i < leaving->count; i++) {
         const struct removal *removal = leaving->items[i]->removal;

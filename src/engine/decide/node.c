@@ -23,6 +23,11 @@ PRINTF_LIKE(2, 3) static void explain(struct decision *decision, const char *for
     text_copy_into(decision->detail, sizeof decision->detail, detail);
 }
 
+static struct advice advise(const struct facts *facts, enum consent consent)
+{
+    return consent_advice(consent, facts->consent_means, facts->node);
+}
+
 static bool decide_read_only(const struct facts *facts, struct decision *ret, struct error *err)
 {
     if (facts->current->object || facts->candidate->object || facts->is_key_unknown)
@@ -40,9 +45,11 @@ static bool decide_released(const struct facts *facts, struct decision *ret, str
         error_format(err, ERROR_REFUSED,
                      "%s \"%s\" was released to another holder, and is now gone", record->kind,
                      record->id);
-        return error_hint(err, "to make it again from here, run with --take-over %s", facts->node);
+        return error_hint(err, "to make it again from here, run with %s",
+                          advise(facts, CONSENT_TAKE_OVER).text);
     }
-    explain(ret, "another holder has it now; it is only read, until --take-over %s", facts->node);
+    explain(ret, "another holder has it now; it is only read, until %s",
+            advise(facts, CONSENT_TAKE_OVER).text);
     bool is_news = !record || record->status != RECORD_RELEASED;
     return conclude(ret, STEP_FOLLOW, is_news ? ACTION_RELEASE : ACTION_READ, REASON_RELEASED);
 }
@@ -93,15 +100,13 @@ static bool refuse_adoption(const struct facts *facts, struct error *err)
     case OWNERSHIP_HELD_BY_OTHER:
     case OWNERSHIP_RELEASED:
         error_format(err, ERROR_REFUSED, "%s \"%s\" belongs to stack %s", kind, object->id, owner);
-        return error_hint(err,
-                          "choose another name, or take it from that stack with --take-over %s",
-                          facts->node);
+        return error_hint(err, "choose another name, or take it from that stack with %s",
+                          advise(facts, CONSENT_TAKE_OVER).text);
     default:
         error_format(err, ERROR_REFUSED, "%s \"%s\" already exists, retained by stack %s", kind,
                      object->id, owner);
     }
-    return error_hint(err, "to take it over, run again with --adopt, or give the node the "
-                           "annotation " ANNOTATION_PREFIX "adoption-policy: adopt-or-create");
+    return error_hint(err, "to take it over, run again with %s", advise(facts, CONSENT_ADOPT).text);
 }
 
 /* The adoption table. */
@@ -115,7 +120,8 @@ static bool check_adoption(const struct facts *facts, struct error *err)
                      "%s \"%s\" already exists, and a stack that has released objects to another "
                      "holder adopts nothing",
                      facts->kind->name, candidate->object->id);
-        return error_hint(err, "to take it all the same, run with --take-over %s", facts->node);
+        return error_hint(err, "to take it all the same, run with %s",
+                          advise(facts, CONSENT_TAKE_OVER).text);
     }
 
     bool has_policy = facts->may_adopt || facts->lifecycle->adoption != ADOPTION_UNSET;
@@ -140,8 +146,8 @@ static bool refuse_misfit(const struct facts *facts, const struct object *object
                  "%s \"%s\" has another %s, which cannot change in place, so adopting it would "
                  "replace it",
                  facts->kind->name, object->id, comparison_cause(comparison)->path);
-    return error_hint(err, "make the manifest agree with it, or run with --allow-replace %s",
-                      facts->node);
+    return error_hint(err, "make the manifest agree with it, or run with %s",
+                      advise(facts, CONSENT_REPLACE).text);
 }
 
 static bool decide_claim(const struct facts *facts, struct decision *ret, struct error *err)
@@ -181,7 +187,8 @@ static bool decide_arrival(const struct facts *facts, struct decision *ret, stru
         error_format(err, ERROR_REFUSED,
                      "a %s carries no marks, so a stack that has released objects creates none",
                      facts->kind->name);
-        return error_hint(err, "apply where the stack is now held, or take it back: --take-over");
+        return error_hint(err, "apply where the stack is now held, or take it back with %s",
+                          advise(facts, CONSENT_TAKE_OVER).text);
     }
     return conclude(ret, STEP_CREATE, ACTION_CREATE, REASON_NEW);
 }
@@ -198,8 +205,8 @@ static bool decide_vanished(const struct facts *facts, struct decision *ret, str
     if (lost_data && !facts->may_replace) {
         error_format(err, ERROR_REFUSED, "%s \"%s\" has vanished, and a new one would be empty",
                      record->kind, record->id);
-        return error_hint(err, "restore it, or accept an empty one with --allow-replace %s",
-                          facts->node);
+        return error_hint(err, "restore it, or accept an empty one with %s",
+                          advise(facts, CONSENT_REPLACE).text);
     }
     if (!decide_arrival(facts, ret, err))
         return false;
@@ -229,17 +236,17 @@ static bool check_replacement(const struct facts *facts, const char *cause, stru
         error_format(err, ERROR_REFUSED,
                      "%s, and %s \"%s\" would have to be deleted%s before the new one is made",
                      cause, record->kind, record->id, holds_data ? ", with its data," : "");
-        return error_hint(err, "%sallow the replacement with --allow-replace %s",
+        return error_hint(err, "%sallow the replacement with %s",
                           facts->kind->name_path
                               ? "rename it, leave the name out so that one is generated, or "
                               : "",
-                          facts->node);
+                          advise(facts, CONSENT_REPLACE).text);
     }
     if (!holds_data)
         return true;
     error_format(err, ERROR_REFUSED, "%s, and replacing %s \"%s\" leaves its data behind", cause,
                  record->kind, record->id);
-    return error_hint(err, "undo the change, or run with --allow-replace %s", facts->node);
+    return error_hint(err, "undo the change, or run with %s", advise(facts, CONSENT_REPLACE).text);
 }
 
 static bool decide_replacement(const struct facts *facts, struct decision *ret, struct error *err)

@@ -2,6 +2,7 @@
  * next step and its reasons. Pure. */
 #pragma once
 #include "engine/decide/compare.h"
+#include "engine/decide/consent.h"
 #include "engine/decide/ownership.h"
 #include "engine/plan/change.h"
 
@@ -57,6 +58,7 @@ struct facts {
     const struct candidate *candidate;
     bool is_in_the_way;
     bool is_key_unknown;
+    enum consent_means consent_means;
     bool may_adopt;   /* --adopt */
     bool may_replace; /* by flag or annotation, or in the run that began this replacement */
     bool takes_over;

@@ -87,7 +87,7 @@ static bool check_survivor(const struct record *survivor, const struct record *o
 
 /* A dependent that would have been replaced new-first now has a time with no object at all. */
 static bool check_consent(const struct record *dependent, const struct record *old,
-                          struct error *err)
+                          enum consent_means means, struct error *err)
 {
     if (dependent->is_adopted_now) {
         error_format(
@@ -102,10 +102,12 @@ static bool check_consent(const struct record *dependent, const struct record *o
     error_format(err, ERROR_REFUSED,
                  "%s \"%s\" depends on %s, so it too would be deleted before its new one is made",
                  dependent->kind, dependent->id, old->node);
-    return error_hint(err, "allow that with --allow-replace %s", dependent->node);
+    return error_hint(err, "allow that with %s",
+                      consent_advice(CONSENT_REPLACE, means, dependent->node).text);
 }
 
 struct spreading {
+    enum consent_means consent_means;
     struct record_list first;
     struct refusal *refusals;
     size_t refusal_count;
@@ -131,14 +133,15 @@ static void spread(const struct state *state, const struct record *old, struct s
         }
         if (!record_list_has(&spreading->first, user))
             record_list_add(&spreading->first, user);
-        if (!check_consent(user, old, &err))
+        if (!check_consent(user, old, spreading->consent_means, &err))
             refuse(spreading, user, &err);
     }
 }
 
-size_t decide_delete_first(const struct state *state, struct refusal **ret)
+size_t decide_delete_first(const struct state *state, enum consent_means means,
+                           struct refusal **ret)
 {
-    struct spreading spreading = {0};
+    struct spreading spreading = {.consent_means = means};
     for (size_t i = 0; i < state->records.count; i++)
         if (state->records.items[i]->must_go_first)
             record_list_add(&spreading.first, state->records.items[i]);

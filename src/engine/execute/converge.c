@@ -46,6 +46,7 @@ static bool decide_node(const struct node_task *node, const struct observed *obs
         .candidate = &observed->candidate,
         .is_in_the_way = observed->is_in_the_way,
         .is_key_unknown = observed->is_key_unknown,
+        .consent_means = run->options->consent_means,
         .may_adopt = run->options->adopt,
         .may_replace = node_may_replace(node, observed->intent),
         .takes_over = node_takes_over(node),

@@ -75,7 +75,8 @@ static void show_going_first(struct walk *walk, const struct removal *removal)
 static void order_removals(struct walk *walk, const struct record_list *leaving)
 {
     AUTO_FREE struct refusal *refusals = NULL;
-    size_t count = decide_delete_first(&walk->run->state, &refusals);
+    size_t count =
+        decide_delete_first(&walk->run->state, walk->run->options->consent_means, &refusals);
     for (size_t i = 0; i < leaving->count; i++)
         show_going_first(walk, leaving->items[i]->removal);
     for (size_t i = 0; i < count; i++) {

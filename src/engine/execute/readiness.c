@@ -34,8 +34,10 @@ static bool check_readiness(struct node_task *node, struct record *record,
     if (object->state == OBJECT_FAILED) {
         error_format(err, ERROR_FAILED, "%s \"%s\" has failed: %s", node->prepared.call.kind->name,
                      object->id, reason);
-        return error_hint(err, "mend the cause, or make it anew with --allow-replace %s",
-                          node->item->key);
+        return error_hint(
+            err, "mend the cause, or make it anew with %s",
+            consent_advice(CONSENT_REPLACE, node->task.run->options->consent_means, node->item->key)
+                .text);
     }
     if (object->state != OBJECT_READY)
         return error_set(err, ERROR_BUSY, "%s", reason);

@@ -29,7 +29,8 @@ static void end_open_task(struct task *task, bool is_overdue, bool is_anothers_f
     }
     if (is_overdue) {
         error_format(&err, ERROR_TIMEOUT, "timed out: %s", err.message);
-        error_format_hint(&err, "run again to go on waiting, or allow more with --timeout");
+        if (task->run->options->consent_means == CONSENT_BY_FLAG)
+            error_format_hint(&err, "run again to go on waiting, or allow more with --timeout");
     }
     task_end(task, TASK_FAILED, &err);
 }

@@ -1,6 +1,7 @@
 /* What a front end gives the engine. */
 #pragma once
 #include "driver/registry.h"
+#include "engine/decide/consent.h"
 #include "engine/plan/plan.h"
 #include "engine/schedule/scheduler.h"
 #include "graph/expansion.h"
@@ -41,6 +42,7 @@ struct run_options {
     const json_t *allow_replace;
     const json_t *take_over;
     const json_t *retain;
+    enum consent_means consent_means; /* that a refusal advises */
     const struct plan *earlier; /* of the stacks that go before this one in the run; may be NULL */
     bool wants_digest;
     /* Leave superseded objects, and those of removed nodes, to a later apply. Until then, applying
