@@ -265,6 +265,41 @@ void lifecycle_release(struct lifecycle *lifecycle)
     *lifecycle = (struct lifecycle){0};
 }
 
+unsigned lifecycle_safeguards(const struct lifecycle *lifecycle)
+{
+    return (lifecycle->retain ? SAFEGUARD_RETAIN : 0) |
+           (lifecycle->protect ? SAFEGUARD_PROTECT : 0) |
+           (lifecycle->replace == REPLACE_NEVER ? SAFEGUARD_NEVER_REPLACE : 0);
+}
+
+char *safeguards_describe_change(unsigned before, unsigned after)
+{
+    static const char *const names[] = {"deletion-policy: retain", "protect",
+                                        "replace-policy: never"};
+    AUTO_BUFFER out = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if ((before ^ after) >> i & 1)
+            buffer_printf(&out, "%s%s %s", out.length ? ", " : "",
+                          after >> i & 1 ? "gains" : "loses", names[i]);
+    return buffer_take(&out);
+}
+
+unsigned lifecycle_known_safeguards(const json_t *all, const char *foreign)
+{
+    unsigned safeguards = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)all, key, value) {
+        AUTO_LIFECYCLE one = {0};
+        const struct annotation *annotation = annotation_for(key);
+        struct error ignored;
+        if (annotation && !(foreign && strstr(key, foreign)) &&
+            read_annotation(all, key, &one, &ignored))
+            safeguards |= lifecycle_safeguards(&one);
+    }
+    return safeguards;
+}
+
 bool lifecycle_is_inherited(const char *key)
 {
     const struct annotation *annotation = annotation_for(key);

@@ -35,12 +35,22 @@ struct lifecycle {
     json_t *moved_from;   /* node ids */
 };
 
+/* The policies that keep an object from harm, as bits. The values are a stored format. */
+enum safeguard {
+    SAFEGUARD_RETAIN = 1 << 0,
+    SAFEGUARD_PROTECT = 1 << 1,
+    SAFEGUARD_NEVER_REPLACE = 1 << 2,
+};
+
 #define AUTO_LIFECYCLE CLEANUP(lifecycle_release) struct lifecycle
 
 /* An unknown stackctl.dev/ annotation, a misspelt value, a mark, a secret value and two spellings
  * that disagree are errors. */
 bool lifecycle_read(const json_t *manifest, struct lifecycle *ret, struct error *err) MUST_CHECK;
 void lifecycle_release(struct lifecycle *lifecycle);
+unsigned lifecycle_safeguards(const struct lifecycle *lifecycle);
+/* How `after` differs from `before`, for people. The caller frees it. */
+char *safeguards_describe_change(unsigned before, unsigned after) NEVER_NULL;
 
 /* In these, `all` is a manifest's metadata.annotations and `key` an annotation's full name. */
 
@@ -49,6 +59,9 @@ bool lifecycle_check(const json_t *all, const char *key, struct error *err) MUST
 /* What `all` sets it to, in either spelling. Borrowed; NULL if it is unset, as by "" or null, or is
  * no lifecycle annotation. */
 const json_t *lifecycle_value(const json_t *all, const char *key);
+/* Those that `all` is known to set. It passes over values that are wrong or not yet rendered, and
+ * over keys that have `foreign`, which may be NULL, in their names. */
+unsigned lifecycle_known_safeguards(const json_t *all, const char *foreign);
 /* Whether on a stack it is the default for the stack's nodes. */
 bool lifecycle_is_inherited(const char *key);
 bool lifecycle_is_mark(const char *key);

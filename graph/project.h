@@ -88,6 +88,11 @@ bool definition_instantiate(const struct definition *definition, const json_t *i
 void stack_free(struct stack *stack);
 DEFINE_CLEANUP(struct stack, stack_free)
 
+/* The annotations of the stack's nodes as far as they can be told offline, even of those that are
+ * skipped: {key: annotations}, which the caller owns. The key of a collection or a nested stack has
+ * what its parts start from, and "" has the stack's own. A value may be an expression still. */
+json_t *stack_known_annotations(const struct stack *stack) NEVER_NULL;
+
 /* The StackPolicy documents that were given, unchecked. Borrowed. */
 const json_t *project_policies(const struct project *project);
 

@@ -106,13 +106,12 @@ static bool can_go_to_cluster(const struct slot *slot)
 static void inherit_annotations(struct member *member, json_t *manifest)
 {
     const struct frame *frame = member->slot->frame;
-    json_auto_t *own = json_copy(manifest_metadata(manifest, "annotations"));
+    json_auto_t *defaults = frame_defaults(frame, manifest_metadata(manifest, "annotations"));
     const char *key;
     json_t *value;
-    json_object_foreach (manifest_metadata(frame->instance, "annotations"), key, value) {
+    json_object_foreach (defaults, key, value) {
         bool is_cluster = text_equal(key, ANNOTATION_CLUSTER);
-        if (!lifecycle_is_inherited(key) || lifecycle_value(own, key) ||
-            (is_cluster && !can_go_to_cluster(member->slot)))
+        if (is_cluster && !can_go_to_cluster(member->slot))
             continue;
         manifest_annotate(manifest, key, json_incref(value));
         if (is_cluster && frame->cluster)

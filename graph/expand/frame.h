@@ -225,6 +225,11 @@ bool expansion_spend_items(struct expansion *expansion, size_t count, struct err
 bool expansion_spend_dependencies(struct expansion *expansion, size_t count, struct error *err)
     MUST_CHECK;
 
+/* annotations.c */
+
+/* What a node with the annotations `own` inherits from its stack. The caller owns it. */
+json_t *frame_defaults(const struct frame *frame, const json_t *own) NEVER_NULL;
+
 /* finish.c */
 
 /* Turns a rendered template into the member's manifest, and notes the links of its annotations. */

@@ -281,5 +281,6 @@ void pass_delete(struct pass *pass)
     json_auto_t *role = json_share(session_extra(bench.session, ROLE_KEY));
     bench.tenant.recorded_role = json_string_value(role);
     options->unrecorded = leftovers;
+    bench.deployment.stacks[0].annotations = source_known_annotations(pass);
     deploy(&bench);
 }

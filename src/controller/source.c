@@ -37,19 +37,44 @@ static bool instantiate(const struct pass *pass, struct source *source, json_t *
     return true;
 }
 
+static bool compile(const struct pass *pass, struct source *source, json_t *errors)
+{
+    if (pass->document->definition)
+        return instantiate(pass, source, errors);
+    source->project = compile_document(pass->controller, pass->document->object, errors);
+    source->stack = source->project ? project_stack(source->project, 0) : NULL;
+    return source->stack;
+}
+
 bool source_resolve(struct source *source, struct pass *pass)
 {
     json_auto_t *errors = json_array();
-    if (pass->document->definition) {
-        if (instantiate(pass, source, errors))
-            return true;
-    } else if ((source->project =
-                    compile_document(pass->controller, pass->document->object, errors))) {
-        source->stack = project_stack(source->project, 0);
+    if (compile(pass, source, errors))
         return true;
-    }
     outcome_from_errors(&pass->outcome, STACK_UNRESOLVED, errors);
     return false;
+}
+
+json_t *source_known_annotations(const struct pass *pass)
+{
+    CLEANUP(source_release) struct source source = {0};
+    json_auto_t *errors = json_array();
+    if (compile(pass, &source, errors))
+        return stack_known_annotations(source.stack);
+
+    /* Whatever else is wrong with the document, the policies that it spells out still hold. */
+    const json_t *object = pass->document->object;
+    json_auto_t *defaults = json_share(json_at(object, "metadata.annotations")) ?: json_object();
+    json_t *known = json_pack("{s:O}", "", defaults);
+    const json_t *nodes = pass->document->definition ? NULL : json_at(object, "spec.resources");
+    for (size_t i = 0; i < json_array_size(nodes); i++) {
+        const json_t *node = json_array_get(nodes, i);
+        const char *id = json_text_at(node, "id");
+        if (id && *id)
+            json_object_set_new(
+                known, id, json_overlay(defaults, json_at(node, "template.metadata.annotations")));
+    }
+    return known;
 }
 
 static json_t *as_null(const json_t *secret, void *context)

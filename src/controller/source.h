@@ -14,5 +14,8 @@ struct source {
 bool source_resolve(struct source *source, struct pass *pass) MUST_CHECK;
 void source_release(struct source *source);
 
+/* As stack_known_annotations(), even for a document that does not compile. The caller owns it. */
+json_t *source_known_annotations(const struct pass *pass) NEVER_NULL;
+
 /* For a revision. That of an instance only names its definition. The caller owns it. */
 json_t *source_snapshot(const struct source *source) NEVER_NULL;

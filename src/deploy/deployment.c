@@ -15,6 +15,7 @@ void deployment_release(struct deployment *deployment)
 {
     for (size_t i = 0; i < deployment->plan.count; i++) {
         session_close(deployment->stacks[i].session);
+        json_decref(deployment->stacks[i].annotations);
         approval_release(&deployment->stacks[i].approval);
         report_free(deployment->stacks[i].result);
         report_free(deployment->plan.stacks[i]);
@@ -32,11 +33,18 @@ void deployment_add(struct deployment *deployment, const struct stack *stack,
     *APPEND(deployment->plan.stacks, deployment->plan.count) = NULL;
 }
 
+static struct run_options options_for(const struct deployment *deployment, size_t index)
+{
+    struct run_options options = deployment->options;
+    options.annotations = deployment->stacks[index].annotations;
+    return options;
+}
+
 static bool plan_stack(struct deployment *deployment, size_t index, bool is_again)
 {
     const struct front_end *front_end = deployment->front_end;
     const struct deployed_stack *deployed = &deployment->stacks[index];
-    struct run_options options = deployment->options;
+    struct run_options options = options_for(deployment, index);
     /* By a later round the earlier stacks have been applied, and the store tells of them. */
     const struct plan earlier = {deployment->plan.stacks, is_again ? 0 : index};
     options.earlier = &earlier;
@@ -173,8 +181,9 @@ static bool apply_round(struct deployment *deployment, size_t index)
     }
 
     const struct apply_hook hook = {record_ending, &(struct round){front_end, deployed}};
-    struct report *result = engine_apply(deployed->session, deployed->stack, &deployed->approval,
-                                         &deployment->options, &hook);
+    const struct run_options options = options_for(deployment, index);
+    struct report *result =
+        engine_apply(deployed->session, deployed->stack, &deployed->approval, &options, &hook);
     report_free(deployed->result);
     deployed->result = result;
     if (front_end->on_applied)

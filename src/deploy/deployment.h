@@ -22,6 +22,7 @@ struct front_end {
 /* Owns its members, but for `stack` and `digest`. */
 struct deployed_stack {
     const struct stack *stack; /* NULL to delete the session's stack */
+    json_t *annotations;       /* for a delete: see `struct run_options` */
     struct session *session;
     const char *digest; /* of the plan that was reviewed; may be NULL */
     struct approval approval;

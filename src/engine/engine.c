@@ -3,6 +3,7 @@
 #include "base/placeholder.h"
 #include "base/slot.h"
 #include "engine/execute/removal.h"
+#include "engine/execute/safeguards.h"
 #include "engine/execute/walk.h"
 #include "engine/observe/other_stacks.h"
 #include "engine/observe/strays.h"
@@ -65,6 +66,10 @@ static void demolish(struct walk *walk)
 
 static void run_walk(struct walk *walk, enum run_state success)
 {
+    json_auto_t *known = walk->stack ? stack_known_annotations(walk->stack)
+                                     : json_share(walk->run->options->annotations);
+    if (known && !run_is_cut_short(walk->run))
+        safeguards_tighten(walk->run, known);
     (walk->stack ? converge : demolish)(walk);
     run_conclude(walk->run, success);
 }
@@ -110,7 +115,8 @@ static void record_ending(struct run *run, enum run_state state)
     if (run->report->outputs)
         record_outputs(run, run->report->outputs, state == RUN_CONVERGED);
     run_record_reads(run, state == RUN_CONVERGED || state == RUN_DELETED);
-    static const char *const of_living_stack[] = {"exists", "outputs", "secretOutputs"};
+    static const char *const of_living_stack[] = {"exists", "outputs", "secretOutputs",
+                                                  "safeguards"};
     for (size_t i = 0; state == RUN_DELETED && i < COUNT_OF(of_living_stack); i++)
         json_object_del(header, of_living_stack[i]);
 }

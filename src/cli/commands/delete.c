@@ -2,21 +2,26 @@
 #include "cli/rollout.h"
 #include "cli/stack_name.h"
 
-static bool add_stack(struct rollout *rollout, const char *name)
+/* `given` is the stack as its files have it, or NULL. */
+static bool add_stack(struct rollout *rollout, const char *name, const struct stack *given)
 {
     bool is_dry = arguments_has(&rollout->services->invocation->arguments, FLAG_DRY_RUN);
     struct session *session =
         services_open(rollout->services, name, is_dry ? ACCESS_READ : ACCESS_WRITE);
-    if (session)
-        deployment_add(&rollout->deployment, NULL, session);
-    return session != NULL;
+    if (!session)
+        return false;
+    struct deployment *deployment = &rollout->deployment;
+    deployment_add(deployment, NULL, session);
+    if (given)
+        deployment->stacks[deployment->plan.count - 1].annotations = stack_known_annotations(given);
+    return true;
 }
 
 static bool add_named(struct rollout *rollout)
 {
     json_auto_t *names = stack_names_selected(rollout->services);
     for (size_t i = 0; i < json_array_size(names); i++)
-        if (!add_stack(rollout, json_string_value(json_array_get(names, i))))
+        if (!add_stack(rollout, json_string_value(json_array_get(names, i)), NULL))
             return false;
     return names != NULL;
 }
@@ -32,11 +37,12 @@ static bool add_from_files(struct rollout *rollout)
         return false;
 
     for (size_t i = project_stack_count(inputs.project); i-- > 0;) {
-        const char *name = project_stack(inputs.project, i)->name;
+        const struct stack *stack = project_stack(inputs.project, i);
+        const char *name = stack->name;
         if (!stack_is_stored(services, name))
             invocation_warn(invocation, "%s is not in %s, so nothing of it is deleted", name,
                             services->store_address);
-        else if (!add_stack(rollout, name))
+        else if (!add_stack(rollout, name, stack))
             return false;
     }
     return true;

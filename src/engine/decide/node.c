@@ -224,6 +224,13 @@ static bool check_replacement(const struct facts *facts, const char *cause, stru
                      record->kind, record->id);
         return error_hint(err, "undo the change, or remove " ANNOTATION_PREFIX "%s", guard);
     }
+    if (record->protect || record->never_replace) {
+        error_format(err, ERROR_REFUSED, "%s, and %s \"%s\" is still protected from replacement",
+                     cause, record->kind, record->id);
+        return error_hint(
+            err, "first apply the node without " ANNOTATION_PREFIX "%s, and without this change",
+            record->protect ? "protect" : "replace-policy: never");
+    }
     if (facts->may_replace)
         return true;
     if (!record->sent)

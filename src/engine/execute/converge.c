@@ -5,6 +5,7 @@
 #include "engine/execute/executor.h"
 #include "engine/execute/gate.h"
 #include "engine/execute/operation.h"
+#include "engine/execute/safeguards.h"
 #include "engine/execute/transitions.h"
 #include "engine/execute/walk.h"
 
@@ -147,6 +148,8 @@ static bool converge(struct node_task *node, struct error *err)
         if (observed.is_cached && decision.step != STEP_KEEP)
             continue; /* a write needs a fresh look at the holder */
         describe(node, &observed, &decision);
+        if (decision.step == STEP_KEEP || decision.step >= STEP_MARK)
+            safeguards_describe(node, observed.current.record);
         if (!take_step(node, &observed, &decision, &is_over, err))
             return false;
     }

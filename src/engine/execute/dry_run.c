@@ -5,6 +5,7 @@
 #include "engine/execute/dependencies.h"
 #include "engine/execute/executor.h"
 #include "engine/execute/gate.h"
+#include "engine/execute/safeguards.h"
 #include "engine/execute/transitions.h"
 #include "engine/run/conclude.h"
 #include "engine/state/edit.h"
@@ -98,7 +99,10 @@ static void remove_all(struct walk *walk, const struct record_list *leaving)
         bool writes =
             removal->decided.action == REMOVAL_DELETE || removal->decided.action == REMOVAL_RETAIN;
         struct error err;
-        if (writes && !gate_check_removal(removal, &err))
+        bool may_be_renamed = removal->decided.action == REMOVAL_DELETE &&
+                              leaving->items[i]->status == RECORD_CURRENT;
+        if ((may_be_renamed && !safeguards_check_rename(walk, leaving->items[i], &err)) ||
+            (writes && !gate_check_removal(removal, &err)))
             task_end(&removal->task, TASK_FAILED, &err);
     }
     if (!run_has_failures(run))

@@ -252,7 +252,7 @@ void transition_confirm(struct node_task *node, const struct observed *observed)
     record->operation.marked_at = 0;
     slot_share(&record->key, object->key);
     record->is_deleting = false;
-    record->retain = node->prepared.lifecycle.retain;
+    record_set_safeguards(record, lifecycle_safeguards(&node->prepared.lifecycle));
     slot_take(&record->ready_when, terms_of_item(node->item));
     if (!node->prepared.awaits_peers)
         slot_take(&record->unconfirmed, NULL);

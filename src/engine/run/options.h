@@ -59,8 +59,9 @@ struct run_options {
     const char *epoch; /* may be NULL */
 
     /* For a delete. */
-    const json_t *unrecorded; /* records for this run alone, in stored form; may be NULL */
-    bool forgets_stack;       /* if it leaves no record, remove all that is stored of the stack */
+    const json_t *annotations; /* stack_known_annotations() of its input; may be NULL */
+    const json_t *unrecorded;  /* records for this run alone, in stored form; may be NULL */
+    bool forgets_stack;        /* if it leaves no record, remove all that is stored of the stack */
 };
 
 enum {

@@ -48,6 +48,7 @@ static const struct member {
     MEMBER("lateDependencies", late_dependencies, MEMBER_ARRAY, false),
     MEMBER("retain", retain, MEMBER_FLAG, false),
     MEMBER("protect", protect, MEMBER_FLAG, false),
+    MEMBER("neverReplace", never_replace, MEMBER_FLAG, false),
     MEMBER("readOnly", read_only, MEMBER_FLAG, false),
     MEMBER("ignoreDrift", ignore_drift, MEMBER_ARRAY, false),
     MEMBER("readyWhen", ready_when, MEMBER_OBJECT, false),
@@ -227,6 +228,14 @@ bool record_from_json(const json_t *stored, struct record **ret, struct error *e
     if (record->status != RECORD_CREATING && !(record->identity && record->id))
         return error_set(err, ERROR_STATE, "it does not identify its object");
 
+    /* The first release kept this one only among the annotations. */
+    const json_t *metadata = record->metadata ?: json_object_get(record->sent, "metadata");
+    record->never_replace |=
+        record->status == RECORD_CURRENT &&
+        (lifecycle_known_safeguards(json_object_get(metadata, "annotations"), NULL) &
+         SAFEGUARD_NEVER_REPLACE);
+    record->stored_safeguards = record_safeguards(record);
+
     record->stored_dependencies = json_array();
     json_array_extend(record->stored_dependencies, record->dependencies);
     json_array_extend(record->stored_dependencies, record->late_dependencies);
@@ -298,11 +307,27 @@ char *record_label(const struct record *record)
     return text_format("%s/%s/%s", place, record->kind, record->id ?: record->token);
 }
 
+unsigned record_safeguards(const struct record *record)
+{
+    return (record->retain ? SAFEGUARD_RETAIN : 0) | (record->protect ? SAFEGUARD_PROTECT : 0) |
+           (record->never_replace ? SAFEGUARD_NEVER_REPLACE : 0);
+}
+
+void record_set_safeguards(struct record *record, unsigned safeguards)
+{
+    record->retain = safeguards & SAFEGUARD_RETAIN;
+    record->protect = safeguards & SAFEGUARD_PROTECT;
+    record->never_replace = safeguards & SAFEGUARD_NEVER_REPLACE;
+}
+
 void record_take_policies(struct record *record, const struct lifecycle *lifecycle,
                           const json_t *delete_options)
 {
-    record->retain |= lifecycle->retain;
-    record->protect = lifecycle->protect;
+    /* No apply keeps a superseded object, so nothing else could lift what refuses its delete. */
+    unsigned kept = record_safeguards(record);
+    if (record->status != RECORD_CURRENT)
+        kept &= ~(unsigned)(SAFEGUARD_PROTECT | SAFEGUARD_NEVER_REPLACE);
+    record_set_safeguards(record, kept | lifecycle_safeguards(lifecycle));
     record->read_only = lifecycle->read_only;
     slot_share(&record->delete_options, delete_options);
     slot_share(&record->ignore_drift, lifecycle->ignore_drift);

@@ -68,6 +68,7 @@ struct record {
 
     bool retain;
     bool protect;
+    bool never_replace;
     bool read_only;
     json_t *delete_options; /* the driver's own */
     json_t *ignore_drift;
@@ -85,6 +86,7 @@ struct record {
 
     /* The rest lasts for one run. */
     json_t *stored_dependencies; /* as the run found them, late ones included */
+    unsigned stored_safeguards;  /* the same */
     char *claimed_from;  /* whose marks a read may still show, although ours have been sent */
     const char *read_by; /* borrowed: a read-only or external node that has come upon its object */
     bool is_dirty;
@@ -133,7 +135,11 @@ bool record_is_foreign(const struct record *record, const char *holder, unsigned
                        const struct object *object);
 /* Names its object, the same from run to run. The caller frees it. */
 char *record_label(const struct record *record) NEVER_NULL;
-/* Never lifts retention: that takes an apply which keeps the object, so a rename cannot do it. */
+/* As bits of `enum safeguard`. */
+unsigned record_safeguards(const struct record *record);
+void record_set_safeguards(struct record *record, unsigned safeguards);
+/* Lifts no safeguard of a current object. That takes an apply which keeps the object, so the edit
+ * that would replace it cannot. */
 void record_take_policies(struct record *record, const struct lifecycle *lifecycle,
                           const json_t *delete_options);
 /* The manifest as far as the record tells it, which the caller owns. */
