@@ -131,6 +131,7 @@ static const struct annotation annotations[] = {
     {ANNOTATION_ROLE_ARN, NULL, NULL, read_role, AT(role_arn), true},
     {OURS("replace-policy"), NULL, "auto allow never", read_replace, 0, true},
     {OURS("protect"), NULL, FLAG, read_flag, AT(protect), true},
+    {ANNOTATION_DATA_LOSS, NULL, "refuse allow", read_flag, AT(refuses_data_loss), true},
     {OURS("empty-on-delete"), NULL, FLAG, read_flag, AT(empty_on_delete), true},
     {ANNOTATION_DEPENDS_ON, NULL, NULL, read_ids, AT(depends_on), false},
     {ANNOTATION_MOVED_FROM, NULL, NULL, read_ids, AT(moved_from), false},
@@ -167,6 +168,8 @@ static bool check_foreign(const char *key, struct error *err)
         return true;
     if (lifecycle_is_mark(key))
         return error_set(err, ERROR_INVALID, "%s is a mark, which only stackctl may set", key);
+    if (text_equal(key, ANNOTATION_ALLOW_DATA_LOSS))
+        return error_set(err, ERROR_INVALID, "%s belongs on the stack, not on a node", key);
 
     struct suggestion suggestion = {.word = strchr(key, '/') + 1};
     for (size_t i = 0; i < COUNT_OF(annotations); i++) {
@@ -269,13 +272,14 @@ unsigned lifecycle_safeguards(const struct lifecycle *lifecycle)
 {
     return (lifecycle->retain ? SAFEGUARD_RETAIN : 0) |
            (lifecycle->protect ? SAFEGUARD_PROTECT : 0) |
-           (lifecycle->replace == REPLACE_NEVER ? SAFEGUARD_NEVER_REPLACE : 0);
+           (lifecycle->replace == REPLACE_NEVER ? SAFEGUARD_NEVER_REPLACE : 0) |
+           (lifecycle->refuses_data_loss ? SAFEGUARD_KEEP_DATA : 0);
 }
 
 char *safeguards_describe_change(unsigned before, unsigned after)
 {
     static const char *const names[] = {"deletion-policy: retain", "protect",
-                                        "replace-policy: never"};
+                                        "replace-policy: never", "data-loss: refuse"};
     AUTO_BUFFER out = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if ((before ^ after) >> i & 1)

@@ -3,7 +3,9 @@
 #include "base/error.h"
 
 #define ANNOTATION_PREFIX "stackctl.dev/"
+#define ANNOTATION_ALLOW_DATA_LOSS ANNOTATION_PREFIX "allow-data-loss"
 #define ANNOTATION_CLUSTER ANNOTATION_PREFIX "cluster"
+#define ANNOTATION_DATA_LOSS ANNOTATION_PREFIX "data-loss"
 #define ANNOTATION_DEPENDS_ON ANNOTATION_PREFIX "depends-on"
 #define ANNOTATION_MOVED_FROM ANNOTATION_PREFIX "moved-from"
 #define ANNOTATION_REGION ANNOTATION_PREFIX "region"
@@ -19,6 +21,7 @@ struct lifecycle {
     enum replace_policy replace;
     bool retain;
     bool protect;
+    bool refuses_data_loss;
     bool read_only;
     bool empty_on_delete;
     bool stopped; /* power-state */
@@ -40,6 +43,7 @@ enum safeguard {
     SAFEGUARD_RETAIN = 1 << 0,
     SAFEGUARD_PROTECT = 1 << 1,
     SAFEGUARD_NEVER_REPLACE = 1 << 2,
+    SAFEGUARD_KEEP_DATA = 1 << 3,
 };
 
 #define AUTO_LIFECYCLE CLEANUP(lifecycle_release) struct lifecycle

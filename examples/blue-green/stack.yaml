@@ -2,6 +2,8 @@ apiVersion: stackctl.dev/v1alpha1
 kind: ResourceGraph
 metadata:
   name: ledger
+  annotations:
+    stackctl.dev/data-loss: refuse
 spec:
   params:
     backupDays: 7

@@ -2,6 +2,8 @@ apiVersion: stackctl.dev/v1alpha1
 kind: ResourceGraph
 metadata:
   name: shop
+  annotations:
+    stackctl.dev/data-loss: refuse
 spec:
   params:
     roleName: shop-worker

@@ -2,6 +2,8 @@ apiVersion: stackctl.dev/v1alpha1
 kind: ResourceGraph
 metadata:
   name: governed
+  annotations:
+    stackctl.dev/data-loss: refuse
 spec:
   params:
     administrator: platform-administrator # a role that exists, and not the one that deploys

@@ -2,6 +2,8 @@ apiVersion: stackctl.dev/v1alpha1
 kind: ResourceGraph
 metadata:
   name: site
+  annotations:
+    stackctl.dev/data-loss: refuse
 spec:
   params:
     domain: www.example.com

@@ -2,6 +2,8 @@ apiVersion: stackctl.dev/v1alpha1
 kind: ResourceGraph
 metadata:
   name: app
+  annotations:
+    stackctl.dev/data-loss: refuse
 spec:
   params:
     image: ami-0123456789abcdef0

@@ -1,7 +1,9 @@
 /* Compiles a ResourceGraphDefinition: the schema of its instances, then its graph. */
 #include "base/json.h"
 #include "graph/compile/internal.h"
+#include "graph/lifecycle.h"
 #include "graph/limits.h"
+#include "graph/manifest.h"
 #include "graph/schema/schema.h"
 
 static void compile_spec(struct blueprint *blueprint, const json_t *declared,
@@ -86,6 +88,15 @@ static void infer_status(struct blueprint *blueprint)
     blueprint->object_schema = json_overlay(blueprint->instance_schema, with_status);
 }
 
+static void check_guard(const json_t *document, struct reporter reporter)
+{
+    struct error err;
+    if (lifecycle_check(manifest_metadata(document, "annotations"), ANNOTATION_DATA_LOSS, &err))
+        return;
+    error_place(&err, origin_locate_annotation(reporter.origin, ANNOTATION_DATA_LOSS));
+    report(reporter, "", &err);
+}
+
 void blueprint_compile_definition(struct project *project, struct blueprint *blueprint,
                                   struct diagnostics *diagnostics)
 {
@@ -98,6 +109,7 @@ void blueprint_compile_definition(struct project *project, struct blueprint *blu
 
     blueprint->state = BLUEPRINT_COMPILING;
     json_array_append_new(project->open_definitions, json_string(blueprint->definition.kind));
+    check_guard(document, reporter);
     compile_spec(blueprint, declared, in_schema);
     blueprint_read_resources(project, blueprint, diagnostics);
     json_array_remove(project->open_definitions, json_array_size(project->open_definitions) - 1);

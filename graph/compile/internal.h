@@ -23,6 +23,7 @@ struct project {
     struct yaml_file **files;
     size_t file_count;
     json_t *unread_files; /* names of those with a document that could not be read */
+    json_t *empty_files;  /* names of those with no document */
     json_t *seen_files;   /* real paths */
     struct document *documents;
     size_t document_count;

@@ -26,6 +26,8 @@ void project_read_file(struct project *project, const char *name, const char *te
                       documents, count, diagnostics);
     if (diagnostics->count > known_errors)
         json_array_append_new(project->unread_files, json_string(file->name));
+    else if (!file->document_count)
+        json_array_append_new(project->empty_files, json_string(file->name));
 }
 
 static bool read_standard_input(struct buffer *out, struct error *err)

@@ -60,6 +60,18 @@ static void check_name(const char *name, size_t longest, const char *what, const
     report(reporter, "", &err);
 }
 
+/* An annotation tends to stay, so it may not cover nodes that nobody had in mind. */
+static void check_data_loss_consent(const json_t *consent, struct reporter reporter)
+{
+    json_auto_t *nodes = lifecycle_split(json_string_value(consent));
+    if (!json_strings_have(nodes, "*"))
+        return;
+    struct error err;
+    error_format(&err, ERROR_INVALID, ANNOTATION_ALLOW_DATA_LOSS " has to name each node");
+    error_place(&err, origin_locate_annotation(reporter.origin, ANNOTATION_ALLOW_DATA_LOSS));
+    report(reporter, "", &err);
+}
+
 static void check_stack_annotations(const struct blueprint *blueprint, const json_t *document,
                                     struct reporter reporter)
 {
@@ -67,6 +79,8 @@ static void check_stack_annotations(const struct blueprint *blueprint, const jso
     json_t *annotations = manifest_metadata(defaults, "annotations");
     /* The controller's, and no default for a node. */
     json_object_del(annotations, ANNOTATION_PREFIX "approve");
+    check_data_loss_consent(json_object_get(annotations, ANNOTATION_ALLOW_DATA_LOSS), reporter);
+    json_object_del(annotations, ANNOTATION_ALLOW_DATA_LOSS);
     manifest_check_annotations(defaults, reporter);
 
     const char *key;

@@ -12,6 +12,13 @@ json_t *frame_defaults(const struct frame *frame, const json_t *own)
     json_object_foreach (manifest_metadata(frame->instance, "annotations"), key, value)
         if (lifecycle_is_inherited(key) && !lifecycle_value(own, key))
             json_object_set(defaults, key, value);
+
+    /* Of a definition's own annotations, this alone concerns its instances. */
+    json_t *guard =
+        manifest_annotation(frame->blueprint->definition.document, ANNOTATION_DATA_LOSS);
+    if (guard && !lifecycle_value(own, ANNOTATION_DATA_LOSS) &&
+        !lifecycle_value(defaults, ANNOTATION_DATA_LOSS))
+        json_object_set(defaults, ANNOTATION_DATA_LOSS, guard);
     return defaults;
 }
 

@@ -19,6 +19,8 @@ enum flag {
     FLAG_ADOPT,
     FLAG_ALLOW_REPLACE,
     FLAG_TAKE_OVER,
+    FLAG_DATA_LOSS,
+    FLAG_ALLOW_DATA_LOSS,
     FLAG_RETAIN,
     FLAG_RETAIN_ALL,
     FLAG_DRY_RUN,
@@ -55,12 +57,14 @@ typedef uint64_t flag_set;
 #define TAKES(name) ((flag_set)1 << FLAG_##name)
 #define SECRET_FLAGS (TAKES(SET_SECRET) | TAKES(SET_SECRET_FILE))
 #define INPUT_FLAGS (TAKES(FILE) | TAKES(NAME) | TAKES(SET) | SECRET_FLAGS)
-#define CONSENT_FLAGS (TAKES(ADOPT) | TAKES(ALLOW_REPLACE) | TAKES(TAKE_OVER))
+#define CONSENT_FLAGS                                                                              \
+    (TAKES(ADOPT) | TAKES(ALLOW_REPLACE) | TAKES(TAKE_OVER) | TAKES(DATA_LOSS) |                   \
+     TAKES(ALLOW_DATA_LOSS))
 #define PACE_FLAGS (TAKES(PARALLELISM) | TAKES(TIMEOUT) | TAKES(VISIBILITY_WINDOW))
 /* What `install` writes into the controller's manifests. */
 #define CONTROLLER_FLAGS                                                                           \
     (TAKES(RESYNC) | TAKES(SELECTOR) | TAKES(AWS_NAMESPACES) | TAKES(WORKERS) | TAKES(AWS) |       \
-     TAKES(REGION))
+     TAKES(REGION) | TAKES(DATA_LOSS))
 /* Every command accepts these, so that a script can pass one set of them to all. */
 #define COMMON_FLAGS                                                                               \
     (TAKES(OUTPUT) | TAKES(SET) | SECRET_FLAGS | TAKES(POLICY) | TAKES(NAMESPACE) | TAKES(SCOPE) | \

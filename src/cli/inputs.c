@@ -78,6 +78,12 @@ static bool start_project(struct inputs *inputs, struct invocation *invocation,
         if (!project_add_path(inputs->project, json_string_value(json_array_get(paths, i)),
                               invocation->errors))
             ok = false;
+
+    /* A failed download or a slip of the shell leaves one, and its objects would be deleted. */
+    const json_t *empty = project_empty_files(inputs->project);
+    for (size_t i = 0; i < json_array_size(empty); i++)
+        invocation_warn(invocation, "%s holds no manifest",
+                        json_string_value(json_array_get(empty, i)));
     return ok;
 }
 

@@ -1,8 +1,10 @@
 #include "cli/prompt.h"
 
+#include "base/text.h"
 #include "cli/interrupt.h"
 
 #include <poll.h>
+#include <string.h>
 #include <strings.h>
 #include <termios.h>
 #include <unistd.h>
@@ -41,7 +43,8 @@ static char *ask(const char *question, const char *suffix)
     return NULL;
 }
 
-bool prompt_confirm(struct invocation *invocation, const char *question)
+/* `stack` is the answer that agrees; if it is NULL, "y" does. */
+static bool confirm(struct invocation *invocation, const char *question, const char *stack)
 {
     invocation_flush(invocation);
     if (arguments_has(&invocation->arguments, FLAG_YES))
@@ -50,11 +53,24 @@ bool prompt_confirm(struct invocation *invocation, const char *question)
         return invocation_refuse(invocation, ERROR_REFUSED, "to go ahead, run again with --yes",
                                  "these changes need consent, and there is no terminal to ask on");
 
-    AUTO_FREE char *answer = ask(question, " [y/N] ");
-    if (answer && (strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0))
+    AUTO_FREE char *answer = ask(question, stack ? " " : " [y/N] ");
+    if (answer && (stack ? text_equal(answer, stack) || text_equal(answer, strrchr(stack, '/') + 1)
+                         : strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0))
         return true;
     return invocation_refuse(invocation, ERROR_CANCELLED, NULL,
                              "cancelled; these changes were not made");
+}
+
+bool prompt_confirm(struct invocation *invocation, const char *question)
+{
+    return confirm(invocation, question, NULL);
+}
+
+bool prompt_confirm_loss(struct invocation *invocation, const char *stack)
+{
+    AUTO_FREE char *question =
+        text_format("This destroys data of %s. To go ahead, type the stack's name:", stack);
+    return confirm(invocation, question, stack);
 }
 
 char *prompt_secret(const char *name)

@@ -49,9 +49,16 @@ static bool ask(const struct rollout *rollout, const json_t *plans)
         plan_write_text(&page, plans, NULL, false);
         page_flush(&page);
     }
+    bool has_asked = false;
+    for (size_t i = 0; i < json_array_size(plans); i++) {
+        const json_t *plan = json_array_get(plans, i);
+        if (report_count_losses(plan) &&
+            !(has_asked = prompt_confirm_loss(invocation, value_text(plan, "name"))))
+            return false;
+    }
     AUTO_FREE char *question = writes == 1 ? text_copy("Make this change?")
                                            : text_format("Make these %zu changes?", writes);
-    return prompt_confirm(invocation, question);
+    return has_asked || prompt_confirm(invocation, question);
 }
 
 static void on_planning(void *context)

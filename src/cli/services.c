@@ -157,6 +157,8 @@ struct run_options services_run_options(const struct services *services)
         .allow_replace = arguments->values[FLAG_ALLOW_REPLACE],
         .take_over = arguments->values[FLAG_TAKE_OVER],
         .retain = arguments->values[FLAG_RETAIN],
+        .refuses_data_loss = text_equal(arguments_text(arguments, FLAG_DATA_LOSS), "refuse"),
+        .allow_data_loss = arguments->values[FLAG_ALLOW_DATA_LOSS],
         .parallelism = (unsigned)arguments_number(arguments, FLAG_PARALLELISM),
         .timeout_ms = arguments_number(arguments, FLAG_TIMEOUT),
         .visibility_ms = arguments_number(arguments, FLAG_VISIBILITY_WINDOW),

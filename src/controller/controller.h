@@ -25,6 +25,7 @@ struct controller_options {
     int64_t visibility_ms; /* as in `struct run_options` */
     unsigned workers;
     bool elects_leader;
+    bool refuses_data_loss;
 
     atomic_bool *stop; /* set to end the run; the controller sets it too when it has to end */
     /* Given one JSON object at a time, from any thread. */

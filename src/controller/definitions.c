@@ -8,6 +8,8 @@
 #include "controller/kinds.h"
 #include "controller/served.h"
 #include "graph/describe.h"
+#include "graph/lifecycle.h"
+#include "graph/manifest.h"
 
 static const struct pause WAIT_PAUSE = {100, 10 * 1000, false};
 
@@ -42,7 +44,9 @@ static bool is_compiled_from(const struct compiled *compiled, const json_t *obje
 {
     const json_t *source = compiled ? compiled->definition->document : NULL;
     return json_equal(json_at(source, "metadata.uid"), json_at(object, "metadata.uid")) &&
-           json_equal(json_at(source, "spec"), json_at(object, "spec"));
+           json_equal(json_at(source, "spec"), json_at(object, "spec")) &&
+           json_same(manifest_annotation(source, ANNOTATION_DATA_LOSS),
+                     manifest_annotation(object, ANNOTATION_DATA_LOSS));
 }
 
 static bool compile(struct visit *visit)

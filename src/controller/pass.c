@@ -156,6 +156,7 @@ static bool workbench_open(struct workbench *bench, struct pass *pass, const str
                     .never_waits = true,
                     .epoch = bench->epoch,
                     .forgets_stack = true,
+                    .refuses_data_loss = controller->options->refuses_data_loss,
                     .timeout_ms = PASS_TIMEOUT_MS,
                     .visibility_ms = controller->options->visibility_ms},
         .actor = "the controller",

@@ -10,11 +10,15 @@
 #include "engine/run/conclude.h"
 #include "engine/state/conceal.h"
 #include "engine/state/edit.h"
+#include "graph/manifest.h"
 
 static void converge(struct walk *walk)
 {
     struct run *run = walk->run;
     json_put(run->state.header, "exists", json_true());
+    const json_t *consent = manifest_annotation(walk->stack->document, ANNOTATION_ALLOW_DATA_LOSS);
+    run->may_lose_data = lifecycle_split(json_string_value(consent));
+    json_array_extend(run->may_lose_data, (json_t *)run->options->allow_data_loss);
     walk_stack(walk);
     if (run->is_dry && !run_is_cut_short(run))
         strays_report(walk);
@@ -50,6 +54,8 @@ static bool add_unrecorded(struct run *run, struct error *err)
 static void demolish(struct walk *walk)
 {
     struct run *run = walk->run;
+    /* The guard is against edits. Whoever deletes a stack has asked for this. */
+    run->may_lose_data = json_pack("[s]", "*");
     struct error err;
     if (!run_is_cut_short(run) &&
         !(other_stacks_check_unread(run, &err) && add_unrecorded(run, &err)))

@@ -1,6 +1,7 @@
 #include "controller/controller.h"
 
 #include "aws/client.h"
+#include "base/text.h"
 #include "cli/interrupt.h"
 #include "cli/services.h"
 #include "cli/word_lists.h"
@@ -37,6 +38,7 @@ static bool run(struct invocation *invocation)
         .visibility_ms = arguments_number(arguments, FLAG_VISIBILITY_WINDOW),
         .workers = (unsigned)arguments_number(arguments, FLAG_WORKERS) ?: CONTROLLER_WORKERS,
         .elects_leader = arguments_has(arguments, FLAG_LEADER_ELECT),
+        .refuses_data_loss = text_equal(arguments_text(arguments, FLAG_DATA_LOSS), "refuse"),
         .stop = interrupt_flag(),
         .log = print_log_line,
     };

@@ -3,15 +3,17 @@
 #include "aws/driver/aws_driver.h"
 #include "cli/services.h"
 #include "cli/view/values.h"
+#include "graph/lifecycle.h"
 #include "graph/manifest.h"
 #include "graph/project.h"
 
 static json_t *make_graph(const struct arguments *arguments, json_t *nodes)
 {
-    return json_pack("{s:s, s:s, s:{s:s, s:s*}, s:{s:O}}", "apiVersion", STACKCTL_GROUP "/v1alpha1",
-                     "kind", "ResourceGraph", "metadata", "name",
+    return json_pack("{s:s, s:s, s:{s:s, s:s*, s:{s:s}}, s:{s:O}}", "apiVersion",
+                     STACKCTL_GROUP "/v1alpha1", "kind", "ResourceGraph", "metadata", "name",
                      arguments_text_or(arguments, FLAG_NAME, "imported"), "namespace",
-                     arguments_text(arguments, FLAG_NAMESPACE), "spec", "resources", nodes);
+                     arguments_text(arguments, FLAG_NAMESPACE), "annotations", ANNOTATION_DATA_LOSS,
+                     "refuse", "spec", "resources", nodes);
 }
 
 static json_t *read_nodes(struct invocation *invocation, json_t *warnings)

@@ -2,6 +2,8 @@ apiVersion: stackctl.dev/v1alpha1
 kind: ResourceGraph
 metadata:
   name: "hello"
+  annotations:
+    stackctl.dev/data-loss: refuse # an edit that would destroy data needs --allow-data-loss
 spec:
   params:
     env: dev # for a second copy, apply with --scope prod --set env=prod

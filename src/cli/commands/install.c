@@ -50,7 +50,8 @@ const struct command install_command = {
     .description = "Prints the CRDs, the namespace, the roles and the Deployment, with the "
                    "controller's flags written in. It changes nothing itself. The image defaults "
                    "to " DEFAULT_IMAGE ", which you build and load yourself.",
-    .examples = "stackctl install --image registry.example/stackctl:1 | kubectl apply -f -\n"
+    .examples = "stackctl install --image registry.example/stackctl:1 --data-loss refuse | kubectl "
+                "apply -f -\n"
                 "stackctl install --crds",
     .flags = TAKES(IMAGE) | TAKES(CRDS) | CONTROLLER_FLAGS,
     .refused_flags = TAKES(POLICY) | TAKES(STATE) | TAKES(SCOPE),

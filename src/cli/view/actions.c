@@ -47,6 +47,16 @@ size_t reports_count_writes(const json_t *reports)
     return count;
 }
 
+size_t report_count_losses(const json_t *report)
+{
+    size_t count = 0;
+    size_t index;
+    json_t *change;
+    json_array_foreach (json_object_get(report, "changes"), index, change)
+        count += value_is_true(change, "losesData");
+    return count;
+}
+
 struct tally {
     size_t by_action[COUNT_OF(actions)];
     size_t failed;

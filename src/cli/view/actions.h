@@ -18,6 +18,8 @@ const struct action_style *action_of(const json_t *change);
 size_t report_count_writes(const json_t *report);
 size_t reports_count_writes(const json_t *reports);
 
+size_t report_count_losses(const json_t *report); /* changes that destroy data */
+
 /* These count by action, over an array of reports, and give "" where there is nothing to count.
  * The caller frees the result. */
 char *reports_planned_totals(const json_t *reports) NEVER_NULL; /* "2 to create, 1 unchanged" */

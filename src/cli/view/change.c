@@ -122,6 +122,8 @@ json_t *change_details(const json_t *change)
     json_t *entry;
     json_array_foreach (json_object_get(change, "fields"), index, entry)
         add_field(lines, entry, value_is(change, "action", "create"));
+    if (value_is_true(change, "losesData"))
+        add_line(lines, STYLE_RED, "its data is lost");
     if (value_is_true(change, "downtime"))
         add_line(lines, STYLE_YELLOW, "this causes downtime");
     json_array_foreach (json_object_get(change, "notes"), index, entry)
@@ -145,8 +147,11 @@ size_t changes_column_width(const json_t *changes, const char *key)
 char *plan_conclusion(const json_t *reports, const json_t *errors)
 {
     bool ok = json_is_blank(errors);
-    for (size_t i = 0; i < json_array_size(reports); i++)
+    size_t losses = 0;
+    for (size_t i = 0; i < json_array_size(reports); i++) {
         ok = ok && value_is_true(json_array_get(reports, i), "ok");
+        losses += report_count_losses(json_array_get(reports, i));
+    }
 
     const char *verdict = "Plan";
     if (!ok)
@@ -154,5 +159,7 @@ char *plan_conclusion(const json_t *reports, const json_t *errors)
     else if (reports_count_writes(reports) == 0)
         verdict = "No changes";
     AUTO_FREE char *totals = reports_planned_totals(reports);
-    return text_format("%s%s%s.", verdict, *totals ? ": " : "", totals);
+    AUTO_FREE char *warning =
+        text_format(" The data of %zu object%s would be lost.", losses, plural(losses));
+    return text_format("%s%s%s.%s", verdict, *totals ? ": " : "", totals, losses ? warning : "");
 }

@@ -1,7 +1,7 @@
 /* How a refusal tells the user to give the consent that it lacks. Pure. */
 #pragma once
 
-enum consent { CONSENT_ADOPT, CONSENT_REPLACE, CONSENT_TAKE_OVER };
+enum consent { CONSENT_ADOPT, CONSENT_REPLACE, CONSENT_TAKE_OVER, CONSENT_DATA_LOSS };
 
 /* The controller has no flags. */
 enum consent_means { CONSENT_BY_FLAG, CONSENT_BY_ANNOTATION };

@@ -77,6 +77,7 @@ static void describe(struct node_task *node, const struct observed *observed,
     if (decision->action == ACTION_CREATE && transition_has_gone_first(node)) {
         task_describe(task, ACTION_REPLACE, REASON_EDIT, "old deleted first, then new");
         change->order = ORDER_OLD_FIRST;
+        change->loses_data = node->prepared.call.kind->traits & KIND_HOLDS_DATA;
         return;
     }
     task_describe(task, decision->action, decision->reason, decision->detail);

@@ -2,6 +2,7 @@
 
 #include "base/slot.h"
 #include "engine/execute/operation.h"
+#include "engine/execute/safeguards.h"
 #include "engine/observe/secrecy.h"
 #include "engine/state/conceal.h"
 #include "engine/state/edit.h"
@@ -90,7 +91,8 @@ bool gate_check_removal(struct removal_task *removal, struct error *err)
                               record->token,
                               label,
                               removal->decided.goes_first};
-    if (!removal_check(&removal->decided, err) || !gate_check_step(&removal->task, &step, err))
+    if (!removal_check(&removal->decided, err) || !safeguards_check_data_loss(removal, err) ||
+        !gate_check_step(&removal->task, &step, err))
         return false;
     if (!has_rules(removal->task.run))
         return true;

@@ -11,7 +11,7 @@ bool gate_check_step(struct task *task, const struct step *step, struct error *e
 /* That, and then the policies. In a dry run only the policies. */
 bool gate_check_node(struct node_task *node, const struct observed *observed,
                      const struct decision *decision, struct error *err) MUST_CHECK;
-/* The same, and also refuses to delete what is protected. */
+/* The same, and also refuses to delete what is protected, or data that is guarded. */
 bool gate_check_removal(struct removal_task *removal, struct error *err) MUST_CHECK;
 
 /* The last thing before a driver's write: commits, and tells the front end that work has begun. */

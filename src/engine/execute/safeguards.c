@@ -81,3 +81,36 @@ bool safeguards_check_rename(const struct walk *walk, const struct record *recor
     }
     return true;
 }
+
+/* The delete of a replaced object is part of its node's change. */
+static struct change *change_that_tells_of(const struct removal_task *removal)
+{
+    const struct record *record = removal->decided.record;
+    const struct report *report = removal->task.run->report;
+    for (size_t i = 0; record->is_replaced_now && i < report->change_count; i++)
+        if (report->changes[i]->action == ACTION_REPLACE &&
+            text_equal(report->changes[i]->node, record->node))
+            return report->changes[i];
+    return removal->task.change;
+}
+
+bool safeguards_check_data_loss(struct removal_task *removal, struct error *err)
+{
+    const struct run *run = removal->task.run;
+    const struct record *record = removal->decided.record;
+    if (removal->decided.action != REMOVAL_DELETE || record_is_intent(record) ||
+        !(removal->target.call.kind->traits & KIND_HOLDS_DATA))
+        return true;
+    change_that_tells_of(removal)->loses_data = true;
+
+    /* A delete that may have been sent had its consent then. */
+    bool is_guarded =
+        (run->options->refuses_data_loss || record->keeps_data) && !record->is_deleting;
+    if (!is_guarded || nodes_include(run->may_lose_data, record->node))
+        return true;
+    error_format(err, ERROR_REFUSED, "deleting %s \"%s\" would destroy its data", record->kind,
+                 record->id);
+    return error_hint(
+        err, "undo the edit, retain the object, or accept the loss with %s",
+        consent_advice(CONSENT_DATA_LOSS, run->options->consent_means, record->node).text);
+}

@@ -39,15 +39,15 @@ json_t *change_to_json(const struct change *change)
 {
     static const char *const orders[] = {NULL, "new-first", "old-first"};
     return json_pack(
-        "{ss, ss, ss*, ss, ss, so, so, ss*, ss*, ss*, ss*, ss*, ss*, ss*, so*, sO*, sO*}", "node",
-        change->node, "kind", change->kind, "apiVersion", change->api_version, "action",
+        "{ss, ss, ss*, ss, ss, so, so, ss*, ss*, ss*, ss*, ss*, ss*, ss*, so*, so*, sO*, sO*}",
+        "node", change->node, "kind", change->kind, "apiVersion", change->api_version, "action",
         action_name(change->action), "state", change_state_name(change->state), "dependsOn",
         json_share(change->depends_on) ?: json_array(), "fields",
         json_share(change->fields) ?: json_array(), "reason", reason_name(change->reason), "detail",
         change->detail, "movedFrom", change->moved_from, "oldID", change->old_id, "order",
         orders[change->order], "id", change->id, "waitingFor", change->waiting_for, "downtime",
-        change->has_downtime ? json_true() : NULL, "notes", change->notes, "policy",
-        change->policy);
+        change->has_downtime ? json_true() : NULL, "losesData",
+        change->loses_data ? json_true() : NULL, "notes", change->notes, "policy", change->policy);
 }
 
 void change_free(struct change *change)

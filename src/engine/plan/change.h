@@ -77,6 +77,7 @@ struct change {
     char *detail;      /* the cause and consequence, for people */
     char *waiting_for; /* or which node blocks it */
     bool has_downtime;
+    bool loses_data;
     json_t *depends_on;
     json_t *fields; /* [{path, from, to, replaces, drift?, unknown?}] */
     json_t

@@ -42,6 +42,8 @@ struct run_options {
     const json_t *allow_replace;
     const json_t *take_over;
     const json_t *retain;
+    bool refuses_data_loss; /* whatever the annotations say */
+    const json_t *allow_data_loss;
     enum consent_means consent_means; /* that a refusal advises */
     const struct plan *earlier; /* of the stacks that go before this one in the run; may be NULL */
     bool wants_digest;

@@ -74,6 +74,7 @@ void run_release(struct run *run)
     free(run->tasks);
     json_decref(run->errors);
     json_decref(run->reads);
+    json_decref(run->may_lose_data);
     report_free(run->report);
     json_decref(run->secrets);
     state_release(&run->state);

@@ -23,10 +23,11 @@ struct run {
     size_t progressing; /* tasks that are neither over nor held up by something in this run */
 
     enum home_check homes[DRIVER_COUNT];
-    struct error failure; /* what halted the run, if its kind is set */
-    json_t *errors;       /* those that belong to no task */
-    json_t *secrets;      /* texts to keep out of messages */
-    json_t *reads;        /* names of the other stacks that it has read */
+    struct error failure;  /* what halted the run, if its kind is set */
+    json_t *errors;        /* those that belong to no task */
+    json_t *secrets;       /* texts to keep out of messages */
+    json_t *reads;         /* names of the other stacks that it has read */
+    json_t *may_lose_data; /* nodes, by the options and the stack's annotation */
     bool has_released;
     bool has_skipped_work; /* it was cut short between two of its parts */
 

@@ -49,6 +49,7 @@ static const struct member {
     MEMBER("retain", retain, MEMBER_FLAG, false),
     MEMBER("protect", protect, MEMBER_FLAG, false),
     MEMBER("neverReplace", never_replace, MEMBER_FLAG, false),
+    MEMBER("keepsData", keeps_data, MEMBER_FLAG, false),
     MEMBER("readOnly", read_only, MEMBER_FLAG, false),
     MEMBER("ignoreDrift", ignore_drift, MEMBER_ARRAY, false),
     MEMBER("readyWhen", ready_when, MEMBER_OBJECT, false),
@@ -310,7 +311,8 @@ char *record_label(const struct record *record)
 unsigned record_safeguards(const struct record *record)
 {
     return (record->retain ? SAFEGUARD_RETAIN : 0) | (record->protect ? SAFEGUARD_PROTECT : 0) |
-           (record->never_replace ? SAFEGUARD_NEVER_REPLACE : 0);
+           (record->never_replace ? SAFEGUARD_NEVER_REPLACE : 0) |
+           (record->keeps_data ? SAFEGUARD_KEEP_DATA : 0);
 }
 
 void record_set_safeguards(struct record *record, unsigned safeguards)
@@ -318,6 +320,7 @@ void record_set_safeguards(struct record *record, unsigned safeguards)
     record->retain = safeguards & SAFEGUARD_RETAIN;
     record->protect = safeguards & SAFEGUARD_PROTECT;
     record->never_replace = safeguards & SAFEGUARD_NEVER_REPLACE;
+    record->keeps_data = safeguards & SAFEGUARD_KEEP_DATA;
 }
 
 void record_take_policies(struct record *record, const struct lifecycle *lifecycle,

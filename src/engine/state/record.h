@@ -69,6 +69,7 @@ struct record {
     bool retain;
     bool protect;
     bool never_replace;
+    bool keeps_data; /* data-loss: refuse */
     bool read_only;
     json_t *delete_options; /* the driver's own */
     json_t *ignore_drift;

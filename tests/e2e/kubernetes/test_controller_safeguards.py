@@ -74,3 +74,48 @@ def test_retain_ends_a_delete_that_is_stuck(cloud, start_controller, kube):
     kube.kubectl("annotate", "site", "web", "stackctl.dev/deletion-policy=retain")
     controller.wait_until_gone(kube, site, "web")
     assert cloud.client("s3").list_objects_v2(Bucket="files")["KeyCount"] == 1
+
+
+@pytest.mark.parametrize("guard", ["flag", "definition"])
+def test_a_definition_that_drops_a_node_needs_the_consent_of_each_instance(
+    cloud, start_controller, kube, guard
+):
+    shop = "kro.run/v1alpha1/Shop"
+    controller = start_controller(*FLAGS, *(["--data-loss=refuse"] if guard == "flag" else []))
+    role = nodes.role(name="${schema.metadata.name}")
+    queue = nodes.queue(queueName="${schema.metadata.name}")
+    kube.put(definition("Shop", {"text": "string"}, role, queue))
+    controller.wait_for_ready(kube, DEFINITION, "shop")
+    for name in "ab":
+        kube.put(manifest(shop, name, spec={}))
+        controller.wait_for_ready(kube, shop, name)
+
+    annotations = {"data-loss": "refuse"} if guard == "definition" else None
+    kube.put(definition("Shop", {"text": "string"}, role, annotations=annotations))
+    for name in "ab":
+        controller.wait_for_ready(kube, shop, name, "False", "allow-data-loss: queue on the stack")
+    assert cloud.census() == {"Role": 2, "Queue": 2}
+
+    kube.kubectl("annotate", "shop", "a", "stackctl.dev/allow-data-loss=queue")
+    controller.wait_for_ready(kube, shop, "a")
+    assert cloud.census() == {"Role": 2, "Queue": 1}
+
+
+def test_a_guard_that_is_only_annotated_on_a_definition_reaches_its_instances(
+    cloud, start_controller, kube
+):
+    shop = "kro.run/v1alpha1/Shop"
+    controller = start_controller(*FLAGS)
+    queue = nodes.queue(includeWhen=["${schema.spec.queues}"])
+    kube.put(definition("Shop", {"queues": "boolean"}, queue))
+    controller.wait_for_ready(kube, DEFINITION, "shop")
+    kube.put(manifest(shop, "a", spec={"queues": True}))
+    controller.wait_for_ready(kube, shop, "a")
+
+    controller.wait_until_idle()
+    passes = controller.metric("stackctl_reconciles_total")
+    kube.kubectl("annotate", "resourcegraphdefinition", "shop", "stackctl.dev/data-loss=refuse")
+    controller.wait_for(lambda: controller.metric("stackctl_reconciles_total") > passes, "a pass")
+    kube.put(manifest(shop, "a", spec={"queues": False}))
+    controller.wait_for_ready(kube, shop, "a", "False", "destroy its data")
+    assert cloud.census() == {"Queue": 1}
