@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "deploy/revisions.h"
+#include "engine/plan/moves.h"
 
 #define APPROVAL_KEY "extra/approval"
 
@@ -22,6 +23,7 @@ void deployment_release(struct deployment *deployment)
     }
     free(deployment->stacks);
     free(deployment->plan.stacks);
+    json_decref(deployment->moves);
 }
 
 void deployment_add(struct deployment *deployment, const struct stack *stack,
@@ -37,6 +39,7 @@ static struct run_options options_for(const struct deployment *deployment, size_
 {
     struct run_options options = deployment->options;
     options.annotations = deployment->stacks[index].annotations;
+    options.moves = deployment->moves;
     return options;
 }
 
@@ -59,9 +62,13 @@ static bool plan_stack(struct deployment *deployment, size_t index, bool is_agai
         json_array_append_new(deployment->plan.stacks[index]->errors, error_to_json(&err));
         deployment->plan.stacks[index]->state = RUN_FAILED;
     }
-    if (front_end->on_planned)
-        front_end->on_planned(deployment->context, index, is_again);
     return report_is_ok(deployment->plan.stacks[index]);
+}
+
+static void announce_plan(const struct deployment *deployment, size_t index, bool is_again)
+{
+    if (deployment->front_end->on_planned && deployment->plan.stacks[index])
+        deployment->front_end->on_planned(deployment->context, index, is_again);
 }
 
 static bool reads_any(const struct stack *stack, const json_t *names)
@@ -72,10 +79,11 @@ static bool reads_any(const struct stack *stack, const json_t *names)
     return false;
 }
 
-bool deployment_plan(struct deployment *deployment)
+static bool plan_each(struct deployment *deployment)
 {
     json_auto_t *failed = json_array();
     for (size_t i = 0; i < deployment->plan.count; i++) {
+        report_free(TAKE(deployment->plan.stacks[i]));
         /* Its plan would only say that the outputs of the other are missing. */
         if (reads_any(deployment->stacks[i].stack, failed))
             json_strings_add(failed, deployment->stacks[i].stack->name);
@@ -83,6 +91,18 @@ bool deployment_plan(struct deployment *deployment)
             json_strings_add(failed, deployment->plan.stacks[i]->name);
     }
     return json_is_blank(failed);
+}
+
+bool deployment_plan(struct deployment *deployment)
+{
+    /* A node that is refused its object hides its dependents, whose objects may move too. */
+    deployment->moves = json_object();
+    bool ok = plan_each(deployment);
+    while (deployment->plan.count > 1 && moves_find(deployment->moves, &deployment->plan))
+        ok = plan_each(deployment);
+    for (size_t i = 0; i < deployment->plan.count; i++)
+        announce_plan(deployment, i, false);
+    return ok;
 }
 
 static bool approve_stack(struct deployment *deployment, size_t index)
@@ -208,7 +228,9 @@ enum deployment_end deployment_apply(struct deployment *deployment, size_t index
             return DEPLOYMENT_UNAPPROVED;
         if (round == MOST_ROUNDS || idle_rounds == MOST_IDLE_ROUNDS)
             return DEPLOYMENT_UNSETTLED;
-        if (!plan_stack(deployment, index, true))
+        bool is_ok = plan_stack(deployment, index, true);
+        announce_plan(deployment, index, true);
+        if (!is_ok)
             break;
         if (!approve_stack(deployment, index))
             return DEPLOYMENT_UNAPPROVED;

@@ -44,6 +44,7 @@ struct deployment {
 
     struct deployed_stack *stacks;
     struct plan plan; /* the latest of each stack */
+    json_t *moves;
 };
 
 void deployment_release(struct deployment *deployment);
@@ -51,7 +52,8 @@ void deployment_release(struct deployment *deployment);
 void deployment_add(struct deployment *deployment, const struct stack *stack,
                     struct session *session);
 
-/* Whether every plan is ok. A stack that reads one whose plan failed gets none. */
+/* Plans the stacks together. Returns whether every plan is ok. A stack that reads one whose plan
+ * failed gets none. */
 bool deployment_plan(struct deployment *deployment) MUST_CHECK;
 /* If a digest is missing or another, *unapproved is that stack's plan; else it is NULL. */
 bool deployment_approve(struct deployment *deployment, const struct report **unapproved) MUST_CHECK;

@@ -163,10 +163,14 @@ static bool decide_claim(const struct facts *facts, struct decision *ret, struct
         return conclude(ret, STEP_CLAIM, ACTION_UPDATE, REASON_REVERTED);
     }
 
-    if (!check_adoption(facts, err))
+    if (!facts->origin && !check_adoption(facts, err))
         return false;
     if (candidate->comparison.replaces && !facts->may_replace)
         return refuse_misfit(facts, candidate->object, &candidate->comparison, err);
+    if (facts->origin) {
+        explain(ret, "from stack %s; the object stays", facts->origin);
+        return conclude(ret, STEP_CLAIM, ACTION_MOVE, REASON_MOVED);
+    }
     explain(ret, "%s", ownership_describe(candidate->ownership));
     bool is_retained = candidate->ownership == OWNERSHIP_OURS ||
                        object_mark(candidate->object, MARK_RETAINED) != NULL;
@@ -280,7 +284,7 @@ static bool decide_replacement(const struct facts *facts, struct decision *ret, 
 static bool is_handed_over(const struct facts *facts)
 {
     const struct current *current = facts->current;
-    if (facts->takes_over)
+    if (facts->takes_over || facts->origin)
         return false;
     if (current->is_foreign)
         return true;

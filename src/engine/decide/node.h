@@ -56,6 +56,7 @@ struct facts {
     const struct lifecycle *lifecycle;
     const struct current *current;
     const struct candidate *candidate;
+    const char *origin; /* the stack of this run that gives the candidate up; or NULL */
     bool is_in_the_way;
     bool is_key_unknown;
     enum consent_means consent_means;

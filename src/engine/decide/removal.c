@@ -33,10 +33,13 @@ void decide_removal(struct removal *removal, const char *holder, const struct ob
 {
     const struct record *record = removal->record;
     bool can_be_kept = object && object->state != OBJECT_DELETING;
-    if (!object)
+    if (!object ||
+        (record->is_moving && record_is_foreign(record, holder, removal->kind_traits, object)))
         removal->action = REMOVAL_FORGET;
     else if (!record_is_held(record) || record->may_be_wanted)
         removal->action = REMOVAL_STAY;
+    else if (can_be_kept && removal->destination)
+        retain(removal, REASON_MOVED, "moves to stack ", removal->destination);
     else if (record_is_foreign(record, holder, removal->kind_traits, object))
         removal->action = REMOVAL_RELEASE;
     else if (can_be_kept && (record->retain || record->read_only))
@@ -111,6 +114,8 @@ bool removal_check(const struct removal *removal, struct error *err)
 
 bool removal_needs_look_at(const struct state *state, const struct record *record)
 {
+    if (record->is_moving && record->status == RECORD_RETAINED)
+        return true;
     for (size_t i = 0; record->status == RECORD_RETAINED && i < record_dependency_count(record);
          i++) {
         const struct record *needed = state_by_token(state, record_dependency(record, i));

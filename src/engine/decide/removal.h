@@ -17,6 +17,7 @@ enum removal_action {
 struct removal {
     struct record *record;
     unsigned kind_traits;
+    const char *destination; /* borrowed: the stack of this run that takes its object; or NULL */
     enum removal_action action;
     enum reason reason; /* with `why`, for one that is retained */
     char *why;
@@ -46,5 +47,6 @@ bool removal_check(const struct removal *removal, struct error *err) MUST_CHECK;
 /* Whether it was marked so by a run whose own record of that is lost. */
 bool record_is_marked_retained(const struct record *record, const struct object *object);
 bool removal_keeps(const struct removal *removal);
-/* Whether the record, retained earlier, depends on one that is leaving now. */
+/* Whether the record, retained earlier, depends on one that is leaving now, or may have been taken
+ * by the stack that it was to move to. */
 bool removal_needs_look_at(const struct state *state, const struct record *record);

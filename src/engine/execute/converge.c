@@ -8,6 +8,8 @@
 #include "engine/execute/safeguards.h"
 #include "engine/execute/transitions.h"
 #include "engine/execute/walk.h"
+#include "engine/plan/moves.h"
+#include "resource/marks.h"
 
 #include <sys/param.h>
 
@@ -33,6 +35,30 @@ static char *describe_sought(const struct node_task *node)
                                      : text_copy("with this node's marks");
 }
 
+static void note_candidate(struct node_task *node, const struct candidate *candidate)
+{
+    const struct prepared *prepared = &node->prepared;
+    if (!candidate->object || prepared->lifecycle.read_only)
+        return;
+    free(node->task.change->found);
+    node->task.change->found =
+        object_label(prepared->place, prepared->call.kind->name, candidate->object->id);
+}
+
+/* A third stack may have taken the object since the move was planned. */
+static const char *origin_of(const struct node_task *node, const struct candidate *candidate)
+{
+    const struct run *run = node->task.run;
+    const char *origin =
+        move_origin(run->options->moves, node->task.change->found, run->session->name);
+    if (!origin || !candidate->object)
+        return NULL;
+    AUTO_FREE char *mark = mark_value(origin);
+    bool is_anothers = candidate->ownership == OWNERSHIP_HELD_BY_OTHER &&
+                       !text_equal(object_mark(candidate->object, MARK_STACK), mark);
+    return is_anothers ? NULL : origin;
+}
+
 static bool decide_node(const struct node_task *node, const struct observed *observed,
                         struct decision *ret, struct error *err)
 {
@@ -45,6 +71,7 @@ static bool decide_node(const struct node_task *node, const struct observed *obs
         .lifecycle = &node->prepared.lifecycle,
         .current = &observed->current,
         .candidate = &observed->candidate,
+        .origin = origin_of(node, &observed->candidate),
         .is_in_the_way = observed->is_in_the_way,
         .is_key_unknown = observed->is_key_unknown,
         .consent_means = run->options->consent_means,
@@ -86,7 +113,7 @@ static void describe(struct node_task *node, const struct observed *observed,
     if (decision->comparison)
         task_set_fields(task, decision->comparison, node->prepared.secret_paths,
                         compared ? compared->sent : NULL);
-    if (decision->action == ACTION_MOVE)
+    if (observed->candidate.ownership == OWNERSHIP_MOVED && decision->action == ACTION_MOVE)
         slot_copy_text(&change->moved_from, observed->candidate.record->node);
     if (decision->action == ACTION_REPLACE && old) {
         task_set_object(task, old);
@@ -144,7 +171,10 @@ static bool converge(struct node_task *node, struct error *err)
     for (int round = 0; round < MOST_ROUNDS && !is_over; round++) {
         AUTO_OBSERVED observed = {0};
         struct decision decision;
-        if (!observe(node, &observed, err) || !decide_node(node, &observed, &decision, err))
+        if (!observe(node, &observed, err))
+            return false;
+        note_candidate(node, &observed.candidate);
+        if (!decide_node(node, &observed, &decision, err))
             return false;
         if (observed.is_cached && decision.step != STEP_KEEP)
             continue; /* a write needs a fresh look at the holder */

@@ -16,6 +16,18 @@ static void record_as_released(struct removal_task *removal)
     state_set_status(&removal->task.run->state, removal->decided.record, RECORD_RELEASED);
 }
 
+/* A move to another stack is no handover, which would change the rules for the rest of this one. */
+static void give_up(struct removal_task *removal)
+{
+    if (removal->decided.destination) {
+        forget(removal);
+        return;
+    }
+    removal->decided.action = REMOVAL_RELEASE;
+    removal_describe(removal);
+    record_as_released(removal);
+}
+
 /* The holder is read afresh before each write. Gives NULL if nothing is left to do. */
 static bool read_own(struct removal_task *removal, struct object **ret, struct error *err)
 {
@@ -26,9 +38,7 @@ static bool read_own(struct removal_task *removal, struct object **ret, struct e
         forget(removal);
     } else if (record_is_foreign(removal->decided.record, state_holder(&run->state),
                                  removal->target.call.kind->traits, *ret)) {
-        removal->decided.action = REMOVAL_RELEASE;
-        removal_describe(removal);
-        record_as_released(removal);
+        give_up(removal);
         object_free(TAKE(*ret));
     } else {
         removal->decided.record->was_seen = true;
@@ -59,6 +69,7 @@ static bool retain(struct removal_task *removal, struct error *err)
     slot_copy_text(&record->why, removal->decided.why);
     record->since = run_now(run);
     record->is_deleting = false;
+    record->is_moving = removal->decided.destination;
     state_set_status(&run->state, record, RECORD_RETAINED);
     return true;
 }

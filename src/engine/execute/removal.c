@@ -4,6 +4,7 @@
 #include "engine/decide/removal_order.h"
 #include "engine/execute/executor.h"
 #include "engine/execute/operation.h"
+#include "engine/plan/moves.h"
 
 #include <stddef.h>
 
@@ -75,10 +76,14 @@ static bool assess(struct removal_task *removal, struct error *err)
     if (run->is_dry && object)
         session_cache_read(run->session, label, object, run_now(run));
     slot_share(&removal->view, object ? object->view : NULL);
+    removal->decided.destination =
+        move_destination(run->options->moves, removal->task.change->object, run->session->name);
     decide_removal(&removal->decided, state_holder(&run->state), object,
                    run->options->retain_all || nodes_include(run->options->retain, record->node));
     if (removal->decided.action == REMOVAL_STAY)
         hide(&removal->task);
+    if (removal->decided.action == REMOVAL_STAY && record->is_moving)
+        removal->task.change->reason = REASON_MOVED; /* so that the move can be finished */
     if (!object && record_is_held(record))
         slot_copy_text(&removal->task.change->detail, "already gone; only its record is left");
     removal_describe(removal);

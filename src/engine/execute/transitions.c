@@ -162,7 +162,7 @@ void transition_end_claim(struct node_task *node, const struct observed *observe
     state_move(state, record, node->item->key);
     state_bind(state, record, object);
     record->generation = strtoll(json_text_at(marks, MARK_GENERATION), NULL, 10);
-    record->is_replaced_now = record->is_deleting = false;
+    record->is_replaced_now = record->is_deleting = record->is_moving = false;
     slot_copy_text(&record->why, NULL);
     slot_copy_text(&record->former_holder, NULL);
     slot_copy_text(&record->claimed_from, object_mark(object, MARK_HOLDER));

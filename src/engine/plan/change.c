@@ -56,7 +56,7 @@ void change_free(struct change *change)
         return;
     char *texts[] = {change->node,   change->kind,       change->api_version, change->id,
                      change->old_id, change->moved_from, change->detail,      change->waiting_for,
-                     change->alias,  change->token,      change->object};
+                     change->alias,  change->token,      change->object,      change->found};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     json_t *values[] = {change->depends_on, change->fields, change->notes, change->policy};

@@ -88,6 +88,7 @@ struct change {
     char *alias;      /* by which other manifests name the node */
     char *token;      /* of the record that is replaced or removed */
     char *object;     /* record_label() of the same */
+    char *found;      /* the same of an object that the node has come upon, and wants */
     bool goes_first;  /* that object is deleted before a new one is made */
     bool is_partial;  /* which fields it writes cannot all be told yet */
     bool is_hidden;   /* another change tells of it, or there is nothing to tell */

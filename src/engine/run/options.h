@@ -46,6 +46,7 @@ struct run_options {
     const json_t *allow_data_loss;
     enum consent_means consent_means; /* that a refusal advises */
     const struct plan *earlier; /* of the stacks that go before this one in the run; may be NULL */
+    const json_t *moves;        /* between the stacks of the run; may be NULL */
     bool wants_digest;
     /* Leave superseded objects, and those of removed nodes, to a later apply. Until then, applying
      * the former input returns to them. */

@@ -59,6 +59,7 @@ static const struct member {
     MEMBER("seen", was_seen, MEMBER_FLAG, false),
     MEMBER("wasReady", was_ready, MEMBER_FLAG, false),
     MEMBER("deleting", is_deleting, MEMBER_FLAG, false),
+    MEMBER("moving", is_moving, MEMBER_FLAG, false),
     MEMBER("why", why, MEMBER_TEXT, false),
     MEMBER("operation", operation.type, MEMBER_OPERATION, false),
     MEMBER("handle", operation.handle, MEMBER_OBJECT, false),
@@ -302,10 +303,15 @@ bool record_is_foreign(const struct record *record, const char *holder, unsigned
     return !is_as_left && !text_equal(marked, holder) && !text_equal(marked, record->claimed_from);
 }
 
+char *object_label(const json_t *place, const char *kind, const char *id)
+{
+    AUTO_FREE char *at = json_canonical(json_object_get(place, "at"));
+    return text_format("%s/%s/%s", at, kind, id);
+}
+
 char *record_label(const struct record *record)
 {
-    AUTO_FREE char *place = json_canonical(json_object_get(record->place, "at"));
-    return text_format("%s/%s/%s", place, record->kind, record->id ?: record->token);
+    return object_label(record->place, record->kind, record->id ?: record->token);
 }
 
 unsigned record_safeguards(const struct record *record)

@@ -82,6 +82,7 @@ struct record {
     bool was_seen;   /* a read has shown it */
     bool was_ready;
     bool is_deleting; /* the delete call may have been sent */
+    bool is_moving;   /* it was retained for another stack to take */
     char *why;        /* it was retained */
     struct operation operation;
 
@@ -134,7 +135,8 @@ bool record_is_at(const struct record *record, const json_t *place);
 /* Whether another holder than `holder` has its object, which may be NULL. */
 bool record_is_foreign(const struct record *record, const char *holder, unsigned kind_traits,
                        const struct object *object);
-/* Names its object, the same from run to run. The caller frees it. */
+/* These name an object, the same from run to run and in every stack. The caller frees it. */
+char *object_label(const json_t *place, const char *kind, const char *id) NEVER_NULL;
 char *record_label(const struct record *record) NEVER_NULL;
 /* As bits of `enum safeguard`. */
 unsigned record_safeguards(const struct record *record);

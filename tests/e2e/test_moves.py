@@ -1,0 +1,71 @@
+"""An object that leaves one stack and enters another in the same run is a move."""
+
+import pytest
+
+from cloud.faults import nth
+from support.checks import SHORT_WINDOW, assert_refused, assert_settled, kill_after, queue_tags
+from support.manifests import graph
+from support.nodes import bucket, queue, role
+
+either_order = pytest.mark.parametrize("order", [1, -1], ids=["old first", "new first"])
+TAGS = {"bucket": "${bucket.status.ackResourceMetadata.arn}"}
+AFTER = (graph("old", role()), graph("new", bucket(), queue("orders", tags=TAGS)))
+
+
+@pytest.fixture
+def filled(stackctl, cloud):
+    stackctl.apply(graph("old", role(), bucket(), queue(tags=TAGS)))
+    sqs = cloud.client("sqs")
+    sqs.send_message(QueueUrl=sqs.get_queue_url(QueueName="jobs")["QueueUrl"], MessageBody="one")
+
+
+def assert_moved(stackctl, cloud):
+    sqs = cloud.client("sqs")
+    url = sqs.get_queue_url(QueueName="jobs")["QueueUrl"]
+    assert [it["Body"] for it in sqs.receive_message(QueueUrl=url)["Messages"]] == ["one"]
+    tags = queue_tags(cloud, "jobs")
+    assert (tags["stackctl.dev/stack"], tags.get("stackctl.dev/retained")) == ("default/new", None)
+    assert_settled(stackctl, *AFTER)
+    stackctl.delete("old")
+    assert cloud.census() == {"Bucket": 1, "Queue": 1}
+    stackctl.delete("new")
+    assert cloud.census() == {}
+
+
+@either_order
+@pytest.mark.parametrize("flags", [(), ("--take-over", "orders"), ("--data-loss", "refuse")])
+@pytest.mark.usefixtures("filled")
+def test_a_move_keeps_the_object(stackctl, cloud, order, flags):
+    plan = stackctl.plan(*AFTER[::order], *flags, "--out", "move.plan")
+    assert {(it["node"], it["action"], it["reason"]) for it in plan.changes if "reason" in it} == {
+        ("bucket", "retain", "moved"),
+        ("queue", "retain", "moved"),
+        ("bucket", "move", "moved"),
+        ("orders", "move", "moved"),
+    }
+    stackctl.apply(*((*AFTER[::order], *flags) if flags else ("--plan", "move.plan")))
+    assert_moved(stackctl, cloud)
+
+
+@pytest.mark.usefixtures("filled")
+def test_a_stack_that_is_not_given_keeps_its_objects(stackctl, cloud):
+    assert_refused(stackctl.apply(AFTER[1], status=1), "belongs to stack default/old")
+
+
+@pytest.mark.usefixtures("filled")
+def test_a_stack_that_still_wants_its_objects_keeps_them(stackctl, cloud):
+    old = graph("old", role(), bucket(), queue(tags=TAGS))
+    assert_refused(stackctl.apply(old, AFTER[1], status=1), "belongs to stack default/old")
+
+
+@either_order
+@pytest.mark.parametrize("number", range(4))
+@pytest.mark.usefixtures("filled")
+def test_a_move_that_is_killed_ends_with_the_same_command(stackctl, cloud, order, number):
+    command = ("apply", "--yes", *SHORT_WINDOW, "--parallelism=1", *AFTER[::order])
+    kill_after(
+        stackctl, cloud, nth(number % 2 if order < 0 else number, lambda it: it.writes), *command
+    )
+    cloud.faults.clear()
+    stackctl(*command)
+    assert_moved(stackctl, cloud)
