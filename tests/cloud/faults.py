@@ -23,6 +23,10 @@ THROTTLING = {
 HOLD_LIMIT_SECONDS = 300
 
 
+class EmptyReplyError(Exception):
+    """The call is answered with status 200 and no body."""
+
+
 class DroppedReplyError(Exception):
     """Closes the connection without a reply."""
 
@@ -104,6 +108,12 @@ class Faults:
             raise AwsError("InternalError", "An internal error has occurred", 500)
 
         return self._add(self._after if after_acting else self._before, when, refuse, times)
+
+    def empty_reply(self, when, *, times=math.inf):
+        def empty(fault, call):
+            raise EmptyReplyError
+
+        return self._add(self._before, when, empty, times)
 
     def drop_reply(self, when, *, times=1):
         """Acts, then closes the connection."""

@@ -14,14 +14,14 @@ from cloud import backend
 from cloud.constraints import check_parameters
 from cloud.decode import decode
 from cloud.encode import encode_error, encode_result
-from cloud.faults import Faults
+from cloud.faults import EmptyReplyError, Faults
 from cloud.registry import KINDS, load_services
 from cloud.request import Request
 from cloud.server import Server
 from cloud.signature import check_signature, signer_of
 from cloud.transitions import Transitions
 from cloud.visibility import Visibility
-from cloud.wire import AwsError, MalformedRequestError, service_model
+from cloud.wire import AwsError, HttpReply, MalformedRequestError, service_model
 
 ACCOUNT = "123456789012"
 REGION = "us-west-2"
@@ -146,6 +146,8 @@ class Cloud:
             reply = self._act(call, http)
             self.faults.strike_after(call)
             return reply
+        except EmptyReplyError:
+            return HttpReply(200, {}, b"")
         except AwsError as error:
             if isinstance(error, MalformedRequestError):
                 self.defects.append(f"{signer.service}: {error.message}")

@@ -67,9 +67,24 @@ static bool decode_form_reply(const struct wire_call *call, const struct slot *o
     return true;
 }
 
+static bool is_listing(const struct wire_call *call)
+{
+    const char *name = aws_text_of(call->service, call->operation->name);
+    if (!text_starts_with(name, "List") && !text_starts_with(name, "Describe"))
+        return false;
+    struct slot output = slot_root(call->service, call->operation->output);
+    for (size_t i = 0; i < output.shape->member_count; i++)
+        if (slot_member(&output, i).shape->type == AWS_LIST)
+            return true;
+    return false;
+}
+
 bool wire_decode(const struct wire_call *call, const struct http_reply *reply, json_t **ret,
                  struct error *err)
 {
+    /* It would pass for an empty list, which says that objects are gone. */
+    if (!reply->body.length && is_listing(call))
+        return error_set(err, ERROR_UNCERTAIN, "the reply is empty");
     if (is_rest(call))
         return rest_decode(call, reply, ret, err);
     struct slot output = slot_root(call->service, call->operation->output);
