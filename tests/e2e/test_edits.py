@@ -37,3 +37,26 @@ def test_an_empty_reply_does_not_say_that_an_object_is_gone(stackctl, cloud, nod
     cloud.faults.clear()
     assert set(stackctl.delete("s").actions.values()) == {"delete"}
     assert cloud.inventory() == {}
+
+
+def test_a_removed_part_of_the_natural_key_replaces(stackctl, cloud):
+    blue = record("a", "192.0.2.1", setIdentifier="blue", weight=0)
+    green = record("b", "192.0.2.2", setIdentifier="green", weight=10)
+    stackctl.apply(graph("s", ZONE, blue, green))
+    simple = graph("s", ZONE, record("a", "192.0.2.1"))
+    assert_refused(stackctl.apply(simple, status=1), "spec.setIdentifier", "--allow-replace a")
+    stackctl.apply(simple, "--allow-replace", "a")
+
+    route53 = cloud.client("route53")
+    (zone,) = route53.list_hosted_zones()["HostedZones"]
+    records = route53.list_resource_record_sets(HostedZoneId=zone["Id"])["ResourceRecordSets"]
+    assert [it.get("SetIdentifier") for it in records if it["Type"] == "A"] == [None]
+    assert_settled(stackctl, simple)
+
+
+def test_another_removed_fixed_field_is_named_in_a_warning(stackctl, cloud):
+    stackctl.apply(graph("s", vpc(), subnet(availabilityZone="us-west-2b")))
+    edited = graph("s", vpc(), subnet(availabilityZone=None))
+    for run in (stackctl.plan, stackctl.apply):
+        assert run(edited).stderr.count("spec.availabilityZone is no longer set") == 1
+    assert "no longer set" not in assert_settled(stackctl, edited).stderr

@@ -99,6 +99,8 @@ static void add_note(json_t *lines, const json_t *note)
         text = "is ahead of the manifest, and left alone";
     else if (text_equal(text, "fixed"))
         text = "differs but cannot change in place, and is left alone";
+    else if (text_equal(text, "kept"))
+        text = "keeps its value";
     add_line(lines, STYLE_FAINT, "%s %s", value_text(note, "path"), text);
 }
 

@@ -225,8 +225,13 @@ static bool is_set(const json_t *value, bool is_map_entry)
 /* A field that was set last time and no longer is. */
 static void compare_removed(struct cursor *cursor, const struct values *values)
 {
-    if (!is_set(values->sent, values->is_map_entry) || (values->traits & FIELD_FIXED))
+    if (!is_set(values->sent, values->is_map_entry))
         return;
+    if (values->traits & FIELD_FIXED) {
+        if (!json_is_blank(values->have))
+            add_note(cursor, "kept");
+        return;
+    }
 
     const struct field *field = kind_field(cursor->given->kind, cursor->path.data);
     json_auto_t *reset = NULL;

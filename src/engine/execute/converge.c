@@ -126,6 +126,18 @@ static void describe(struct node_task *node, const struct observed *observed,
                                                                          : object->id);
 }
 
+static void warn_of_kept_fields(const struct node_task *node, const struct decision *decision)
+{
+    const json_t *notes = decision->comparison && decision->action != ACTION_REPLACE
+                              ? decision->comparison->notes
+                              : NULL;
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (text_equal(json_text_at(json_array_get(notes, i), "note"), "kept"))
+            run_warn(node->task.run, node->item->key,
+                     "%s is no longer set, but cannot change in place, so it keeps its value",
+                     json_text_at(json_array_get(notes, i), "path"));
+}
+
 static bool take_step(struct node_task *node, struct observed *observed,
                       const struct decision *decision, bool *is_over, struct error *err)
 {
@@ -183,6 +195,8 @@ static bool converge(struct node_task *node, struct error *err)
             safeguards_describe(node, observed.current.record);
         if (!take_step(node, &observed, &decision, &is_over, err))
             return false;
+        if (is_over)
+            warn_of_kept_fields(node, &decision);
     }
     return is_over ||
            error_set(err, ERROR_FAILED, "it keeps changing; something else may be writing to it");

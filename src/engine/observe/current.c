@@ -24,6 +24,19 @@ static void add_replacing(struct comparison *comparison, const char *path, const
                                                    .replaces = true});
 }
 
+/* Without a part of its natural key, the manifest names another object. */
+static void compare_key_parts(const json_t *key, const struct record *record,
+                              struct comparison *ret)
+{
+    const char *part;
+    json_t *value;
+    json_object_foreach (record->key, part, value) {
+        AUTO_FREE char *path = text_format("spec.%s", part);
+        if (!json_object_get(key, part) && json_at(record->sent, path))
+            add_replacing(ret, path, value, NULL);
+    }
+}
+
 /* True if the object is of another kind, place or name, which settles the comparison. */
 static bool compare_identity(const struct node_task *node, const struct record *record,
                              const struct object *object, struct comparison *ret)
@@ -39,6 +52,8 @@ static bool compare_identity(const struct node_task *node, const struct record *
     } else if (node->prepared.call.driver->ops->compare && object->key && !unknown_within(key) &&
                !json_same(object->key, key)) {
         add_replacing(ret, "metadata.name", object->key, key);
+    } else if (record && key && !unknown_source(key)) {
+        compare_key_parts(key, record, ret);
     }
     return ret->replaces;
 }

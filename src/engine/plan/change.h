@@ -80,8 +80,8 @@ struct change {
     bool loses_data;
     json_t *depends_on;
     json_t *fields; /* [{path, from, to, replaces, drift?, unknown?}] */
-    json_t
-        *notes; /* [{path, note}] for a field that is unverified, ahead or fixed, and left alone */
+    json_t *notes;  /* [{path, note}] for a field that is unverified, ahead, fixed or kept, and left
+                       alone */
     json_t *policy; /* [{policy, message, result: deny | warn | pending}] */
 
     /* The rest is not in its JSON. */
