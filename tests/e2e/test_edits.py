@@ -60,3 +60,15 @@ def test_another_removed_fixed_field_is_named_in_a_warning(stackctl, cloud):
     for run in (stackctl.plan, stackctl.apply):
         assert run(edited).stderr.count("spec.availabilityZone is no longer set") == 1
     assert "no longer set" not in assert_settled(stackctl, edited).stderr
+
+
+def test_a_filter_of_two_conditions_is_refused_offline(stackctl, cloud):
+    def stack(condition):
+        rule = {"id": "a", "status": "Enabled", "expiration": {"days": 5}, "filter": condition}
+        return graph("s", bucket(lifecycle={"rules": [rule]}))
+
+    both = {"prefix": "x/", "objectSizeGreaterThan": 64}
+    assert "lifecycle.rules[0].filter" in stackctl("validate", stack(both), status=1).stderr
+    stackctl.apply(stack({"and": both}))
+    (rule,) = cloud.client("s3").get_bucket_lifecycle_configuration(Bucket="files")["Rules"]
+    assert rule["Filter"]["And"]["Prefix"] == "x/"

@@ -1,5 +1,6 @@
 #include "aws/kinds/iam/iam.h"
 #include "aws/kinds/s3/bucket.h"
+#include "base/placeholder.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -20,6 +21,21 @@ static bool is_bucket_name(const char *name)
            !strstr(name, "..");
 }
 
+/* S3 takes several conditions only under `and`. */
+static bool check_filter(json_t *parent, const char *name, const char *where, void *problems)
+{
+    json_t *filter = json_object_get(parent, name);
+    size_t conditions = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach (filter, key, value)
+        conditions += !json_is_blank(value) && !unknown_source(value);
+    AUTO_FREE char *path = text_format("%s%s", where, name);
+    if (conditions > 1 && !unknown_source(filter) && !secret_content(filter))
+        aws_problem(problems, path, "a filter has one condition; put several under \"and\"");
+    return true;
+}
+
 void bucket_check(const json_t *spec, json_t *problems)
 {
     const char *name = json_text_at(spec, "name");
@@ -32,6 +48,11 @@ void bucket_check(const json_t *spec, json_t *problems)
     if (ownership && control && !text_equal(ownership, control))
         aws_problem(problems, "objectOwnership", "objectOwnership and ownershipControls disagree");
     iam_check_document(spec, "policy", problems);
+    static const char *const filters[] = {"analytics.filter", "intelligentTiering.filter",
+                                          "lifecycle.rules.filter", "metrics.filter",
+                                          "replication.rules.filter"};
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        aws_visit((json_t *)spec, filters[i], check_filter, problems);
 }
 
 bool bucket_prepare(struct aws_task *task, const struct lifecycle *lifecycle, struct error *err)
