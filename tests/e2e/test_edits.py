@@ -72,3 +72,11 @@ def test_a_filter_of_two_conditions_is_refused_offline(stackctl, cloud):
     stackctl.apply(stack({"and": both}))
     (rule,) = cloud.client("s3").get_bucket_lifecycle_configuration(Bucket="files")["Rules"]
     assert rule["Filter"]["And"]["Prefix"] == "x/"
+
+
+def test_drift_says_that_the_last_apply_failed(stackctl, cloud):
+    stackctl.apply(graph("s", queue(), vpc(), subnet()))
+    stackctl.apply(graph("s", queue(), vpc(), subnet(cidrBlock="10.99.1.0/24")), status=1)
+    shown = stackctl("drift", "s").stdout
+    assert "The last apply or delete of default/s failed" in shown
+    assert "No drift" not in shown

@@ -1,3 +1,5 @@
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/inspection.h"
 #include "cli/view/actions.h"
 #include "cli/view/plan.h"
@@ -16,8 +18,17 @@ static bool run(struct invocation *invocation)
         return false;
 
     size_t count = report_count_writes(report);
-    if (count == 0)
+    const char *last_run = json_text_at(report, "summary.state") ?: "converged";
+    bool is_whole = text_equal(last_run, "converged");
+    if (!is_whole)
+        page_line(page, STYLE_YELLOW,
+                  "The last apply or delete of %s %s; stackctl status says where.",
+                  value_text(report, "name"),
+                  text_equal(last_run, "failed") ? "failed" : "did not finish");
+    if (count == 0 && is_whole)
         page_line(page, STYLE_GREEN, "No drift in %s.", value_text(report, "name"));
+    else if (count == 0)
+        page_line(page, STYLE_PLAIN, "What it did apply has not drifted.");
     else
         page_line(page, STYLE_YELLOW, "Drift in %zu object%s; apply would repair it.", count,
                   plural(count));
