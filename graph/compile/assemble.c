@@ -116,7 +116,9 @@ static void refuse_manifest(const struct project *project, const json_t *manifes
 
     error_format(&err, ERROR_INVALID, "no definition of the kind %s in %s was given", kind,
                  api_version);
-    if (text_equal(nearest, kind)) {
+    if (manifest_is(manifest, KRO_GROUP, "ResourceGroup")) {
+        error_format_hint(&err, "kro has renamed this kind to ResourceGraphDefinition");
+    } else if (text_equal(nearest, kind)) {
         error_format_hint(&err, "there is a %s in another group; check the apiVersion", kind);
     } else if (nearest) {
         error_format_hint(&err, "did you mean \"%s\"?", nearest);

@@ -141,3 +141,20 @@ def test_the_editor_schema_allows_expressions_and_no_unknown_field(stackctl):
     assert {"integer", "string"} <= set(duration["type"])
     assert re.search(duration["pattern"], "${params.seconds}")
     assert not re.search(duration["pattern"], "3600")
+
+
+def test_help_names_the_common_flags_that_a_command_refuses(stackctl):
+    assert "does not take --policy, --scope, --state" in stackctl("controller", "--help").stdout
+    assert "does not take" not in stackctl("apply", "--help").stdout
+
+
+def test_explain_knows_the_ready_made_stacks(stackctl):
+    fields = {it["path"]: it for it in stackctl("explain", "Network", "-o", "json").json["fields"]}
+    assert fields["spec.zones"]["type"] == "[]string"
+    assert "default" in fields["spec.cidr"]
+    assert "status.vpcID" in stackctl("explain", "network").stdout
+
+
+def test_the_former_name_of_a_definition_gets_the_new_one(stackctl):
+    former = {"apiVersion": "kro.run/v1alpha1", "kind": "ResourceGroup", "metadata": {"name": "a"}}
+    assert "to ResourceGraphDefinition" in stackctl("validate", former, status=1).stderr

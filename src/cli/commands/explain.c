@@ -1,5 +1,6 @@
 #include "base/json.h"
 #include "base/text.h"
+#include "cli/builtin_kinds.h"
 #include "cli/invocation.h"
 #include "cli/services.h"
 #include "cli/view/grid.h"
@@ -93,8 +94,10 @@ static void write_fields(struct page *page, const json_t *fields, const char *pa
 static bool select_fields(struct invocation *invocation, const json_t *kind, const char *path)
 {
     json_t *selected = invocation_list(invocation, "fields");
-    json_auto_t *fields = registry_list_fields(
-        services_offline_registry(NULL), value_text(kind, "apiVersion"), value_text(kind, "kind"));
+    json_auto_t *fields =
+        json_share(json_object_get(kind, "fields"))
+            ?: registry_list_fields(services_offline_registry(NULL), value_text(kind, "apiVersion"),
+                                    value_text(kind, "kind"));
     struct suggestion suggestion = {.word = path};
     size_t index;
     json_t *field;
@@ -126,10 +129,13 @@ static bool run(struct invocation *invocation)
     AUTO_FREE char *path = full_path(given + length + (given[length] == '.'));
 
     json_auto_t *kinds = registry_list_kinds(services_offline_registry(NULL));
+    json_auto_t *builtin = builtin_kinds(&services_offline_registry(NULL)->catalog);
+    json_array_extend(kinds, builtin);
     const json_t *kind = find_kind(invocation, kinds, name);
     if (!kind)
         return false;
     json_object_update(invocation->result, (json_t *)kind);
+    json_object_del(invocation->result, "fields");
     if (!select_fields(invocation, kind, path))
         return false;
 
@@ -145,7 +151,7 @@ static bool run(struct invocation *invocation)
 
 const struct command explain_command = {
     .name = "explain",
-    .summary = "Describe the fields of an AWS kind",
+    .summary = "Describe the fields of an AWS kind or a ready-made stack",
     .operands = "KIND[.FIELD]",
     .description = "Lists the members of a kind or of one of its fields, with their types and "
                    "whether a change replaces the object. With -o json it lists every depth.",

@@ -1,5 +1,6 @@
 #include "cli/view/help.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "cli/word_lists.h"
 
@@ -90,7 +91,7 @@ void help_write_overview(struct page *page)
             write_wrapped(page, SUMMARY_COLUMN, (*command)->summary);
         }
     }
-    write_heading(page, "Flags of every command");
+    write_heading(page, "Common flags");
     write_flags(page, GENERAL_FLAGS, NULL);
     write_heading(page, "Exit status");
     write_wrapped(page, INDENT, EXIT_STATUSES);
@@ -107,6 +108,9 @@ void help_write_command(struct page *page, const struct command *command)
     write_heading(page, "Flags");
     write_flags(page, command->flags | TAKES(OUTPUT), command);
     page_end_line(page);
-    page_line(page, STYLE_FAINT,
-              "stackctl --help lists the flags of every command, such as --state and --region.");
+    page_line(page, STYLE_FAINT, "stackctl --help lists the common flags, such as --region.");
+    json_auto_t *refused = flag_set_names(command->refused_flags);
+    AUTO_FREE char *listed = json_strings_join(refused, ", ");
+    if (*listed)
+        page_line(page, STYLE_FAINT, "Of those, this command does not take %s.", listed);
 }
