@@ -14,13 +14,13 @@ QUEUE = "Queue in sqs.services.k8s.aws/v1alpha1"
 @pytest.mark.parametrize(
     ("right", "wrong", "line", "advice"),
     [
-        ("kind: Queue", "kind: Qeue", 20, f"did you mean {QUEUE}?"),
-        ("kind: Queue", "kind: queue", 20, f"did you mean {QUEUE}?"),
-        ("sqs.services", "sqs.service", 19, f"did you mean {QUEUE}?"),
-        ("sqs.services.k8s.aws/v1alpha1", "sqs.services.k8s.aws/v1", 19, f"did you mean {QUEUE}?"),
-        ("${params.env}-jobs", "${env}-jobs", 24, 'did you mean "params.env"?'),
-        ("Metadata.arn}", "Metadata.arn", 27, "add the }"),
-        ("status.queueURL}", "status.queueURL", 30, "add the }"),
+        ("kind: Queue", "kind: Qeue", 22, f"did you mean {QUEUE}?"),
+        ("kind: Queue", "kind: queue", 22, f"did you mean {QUEUE}?"),
+        ("sqs.services", "sqs.service", 21, f"did you mean {QUEUE}?"),
+        ("sqs.services.k8s.aws/v1alpha1", "sqs.services.k8s.aws/v1", 21, f"did you mean {QUEUE}?"),
+        ("${params.env}-jobs", "${env}-jobs", 26, 'did you mean "params.env"?'),
+        ("Metadata.arn}", "Metadata.arn", 29, "add the }"),
+        ("status.queueURL}", "status.queueURL", 32, "add the }"),
     ],
 )
 def test_a_slip_gets_one_error_and_the_way_on(stackctl, right, wrong, line, advice):
