@@ -64,20 +64,6 @@ static bool check_own_credentials(const struct tenant *tenant, const json_t *nam
                            ", or list it in --aws-namespaces");
 }
 
-/* A namespace that the watch has yet to tell of must not pass for one that names no role. */
-static bool read_namespace(const struct tenant *tenant, json_t **ret, struct error *err)
-{
-    if (!tracker_read(tenant->observer, &kube_namespaces, NULL, tenant->namespace, ret, err))
-        return false;
-    if (*ret)
-        return true;
-    AUTO_FREE char *path = kube_path(&kube_namespaces, NULL, tenant->namespace);
-    if (!kube_get(tenant->controller->kube, &(struct kube_request){.path = path}, ret, err))
-        return false;
-    return *ret || tenant->is_deleting ||
-           error_set(err, ERROR_REFUSED, "the namespace %s is gone", tenant->namespace);
-}
-
 static bool admit(struct tenant *tenant, struct error *err)
 {
     WITH_LOCK(&tenant->lock);
@@ -85,7 +71,7 @@ static bool admit(struct tenant *tenant, struct error *err)
         return true;
     tenant->observer->lose_sight(tenant->observer);
     json_auto_t *namespace = NULL;
-    if (tenant->namespace && !read_namespace(tenant, &namespace, err))
+    if (tenant->namespace && !tenant_read_namespace(tenant, &namespace, err))
         return false;
     const char *role = kube_annotation(namespace, ANNOTATION_ROLE_ARN);
     /* A delete reaches only what is recorded, and may do so as it was made. */

@@ -54,6 +54,11 @@ static bool may_read(void *context, const char *stack, const char *other)
     return tenant_may_read(&((struct workbench *)context)->tenant, other);
 }
 
+static bool check_may_take(void *context, const char *mark, struct error *err)
+{
+    return tenant_check_may_take(&((struct workbench *)context)->tenant, mark, err);
+}
+
 static void evaluate_conditions(void *context, struct expansion *expansion, struct report *report)
 {
     struct pass *pass = ((struct workbench *)context)->pass;
@@ -143,6 +148,7 @@ static bool workbench_open(struct workbench *bench, struct pass *pass, const str
                                     .reviewer = policy_set_reviewer(bench->policies->policies),
                                     .stop = controller->options->stop,
                                     .may_read = may_read,
+                                    .check_may_take = check_may_take,
                                     .context = bench};
     /* Which document an approval was given for, and with which annotation. */
     if (!pass->document->definition && text_equal(json_text_at(object, "spec.approval"), "manual"))

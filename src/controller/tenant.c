@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define TAKE_FROM_ANNOTATION ANNOTATION_PREFIX "take-from"
+
 /* The labels that kro puts on an instance's children. */
 static json_t *labels_for(const struct document *document)
 {
@@ -81,4 +83,38 @@ bool tenant_may_read(const struct tenant *tenant, const char *other)
     struct kube_request request = {.path = path, .user = tenant->user, .accept = KUBE_METADATA};
     struct error ignored;
     return kube_call(tenant->controller->kube, &request, NULL, &ignored);
+}
+
+/* A namespace that the watch has yet to tell of must not pass for one with no annotations. */
+bool tenant_read_namespace(const struct tenant *tenant, json_t **ret, struct error *err)
+{
+    if (!tracker_read(tenant->observer, &kube_namespaces, NULL, tenant->namespace, ret, err))
+        return false;
+    if (*ret)
+        return true;
+    AUTO_FREE char *path = kube_path(&kube_namespaces, NULL, tenant->namespace);
+    if (!kube_get(tenant->controller->kube, &(struct kube_request){.path = path}, ret, err))
+        return false;
+    return *ret || tenant->is_deleting ||
+           error_set(err, ERROR_REFUSED, "the namespace %s is gone", tenant->namespace);
+}
+
+bool tenant_check_may_take(const struct tenant *tenant, const char *mark, struct error *err)
+{
+    /* A mark is the stack's name: [SCOPE:]NAMESPACE/... */
+    AUTO_FREE char *prefix = text_copy_part(mark, strcspn(mark, "/"));
+    const char *owner = strrchr(prefix, ':') ? strrchr(prefix, ':') + 1 : prefix;
+    if (!tenant->namespace || text_equal(owner, tenant->namespace))
+        return true;
+
+    json_auto_t *namespace = NULL;
+    if (!tenant_read_namespace(tenant, &namespace, err))
+        return false;
+    json_auto_t *allowed = lifecycle_split(kube_annotation(namespace, TAKE_FROM_ANNOTATION));
+    if (json_strings_have(allowed, owner) || json_strings_have(allowed, "*"))
+        return true;
+    error_format(err, ERROR_DENIED, "it belongs to a stack in the namespace %s", owner);
+    return error_hint(
+        err, "an administrator can annotate the namespace %s with " TAKE_FROM_ANNOTATION ": %s",
+        tenant->namespace, owner);
 }

@@ -32,6 +32,12 @@ void tenant_close(struct tenant *tenant);
 /* Whether it may read the outputs and records of the stack `other`. */
 bool tenant_may_read(const struct tenant *tenant, const char *other);
 
+/* Fails unless it may adopt or take over the objects of the stack with this mark. */
+bool tenant_check_may_take(const struct tenant *tenant, const char *mark, struct error *err)
+    MUST_CHECK;
+/* The caller owns *ret, which is NULL only if the namespace has gone during a delete. */
+bool tenant_read_namespace(const struct tenant *tenant, json_t **ret, struct error *err) MUST_CHECK;
+
 /* In aws_access.c: the drivers' hooks, whose context is the tenant. */
 bool tenant_find_aws_access(void *context, struct aws_access *ret, struct error *err);
 bool tenant_check_not_with_ack(void *context, const struct kind *kind, const json_t *manifest,

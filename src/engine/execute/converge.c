@@ -83,6 +83,18 @@ static bool decide_node(const struct node_task *node, const struct observed *obs
     return decide(&facts, ret, err);
 }
 
+/* No annotation of the stack's own can give it this right. */
+static bool check_may_take(struct node_task *node, const struct candidate *candidate,
+                           struct error *err)
+{
+    struct run *run = node->task.run;
+    const char *owner = object_mark(candidate->object, MARK_STACK);
+    return !run->engine->check_may_take || !owner ||
+           UNLOCKED(&run->scheduler,
+                    run->engine->check_may_take(run->engine->context, owner, err)) ||
+           error_wrap(err, "%s \"%s\"", node->prepared.call.kind->name, candidate->object->id);
+}
+
 static void describe(struct node_task *node, const struct observed *observed,
                      const struct decision *decision)
 {
@@ -187,6 +199,10 @@ static bool converge(struct node_task *node, struct error *err)
             return false;
         note_candidate(node, &observed.candidate);
         if (!decide_node(node, &observed, &decision, err))
+            return false;
+        bool is_adoption =
+            decision.step == STEP_CLAIM && !ownership_is_held(observed.candidate.ownership);
+        if (is_adoption && !check_may_take(node, &observed.candidate, err))
             return false;
         if (observed.is_cached && decision.step != STEP_KEEP)
             continue; /* a write needs a fresh look at the holder */

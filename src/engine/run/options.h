@@ -30,6 +30,8 @@ struct engine {
     void (*observe)(void *context, const struct change *change);
     /* Optional. Whether `stack` may read the outputs and records of `other`. */
     bool (*may_read)(void *context, const char *stack, const char *other);
+    /* Optional. Fails unless the run may take objects from the stack that has this mark. */
+    bool (*check_may_take)(void *context, const char *mark, struct error *err);
     /* Optional. Called as a plan or an apply ends, while its values can still be evaluated. */
     void (*examine)(void *context, struct expansion *expansion, struct report *report);
     void *context;

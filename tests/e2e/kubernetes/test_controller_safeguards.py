@@ -3,7 +3,7 @@
 import pytest
 
 from support import nodes
-from support.checks import SHORT_WINDOW
+from support.checks import SHORT_WINDOW, queue_tags
 from support.controller import condition
 from support.manifests import graph
 from support.objects import DEFINITION, GRAPH, definition, manifest
@@ -119,3 +119,27 @@ def test_a_guard_that_is_only_annotated_on_a_definition_reaches_its_instances(
     kube.put(manifest(shop, "a", spec={"queues": False}))
     controller.wait_for_ready(kube, shop, "a", "False", "destroy its data")
     assert cloud.census() == {"Queue": 1}
+
+
+@pytest.mark.parametrize("is_retained", [False, True])
+def test_a_tenant_takes_nothing_from_another_namespace_without_leave(
+    cloud, start_controller, kube, new_namespace, is_retained
+):
+    other = new_namespace()
+    controller = start_controller(*FLAGS)
+    kube.put(graph("shop", nodes.queue(annotations={"deletion-policy": "retain"})))
+    controller.wait_for_ready(kube, GRAPH, "shop")
+    if is_retained:
+        kube.kubectl("delete", "rg", "shop")
+
+    grab = graph("shop", nodes.queue(annotations={"take-over": "1"}))
+    other.put(grab)
+    controller.wait_for_ready(other, GRAPH, "shop", "False", f"take-from: {kube.name}")
+    other.kubectl("delete", "rg", "shop")
+    assert queue_tags(cloud, "jobs")["stackctl.dev/stack"] == f"{kube.name}/shop"
+
+    other.put(grab)
+    controller.wait_for_ready(other, GRAPH, "shop", "False", "an administrator")
+    other.kubectl("annotate", "namespace", other.name, f"stackctl.dev/take-from=a,{kube.name}")
+    controller.wait_for_ready(other, GRAPH, "shop")
+    assert queue_tags(cloud, "jobs")["stackctl.dev/stack"] == f"{other.name}/shop"
