@@ -1,11 +1,11 @@
-"""An object that leaves one stack and enters another in the same run is a move."""
+"""An object that passes to another stack of the run, or to another node, stays as it is."""
 
 import pytest
 
 from cloud.faults import nth
 from support.checks import SHORT_WINDOW, assert_refused, assert_settled, kill_after, queue_tags
 from support.manifests import graph
-from support.nodes import bucket, queue, role
+from support.nodes import bucket, queue, role, vpc
 
 either_order = pytest.mark.parametrize("order", [1, -1], ids=["old first", "new first"])
 TAGS = {"bucket": "${bucket.status.ackResourceMetadata.arn}"}
@@ -69,3 +69,14 @@ def test_a_move_that_is_killed_ends_with_the_same_command(stackctl, cloud, order
     cloud.faults.clear()
     stackctl(*command)
     assert_moved(stackctl, cloud)
+
+
+def test_moved_from_finds_an_object_after_a_lost_state(stackctl, cloud):
+    stackctl.apply(graph("s", vpc()))
+    before = cloud.inventory()
+    renamed = graph("s", vpc("network", annotations={"moved-from": "vpc"}))
+    elsewhere = ("--state", "new-state")
+    assert_refused(stackctl.apply(renamed, *elsewhere, status=1), "--adopt")
+    assert stackctl.apply(renamed, *elsewhere, "--adopt").actions == {"network": "adopt"}
+    assert cloud.inventory() == before
+    assert_settled(stackctl, renamed, *elsewhere)

@@ -81,12 +81,13 @@ static int by_generation_downwards(const void *left, const void *right)
     return (first < second) - (first > second);
 }
 
-/* The node's objects that we have no record of, newest first. `holder` may be NULL. */
-static bool find_unrecorded(struct node_task *node, const char *holder, struct object_list *ret,
-                            struct error *err)
+/* The objects marked for the node `marked_as` that we have no record of, newest first. `holder` may
+ * be NULL. */
+static bool find_unrecorded(struct node_task *node, const char *marked_as, const char *holder,
+                            struct object_list *ret, struct error *err)
 {
     AUTO_FREE char *stack = mark_value(node->task.run->session->name);
-    AUTO_FREE char *key = mark_value(node->item->key);
+    AUTO_FREE char *key = mark_value(marked_as);
     json_auto_t *marks =
         json_pack("{s:s, s:s, s:s*}", MARK_STACK, stack, MARK_NODE, key, MARK_HOLDER, holder);
     AUTO_OBJECTS found = {0};
@@ -133,8 +134,16 @@ static bool check_has_no_twin(struct node_task *node, struct observed *observed,
 bool search_by_marks(struct node_task *node, struct observed *observed, struct error *err)
 {
     AUTO_OBJECTS found = {0};
-    if (!find_unrecorded(node, NULL, &found, err))
+    if (!find_unrecorded(node, node->item->key, NULL, &found, err))
         return false;
+    /* If the state was lost before the move, the marks still name the former node. */
+    const json_t *former_keys = node->prepared.lifecycle.moved_from;
+    for (size_t i = 0; i < json_array_size(former_keys) && !found.count; i++) {
+        const char *former = json_string_value(json_array_get(former_keys, i));
+        if (walk_lacks_node(node->walk, former) &&
+            !find_unrecorded(node, former, NULL, &found, err))
+            return false;
+    }
 
     for (size_t i = 0; i < found.count && !observed->candidate.object; i++)
         if (!candidate_consider(node, observed, object_copy(found.items[i]), FIT_NEEDED, err))
@@ -173,7 +182,8 @@ bool search_older(struct node_task *node, struct observed *observed, struct erro
                          : may_follow       ? holder_that_abandoned_dependency(node)
                                             : NULL;
     AUTO_OBJECTS found = {0};
-    if (holder && !observed->current.record && !find_unrecorded(node, holder, &found, err))
+    if (holder && !observed->current.record &&
+        !find_unrecorded(node, node->item->key, holder, &found, err))
         return false;
 
     for (size_t i = 0; i < found.count; i++)
