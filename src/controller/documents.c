@@ -40,6 +40,7 @@ struct copy {
     char *text; /* a tenth of the size that it has when parsed */
     uint64_t version;
     bool is_ready;
+    bool is_orphaning; /* kept here, as the finalizer that says so may go before a pass starts */
     bool is_listed;
     bool is_being_written; /* an event may be that write's own, so it must wait for the reply */
 };
@@ -64,6 +65,9 @@ static void fill(struct copy *copy, json_t *object)
     copy->text = json_dumps(object, JSON_COMPACT);
     copy->version = kube_version(object);
     copy->is_ready = condition_is_true(json_at(object, "status.conditions"), CONDITION_READY);
+    copy->is_orphaning =
+        json_at(object, "metadata.deletionTimestamp") &&
+        (copy->is_orphaning || json_strings_have(json_at(object, "metadata.finalizers"), "orphan"));
     copy->source->revision++;
 }
 
@@ -240,6 +244,7 @@ bool documents_get(struct documents *documents, const char *key, struct document
             return false;
         text = text_copy(copy->text);
         ret->resource = copy->source->resource;
+        ret->is_orphaning = copy->is_orphaning;
         ret->definition = copy->source->definition ? text_copy(copy->source->definition) : NULL;
     }
     ret->object = json_loads(text, JSON_ALLOW_NUL, NULL);

@@ -12,6 +12,7 @@ struct document {
     const struct kube_resource *resource;
     char *definition; /* the name of an instance's definition; else NULL */
     json_t *object;
+    bool is_orphaning; /* it is being deleted, and its dependents are to stay */
 };
 
 #define AUTO_DOCUMENT CLEANUP(document_release) struct document

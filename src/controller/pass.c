@@ -14,6 +14,7 @@
 
 #include <string.h>
 
+#define ORPHANING_KEY "extra/orphaning"
 #define ROLE_KEY "extra/role"
 
 enum { PASS_TIMEOUT_MS = 10 * 60 * 1000 };
@@ -269,6 +270,20 @@ static bool is_kind_being_deleted(const struct pass *pass, bool *ret, struct err
     return true;
 }
 
+/* `kubectl delete --cascade=orphan`. The cluster soon forgets that, so the stack's state must not.
+ */
+static bool is_orphaning(struct workbench *bench, bool *ret, struct error *err)
+{
+    const struct document *document = bench->pass->document;
+    const json_t *uid = json_at(document->object, "metadata.uid");
+    bool is_recorded = json_same(session_extra(bench->session, ORPHANING_KEY), uid);
+    *ret = is_recorded || document->is_orphaning;
+    if (is_recorded || !document->is_orphaning)
+        return true;
+    session_set_extra(bench->session, ORPHANING_KEY, uid);
+    return session_flush(bench->session, err);
+}
+
 void pass_delete(struct pass *pass)
 {
     kube_store_forget(pass->controller->store, pass->stack);
@@ -277,7 +292,8 @@ void pass_delete(struct pass *pass)
     json_auto_t *leftovers = NULL;
     struct error err;
     if (!workbench_open(&bench, pass, NULL, &err) ||
-        !is_kind_being_deleted(pass, &options->retain_all, &err) ||
+        !is_orphaning(&bench, &options->retain_all, &err) ||
+        (!options->retain_all && !is_kind_being_deleted(pass, &options->retain_all, &err)) ||
         !withdraw_readiness(pass, &err) ||
         (pass->document->definition && !options->retain_all &&
          !leftovers_find(pass->controller->kube, bench.tenant.registry.drivers[DRIVER_CLUSTER],

@@ -6,6 +6,7 @@ from cloud.faults import nth
 from support.checks import SHORT_WINDOW, assert_refused, assert_settled, kill_after, queue_tags
 from support.manifests import graph
 from support.nodes import bucket, queue, role, vpc
+from support.objects import CONFIG_MAP, config_map, item, uid_of
 
 either_order = pytest.mark.parametrize("order", [1, -1], ids=["old first", "new first"])
 TAGS = {"bucket": "${bucket.status.ackResourceMetadata.arn}"}
@@ -80,3 +81,25 @@ def test_moved_from_finds_an_object_after_a_lost_state(stackctl, cloud):
     assert stackctl.apply(renamed, *elsewhere, "--adopt").actions == {"network": "adopt"}
     assert cloud.inventory() == before
     assert_settled(stackctl, renamed, *elsewhere)
+
+
+@either_order
+def test_a_kubernetes_object_moves_too(stackctl, kube, order):
+    def stacks(**owners):
+        documents = [
+            graph(name, *(item(it, config_map(it, {"key": name})) for it in names))
+            for name, names in owners.items()
+        ]
+        return (*documents[::order], "-n", kube.name)
+
+    stackctl.apply(*stacks(old=["stays", "goes"], new=["other"]))
+    before = uid_of(kube.get(CONFIG_MAP, "goes"))
+    after = stacks(old=["stays"], new=["other", "goes"])
+    stackctl.apply(*after)
+    moved = kube.get(CONFIG_MAP, "goes")
+    assert (uid_of(moved), moved["data"]) == (before, {"key": "new"})
+    assert stackctl.apply(*after).actions == {}
+    assert "goes" not in stackctl("retained", "-n", kube.name).stdout
+
+    stackctl.apply(*stacks(old=["stays", "goes"], new=["other"]))
+    assert uid_of(kube.get(CONFIG_MAP, "goes")) == before

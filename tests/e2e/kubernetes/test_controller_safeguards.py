@@ -143,3 +143,25 @@ def test_a_tenant_takes_nothing_from_another_namespace_without_leave(
     other.kubectl("annotate", "namespace", other.name, f"stackctl.dev/take-from=a,{kube.name}")
     controller.wait_for_ready(other, GRAPH, "shop")
     assert queue_tags(cloud, "jobs")["stackctl.dev/stack"] == f"{other.name}/shop"
+
+
+def test_an_orphaning_delete_retains_even_across_a_restart(cloud, start_controller, kube):
+    controller = start_controller(*FLAGS)
+    kube.put(graph("a", nodes.role(), nodes.queue()))
+    controller.wait_for_ready(kube, GRAPH, "a")
+    held = kube.get(GRAPH, "a")["metadata"]["finalizers"]
+    cloud.faults.fail("TagQueue", "AccessDenied", "not now", status=403)
+    kube.kubectl("delete", "rg", "a", "--cascade=orphan", "--wait=false")
+    kube.patch(GRAPH, "a", {"metadata": {"finalizers": held}})  # as the garbage collector does
+    controller.wait_for_ready(kube, GRAPH, "a", "False", "not now")
+    controller.stop()
+
+    cloud.faults.clear()
+    controller = start_controller(*FLAGS)
+    controller.wait_until_gone(kube, GRAPH, "a")
+    assert cloud.census() == {"Role": 1, "Queue": 1}
+
+    kube.put(graph("a", nodes.role(), nodes.queue()))
+    controller.wait_for_ready(kube, GRAPH, "a")
+    kube.kubectl("delete", "rg", "a")
+    assert cloud.census() == {}
