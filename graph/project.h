@@ -68,8 +68,8 @@ DEFINE_CLEANUP(struct project, project_free)
 /* A file, a directory of .yaml, .yml and .json files, or "-" for standard input. */
 bool project_add_path(struct project *project, const char *path, json_t *errors) MUST_CHECK;
 /* The same for the text of a file. */
-bool project_add_text(struct project *project, const char *name, const char *text, json_t *errors)
-    MUST_CHECK;
+bool project_add_text(struct project *project, const char *name, const char *text, size_t length,
+                      json_t *errors) MUST_CHECK;
 /* Shares `document`, which has no positions. */
 bool project_add_document(struct project *project, const json_t *document, json_t *errors)
     MUST_CHECK;

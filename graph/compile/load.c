@@ -112,11 +112,12 @@ bool project_add_path(struct project *project, const char *path, json_t *errors)
     return project_tell(project, &diagnostics, errors);
 }
 
-bool project_add_text(struct project *project, const char *name, const char *text, json_t *errors)
+bool project_add_text(struct project *project, const char *name, const char *text, size_t length,
+                      json_t *errors)
 {
     AUTO_DIAGNOSTICS diagnostics = {0};
-    project_read_file(project, name, text, strlen(text), &project->documents,
-                      &project->document_count, &diagnostics);
+    project_read_file(project, name, text, length, &project->documents, &project->document_count,
+                      &diagnostics);
     return project_tell(project, &diagnostics, errors);
 }
 

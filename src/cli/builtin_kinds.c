@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "cli/builtin.h"
 
+#include <string.h>
+
 static void list_field(const json_t *schema, const char *path, bool is_required, json_t *fields)
 {
     const json_t *items = json_object_get(schema, "items");
@@ -42,7 +44,8 @@ json_t *builtin_kinds(const struct catalog *catalog)
     const struct fallback *texts = builtin_definitions(&count);
     bool ok = true;
     for (size_t i = 0; i < count; i++)
-        ok = ok && project_add_text(project, texts[i].name, texts[i].text, errors);
+        ok = ok &&
+             project_add_text(project, texts[i].name, texts[i].text, strlen(texts[i].text), errors);
     ok = ok && project_compile(project, errors);
 
     json_t *kinds = json_array();

@@ -5,7 +5,6 @@
 #include "graph/expansion.h"
 #include "graph/lifecycle.h"
 #include "graph/yaml/yaml.h"
-#include "tests/unit/support/text_input.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,5 @@
 /* Documents in, stacks out: names, order, settings, definitions and saved inputs. */
 #include "tests/unit/support/compiled.h"
-#include "tests/unit/support/text_input.h"
 
 #include <string.h>
 

@@ -1,7 +1,5 @@
 #include "tests/unit/support/compiled.h"
 
-#include "tests/unit/support/text_input.h"
-
 #include <string.h>
 
 static json_t *thing_schema(void *context, const char *api_version, const char *kind)
