@@ -59,7 +59,7 @@ static void differences_follow_the_rules(void **state)
          "tags.a tags.b"},
         {"{'name': 'b'}", "{'name': 'a'}", "{'name': 'a'}", "name!"},
         {"{'name': 'a'}", "{'name': 'a'}", "{'name': 'b'}", "(fixed)"},
-        {"{}", "{'name': 'a'}", "{'name': 'a'}", ""},
+        {"{}", "{'name': 'a'}", "{'name': 'a'}", "(kept)"},
         {"{'password': 'a'}", "{'password': 'a'}", "{}", ""},
         {"{'password': 'b'}", "{'password': 'a'}", "{}", "password"},
         {"{'version': '16'}", NULL, "{'version': '16.10'}", ""},
