@@ -33,6 +33,7 @@ def test_every_format_marks_and_counts_what_loses_data(stackctl, cloud):
     edit = (graph("s", queue(queueName="tasks")), "--allow-replace", "queue")
 
     assert losses(stackctl.plan(*edit)) == {"bucket", "queue"}
+    assert stackctl.plan(*edit).change("queue")["detail"].endswith("its data is lost")
     for form in ("text", "markdown", "html"):
         shown = stackctl("plan", "-o", form, *edit).stdout
         assert shown.count("its data is lost") == 2
