@@ -186,3 +186,13 @@ char *json_strings_join(const json_t *strings, const char *separator)
     }
     return buffer_take(&joined);
 }
+
+json_t *json_keys_sorted(const json_t *object)
+{
+    json_auto_t *keys = json_array();
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)object, key, member)
+        json_array_append_new(keys, json_string(key));
+    return json_strings_sorted(keys);
+}

@@ -36,5 +36,6 @@ bool json_strings_have(const json_t *strings, const char *text);
 void json_strings_add(json_t *strings, const char *text);
 /* A new array, in the order of strcmp(); what is not a string is left out. */
 json_t *json_strings_sorted(const json_t *strings) NEVER_NULL;
+json_t *json_keys_sorted(const json_t *object) NEVER_NULL;
 /* The caller frees the result. */
 char *json_strings_join(const json_t *strings, const char *separator) NEVER_NULL;

@@ -67,3 +67,8 @@ bool item_key_is_within(const char *key, const char *outer)
 {
     return text_starts_with(key, outer) && strchr("/[", key[strlen(outer)]);
 }
+
+size_t item_key_next_outer(const char *key, size_t length)
+{
+    return key[length] ? length + 1 + strcspn(key + length + 1, "/[") : 0;
+}

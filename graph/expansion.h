@@ -96,3 +96,6 @@ json_t *expansion_unreached(const struct expansion *expansion);
 
 /* Whether `key` is `outer`, an item of that collection, or part of that nested stack. */
 bool item_key_is_within(const char *key, const char *outer);
+/* The length of the next key that `key` is within, from the outermost on; 0 after the last, which
+ * is `key` itself. Start with 0. */
+size_t item_key_next_outer(const char *key, size_t length);

@@ -142,16 +142,6 @@ void s3_readers_start(const struct s3_folder *stacks)
         change_index(stacks, COMPLETE, &none, NULL, &ignored);
 }
 
-static json_t *sorted_keys(const json_t *object)
-{
-    json_auto_t *keys = json_array();
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)object, key, value)
-        json_array_append_new(keys, json_string(key));
-    return json_strings_sorted(keys);
-}
-
 /* Reads the stacks in `names`. Fills `found` as {STACK: {READER: ID}}, and `damaged` as a set. */
 static bool scan(const struct s3_folder *stacks, const json_t *names, json_t *found,
                  json_t *damaged, struct error *err)
@@ -200,7 +190,7 @@ static bool list_unindexed(const struct s3_folder *stacks, struct s3_version *co
         return false;
     if (!complete->etag)
         return s3_list(stacks, ret, err);
-    *ret = sorted_keys(complete->entries);
+    *ret = json_keys_sorted(complete->entries);
     return true;
 }
 
@@ -225,7 +215,7 @@ bool s3_readers_find(const struct s3_folder *stacks, const char *stack, bool may
     if (!read_index(stacks, stack, &listed, err))
         return false;
     entries_apply_changes(listed.entries, json_object_get(found, stack));
-    *candidates = sorted_keys(listed.entries);
-    *unreadable = sorted_keys(damaged);
+    *candidates = json_keys_sorted(listed.entries);
+    *unreadable = json_keys_sorted(damaged);
     return true;
 }

@@ -3,17 +3,6 @@
 #include "base/slot.h"
 #include "engine/state/edit.h"
 
-/* Sorted, so that a record does not change with the order in which nodes happened to run. */
-static json_t *sorted_keys(const json_t *set)
-{
-    json_auto_t *keys = json_array();
-    const char *key;
-    json_t *member;
-    json_object_foreach ((json_t *)set, key, member)
-        json_array_append_new(keys, json_string(key));
-    return json_strings_sorted(keys);
-}
-
 static void add_all(json_t *set, const json_t *texts)
 {
     for (size_t i = 0; i < json_array_size(texts); i++)
@@ -40,13 +29,14 @@ static void add_tokens(const struct node_task *node, const json_t *keys, enum re
     }
 }
 
+/* Sorted, so that a record does not change with the order in which nodes happened to run. */
 static json_t *early_tokens(const struct node_task *node, enum reach reach, const json_t *others)
 {
     json_auto_t *set = json_object();
     add_tokens(node, node->item->dependencies, reach, set);
     add_tokens(node, node->prepared.referenced, reach, set);
     add_all(set, others);
-    return sorted_keys(set);
+    return json_keys_sorted(set);
 }
 
 static json_t *late_tokens(const struct node_task *node, const json_t *others)
@@ -54,7 +44,7 @@ static json_t *late_tokens(const struct node_task *node, const json_t *others)
     json_auto_t *set = json_object();
     add_tokens(node, node->item->late_links, REACH_CURRENT, set);
     add_all(set, others);
-    return sorted_keys(set);
+    return json_keys_sorted(set);
 }
 
 void dependencies_widen(struct node_task *node, struct record *record)

@@ -11,8 +11,7 @@
 static const json_t *annotations_for(const json_t *known, const char *key)
 {
     const json_t *innermost = NULL;
-    for (size_t length = 0; key[length];) {
-        length += 1 + strcspn(key + length + 1, "/[");
+    for (size_t length = 0; (length = item_key_next_outer(key, length));) {
         innermost = json_object_getn(known, key, length) ?: innermost;
     }
     return innermost;

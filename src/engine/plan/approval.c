@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "engine/state/conceal.h"
+#include "graph/expansion.h"
 
 #include <string.h>
 
@@ -104,8 +105,7 @@ static bool is_covered_under(const struct approval *approval, const char *key, s
 bool approval_covers(const struct approval *approval, const struct step *step)
 {
     /* An entry for a collection or a nested stack stands for the nodes within it. */
-    for (size_t length = 0; step->node[length];) {
-        length += 1 + strcspn(step->node + length + 1, "/[");
+    for (size_t length = 0; (length = item_key_next_outer(step->node, length));) {
         if (is_covered_under(approval, step->node, length, step))
             return true;
     }

@@ -36,8 +36,7 @@ struct node_task *walk_node_named(const struct walk *walk, const json_t *manifes
 
 static bool has_key_or_outer(const json_t *keys, const char *key)
 {
-    for (size_t length = 0; key[length];) {
-        length += 1 + strcspn(key + length + 1, "/[");
+    for (size_t length = 0; (length = item_key_next_outer(key, length));) {
         if (json_object_getn(keys, key, length))
             return true;
     }
