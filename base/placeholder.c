@@ -117,3 +117,36 @@ json_t *placeholder_display(const json_t *value)
     json_auto_t *hidden = secret_replace(value, hide_content, NULL);
     return rewritten(hidden, &(struct rewrite){UNKNOWN_KEY, keep_content, NULL});
 }
+
+static json_t *note_mask(const json_t *content, void *is_found)
+{
+    *(bool *)is_found |= text_equal(json_string_value(content), SECRET_DISPLAY);
+    return json_null();
+}
+
+bool mask_within(const json_t *value)
+{
+    bool is_found = false;
+    json_decref(secret_replace(value, note_mask, &is_found));
+    return is_found;
+}
+
+json_t *masks_wrap(const json_t *value)
+{
+    if (text_equal(json_string_value(value), SECRET_DISPLAY))
+        return secret_new(value);
+    json_t *copy = NULL;
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        json_auto_t *wrapped = masks_wrap(json_array_get(value, i));
+        if (wrapped != json_array_get(value, i))
+            json_array_set(copy = copy ?: json_copy((json_t *)value), i, wrapped);
+    }
+    const char *name;
+    json_t *member;
+    json_object_foreach ((json_t *)value, name, member) {
+        json_auto_t *wrapped = masks_wrap(member);
+        if (wrapped != member)
+            json_object_set(copy = copy ?: json_copy((json_t *)value), name, wrapped);
+    }
+    return copy ?: json_share(value);
+}

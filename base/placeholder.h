@@ -23,6 +23,11 @@ json_t *secret_new(const json_t *value);
 /* Borrowed; NULL unless `value` itself is a secret. */
 json_t *secret_content(const json_t *value);
 bool secret_within(const json_t *value);
+/* A secret whose content is SECRET_DISPLAY is only a mask: its real value was never there. */
+bool mask_within(const json_t *value);
+/* With each text that is SECRET_DISPLAY made such a secret. */
+json_t *masks_wrap(const json_t *value);
+
 /* With every secret unwrapped: only for what is sent to a service. */
 json_t *secret_reveal(const json_t *value);
 /* With every secret replaced by what `replace` returns for its content. */

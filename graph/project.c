@@ -28,7 +28,7 @@ struct project *project_new(const struct project_options *options)
         .fallbacks = options->fallbacks,
         .fallback_count = options->fallback_count,
         .unread_files = json_array(),
-        .empty_files = json_array(),
+        .warnings = json_array(),
         .seen_files = json_object(),
         .missing_secrets = json_array(),
         .open_definitions = json_array(),
@@ -77,7 +77,7 @@ void project_free(struct project *project)
     }
     free(project->settings);
     json_decref(project->unread_files);
-    json_decref(project->empty_files);
+    json_decref(project->warnings);
     json_decref(project->seen_files);
     json_decref(project->missing_secrets);
     json_decref(project->open_definitions);
@@ -121,7 +121,7 @@ const json_t *project_unchecked_kinds(const struct project *project)
     return project->unchecked_kinds;
 }
 
-const json_t *project_empty_files(const struct project *project)
+const json_t *project_warnings(const struct project *project)
 {
-    return project->empty_files;
+    return project->warnings;
 }

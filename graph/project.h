@@ -117,8 +117,8 @@ json_t *project_inputs(const struct project *project) NEVER_NULL;
 bool project_restore_inputs(struct project *project, const json_t *inputs, json_t *errors)
     MUST_CHECK;
 
-/* The names of the files that held no document. Borrowed. */
-const json_t *project_empty_files(const struct project *project);
+/* [{message, file?, line?, column?}] about input that is valid, but may not be meant. Borrowed. */
+const json_t *project_warnings(const struct project *project);
 
 /* "API_VERSION KIND" of each kind that had no schema to be checked against. Borrowed. */
 const json_t *project_unchecked_kinds(const struct project *project);

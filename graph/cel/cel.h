@@ -49,6 +49,8 @@ struct cel_scope {
     /* Optional: offers each variable's name. Called only to word an error. */
     void (*suggest)(void *context, struct suggestion *suggestion);
     void *context;
+    bool encodes_bytes;  /* bytes in the result become base64, as a field of that format has them */
+    bool *has_read_mask; /* if not NULL, is set when a secret is read that is only a mask */
 };
 
 enum cel_outcome {

@@ -84,6 +84,7 @@ struct cel_value cel_map_open(struct cel_run *run, struct cel_value map)
 struct cel_entry cel_map_at(struct cel_value opened, size_t index)
 {
     struct cel_entry entry = opened.map.entries[index];
+    entry.key.is_key |= !entry.key.is_secret;
     return (struct cel_entry){secret_if(opened.is_secret, entry.key),
                               secret_if(opened.is_secret, entry.value)};
 }

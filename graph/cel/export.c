@@ -1,4 +1,5 @@
 /* Turns a result into JSON, the way kro puts one into a manifest. */
+#include "base/digest.h"
 #include "base/json.h"
 #include "base/placeholder.h"
 #include "graph/cel/calendar.h"
@@ -63,6 +64,9 @@ static json_t *export_map(struct cel_run *run, struct cel_value map, struct cel_
         if (entry.key.kind != KIND_STRING)
             return refuse(failure, cel_fail(run, "the keys of a result must be strings, not %s",
                                             cel_kind_name(entry.key.kind)));
+        if (entry.key.is_secret && !entry.key.is_key)
+            return refuse(failure, cel_fail(run, "a key cannot be computed from a secret, as keys "
+                                                 "are stored and shown"));
         if (!cel_reserve(run, JSON_VALUE_BYTES + entry.key.text.length))
             return refuse(failure, cel_stopped(run));
 
@@ -105,6 +109,17 @@ static json_t *export_time(struct cel_value value)
     else
         cel_write_timestamp(&text, (struct cel_timestamp){.seconds = value.time.seconds});
     return json_string(text.data);
+}
+
+static json_t *export_bytes(struct cel_run *run, struct cel_value bytes, struct cel_value *failure)
+{
+    if (!run->scope || !run->scope->encodes_bytes)
+        return refuse(failure,
+                      cel_fail(run, "a result cannot be bytes; use base64.encode() or string()"));
+    if (!cel_reserve(run, 2 * bytes.text.length))
+        return refuse(failure, cel_stopped(run));
+    AUTO_FREE char *text = base64_encode(bytes.text.data, bytes.text.length);
+    return json_string(text);
 }
 
 static json_t *export_unknown(struct cel_run *run, struct cel_value value)
@@ -151,8 +166,7 @@ static json_t *export_content(struct cel_run *run, struct cel_value value,
     case KIND_UNKNOWN:
         return export_unknown(run, value);
     case KIND_BYTES:
-        return refuse(failure,
-                      cel_fail(run, "a result cannot be bytes; use base64.encode() or string()"));
+        return export_bytes(run, value, failure);
     default:
         return refuse(failure, cel_fail(run, "a result cannot be a %s", cel_kind_name(value.kind)));
     }

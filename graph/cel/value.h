@@ -46,6 +46,7 @@ struct cel_timestamp {
 struct cel_value {
     enum cel_kind kind;
     bool is_secret;      /* and so is everything inside it */
+    bool is_key;         /* of a map, and secret only because the whole map is */
     bool is_view;        /* a list or map that is read from JSON as it is needed */
     bool is_provisional; /* what it lacks is unknown */
     uint8_t depth;       /* of the lists, maps and optionals that were built inside it */

@@ -44,6 +44,8 @@ struct cel_value cel_view(struct cel_run *run, const struct cel_variable *variab
         struct cel_variable revealed = *variable;
         revealed.value = secret_content(json);
         run->has_read_secret = true;
+        if (run->scope && run->scope->has_read_mask && mask_within(json))
+            *run->scope->has_read_mask = true;
         return secret_if(true, cel_view(run, &revealed));
     }
     if (json_is_string(json))

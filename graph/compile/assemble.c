@@ -49,8 +49,10 @@ static void add_stack(struct project *project, const struct blueprint *blueprint
                       const struct document *document, struct diagnostics *diagnostics)
 {
     struct stack *stack = stack_new(blueprint, document, diagnostics);
-    if (stack)
-        *APPEND(project->stacks, project->stack_count) = stack;
+    if (!stack)
+        return;
+    *APPEND(project->stacks, project->stack_count) = stack;
+    stack_warn_of_plain_secrets(project, stack);
 }
 
 static struct blueprint *add_blueprint(struct project *project, const struct document *document)

@@ -1,5 +1,7 @@
 #include "graph/compile/blueprint.h"
 
+#include "graph/manifest.h"
+
 #include <string.h>
 
 struct blueprint *blueprint_new(const struct project *project, const struct document *document)
@@ -106,4 +108,11 @@ const char *node_iterator(const struct node *node, size_t dimension)
 bool node_is_collection(const struct node *node)
 {
     return json_array_size(node->for_each.value) > 0;
+}
+
+bool node_is_known_namespaced(const struct node *node)
+{
+    return !node->is_cluster_scoped &&
+           (node->nested || api_is_aws(node->api_version) || !strchr(node->api_version, '.') ||
+            api_is_in_group(node->api_version, STACKCTL_GROUP));
 }

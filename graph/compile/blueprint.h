@@ -109,6 +109,8 @@ bool blueprint_resolve(const struct blueprint *blueprint, const char *id, const 
 /* The name of a collection's iterator; NULL beyond the last. */
 const char *node_iterator(const struct node *node, size_t dimension);
 bool node_is_collection(const struct node *node);
+/* Of a custom kind it may not be known whether it has namespaces at all. */
+bool node_is_known_namespaced(const struct node *node);
 
 /* Each leaves the blueprint sound or faulty. */
 void blueprint_compile_graph(struct project *project, struct blueprint *blueprint,

@@ -1,6 +1,7 @@
 /* The static checker: the names and types in every expression. */
 #include "base/input_error.h"
 #include "base/json.h"
+#include "base/words.h"
 #include "graph/compile/internal.h"
 #include "graph/schema/schema.h"
 
@@ -170,7 +171,7 @@ static bool check_usage(const struct checker *checker, const struct template_fie
 static json_t *check_expression(const struct checker *checker, const struct template_field *field,
                                 const struct expression *expression)
 {
-    struct cel_scope scope = {find_variable, suggest_variable, (void *)checker};
+    struct cel_scope scope = {find_variable, suggest_variable, .context = (void *)checker};
     json_auto_t *mistakes = json_array();
     json_t *type = cel_check(expression->program, &scope, mistakes);
     for (size_t i = 0; i < json_array_size(mistakes); i++) {
@@ -183,6 +184,21 @@ static json_t *check_expression(const struct checker *checker, const struct temp
     return type;
 }
 
+static void warn_of_number_in_text(const struct checker *checker,
+                                   const struct template_field *field,
+                                   const struct expression *expression)
+{
+    const struct origin *origin = &checker->template->origin;
+    const char *text = cel_program_text(expression->program);
+    if (checker->blueprint->definition.kind)
+        project_warn(checker->blueprint->project,
+                     yaml_locate_within(origin->file, origin->place, field->path,
+                                        json_string_value(field->source), expression->start),
+                     "%s: the newest kro refuses ${%.200s} as part of a text; write "
+                     "${string(%.200s)}",
+                     field->path, text, text);
+}
+
 static json_t *check_text(const struct checker *checker, const struct template_field *field)
 {
     json_t *string = json_share(schema_builtin("String"));
@@ -193,7 +209,12 @@ static json_t *check_text(const struct checker *checker, const struct template_f
         if (cel_is_assignable(type, string, &err))
             continue;
         AUTO_FREE char *name = cel_type_name(type);
-        error_format(&err, ERROR_INVALID, "only a string can be part of a text, and this is %s",
+        if (text_is_one_of(name, "int uint double bool")) {
+            warn_of_number_in_text(checker, field, expression);
+            continue;
+        }
+        error_format(&err, ERROR_INVALID,
+                     "only a string, a number or a boolean can be part of a text, and this is %s",
                      name);
         error_format_hint(&err, "write ${string(%.200s)}", cel_program_text(expression->program));
         report_in_field(checker, field, expression->start, &err);

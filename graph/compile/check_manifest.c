@@ -36,11 +36,8 @@ static void check_namespace(const struct blueprint *blueprint, const struct node
                             struct reporter reporter)
 {
     const json_t *namespace = manifest_metadata(node->body.value, "namespace");
-    /* Of a custom kind it may not be known whether it has namespaces at all. */
-    bool is_namespaced = !node->is_cluster_scoped &&
-                         (api_is_aws(node->api_version) || !strchr(node->api_version, '.'));
-    if (blueprint->definition.is_cluster_scoped && is_namespaced && !node->has_selector &&
-        json_is_blank(namespace))
+    if (blueprint->definition.is_cluster_scoped && node_is_known_namespaced(node) &&
+        !node->has_selector && json_is_blank(namespace))
         report_text(reporter, "metadata", NULL,
                     "needs a namespace, as a cluster-scoped instance has none to give it");
 }

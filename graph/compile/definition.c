@@ -6,6 +6,8 @@
 #include "graph/manifest.h"
 #include "graph/schema/schema.h"
 
+#include <string.h>
+
 static void compile_spec(struct blueprint *blueprint, const json_t *declared,
                          struct reporter reporter)
 {
@@ -35,7 +37,12 @@ static void read_status(struct blueprint *blueprint, const json_t *status, struc
     bool is_sound = !conditions || json_is_array(conditions);
     for (size_t i = 0; i < json_array_size(conditions); i++)
         is_sound &= text_is_one_expression(json_string_value(json_array_get(conditions, i)));
-    if (is_sound)
+    AUTO_FREE char *text = json_canonical(conditions);
+    if (!is_sound && !strstr(text, "runtime."))
+        project_warn(blueprint->project, origin_locate(reporter.origin, "conditions"),
+                     "status.conditions is ignored, and the newest kro refuses it; write each "
+                     "condition as - ${runtime.newCondition({...})}");
+    else if (is_sound)
         template_parse(&blueprint->conditions, conditions, NULL, &blueprint->programs,
                        reporter_for_member(reporter, "conditions"));
     else

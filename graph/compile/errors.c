@@ -97,3 +97,19 @@ bool project_tell(const struct project *project, const struct diagnostics *diagn
     }
     return !diagnostics->count;
 }
+
+void project_warn(const struct project *project, struct position where, const char *format, ...)
+{
+    if (json_array_size(project->warnings) >= LIMIT_ERRORS)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = text_vformat(format, arguments);
+    va_end(arguments);
+    struct error warning;
+    error_format(&warning, ERROR_INVALID, "%s", message);
+    error_place(&warning, where);
+    json_t *entry = error_to_json(&warning);
+    json_object_del(entry, "kind");
+    json_array_append_new(project->warnings, entry);
+}

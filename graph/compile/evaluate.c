@@ -1,6 +1,7 @@
 /* From a template to a value. */
 #include "base/json.h"
 #include "base/placeholder.h"
+#include "graph/cel/number.h"
 #include "graph/compile/template.h"
 #include "graph/limits.h"
 
@@ -60,6 +61,22 @@ static void join_text(struct joining *joining, const char *text, size_t length)
     buffer_add(&joining->shown, text, length);
 }
 
+/* As string() would write it. False for what is no string, number or boolean. */
+static bool add_as_text(struct buffer *out, const json_t *value)
+{
+    if (json_is_string(value))
+        buffer_add(out, json_string_value(value), json_string_length(value));
+    else if (json_is_integer(value))
+        buffer_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (json_is_real(value))
+        cel_write_double(out, json_real_value(value), NOTATION_GENERAL);
+    else if (json_is_boolean(value))
+        buffer_add_text(out, json_is_true(value) ? "true" : "false");
+    else
+        return false;
+    return true;
+}
+
 static bool join_value(struct joining *joining, const struct cel_program *program,
                        const json_t *value, struct error *err)
 {
@@ -67,14 +84,15 @@ static bool join_value(struct joining *joining, const struct cel_program *progra
     if (unknown_source(value)) {
         joining->is_unknown = true;
         buffer_add_text(&joining->shown, unknown_source(value));
-    } else if (json_is_string(secret)) {
-        joining->is_secret = true;
-        buffer_add(&joining->text, json_string_value(secret), json_string_length(secret));
-        buffer_add_text(&joining->shown, SECRET_DISPLAY);
-    } else if (json_is_string(value)) {
-        join_text(joining, json_string_value(value), json_string_length(value));
+    } else if (add_as_text(&joining->text, secret ?: value)) {
+        joining->is_secret |= secret != NULL;
+        if (secret)
+            buffer_add_text(&joining->shown, SECRET_DISPLAY);
+        else
+            add_as_text(&joining->shown, value);
     } else {
-        error_format(err, ERROR_INVALID, "${%.200s} is part of a text, but is not a string",
+        error_format(err, ERROR_INVALID,
+                     "${%.200s} is part of a text, but is not a string, a number or a boolean",
                      cel_program_text(program));
         return error_hint(err, "convert it with string(...)");
     }

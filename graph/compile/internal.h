@@ -23,7 +23,6 @@ struct project {
     struct yaml_file **files;
     size_t file_count;
     json_t *unread_files; /* names of those with a document that could not be read */
-    json_t *empty_files;  /* names of those with no document */
     json_t *seen_files;   /* real paths */
     struct document *documents;
     size_t document_count;
@@ -43,6 +42,7 @@ struct project {
     size_t stack_count;
     json_t *local_inputs;
     json_t *policies;
+    json_t *warnings;
 };
 
 /* A stack, with what its expansions start from. It owns all but the blueprint. */
@@ -59,6 +59,9 @@ struct graph {
 };
 
 void project_drop_documents(struct project *project);
+/* Only while the project is loaded or compiled. */
+void project_warn(const struct project *project, struct position where, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 /* load.c */
 
@@ -115,6 +118,7 @@ void project_check_settings(const struct project *project, struct diagnostics *d
 /* The paths in a document at which secret values are written, which the caller owns. */
 json_t *document_secret_paths(const struct project *project, const struct document *document)
     NEVER_NULL;
+void stack_warn_of_plain_secrets(const struct project *project, const struct stack *stack);
 
 /* inputs.c */
 

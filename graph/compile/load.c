@@ -26,8 +26,9 @@ void project_read_file(struct project *project, const char *name, const char *te
                       documents, count, diagnostics);
     if (diagnostics->count > known_errors)
         json_array_append_new(project->unread_files, json_string(file->name));
-    else if (!file->document_count)
-        json_array_append_new(project->empty_files, json_string(file->name));
+    else if (!file->document_count) /* as a failed download leaves it; its objects would be deleted
+                                     */
+        project_warn(project, (struct position){0}, "%s holds no manifest", file->name);
 }
 
 static bool read_standard_input(struct buffer *out, struct error *err)

@@ -99,3 +99,60 @@ json_t *document_secret_paths(const struct project *project, const struct docume
     }
     return paths;
 }
+
+static bool is_secret_place(const struct node *node, const struct template_field *field,
+                            const json_t *secret_inputs)
+{
+    for (size_t i = 0; i < json_array_size(secret_inputs); i++)
+        if (path_is_within(field->path, json_string_value(json_array_get(secret_inputs, i))))
+            return true;
+    return json_is_true(json_object_get(field->expected, SCHEMA_SENSITIVE)) ||
+           (text_equal(node->kind, "Secret") && text_equal(node->api_version, "v1") &&
+            (path_is_within(field->path, "data") || path_is_within(field->path, "stringData")));
+}
+
+/* The paths in the blueprint's document that flow into secrets, through nested stacks too. `known`
+ * has those of each definition that has been asked about. Borrowed from there. */
+static const json_t *inputs_of_secrets(const struct blueprint *blueprint, json_t *known)
+{
+    const char *name = blueprint->definition.name ?: "";
+    json_t *paths = json_object_get(known, name);
+    if (paths)
+        return paths;
+    json_object_set_new(known, name, paths = json_array());
+    for (size_t i = 0; i < blueprint->node_count; i++) {
+        const struct node *node = &blueprint->nodes[i];
+        const json_t *inner = node->nested ? inputs_of_secrets(node->nested, known) : NULL;
+        for (size_t j = 0; j < node->body.field_count; j++) {
+            struct reference_cursor cursor = {.field = &node->body.fields[j]};
+            const struct cel_reference *reference;
+            while (is_secret_place(node, cursor.field, inner) &&
+                   (reference = reference_next(&cursor))) {
+                bool is_param = text_equal(reference->name, "params");
+                AUTO_FREE char *path =
+                    text_format("%s%s", is_param ? "spec.params." : "", reference->path);
+                if (is_param || text_equal(reference->name, "schema"))
+                    json_strings_add(paths, path);
+            }
+        }
+    }
+    return paths;
+}
+
+void stack_warn_of_plain_secrets(const struct project *project, const struct stack *stack)
+{
+    const struct blueprint *blueprint = stack->graph->blueprint;
+    const char *root = blueprint->params_schema ? "spec.params." : "spec.";
+    json_auto_t *known = json_object();
+    const json_t *paths = inputs_of_secrets(blueprint, known);
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        const char *path = json_string_value(json_array_get(paths, i));
+        const json_t *value = json_at(stack->document, path);
+        bool has_text = json_string_length(value) || json_object_size(value);
+        if (text_starts_with(path, root) && has_text && !secret_within(value))
+            project_warn(project, stack->where,
+                         "%s goes into a secret, but is itself stored in the clear; if it is "
+                         "secret, give it with --set-secret %s=VALUE",
+                         path, path + strlen(root));
+    }
+}

@@ -23,14 +23,22 @@ static bool check_identity(const json_t *manifest, const char *key, bool is_requ
            error_set(err, ERROR_INVALID, "metadata.%s is not a string", key);
 }
 
-static void default_namespace(const struct slot *slot, json_t *manifest)
+static bool default_namespace(const struct slot *slot, json_t *manifest, struct error *err)
 {
     const struct node *node = slot->node;
     if (!node->is_cluster_scoped && !json_is_blank(manifest_metadata(manifest, "namespace")))
-        return;
+        return true;
     /* As in kro, a selector with no namespace looks in all of them. */
     bool has_none = node->is_cluster_scoped || node->has_selector;
+    if (!has_none && slot->frame->blueprint->definition.is_cluster_scoped) {
+        if (node_is_known_namespaced(node))
+            return error_set(err, ERROR_INVALID,
+                             "metadata.namespace is empty, and a cluster-scoped instance has none "
+                             "to give");
+        has_none = true; /* and its driver refuses that, if the kind has namespaces */
+    }
     json_put(manifest, "metadata.namespace", has_none ? NULL : json_share(slot->frame->namespace));
+    return true;
 }
 
 /* No cluster has an object with a derived uid, and would collect what claimed one as its owner. */
@@ -155,7 +163,8 @@ bool member_finish(struct member *member, const json_t *rendered, struct error *
         return error_at(err, origin_locate(node->body.origin, "metadata.namespace"));
 
     json_auto_t *manifest = manifest_editable(rendered);
-    default_namespace(slot, manifest);
+    if (!default_namespace(slot, manifest, err))
+        return error_at(err, origin_locate(node->body.origin, "metadata.namespace"));
     drop_derived_owners(slot->frame->expansion, manifest);
     if (!annotate(member, manifest, err))
         return false;

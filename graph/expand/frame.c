@@ -4,6 +4,29 @@
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"
 
+#include "base/placeholder.h"
+#include <stdio.h>
+
+/* The run's own region and account, unless the stack's annotations send its objects elsewhere. */
+static json_t *aws_variables(const json_t *aws, const json_t *instance)
+{
+    const json_t *annotations = manifest_metadata(instance, "annotations");
+    const json_t *region = lifecycle_value(annotations, ANNOTATION_REGION);
+    const json_t *role = lifecycle_value(annotations, ANNOTATION_ROLE_ARN);
+    if (!aws || (!region && !role))
+        return json_share(aws);
+
+    json_t *variables = json_copy((json_t *)aws);
+    char account[sizeof "123456789012"];
+    if (region)
+        json_object_set(variables, "region", (json_t *)region);
+    if (unknown_source(role))
+        json_object_set_new(variables, "accountID", unknown_new("${aws.accountID}"));
+    else if (sscanf(json_string_value(role) ?: "", "arn:%*[^:]:iam::%12[0-9]", account) == 1)
+        json_object_set_new(variables, "accountID", json_string(account));
+    return variables;
+}
+
 struct frame *frame_open(struct expansion *expansion, const struct blueprint *blueprint,
                          struct member *owner, json_t *instance)
 {
@@ -20,6 +43,7 @@ struct frame *frame_open(struct expansion *expansion, const struct blueprint *bl
         .prefix = owner ? text_format("%s/", owner->key) : text_copy(""),
         .instance = instance,
         .namespace = namespace ? json_share(namespace) : json_string(expansion->graph->namespace),
+        .aws = aws_variables(expansion->aws, instance),
         .slots = memory_allocate(blueprint->node_count + 1, sizeof *frame->slots),
         .slot_count = blueprint->node_count,
         .unfinished_count = blueprint->node_count,
@@ -111,6 +135,7 @@ static void frame_free(struct frame *frame)
     free(frame->slots);
     json_decref(frame->instance);
     json_decref(frame->namespace);
+    json_decref(frame->aws);
     json_decref(frame->former_keys);
     free(frame->prefix);
     free(frame);

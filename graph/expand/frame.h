@@ -91,6 +91,7 @@ struct frame {
     char *prefix; /* of its keys */
     json_t *instance;
     json_t *namespace;
+    json_t *aws;          /* what its expressions see under that name; may be NULL */
     json_t *former_keys;  /* of its owner, from moved-from */
     struct slot *cluster; /* that the stack's own annotation names */
     struct slot *slots;
@@ -197,6 +198,7 @@ struct scope {
     const json_t *each;
     const json_t *instance; /* in place of the frame's */
     bool hides_unfinished;  /* a slot that is not finished is absent rather than unknown */
+    bool *has_read_mask;    /* as in `struct cel_scope` */
 };
 
 enum cel_outcome scope_evaluate(const struct scope *scope, const struct template_field *field,

@@ -14,9 +14,20 @@ static bool evaluate_field(void *context, const struct template_field *field, js
                            struct error *err)
 {
     const struct evaluation *evaluation = context;
-    enum cel_outcome outcome = scope_evaluate(&evaluation->scope, field, ret, err);
-    if (outcome != CEL_MISSING && outcome != CEL_ERROR)
+    bool has_read_mask = false;
+    struct scope scope = evaluation->scope;
+    scope.has_read_mask = &has_read_mask;
+    enum cel_outcome outcome = scope_evaluate(&scope, field, ret, err);
+    if (has_read_mask || (outcome == CEL_VALUE && mask_within(*ret))) {
+        json_decref(TAKE(*ret));
+        error_format(err, ERROR_INVALID,
+                     "it reads a value that is only shown as " SECRET_DISPLAY
+                     ", so the real one is not known here");
+        error_format_hint(err, "have the other stack give its Secret's name, and read that Secret "
+                               "with an externalRef");
+    } else if (outcome != CEL_MISSING && outcome != CEL_ERROR) {
         return true;
+    }
     field_place_error(evaluation->template, field, field->expressions[0].start, err);
     return error_wrap(err, "%s%s", *field->path == '[' ? "forEach" : "", field->path);
 }

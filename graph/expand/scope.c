@@ -47,7 +47,7 @@ static bool find_variable(void *context, const char *name, struct cel_variable *
         *ret = (struct cel_variable){json_at(frame->instance, "spec.params"),
                                      blueprint->params_schema, false};
     else if (text_equal(name, "aws"))
-        *ret = (struct cel_variable){frame->expansion->aws, schema_builtin("Aws"), false};
+        *ret = (struct cel_variable){frame->aws, schema_builtin("Aws"), false};
     return ret->schema;
 }
 
@@ -63,7 +63,12 @@ static void suggest_variable(void *context, struct suggestion *suggestion)
 enum cel_outcome scope_evaluate(const struct scope *scope, const struct template_field *field,
                                 json_t **ret, struct error *err)
 {
-    struct cel_scope variables = {find_variable, suggest_variable, (void *)scope};
+    const json_t *entry = json_object_get(field->expected, "additionalProperties");
+    struct cel_scope variables = {
+        find_variable, suggest_variable, (void *)scope,
+        .encodes_bytes =
+            field->is_whole && text_equal(json_text_at(entry ?: field->expected, "format"), "byte"),
+        .has_read_mask = scope->has_read_mask};
     /* A trial is repeated for as long as its object is awaited, so it has a budget of its own. */
     size_t *steps = scope->trial ? &(size_t){0} : &scope->frame->expansion->spent_steps;
     return field_evaluate(field, &variables, steps, ret, err);

@@ -167,13 +167,15 @@ static bool read_scalar(struct reader *reader, struct parsed *ret)
     return report(reader, place->mark, &err);
 }
 
+/* Its error does not quote the name, which may be a password that starts with a star. */
 static bool read_alias(struct reader *reader, struct parsed *ret)
 {
     const char *name = (const char *)reader->event.data.alias.anchor;
     const json_t *index = json_object_get(reader->anchor_indexes, name);
     if (!index) {
         struct error err;
-        error_format(&err, ERROR_INVALID, "no complete anchor &%s comes before this alias", name);
+        error_format(&err, ERROR_INVALID,
+                     "no complete anchor of that name comes before this alias");
         error_format_hint(&err, "put the value in quotes if it is text that starts with *");
         *ret = (struct parsed){.value = json_object(), .place = place_new(reader)};
         return report(reader, mark_of(reader->event.start_mark), &err);
@@ -339,7 +341,7 @@ static bool check_tag(struct reader *reader, const char *tag)
     if (!tag || text_equal(tag, "!") || text_starts_with(tag, "tag:yaml.org,2002:"))
         return true;
     struct error err;
-    error_format(&err, ERROR_INVALID, "unknown YAML tag %s", tag);
+    error_format(&err, ERROR_INVALID, "unknown YAML tag"); /* not quoted: it may be a password */
     error_format_hint(&err, "put the value in quotes if it is text that starts with !");
     return report(reader, mark_of(reader->event.start_mark), &err);
 }

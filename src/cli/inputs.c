@@ -78,12 +78,13 @@ static bool start_project(struct inputs *inputs, struct invocation *invocation,
         if (!project_add_path(inputs->project, json_string_value(json_array_get(paths, i)),
                               invocation->errors))
             ok = false;
+    return ok;
+}
 
-    /* A failed download or a slip of the shell leaves one, and its objects would be deleted. */
-    const json_t *empty = project_empty_files(inputs->project);
-    for (size_t i = 0; i < json_array_size(empty); i++)
-        invocation_warn(invocation, "%s holds no manifest",
-                        json_string_value(json_array_get(empty, i)));
+static bool compile(struct inputs *inputs, struct invocation *invocation)
+{
+    bool ok = project_compile(inputs->project, invocation->errors);
+    json_array_extend(invocation->warnings, (json_t *)project_warnings(inputs->project));
     return ok;
 }
 
@@ -100,7 +101,7 @@ bool inputs_load(struct inputs *inputs, struct invocation *invocation,
         "{s:s*, s:s*, s:s*}", "namespace", arguments_text(arguments, FLAG_NAMESPACE), "scope",
         arguments_text(arguments, FLAG_SCOPE), "name", arguments_text(arguments, FLAG_NAME));
     return gather_secrets(inputs, invocation) && start_project(inputs, invocation, catalog) &&
-           project_compile(inputs->project, invocation->errors);
+           compile(inputs, invocation);
 }
 
 static bool has_secret(const struct inputs *inputs, const char *path)
@@ -141,7 +142,7 @@ bool inputs_restore(struct inputs *inputs, struct invocation *invocation,
            ask_for_secrets(inputs, invocation, json_object_get(snapshot, "secrets")) &&
            start_project(inputs, invocation, catalog) &&
            project_restore_inputs(inputs->project, snapshot, invocation->errors) &&
-           project_compile(inputs->project, invocation->errors);
+           compile(inputs, invocation);
 }
 
 bool inputs_expect_stacks(const struct inputs *inputs, struct invocation *invocation)

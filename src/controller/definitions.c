@@ -63,6 +63,12 @@ static bool compile(struct visit *visit)
             describe_errors(&message, errors);
             return note(visit, "GraphAccepted", false, "InvalidResourceGraph", message.data);
         }
+        const json_t *warnings = project_warnings(project);
+        AUTO_BUFFER message = {0};
+        describe_errors(&message, warnings);
+        if (json_array_size(warnings))
+            record_event(visit->controller, visit->document.object, "Warning", "Accepted",
+                         message.data);
         visit->compiled = compiled_definition(project);
     }
     return note(visit, "GraphAccepted", true, "Valid", "resource graph and schema are valid");

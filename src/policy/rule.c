@@ -65,7 +65,7 @@ static void check_match(const json_t *match, const char *rule_path, json_t *prob
 static void check_types(const struct cel_program *program, const char *path, json_t *problems)
 {
     struct subject anything = {0};
-    const struct cel_scope scope = {find_variable, suggest_variable, &anything};
+    const struct cel_scope scope = {find_variable, suggest_variable, .context = &anything};
     json_auto_t *errors = json_array();
     json_auto_t *type = cel_check(program, &scope, errors);
 
@@ -174,7 +174,7 @@ enum verdict rule_judge(const struct rule *rule, const struct subject *subject,
     if (!applies_to(rule, subject->change))
         return VERDICT_ALLOW;
 
-    const struct cel_scope scope = {find_variable, suggest_variable, (void *)subject};
+    const struct cel_scope scope = {find_variable, suggest_variable, .context = (void *)subject};
     json_auto_t *value = NULL;
     struct error err;
     enum cel_outcome outcome = cel_evaluate(rule->requirement, &scope, &value, &err);

@@ -52,8 +52,8 @@ static void types_are_checked_without_an_instance(void **state)
         DEFINITION("A", "spec: {size: string}", TYPED("a", "size: '${schema.spec.size}'")),
         "a: spec.size: ");
     assert_refused(
-        DEFINITION("A", "spec: {size: integer}", THING("a", "v: 'x${schema.spec.size}'")),
-        "write ${string(schema.spec.size)}");
+        DEFINITION("A", "spec: {size: integer}", THING("a", "v: 'x${[schema.spec.size]}'")),
+        "a number or a boolean can be part of a text, and this is list");
     assert_refused(DEFINITION("A", "spec: {s: string}",
                               THING_WITH("a", "", "includeWhen: ['${schema.spec.s}']")),
                    "includeWhen[0]");

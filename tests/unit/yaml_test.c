@@ -109,9 +109,9 @@ static void errors_name_their_cause(void **state)
     expect_error("a:\u00A01\nb: 2", "1:3: malformed YAML: a no-break space follows");
     expect_error("```yaml\na: 1\n```", "Markdown code fence");
     expect_error("// note\na: 1", "1:1: malformed YAML: // does not start a comment");
-    expect_error("a: !Ref b", "unknown YAML tag !Ref");
+    expect_error("a: !Ref b", "unknown YAML tag");
     expect_error("a: .inf", "not a number that JSON can hold");
-    expect_error("a: &a [*a]", "no complete anchor &a");
+    expect_error("a: &a [*a]", "no complete anchor of that name");
     expect_error("\"\\uFDD0secret\": 1", "U+FDD0");
     expect_error("a: \"\\0\"", "U+0000");
 }

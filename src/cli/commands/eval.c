@@ -111,7 +111,7 @@ static bool evaluate_in_stack(struct invocation *invocation)
     if (!variables)
         return false;
     json_auto_t *value = NULL;
-    const struct cel_scope scope = {find_variable, suggest_variable, variables};
+    const struct cel_scope scope = {find_variable, suggest_variable, .context = variables};
     enum cel_outcome outcome = cel_evaluate(program, &scope, &value, &err);
     if (outcome == CEL_MISSING || outcome == CEL_ERROR)
         return invocation_fail(invocation, &err);
