@@ -57,3 +57,15 @@ int64_t clock_backoff_ms(unsigned attempt, int64_t first_ms, int64_t longest_ms)
     int64_t ceiling = MIN(first_ms << MIN(attempt, 24), longest_ms);
     return ceiling - (int64_t)(random_fraction() * (double)ceiling / 2);
 }
+
+static _Thread_local int64_t deadline_ms;
+
+void clock_set_deadline(int64_t steady_ms)
+{
+    deadline_ms = steady_ms;
+}
+
+int64_t clock_limit_to_deadline(int64_t duration_ms)
+{
+    return deadline_ms ? MIN(duration_ms, MAX(deadline_ms - clock_steady_ms(), 0)) : duration_ms;
+}

@@ -18,3 +18,8 @@ json_t *clock_to_json(int64_t wall_ms);
 /* How long to wait before try number `attempt` + 1: doubles from `first_ms` up to `longest_ms`,
  * less a random part of up to a half, so that waiters spread out. */
 int64_t clock_backoff_ms(unsigned attempt, int64_t first_ms, int64_t longest_ms);
+
+/* Requests and retries on the calling thread end by this steady time. 0 lifts that. */
+void clock_set_deadline(int64_t steady_ms);
+/* `duration_ms`, or less if that would pass the thread's deadline; 0 once it has passed. */
+int64_t clock_limit_to_deadline(int64_t duration_ms);

@@ -104,6 +104,9 @@ bool services_start(struct services *services, struct invocation *invocation)
     if (!policies_load(&services->policies, invocation))
         return false;
 
+    /* For compiling, and for opening the store. Each run of the engine then has its own. */
+    if (arguments_has(arguments, FLAG_TIMEOUT))
+        clock_set_deadline(clock_steady_ms() + arguments_number(arguments, FLAG_TIMEOUT));
     services_prepare_network(arguments);
     start_drivers(services, arguments, route);
     services->engine = (struct engine){

@@ -231,8 +231,9 @@ bool http_send(const struct http_request *request, struct http_reply *ret, struc
 {
     http_reply_release(ret);
     struct http_request bounded = *request;
+    bounded.timeout_ms = clock_limit_to_deadline(request->timeout_ms ?: DEFAULT_TIMEOUT_MS);
     if (!bounded.timeout_ms)
-        bounded.timeout_ms = DEFAULT_TIMEOUT_MS;
+        return error_set(err, ERROR_UNAVAILABLE, "no time is left for another request");
 
     CLEANUP(stream_free_at) struct http_stream *stream = NULL;
     if (!prepare(&bounded, reply_limit_of(request), &stream, err))

@@ -37,17 +37,21 @@ bool retry_was_throttled(const struct retry *retry)
 void retry_pace(struct retry *retry)
 {
     int64_t wait_ms;
-    while (retry->pacer && (wait_ms = pacer_take_turn(retry->pacer, clock_steady_ms())) > 0)
+    while (retry->pacer && (wait_ms = pacer_take_turn(retry->pacer, clock_steady_ms())) > 0 &&
+           (wait_ms = clock_limit_to_deadline(wait_ms)) > 0)
         thread_sleep(wait_ms);
     retry->sent_ms = clock_steady_ms();
 }
 
-/* The backoff comes on top of what was asked for, or all who were asked would return together. */
-static void back_off(struct retry *retry, unsigned attempt)
+/* The backoff comes on top of what was asked for, or all who were asked would return together.
+ * False if the deadline has come meanwhile. */
+static bool back_off(struct retry *retry, unsigned attempt)
 {
     int64_t asked_ms = MIN(retry->asked_wait_ms, LONGEST_ASKED_WAIT_MS);
     retry->asked_wait_ms = 0;
-    thread_sleep(asked_ms + clock_backoff_ms(attempt, FIRST_WAIT_MS, LONGEST_WAIT_MS));
+    int64_t wait_ms = asked_ms + clock_backoff_ms(attempt, FIRST_WAIT_MS, LONGEST_WAIT_MS);
+    thread_sleep(clock_limit_to_deadline(wait_ms));
+    return clock_limit_to_deadline(1) > 0;
 }
 
 bool retry_again(struct retry *retry, enum setback setback, struct error *err)
@@ -64,10 +68,8 @@ bool retry_again(struct retry *retry, enum setback setback, struct error *err)
     const struct patience *patience = &patience_with[setback];
     bool is_safe = retry->is_repeatable || !retry_may_have_acted(retry);
     if (is_safe && tally->count < patience->tries &&
-        now_ms - tally->since_ms < patience->duration_ms) {
-        back_off(retry, tally->count - 1);
+        now_ms - tally->since_ms < patience->duration_ms && back_off(retry, tally->count - 1))
         return true;
-    }
     err->kind = retry_may_have_acted(retry) ? ERROR_UNCERTAIN : ERROR_UNAVAILABLE;
     return false;
 }

@@ -12,6 +12,7 @@ enum { RECENT_CALLS = 4 };
 void scheduler_init(struct scheduler *scheduler, int64_t timeout_ms)
 {
     scheduler->deadline = scheduler_now(scheduler) + timeout_ms;
+    clock_set_deadline(0);
     pthread_mutex_init(&scheduler->lock, NULL);
     pthread_cond_init(&scheduler->has_work, NULL);
     pthread_cond_init(&scheduler->has_news, NULL);
@@ -188,12 +189,15 @@ void scheduler_leave(struct scheduler *scheduler)
 {
     wake_worker(scheduler);
     left_at_ms = clock_steady_ms();
+    /* One more, so that a call which it ends finds the run overdue. */
+    clock_set_deadline(left_at_ms + scheduler->deadline - scheduler_now(scheduler) + 1);
     pthread_mutex_unlock(&scheduler->lock);
 }
 
 void scheduler_enter(struct scheduler *scheduler)
 {
     int64_t call_ms = clock_steady_ms() - left_at_ms;
+    clock_set_deadline(0);
     pthread_mutex_lock(&scheduler->lock);
     if (call_ms)
         scheduler->typical_call_ms += (call_ms - scheduler->typical_call_ms) / RECENT_CALLS;
