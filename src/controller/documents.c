@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "controller/conditions.h"
+#include "controller/served.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
 #include "kube/watch.h"
@@ -66,7 +67,7 @@ static void fill(struct copy *copy, json_t *object)
     copy->version = kube_version(object);
     copy->is_ready = condition_is_true(json_at(object, "status.conditions"), CONDITION_READY);
     copy->is_orphaning =
-        json_at(object, "metadata.deletionTimestamp") &&
+        is_being_deleted(object) &&
         (copy->is_orphaning || json_strings_have(json_at(object, "metadata.finalizers"), "orphan"));
     copy->source->revision++;
 }

@@ -10,6 +10,7 @@
 #include "deploy/deployment.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
+#include "resource/marks.h"
 #include "store/kube_store.h"
 
 #include <string.h>
@@ -160,6 +161,7 @@ static bool workbench_open(struct workbench *bench, struct pass *pass, const str
         .front_end = &front_end,
         .context = bench,
         .options = {.consent_means = CONSENT_BY_ANNOTATION,
+                    .parent = kube_annotation(object, ANNOTATION_PREFIX MARK_STACK),
                     .never_waits = true,
                     .epoch = bench->epoch,
                     .forgets_stack = true,
@@ -284,6 +286,41 @@ static bool is_orphaning(struct workbench *bench, bool *ret, struct error *err)
     return session_flush(bench->session, err);
 }
 
+/* With no records a delete would do nothing and succeed, so the manifest is asked what there is. */
+static bool check_no_lost_objects(struct workbench *bench, struct error *err)
+{
+    const json_t *annotations = json_at(bench->pass->document->object, "metadata.annotations");
+    CLEANUP(source_release) struct source source = {0};
+    if (session_is_stored(bench->session) || bench->deployment.options.retain_all ||
+        (lifecycle_known_safeguards(annotations, NULL) & SAFEGUARD_RETAIN) ||
+        !source_try_resolve(&source, bench->pass))
+        return true;
+
+    struct run_options options = bench->deployment.options;
+    options.adopt = true;
+    AUTO_REPORT *plan = engine_plan(bench->session, source.stack, &options);
+    json_auto_t *nodes = json_array();
+    for (size_t i = 0; i < plan->change_count; i++)
+        if (plan->changes[i]->is_namesakes)
+            json_strings_add(nodes, plan->changes[i]->node);
+    for (size_t i = 0; json_is_blank(nodes) && i < json_array_size(plan->errors); i++) {
+        error_from_json(err, json_array_get(plan->errors, i));
+        if (err->kind == ERROR_UNAVAILABLE || err->kind == ERROR_UNCERTAIN)
+            return error_wrap(err, "it has no records, and its objects could not be looked for");
+    }
+    if (json_is_blank(nodes))
+        return true;
+    AUTO_FREE char *listed = json_strings_join(nodes, ", ");
+    error_format(err, ERROR_REFUSED,
+                 "it has no records here, but the objects of %.400s have its marks (its state was "
+                 "lost, or it also runs elsewhere)",
+                 listed);
+    return error_hint(
+        err,
+        "restore its state to delete them, or leave them with the annotation " ANNOTATION_PREFIX
+        "deletion-policy: retain on the stack");
+}
+
 void pass_delete(struct pass *pass)
 {
     kube_store_forget(pass->controller->store, pass->stack);
@@ -294,7 +331,7 @@ void pass_delete(struct pass *pass)
     if (!workbench_open(&bench, pass, NULL, &err) ||
         !is_orphaning(&bench, &options->retain_all, &err) ||
         (!options->retain_all && !is_kind_being_deleted(pass, &options->retain_all, &err)) ||
-        !withdraw_readiness(pass, &err) ||
+        !check_no_lost_objects(&bench, &err) || !withdraw_readiness(pass, &err) ||
         (pass->document->definition && !options->retain_all &&
          !leftovers_find(pass->controller->kube, bench.tenant.registry.drivers[DRIVER_CLUSTER],
                          pass->document->object, &leftovers, &err))) {

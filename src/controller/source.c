@@ -55,11 +55,16 @@ bool source_resolve(struct source *source, struct pass *pass)
     return false;
 }
 
+bool source_try_resolve(struct source *source, const struct pass *pass)
+{
+    json_auto_t *errors = json_array();
+    return compile(pass, source, errors);
+}
+
 json_t *source_known_annotations(const struct pass *pass)
 {
     CLEANUP(source_release) struct source source = {0};
-    json_auto_t *errors = json_array();
-    if (compile(pass, &source, errors))
+    if (source_try_resolve(&source, pass))
         return stack_known_annotations(source.stack);
 
     /* Whatever else is wrong with the document, the policies that it spells out still hold. */

@@ -12,6 +12,8 @@ struct source {
 
 /* If it fails, it sets the pass's outcome. */
 bool source_resolve(struct source *source, struct pass *pass) MUST_CHECK;
+/* The same, but leaves the pass alone. */
+bool source_try_resolve(struct source *source, const struct pass *pass) MUST_CHECK;
 void source_release(struct source *source);
 
 /* As stack_known_annotations(), even for a document that does not compile. The caller owns it. */

@@ -5,12 +5,15 @@
 #include "base/text.h"
 #include "deploy/revisions.h"
 #include "engine/plan/moves.h"
+#include "engine/plan/peers.h"
 
 #define APPROVAL_KEY "extra/approval"
 
 /* Each round learns the values that the last one lacked, so real stacks need two or three. One that
  * writes nothing has only met a change that was made since its plan. */
 enum { MOST_ROUNDS = 50, MOST_IDLE_ROUNDS = 3 };
+/* Plans that do not agree by then are put right by the apply, which asks again. */
+enum { MOST_PEER_ROUNDS = 8 };
 
 void deployment_release(struct deployment *deployment)
 {
@@ -24,6 +27,7 @@ void deployment_release(struct deployment *deployment)
     free(deployment->stacks);
     free(deployment->plan.stacks);
     json_decref(deployment->moves);
+    json_decref(deployment->peers);
 }
 
 void deployment_add(struct deployment *deployment, const struct stack *stack,
@@ -40,6 +44,7 @@ static struct run_options options_for(const struct deployment *deployment, size_
     struct run_options options = deployment->options;
     options.annotations = deployment->stacks[index].annotations;
     options.moves = deployment->moves;
+    options.peers = deployment->peers;
     return options;
 }
 
@@ -93,12 +98,23 @@ static bool plan_each(struct deployment *deployment)
     return json_is_blank(failed);
 }
 
+/* Whether the plans have to be made again, now that each can know what the others would do. */
+static bool learn_from_plans(struct deployment *deployment, unsigned round)
+{
+    bool has_moves = moves_find(deployment->moves, &deployment->plan);
+    json_auto_t *former = TAKE(deployment->peers);
+    deployment->peers = peers_of_plan(&deployment->plan);
+    return has_moves || (round < MOST_PEER_ROUNDS && !json_same(former, deployment->peers) &&
+                         peers_matter(&deployment->plan));
+}
+
 bool deployment_plan(struct deployment *deployment)
 {
     /* A node that is refused its object hides its dependents, whose objects may move too. */
     deployment->moves = json_object();
     bool ok = plan_each(deployment);
-    while (deployment->plan.count > 1 && moves_find(deployment->moves, &deployment->plan))
+    for (unsigned round = 0; deployment->plan.count > 1 && learn_from_plans(deployment, round);
+         round++)
         ok = plan_each(deployment);
     for (size_t i = 0; i < deployment->plan.count; i++)
         announce_plan(deployment, i, false);
@@ -214,6 +230,8 @@ static bool apply_round(struct deployment *deployment, size_t index)
 enum deployment_end deployment_apply(struct deployment *deployment, size_t index)
 {
     struct deployed_stack *deployed = &deployment->stacks[index];
+    /* From here on it is the store that tells of this stack. */
+    json_object_del(deployment->peers, deployment->plan.stacks[index]->name);
     if (deployment->skips_idle && deployed->stack && !deployment->plan.stacks[index]->writes) {
         session_set_extra(deployed->session, APPROVAL_KEY, NULL);
         return DEPLOYMENT_IDLE;

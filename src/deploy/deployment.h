@@ -45,6 +45,7 @@ struct deployment {
     struct deployed_stack *stacks;
     struct plan plan; /* the latest of each stack */
     json_t *moves;
+    json_t *peers;
 };
 
 void deployment_release(struct deployment *deployment);

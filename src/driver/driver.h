@@ -144,16 +144,26 @@ struct driver_ops {
     /* Gives NULL only when the service says that the object is gone; any doubt is an error. */
     bool (*read)(const struct call *call, const json_t *identity, struct object **ret,
                  struct error *err);
-    /* The view for an externalRef: one object, or an array for a selector. Else ERROR_ABSENT. */
+    /* The view for an externalRef: one object, or an array for a selector. Else ERROR_ABSENT.
+     * One that is found by its name is also appended to `named`, with its id and marks at least. */
     bool (*look_up)(const struct call *call, const json_t *reference, json_t **ret,
-                    struct error *err);
+                    struct object_list *named, struct error *err);
 
     /* Optional, for a service that decides differences itself: [{path, from, to, replaces}] in
      * place of the engine's comparison. `last_sent` may be NULL, and has hashes for secrets. */
     bool (*compare)(const struct call *call, const struct object *object, const json_t *fields,
                     const json_t *last_sent, json_t **ret, struct error *err);
-    /* Optional: whether the two cannot exist at once although their natural keys differ. */
-    bool (*conflicts)(const struct call *call, const struct object *old, const json_t *fields);
+    /* For KIND_HAS_UNIQUE_VALUES: whether objects with these fields cannot exist at once, although
+     * their natural keys differ. */
+    bool (*conflicts)(const struct call *call, const json_t *held, const json_t *wanted);
+    /* Optional, and sends nothing: refuses an update that the service would leave half done. */
+    bool (*check_update)(const struct call *call, const struct update *update, struct error *err);
+
+    /* For KIND_IS_CONTAINER: appends {kind, id, marks} for each object that would be deleted with
+     * this one, unless it is a mere part of another, or is unmarked and of no value. Appends {kind}
+     * for a kind that may not be listed. */
+    bool (*contents)(const struct call *call, const struct object *object, json_t *ret,
+                     struct error *err);
 
     /* Makes the one call that creates it, with the marks if the API allows, and no other write:
      * the engine stores the identity, reads, and then marks and updates what is left. It gives the

@@ -4,8 +4,9 @@
 #include "base/slot.h"
 #include "engine/execute/removal.h"
 #include "engine/execute/safeguards.h"
+#include "engine/execute/shrinking.h"
 #include "engine/execute/walk.h"
-#include "engine/observe/other_stacks.h"
+#include "engine/observe/readers.h"
 #include "engine/observe/strays.h"
 #include "engine/run/conclude.h"
 #include "engine/state/conceal.h"
@@ -16,6 +17,7 @@ static void converge(struct walk *walk)
 {
     struct run *run = walk->run;
     json_put(run->state.header, "exists", json_true());
+    json_put(run->state.header, "parent", json_string(run->options->parent));
     const json_t *consent = manifest_annotation(walk->stack->document, ANNOTATION_ALLOW_DATA_LOSS);
     run->may_lose_data = lifecycle_split(json_string_value(consent));
     json_array_extend(run->may_lose_data, (json_t *)run->options->allow_data_loss);
@@ -28,6 +30,10 @@ static void converge(struct walk *walk)
         run->has_skipped_work = leftovers.count > 0 || !walk->node_count;
     else if (run->is_dry || !run->options->defers_cleanup)
         remove_records(walk, &leftovers, false);
+    if (run->is_dry)
+        walk_demand_consents(walk);
+    else
+        shrinking_finish(walk);
     run->report->outputs = expansion_outputs(walk->expansion, run->errors);
 }
 
@@ -58,7 +64,7 @@ static void demolish(struct walk *walk)
     run->may_lose_data = json_pack("[s]", "*");
     struct error err;
     if (!run_is_cut_short(run) &&
-        !(other_stacks_check_unread(run, &err) && add_unrecorded(run, &err)))
+        !(readers_find(run, &err) && readers_check_none(run, &err) && add_unrecorded(run, &err)))
         run_halt(run, &err);
     run->has_skipped_work = run_is_cut_short(run);
 
@@ -141,6 +147,19 @@ static bool leaves_work(struct walk *walk)
     return json_object_size(changes) || json_object_size(walk->undecided);
 }
 
+/* A node that could not look yet may turn out to read what it read before. */
+static json_t *planned_reads(struct walk *walk)
+{
+    bool is_complete = !json_object_size(walk->undecided);
+    for (size_t i = 0; i < walk->node_count; i++) {
+        const struct node_task *node = walk->nodes[i];
+        is_complete &= !node->prepared.is_blind &&
+                       !(node->result.is_provisional && node->task.change->action == ACTION_READ);
+    }
+    run_record_reads(walk->run, is_complete);
+    return json_share(json_object_get(walk->run->state.header, "readsObjects"));
+}
+
 static json_t *wishes_of(const struct walk *walk)
 {
     json_t *wishes = json_object();
@@ -171,6 +190,7 @@ static struct report *plan_once(struct session *session, const struct stack *sta
     if (options->wants_digest)
         report_set_digest(run.report, json_at(session->entries, HEADER_ENTRY ".serial"), wishes);
     run.report->is_plan = true;
+    run.report->reads = planned_reads(&walk);
     run.report->writes = leaves_work(&walk);
     return take_report(&walk);
 }

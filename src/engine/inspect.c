@@ -6,6 +6,7 @@
 #include "engine/observe/target.h"
 #include "engine/run/conclude.h"
 #include "engine/state/conceal.h"
+#include "engine/state/conceal_list.h"
 #include "graph/expand/terms.h"
 
 struct inspection {
@@ -24,22 +25,24 @@ static json_t *recall_wanted(const struct run *run, const struct record *record,
 {
     json_auto_t *paths = json_array();
     concealed_paths_collect(record->sent, paths);
-    json_auto_t *hashed =
-        conceal_by_hash(object->fields, paths, json_text_at(run->state.header, "hashKey"));
+    const char *key = json_text_at(run->state.header, "hashKey");
+    json_auto_t *hashed = conceal_by_hash(object->fields, paths, key);
 
     json_t *wanted = json_deep_copy(record->sent);
     for (size_t i = 0; i < json_array_size(paths); i++) {
         const char *path = json_string_value(json_array_get(paths, i));
         json_t *observed = json_at(object->fields, path);
+        const json_t *sent = json_at(record->sent, path);
+        json_t *recalled = json_is_array(sent) ? conceal_list_recall(sent, observed, key) : NULL;
         const struct field *field = kind_field(kind, path);
         bool has_normal_form = json_is_array(observed) || (field && (field->traits & FIELD_JSON));
         if (observed && !has_normal_form && !paths_overlap(record->ignore_drift, path) &&
-            !json_same(json_at(hashed, path), json_at(record->sent, path)))
+            !json_same(json_at(hashed, path), sent))
             comparison_add(secret_drift, (struct difference){.path = (char *)path,
                                                              .from = observed,
                                                              .to = observed,
                                                              .is_drift = true});
-        json_put(wanted, path, json_share(observed));
+        json_put(wanted, path, recalled ?: json_share(observed));
     }
     return wanted;
 }
@@ -134,7 +137,7 @@ static bool inspect(struct task *task, struct error *err)
     struct decision decision;
     decide_drift(current, &decision);
     task_describe(task, decision.action, decision.reason, decision.detail);
-    task_set_fields(task, &current->comparison, NULL, record->sent);
+    task_set_fields(task, &current->comparison, NULL, NULL, record->sent);
     slot_share(&task->change->notes, current->comparison.notes);
     return true;
 }

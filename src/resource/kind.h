@@ -20,6 +20,9 @@ enum field_trait {
     FIELD_LATE = 1 << 13,       /* may name an object in a cycle, and is then set after creation */
     FIELD_ANY_CASE = 1 << 14,
     FIELD_CREATE_ONLY = 1 << 15, /* matters only at creation; later edits are passed over */
+    /* Dependents may hold on to what an edit takes from it. If the service says so, that part of
+     * the edit waits until the objects that leave the stack have gone. */
+    FIELD_SHRINKS_LAST = 1 << 16,
 };
 
 /* Only fields with something to say are listed. A list is one field, and what is said of the
@@ -44,6 +47,11 @@ enum kind_trait {
     KIND_BLOCKS_DELETE = 1 << 4, /* it cannot be deleted while another object uses it */
     KIND_READS_LAG = 1 << 5,     /* a read may miss a recent write */
     KIND_NAME_IS_LOWER_CASE = 1 << 6,
+    KIND_HAS_UNIQUE_VALUES = 1 << 7, /* beyond its natural key: see the driver's `conflicts` */
+    KIND_CREATE_MARKS = 1 << 8,      /* an object has its marks from the moment that it is made */
+    KIND_NAME_IS_IDENTITY = 1 << 9,  /* a later object with the same name has the same identity */
+    KIND_IS_CONTAINER = 1 << 10,     /* deleting it deletes others: see the driver's `contents` */
+    KIND_FINDS_MARKS_AT_ONCE = 1 << 11, /* a search by marks takes one request */
 };
 
 struct kind {
@@ -54,6 +62,7 @@ struct kind {
     size_t field_count;
     const char *name_path; /* the field that gets a generated name when left out; or NULL */
     size_t name_limit;     /* the longest such name */
+    const char *tags_path; /* or NULL */
     /* With KIND_READS_LAG: for how many visibility windows an old value may show, if more than one.
      */
     unsigned update_lag_windows;

@@ -41,3 +41,9 @@ int64_t object_generation(const struct object *object)
     long long generation = mark ? strtoll(mark, NULL, 10) : 1;
     return generation >= 1 && generation < INT32_MAX ? generation : 1;
 }
+
+bool mark_is_of(const char *mark, const char *text)
+{
+    AUTO_FREE char *value = mark_value(text);
+    return text_equal(mark, value);
+}

@@ -18,6 +18,8 @@
  * caller frees it. This is a stored format. */
 char *mark_value(const char *text) NEVER_NULL;
 
+/* Whether `mark`, which may be NULL, is that of `text`. */
+bool mark_is_of(const char *mark, const char *text);
 /* Borrowed; NULL if the object lacks that mark. */
 const char *object_mark(const struct object *object, const char *name);
 int64_t object_generation(const struct object *object);

@@ -24,6 +24,9 @@ struct object {
     json_t *marks;
     json_t *memo;      /* the driver's own, such as an ETag; never stored */
     bool is_inherited; /* a predecessor tool made it for this very stack */
+    /* By the service's clock, in milliseconds; 0 if it is not known. It is needed only for
+     * KIND_NAME_IS_IDENTITY, and only if the object is unmarked. */
+    int64_t created_at;
     enum object_state state;
     char *reason; /* why it is not ready */
 };

@@ -73,10 +73,14 @@ class Cloud:
             self.eks_api_server = None  # (URL, base64 CA) that new EKS clusters give as theirs
             self.eks_update_errors = []  # each fails one of the next updates, with this message
             self.eks_shows_updates = True  # EKS stays ACTIVE through some
+            self.seconds_skipped = 0  # a test adds to it, to get past a rule that goes by time
             self.tables = defaultdict(dict)
             self.services_used = defaultdict(set)  # service: regions
             self.transitions = Transitions()
             self.visibility = Visibility()
+
+    def now(self):
+        return time.time() + self.seconds_skipped
 
     def drain(self):
         """Ends all faults, and finishes the requests that a killed client left behind."""

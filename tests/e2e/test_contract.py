@@ -65,6 +65,7 @@ class Life:
         outputs = {f"shown{index}": it for index, it in enumerate(computed.values())}
         subject = node("it", self.case.kind, self.spec, annotations=self.case.annotations)
         stack = graph("life", *self.case.needs, subject, outputs=outputs | {"it": "${it.status}"})
+        self.cloud.seconds_skipped += 3600  # some settings may change only once an hour
         result = self.stackctl.apply(stack, *self.case.documents, *flags)
         change = result.change("it")
         assert change["action"] == action, result

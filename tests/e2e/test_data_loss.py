@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from support.checks import assert_refused
+from support.checks import assert_refused, queues
 from support.manifests import graph, node
 from support.nodes import bucket, queue, role
 from support.objects import definition, manifest
@@ -11,11 +11,6 @@ from support.terminal import Terminal
 
 REFUSE = {"data-loss": "refuse"}
 GUARD = ("--data-loss", "refuse")
-
-
-def queues(cloud):
-    urls = cloud.client("sqs").list_queues().get("QueueUrls", [])
-    return sorted(url.rpartition("/")[2] for url in urls)
 
 
 def losses(result):

@@ -2,23 +2,12 @@
 
 import pytest
 
-from support.checks import assert_refused, assert_settled
+from support.checks import SHORT_WINDOW, assert_refused, assert_settled, records
 from support.manifests import graph, node
-from support.nodes import bucket, queue, subnet, vpc
+from support.nodes import bucket, certificate, queue, record, role, subnet, table, vpc, zone
 
-ZONE = node("zone", "route53/HostedZone", {"name": "shop.test"})
+ZONE = zone()
 LOG_GROUP = node("logs", "cloudwatchlogs/LogGroup", {"name": "app"})
-
-
-def record(identifier, address, **routing):
-    spec = {
-        "hostedZoneID": "${zone.status.id}",
-        "name": "www",
-        "recordType": "A",
-        "ttl": 60,
-        "resourceRecords": [{"value": address}],
-    }
-    return node(identifier, "route53/RecordSet", spec | routing)
 
 
 @pytest.mark.parametrize(
@@ -47,10 +36,7 @@ def test_a_removed_part_of_the_natural_key_replaces(stackctl, cloud):
     assert_refused(stackctl.apply(simple, status=1), "spec.setIdentifier", "--allow-replace a")
     stackctl.apply(simple, "--allow-replace", "a")
 
-    route53 = cloud.client("route53")
-    (zone,) = route53.list_hosted_zones()["HostedZones"]
-    records = route53.list_resource_record_sets(HostedZoneId=zone["Id"])["ResourceRecordSets"]
-    assert [it.get("SetIdentifier") for it in records if it["Type"] == "A"] == [None]
+    assert [it.get("SetIdentifier") for it in records(cloud, "A")] == [None]
     assert_settled(stackctl, simple)
 
 
@@ -80,3 +66,93 @@ def test_drift_says_that_the_last_apply_failed(stackctl, cloud):
     shown = stackctl("drift", "s").stdout
     assert "The last apply or delete of default/s failed" in shown
     assert "No drift" not in shown
+
+
+def test_a_refused_edit_is_pending_and_no_drift(stackctl, cloud):
+    stackctl.apply(graph("s", role()))
+    edited = graph("s", role(policies=["arn:aws:iam::123456789012:policy/missing"]))
+    stackctl.apply(edited, *SHORT_WINDOW, status=1)
+    assert cloud.client("iam").list_attached_role_policies(RoleName="app")["AttachedPolicies"] == []
+    assert stackctl.plan(edited).change("role")["reason"] == "edit"
+    shown = stackctl("drift", "s", status=2).stdout
+    assert "could not finish this update" in shown
+    assert "outside" not in shown
+    assert "Drift in" not in shown
+
+    stackctl.apply(graph("s", role(description="ours")))
+    cloud.client("iam").update_role(RoleName="app", Description="theirs")
+    assert stackctl.plan(graph("s", role(description="ours"))).change("role")["reason"] == "drift"
+
+
+def test_renaming_the_attribute_of_expiry_takes_two_steps(stackctl, cloud):
+    def expiring(attribute, *, enabled=True):
+        return graph("s", table(timeToLive={"enabled": enabled, "attributeName": attribute}))
+
+    def attribute():
+        described = cloud.client("dynamodb").describe_time_to_live(TableName="orders")
+        return described["TimeToLiveDescription"].get("AttributeName")
+
+    stackctl.apply(expiring("old"))
+    cloud.seconds_skipped += 3600
+    assert_refused(stackctl.apply(expiring("new"), status=1), "enabled set to false", "an hour")
+    assert attribute() == "old"
+    stackctl.apply(expiring("new", enabled=False))
+    assert "multiple times" in stackctl.apply(expiring("new"), status=1).text
+    cloud.seconds_skipped += 3600
+    stackctl.apply(expiring("new"))
+    assert attribute() == "new"
+
+
+def test_identical_items_are_one_object(stackctl, cloud):
+    def stack(*names):
+        proof = record(
+            "proof",
+            "${it.resourceRecord.value}",
+            name="${it.resourceRecord.name}",
+            recordType="CNAME",
+            forEach=[{"it": "${certificate.status.domainValidations}"}],
+        )
+        proof["template"]["metadata"]["name"] = "${it.domainName.replace('*', 'star')}"
+        names = {"domainName": names[0], "subjectAlternativeNames": list(names[1:]) or None}
+        return graph("s", ZONE, certificate(**names), proof)
+
+    both = stack("shop.test", "*.shop.test")
+    result = stackctl.apply(both)
+    assert sorted(it["action"] for it in result.changes if "proof[" in it["node"]) == [
+        "create",
+        "read",
+    ]
+    assert len(records(cloud, "CNAME")) == 1
+    assert_settled(stackctl, both)
+    for edited in (stack("*.shop.test", "shop.test"), stack("shop.test")):
+        stackctl.apply(edited)
+        assert len(records(cloud, "CNAME")) == 1
+        assert_settled(stackctl, edited)
+    stackctl.delete("s")
+    assert cloud.census() == {}
+
+
+@pytest.mark.parametrize("command", ["plan", "apply"])
+@pytest.mark.parametrize("fault", ["hold_reply", "throttle"])
+def test_the_timeout_ends_a_request_that_does_not(stackctl, cloud, fault, command):
+    struck = getattr(cloud.faults, fault)(
+        "GetQueueUrl" if command == "plan" else "CreateQueue", times=1000
+    )
+    result = getattr(stackctl, command)(graph("s", queue()), "--timeout=3s", status=1)
+    assert [it["kind"] for it in result.json["errors"]] == ["timeout"], result
+    assert len(struck.calls) < 15  # the client's own patience is 20 tries, or 5 minutes
+    cloud.drain()
+    stackctl.apply(graph("s", queue()), *SHORT_WINDOW)
+    assert cloud.census() == {"Queue": 1}
+
+
+def test_the_variable_aws_follows_the_stacks_annotations(stackctl, cloud):
+    stack = graph("s", queue(queueName="jobs-${aws.region}"), outputs={"in": "${aws.accountID}"})
+    stack["metadata"]["annotations"] = {"stackctl.dev/region": "eu-west-1"}
+    stackctl.apply(stack)
+    (url,) = cloud.client("sqs", "eu-west-1").list_queues()["QueueUrls"]
+    assert url.endswith("/jobs-eu-west-1")
+
+    stack["metadata"]["name"] = "other"
+    stack["metadata"]["annotations"]["stackctl.dev/role-arn"] = "arn:aws:iam::210987654321:role/x"
+    assert stackctl.plan(stack).outputs == {"in": "210987654321"}

@@ -5,7 +5,7 @@ import pytest
 from cloud.faults import nth
 from support.checks import SHORT_WINDOW, assert_refused, assert_settled, kill_after, queue_tags
 from support.manifests import graph
-from support.nodes import bucket, queue, role, vpc
+from support.nodes import bucket, queue, role, table, vpc
 from support.objects import CONFIG_MAP, config_map, item, uid_of
 
 either_order = pytest.mark.parametrize("order", [1, -1], ids=["old first", "new first"])
@@ -103,3 +103,13 @@ def test_a_kubernetes_object_moves_too(stackctl, kube, order):
 
     stackctl.apply(*stacks(old=["stays", "goes"], new=["other"]))
     assert uid_of(kube.get(CONFIG_MAP, "goes")) == before
+
+
+@either_order
+def test_an_object_is_not_moved_and_replaced_at_once(stackctl, cloud, order):
+    stackctl.apply(graph("old", role(), table(annotations={"protect": "true"})))
+    other_key = [{"attributeName": "code", "keyType": "HASH"}]
+    definitions = [{"attributeName": "code", "attributeType": "S"}]
+    new = graph("new", table(keySchema=other_key, attributeDefinitions=definitions))
+    result = stackctl.apply(*(graph("old", role()), new)[::order], "--allow-replace=*", status=1)
+    assert_refused(result, "first move it from stack default/old as it is")

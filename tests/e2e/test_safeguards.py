@@ -1,8 +1,10 @@
 """The stricter of the stored and the given policy holds, whether or not a run reaches the node."""
 
+import shutil
+
 import pytest
 
-from support.checks import assert_refused, assert_settled
+from support.checks import assert_refused, assert_settled, queues
 from support.manifests import graph, node
 from support.nodes import queue, role
 
@@ -10,11 +12,6 @@ RETAIN = {"deletion-policy": "retain"}
 PROTECT = {"protect": "true"}
 NEVER = {"replace-policy": "never"}
 either_policy = pytest.mark.parametrize("policy", [RETAIN, PROTECT], ids=["retain", "protect"])
-
-
-def queues(cloud):
-    urls = cloud.client("sqs").list_queues().get("QueueUrls", [])
-    return sorted(url.rpartition("/")[2] for url in urls)
 
 
 def annotated(document, annotations):
@@ -129,3 +126,14 @@ def test_never_lets_a_node_be_removed(stackctl, cloud):
     stackctl.apply(graph("s", role(), queue(annotations=NEVER)))
     stackctl.apply(graph("s", role()))
     assert queues(cloud) == []
+
+
+def test_a_live_mark_holds_over_an_older_backup(stackctl, cloud):
+    state = stackctl.folder / ".stackctl"
+    stackctl.apply(graph("s", queue()))
+    shutil.copytree(state, stackctl.scratch / "backup")
+    stackctl.delete("s", "--retain-all")
+    shutil.rmtree(state)
+    shutil.copytree(stackctl.scratch / "backup", state)
+    assert stackctl.delete("s").actions == {"queue": "retain"}
+    assert cloud.census() == {"Queue": 1}

@@ -9,8 +9,9 @@ from urllib.parse import quote
 import pytest
 
 from support import nodes
-from support.checks import assert_settled, only_call, operations_written
+from support.checks import assert_refused, assert_settled, listeners, only_call, operations_written
 from support.manifests import graph
+from support.objects import SECRET, definition, deployment, external, item, manifest
 
 FIRST, SECOND = "Quokka+first&9f3e1", "Quokka+second&7c2d4"
 
@@ -116,3 +117,83 @@ def test_an_error_that_echoes_a_secret_is_masked(stackctl, cloud, computed):
     assert "is not allowed" in failed.stderr
     stackctl("status", "app", status=None)
     assert_kept_nowhere(stackctl, FIRST)
+
+
+def test_a_list_with_no_secret_in_it_is_shown(stackctl, cloud):
+    stack = graph("app", *nodes.balancer(), nodes.listener("web", 80))
+    arn = stackctl.apply(stack).change("web")["id"]
+    redirect = {"Host": "elsewhere.test", "StatusCode": "HTTP_301"}
+    cloud.client("elbv2").modify_listener(
+        ListenerArn=arn, DefaultActions=[{"Type": "redirect", "RedirectConfig": redirect}]
+    )
+    for result in (stackctl("drift", "app", status=2), stackctl("plan", stack)):
+        assert "elsewhere.test" in result.stdout
+        assert "(sensitive)" not in result.stdout
+    stackctl.apply(stack)
+    assert listeners(cloud)[80]["DefaultActions"][0]["Type"] == "fixed-response"
+
+
+def test_only_the_secret_in_a_list_is_masked(stackctl, kube):
+    def stack(secret, image, level):
+        web = deployment("web", image)
+        web["spec"]["template"]["spec"]["containers"][0]["env"] = [
+            {"name": "LEVEL", "value": level},
+            {"name": "TOKEN", "value": "${params.token}"},
+        ]
+        document = graph("app", item("web", web), params={"token": ""})
+        document["spec"]["resources"][0]["template"]["metadata"]["namespace"] = kube.name
+        return (document, "--set-secret", f"token={secret}")
+
+    stackctl.apply(*stack(FIRST, "web:1", "info"))
+    fields = stackctl.apply(*stack(SECOND, "web:2", "debug")).change("web")["fields"]
+    assert {(it["from"], it["to"]) for it in fields} == {
+        ("web:1", "web:2"),
+        ("info", "debug"),
+        ("(sensitive)", "(sensitive)"),
+    }
+    stackctl("drift", "app")
+    kube.kubectl("set", "image", "deployment/web", "main=theirs:3")
+    assert "theirs:3" in stackctl("drift", "app", status=2).stdout
+    kube.kubectl("set", "env", "deployment/web", "EXTRA=1", "TOKEN=short")
+    assert "short" not in stackctl("plan", *stack(SECOND, "web:2", "debug")).stdout
+    assert_kept_nowhere(stackctl, FIRST, SECOND)
+
+
+@pytest.mark.parametrize("tags", ["${{params.token: 'x'}}", "${{params.token: 'x'}.merge({})}"])
+def test_a_secret_cannot_be_a_key(stackctl, cloud, tags):
+    stackctl.apply(graph("app", nodes.queue()))
+    stack = graph("app", nodes.queue(tags=tags), params={"token": ""})
+    result = stackctl.apply(stack, "--set-secret", f"token={FIRST}", status=1)
+    assert_refused(result, "a key cannot be computed from a secret")
+    assert_kept_nowhere(stackctl, FIRST)
+
+
+@pytest.mark.parametrize("sign", "*!")
+def test_a_password_that_yaml_misreads_is_not_quoted(stackctl, sign):
+    text = (
+        f"apiVersion: v1\nkind: Secret\nmetadata: {{name: s}}\nstringData:\n  key: {sign}Quokka1\n"
+    )
+    result = stackctl("validate", "-f", stackctl.write("s.yaml", text), status=1)
+    assert "s.yaml:5:8" in result.stderr
+    assert "put the value in quotes" in result.stderr
+    assert "Quokka" not in result.text
+
+
+def test_a_plain_parameter_that_feeds_a_secret_gets_a_warning(stackctl):
+    def login(value):
+        return item("login", manifest(SECRET, "login", stringData={"password": value}))
+
+    inner = definition("Login", {"word": "string"}, login("${schema.spec.word}"))
+    nested = item("inner", manifest("kro.run/v1alpha1/Login", "x", spec={"word": "${params.key}"}))
+    for it in (login("x-${params.key}"), nested):
+        documents = (inner, graph("app", it, params={"key": ""}))
+        assert "--set-secret key=" in stackctl("validate", *documents, "--set", "key=a").stderr
+        assert stackctl("validate", *documents, "--set-secret", "key=a").stderr == ""
+
+
+def test_a_key_of_one_secret_is_copied_into_another(stackctl, kube):
+    kube.put(manifest(SECRET, "source", data={"uri": "/wBhYg=="}))
+    copy = manifest(SECRET, "copy", data={"u": "${source.data.uri}"})
+    stack = graph("app", external("source", SECRET, name="source"), item("copy", copy))
+    stackctl.apply(stack, "-n", kube.name)
+    assert kube.get(SECRET, "copy")["data"] == {"u": "/wBhYg=="}

@@ -62,7 +62,7 @@ static struct record *add_record(struct state *state, char letter, const char *w
         .retain = text_is_one_of("retain", words),
         .protect = text_is_one_of("protect", words),
         .read_by = text_is_one_of("read", words) ? "reader" : NULL,
-        .must_go_first = text_is_one_of("first", words),
+        .blocks = text_is_one_of("first", words) ? "new" : NULL,
         .is_replaced_now = text_is_one_of("replaced", words),
         .may_be_replaced = text_is_one_of("consent", words),
         .is_adopted_now = text_is_one_of("adopted", words),

@@ -239,6 +239,16 @@ static json_t *required_fields(const struct aws_description *description)
     return required;
 }
 
+static unsigned kind_traits_of(const struct aws_table *table)
+{
+    return table->traits | (table->tagging ? 0 : KIND_UNMARKABLE) |
+           (table->conflicts ? KIND_HAS_UNIQUE_VALUES : 0) |
+           (table->tagging && strstr(table->create.sends, "$tags") ? KIND_CREATE_MARKS : 0) |
+           (table->tagging && table->locate && !table->incarnation ? KIND_NAME_IS_IDENTITY : 0) |
+           (table->contents ? KIND_IS_CONTAINER : 0) |
+           (strstr(table->list.sends ?: "", "$filters") ? KIND_FINDS_MARKS_AT_ONCE : 0);
+}
+
 static struct aws_description *make_description(const struct aws_table *table)
 {
     struct aws_description *description = NEW(struct aws_description);
@@ -267,11 +277,12 @@ static struct aws_description *make_description(const struct aws_table *table)
     description->kind = (struct kind){
         .api_version = text_format("%s" AWS_GROUP_SUFFIX "/" AWS_VERSION, table->service),
         .name = table->kind,
-        .traits = table->traits | (table->tagging ? 0 : KIND_UNMARKABLE),
+        .traits = kind_traits_of(table),
         .fields = draft.fields,
         .field_count = draft.field_count,
         .name_path = table->name_path ? text_format("spec.%s", table->name_path) : NULL,
         .name_limit = table->name_limit,
+        .tags_path = description->tags_path ? text_format("spec.%s", description->tags_path) : NULL,
         .update_lag_windows = table->update_lag_windows,
     };
     return description;

@@ -107,12 +107,17 @@ static bool locate(struct driver *driver, const struct kind *kind, const json_t 
     return true;
 }
 
-static bool conflicts(const struct call *call, const struct object *old, const json_t *fields)
+static bool conflicts(const struct call *call, const json_t *held, const json_t *wanted)
 {
     const struct aws_table *table = ((const struct aws_description *)call->kind)->table;
-    const json_t *old_spec = json_at(old->fields, "spec");
-    const json_t *new_spec = json_at(fields, "spec");
-    return table->conflicts && table->conflicts(old_spec, new_spec);
+    return table->conflicts(json_at(held, "spec"), json_at(wanted, "spec"));
+}
+
+static bool check_update(const struct call *call, const struct update *update, struct error *err)
+{
+    const struct aws_table *table = ((const struct aws_description *)call->kind)->table;
+    return !table->check_update || table->check_update(json_at(update->object->fields, "spec"),
+                                                       json_at(update->fields, "spec"), err);
 }
 
 static const struct driver_ops OPERATIONS = {
@@ -131,6 +136,8 @@ static const struct driver_ops OPERATIONS = {
     .read = aws_read,
     .look_up = aws_look_up,
     .conflicts = conflicts,
+    .check_update = check_update,
+    .contents = aws_contents,
     .create = aws_create,
     .update = aws_update,
     .mark = aws_mark,

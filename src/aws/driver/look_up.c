@@ -65,7 +65,8 @@ static bool look_up_selected(struct aws_task *task, const json_t *reference, jso
     return true;
 }
 
-bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret, struct error *err)
+bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret,
+                 struct object_list *named, struct error *err)
 {
     AUTO_TASK task = {0};
     if (!aws_task_open(call, &task, err))
@@ -88,5 +89,6 @@ bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret,
         return error_hint(err, "give the id as the name");
     }
     *ret = whole_view(call, found.items[0], reference);
+    *APPEND(named->items, named->count) = TAKE(found.items[0]);
     return true;
 }

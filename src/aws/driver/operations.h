@@ -145,9 +145,14 @@ bool aws_find_by_tags(struct aws_task *task, const json_t *tags, const json_t *e
 bool aws_find(const struct call *call, const struct query *query, struct object_list *ret,
               struct error *err);
 
+/* contents.c */
+bool aws_contents(const struct call *call, const struct object *object, json_t *ret,
+                  struct error *err);
+
 /* look_up.c */
 
-bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret, struct error *err);
+bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret,
+                 struct object_list *named, struct error *err);
 
 /* update.c */
 

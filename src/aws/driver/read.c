@@ -203,6 +203,7 @@ static struct object *make_object(const struct aws_task *task)
     object->view = make_view(task, user_tags);
     object->marks = aws_marks_in(task->tags);
     object->memo = json_pack("{sO, sO}", "raw", task->raw, "tags", task->tags);
+    object->created_at = task->created_at;
     object->state = task->state;
     if (task->state != OBJECT_READY && task->reason)
         object->reason = text_copy(task->reason);
@@ -241,16 +242,22 @@ bool aws_read(const struct call *call, const json_t *identity, struct object **r
     return true;
 }
 
-bool aws_marks_of(struct aws_task *task, const char *kind, const json_t *identity, json_t **ret,
-                  struct error *err)
+bool aws_read_other(struct aws_task *task, const char *kind, const json_t *identity,
+                    struct object **ret, struct error *err)
 {
     json_auto_t *nothing = json_object();
     struct call call = *task->call;
     call.kind = &aws_describe(aws_table_named(kind))->kind;
     call.managed = nothing;
     call.demanded = NULL;
+    return aws_read(&call, identity, ret, err);
+}
+
+bool aws_marks_of(struct aws_task *task, const char *kind, const json_t *identity, json_t **ret,
+                  struct error *err)
+{
     CLEANUP(object_free_at) struct object *object = NULL;
-    if (!aws_read(&call, identity, &object, err))
+    if (!aws_read_other(task, kind, identity, &object, err))
         return false;
     *ret = object ? json_incref(object->marks) : NULL;
     return true;

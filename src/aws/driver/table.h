@@ -154,6 +154,12 @@ struct aws_job {
     const char *waiting;      /* the object's reason meanwhile */
 };
 
+/* Objects of another kind that AWS deletes along with this one. */
+struct aws_content {
+    const char *kind;     /* "elbv2/Listener" */
+    struct aws_step list; /* `gives` their identities */
+};
+
 /* Corrects the kind that the client guesses for an error. */
 struct aws_error {
     const char *code;
@@ -207,6 +213,7 @@ struct aws_table {
     const struct aws_reference *references;
     const struct aws_setting *settings;
     const struct aws_error *errors;
+    const struct aws_content *contents;
     const char *underscored;  /* members of the API in which ACK spells `type` as `type_` */
     const char *status_types; /* `path=TYPE` for each status field that only a hook fills */
 
@@ -222,6 +229,9 @@ struct aws_table {
     /* In place of `key`: the natural key of a spec, as {field path: value}, or NULL. */
     json_t *(*make_key)(const json_t *spec);
     bool (*conflicts)(const json_t *old_spec, const json_t *new_spec);
+    /* Refuses, in the plan, an edit that AWS would leave half done. `new_spec` may hold unknowns.
+     */
+    bool (*check_update)(const json_t *old_spec, const json_t *new_spec, struct error *err);
     /* For an unmarkable kind: the marks of the object that it belongs to, or NULL. */
     bool (*borrow_marks)(struct aws_task *task, json_t **ret, struct error *err);
     /* Before items are detached and `destroy` is sent. ERROR_BUSY has it called again later. */

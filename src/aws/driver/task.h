@@ -33,7 +33,8 @@ struct aws_task {
     json_t *raw; /* the object in the main read's reply */
     json_t *observed;
     json_t *status;
-    json_t *tags; /* all of them, marks included */
+    json_t *tags;       /* all of them, marks included */
+    int64_t created_at; /* as in `struct object` */
     enum object_state state;
     char *reason;
 };
@@ -80,7 +81,10 @@ bool aws_empties_first(const struct aws_task *task);
 void aws_set_state(struct aws_task *task, enum object_state state, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* The marks of an object of another kind ("sns/Topic") in the same place; NULL if it is gone. */
+/* An object of another kind ("sns/Topic") in the same place, without its settings; or only its
+ * marks. NULL if it is gone. */
+bool aws_read_other(struct aws_task *task, const char *kind, const json_t *identity,
+                    struct object **ret, struct error *err) MUST_CHECK;
 bool aws_marks_of(struct aws_task *task, const char *kind, const json_t *identity, json_t **ret,
                   struct error *err) MUST_CHECK;
 

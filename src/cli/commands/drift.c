@@ -5,6 +5,17 @@
 #include "cli/view/plan.h"
 #include "cli/view/values.h"
 
+/* What an apply has left undone was not changed outside. */
+static size_t count_unfinished(const json_t *report)
+{
+    size_t count = 0;
+    size_t index;
+    json_t *change;
+    json_array_foreach (json_at(report, "changes"), index, change)
+        count += text_equal(json_text_at(change, "reason"), "unfinished");
+    return count;
+}
+
 static bool run(struct invocation *invocation)
 {
     const json_t *report =
@@ -18,6 +29,7 @@ static bool run(struct invocation *invocation)
         return false;
 
     size_t count = report_count_writes(report);
+    size_t drifted = count - count_unfinished(report);
     const char *last_run = json_text_at(report, "summary.state") ?: "converged";
     bool is_whole = text_equal(last_run, "converged");
     if (!is_whole)
@@ -27,11 +39,11 @@ static bool run(struct invocation *invocation)
                   text_equal(last_run, "failed") ? "failed" : "did not finish");
     if (count == 0 && is_whole)
         page_line(page, STYLE_GREEN, "No drift in %s.", value_text(report, "name"));
-    else if (count == 0)
+    else if (drifted == 0)
         page_line(page, STYLE_PLAIN, "What it did apply has not drifted.");
     else
-        page_line(page, STYLE_YELLOW, "Drift in %zu object%s; apply would repair it.", count,
-                  plural(count));
+        page_line(page, STYLE_YELLOW, "Drift in %zu object%s; apply would repair it.", drifted,
+                  plural(drifted));
     invocation->signals_changes = count > 0;
     return true;
 }

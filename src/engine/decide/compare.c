@@ -86,6 +86,12 @@ static bool is_unconfirmed(const struct cursor *cursor)
     return record && paths_overlap(record->unconfirmed, cursor->path.data);
 }
 
+static bool is_pending(const struct cursor *cursor)
+{
+    const struct record *record = cursor->given->record;
+    return record && paths_overlap(record->pending, cursor->path.data);
+}
+
 static bool was_ever_sent(const struct cursor *cursor)
 {
     return cursor->given->record && cursor->given->record->sent;
@@ -163,7 +169,7 @@ static void compare_unmet(struct cursor *cursor, const struct values *values, bo
     } else {
         add_difference(cursor, values,
                        (struct difference){.replaces = is_fixed,
-                                           .is_drift = !is_edit,
+                                           .is_drift = !is_edit && !is_pending(cursor),
                                            .is_gap = is_gap(cursor, values)});
     }
 }

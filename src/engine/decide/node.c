@@ -165,6 +165,11 @@ static bool decide_claim(const struct facts *facts, struct decision *ret, struct
 
     if (!facts->origin && !check_adoption(facts, err))
         return false;
+    /* The stack that it leaves may protect it, or still use it. */
+    if (candidate->comparison.replaces && facts->origin) {
+        refuse_misfit(facts, candidate->object, &candidate->comparison, err);
+        return error_hint(err, "first move it from stack %s as it is", facts->origin);
+    }
     if (candidate->comparison.replaces && !facts->may_replace)
         return refuse_misfit(facts, candidate->object, &candidate->comparison, err);
     if (facts->origin) {
@@ -329,6 +334,9 @@ void decide_drift(const struct current *current, struct decision *ret)
     } else if (!current->object || current->object->state == OBJECT_DELETING) {
         explain(ret, "it is gone");
         conclude(ret, STEP_CREATE, ACTION_CREATE, REASON_VANISHED);
+    } else if (!comparison_is_all_drift(&current->comparison) && current->record->pending) {
+        explain(ret, "an earlier apply could not finish this update");
+        conclude(ret, STEP_UPDATE, ACTION_UPDATE, REASON_UNFINISHED);
     } else if (current->comparison.count || current->has_wrong_marks) {
         explain(ret, "%s outside stackctl",
                 current->comparison.count ? "changed" : "its marks were changed");

@@ -32,7 +32,7 @@ void decide_removal(struct removal *removal, const char *holder, const struct ob
                     bool is_asked_to_stay)
 {
     const struct record *record = removal->record;
-    bool can_be_kept = object && object->state != OBJECT_DELETING;
+    bool can_be_kept = removal->can_be_kept = object && object->state != OBJECT_DELETING;
     if (!object ||
         (record->is_moving && record_is_foreign(record, holder, removal->kind_traits, object)))
         removal->action = REMOVAL_FORGET;
@@ -52,6 +52,12 @@ void decide_removal(struct removal *removal, const char *holder, const struct ob
         retain(removal, REASON_NEEDED, "read by ", record->read_by);
     else
         removal->action = REMOVAL_DELETE;
+}
+
+void removal_keep_for(struct removal *removal, const char *why, const char *what)
+{
+    if (removal->action == REMOVAL_DELETE)
+        retain(removal, REASON_NEEDED, why, what);
 }
 
 static bool is_kept(const struct record *record)

@@ -18,6 +18,7 @@ struct removal {
     struct record *record;
     unsigned kind_traits;
     const char *destination; /* borrowed: the stack of this run that takes its object; or NULL */
+    bool can_be_kept;        /* its object is there, and is not being deleted */
     enum removal_action action;
     enum reason reason; /* with `why`, for one that is retained */
     char *why;
@@ -38,6 +39,8 @@ void removal_release(struct removal *removal);
  */
 void decide_removal(struct removal *removal, const char *holder, const struct object *object,
                     bool is_asked_to_stay);
+/* Retains an object that was to be deleted. The two texts together say why. */
+void removal_keep_for(struct removal *removal, const char *why, const char *what);
 /* Then from the others: retains what a kept object depends on, and what another holder may use. */
 void decide_retention(const struct state *state, const struct record_list *leaving,
                       bool has_released);

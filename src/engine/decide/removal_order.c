@@ -1,12 +1,15 @@
 #include "engine/decide/removal_order.h"
 
 #include "base/json.h"
+#include "engine/state/conceal.h"
 
 #include <limits.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* In a report, what leaves comes after every node of the stack. */
 #define FIRST_RANK (LONG_MAX / 2)
+#define ANOTHER_NAME "give the new one another name, so that it can be made first"
 
 static void link_user(const struct state *state, struct record *user)
 {
@@ -64,7 +67,7 @@ static bool refuse_going_first(const struct record *old, struct error *err)
 {
     error_format(err, ERROR_REFUSED, "%s \"%s\" would have to be deleted first, but %s", old->kind,
                  old->id, err->message);
-    return error_hint(err, "give the new one another name, so that it can be made first");
+    return error_hint(err, ANOTHER_NAME);
 }
 
 static bool check_may_go(const struct record *old, struct error *err)
@@ -76,13 +79,47 @@ static bool check_may_go(const struct record *old, struct error *err)
     return refuse_going_first(old, err);
 }
 
+static bool mentions(const json_t *value, const json_t *names)
+{
+    const char *text = json_string_value(value);
+    for (size_t i = 0; text && i < json_array_size(names); i++)
+        if (strstr(text, json_string_value(json_array_get(names, i))))
+            return true;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (mentions(json_array_get(value, i), names))
+            return true;
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)value, key, member)
+        if (mentions(member, names))
+            return true;
+    return is_concealed(value);
+}
+
+/* A dependent that has the object's id only in a tag, or not at all, does not hold on to it. */
+static bool may_use(const struct record *user, const struct record *used)
+{
+    const struct kind *kind = user->described;
+    if (!kind || !user->sent || !json_is_blank(user->pending))
+        return true;
+    json_auto_t *fields = json_deep_copy(user->sent);
+    if (kind->tags_path)
+        json_put(fields, kind->tags_path, NULL);
+    json_auto_t *known = json_pack("[s, O?, O?]", used->id, used->identity, used->key);
+    json_auto_t *names = json_array();
+    secret_texts_collect(known, names);
+    return mentions(fields, names);
+}
+
 static bool check_survivor(const struct record *survivor, const struct record *old,
                            struct error *err)
 {
-    if (old->removal->action == REMOVAL_FORGET || !(old->removal->kind_traits & KIND_BLOCKS_DELETE))
+    if (old->removal->action == REMOVAL_FORGET ||
+        !(old->removal->kind_traits & KIND_BLOCKS_DELETE) || !may_use(survivor, old))
         return true;
     error_format(err, ERROR_REFUSED, "%s still uses it", survivor->node);
-    return refuse_going_first(old, err);
+    refuse_going_first(old, err);
+    return error_hint(err, "%s, or first apply %s without it", ANOTHER_NAME, survivor->node);
 }
 
 /* A dependent that would have been replaced new-first now has a time with no object at all. */
@@ -143,7 +180,7 @@ size_t decide_delete_first(const struct state *state, enum consent_means means,
 {
     struct spreading spreading = {.consent_means = means};
     for (size_t i = 0; i < state->records.count; i++)
-        if (state->records.items[i]->must_go_first)
+        if (state->records.items[i]->blocks)
             record_list_add(&spreading.first, state->records.items[i]);
 
     for (size_t i = 0; i < spreading.first.count; i++) {

@@ -14,7 +14,7 @@ struct refusal {
     struct error error;
 };
 
-/* For a plan. Sets `goes_first` for each record that `must_go_first`, and for whatever depends on
+/* For a plan. Sets `goes_first` for each record that `blocks` a node, and for whatever depends on
  * those and is leaving too. Gives the count of the places where that would lose or break something;
  * the caller frees *ret. */
 size_t decide_delete_first(const struct state *state, enum consent_means means,

@@ -8,7 +8,8 @@
 #include "engine/execute/safeguards.h"
 #include "engine/execute/transitions.h"
 #include "engine/execute/walk.h"
-#include "engine/plan/moves.h"
+#include "engine/observe/candidate.h"
+#include "engine/observe/readers.h"
 #include "resource/marks.h"
 
 #include <sys/param.h>
@@ -21,9 +22,13 @@ static bool observe(struct node_task *node, struct observed *observed, struct er
     if (!operations_settle(node, &observed->intent, err))
         return false;
     transition_take_policies(node);
-    return observe_current(node, observed, err) &&
-           transition_observed(node, &observed->current, err) &&
-           observe_candidate(node, observed, err);
+    if (!observe_current(node, observed, err) ||
+        !transition_observed(node, &observed->current, err) ||
+        !observe_candidate(node, observed, err))
+        return false;
+    const struct object *found = observed->candidate.object;
+    return !found || !target_may_hide_marks(node->prepared.call.kind, found) ||
+           operation_await(observed->intent, err);
 }
 
 static char *describe_sought(const struct node_task *node)
@@ -33,30 +38,6 @@ static char *describe_sought(const struct node_task *node)
         return json_canonical(fields ? fields : node->prepared.desired.key);
     return node->prepared.desired.id ? text_format("\"%s\"", node->prepared.desired.id)
                                      : text_copy("with this node's marks");
-}
-
-static void note_candidate(struct node_task *node, const struct candidate *candidate)
-{
-    const struct prepared *prepared = &node->prepared;
-    if (!candidate->object || prepared->lifecycle.read_only)
-        return;
-    free(node->task.change->found);
-    node->task.change->found =
-        object_label(prepared->place, prepared->call.kind->name, candidate->object->id);
-}
-
-/* A third stack may have taken the object since the move was planned. */
-static const char *origin_of(const struct node_task *node, const struct candidate *candidate)
-{
-    const struct run *run = node->task.run;
-    const char *origin =
-        move_origin(run->options->moves, node->task.change->found, run->session->name);
-    if (!origin || !candidate->object)
-        return NULL;
-    AUTO_FREE char *mark = mark_value(origin);
-    bool is_anothers = candidate->ownership == OWNERSHIP_HELD_BY_OTHER &&
-                       !text_equal(object_mark(candidate->object, MARK_STACK), mark);
-    return is_anothers ? NULL : origin;
 }
 
 static bool decide_node(const struct node_task *node, const struct observed *observed,
@@ -71,7 +52,7 @@ static bool decide_node(const struct node_task *node, const struct observed *obs
         .lifecycle = &node->prepared.lifecycle,
         .current = &observed->current,
         .candidate = &observed->candidate,
-        .origin = origin_of(node, &observed->candidate),
+        .origin = candidate_origin(node, &observed->candidate),
         .is_in_the_way = observed->is_in_the_way,
         .is_key_unknown = observed->is_key_unknown,
         .consent_means = run->options->consent_means,
@@ -81,6 +62,20 @@ static bool decide_node(const struct node_task *node, const struct observed *obs
         .has_released = run->has_released && !node_takes_over(node),
     };
     return decide(&facts, ret, err);
+}
+
+/* A plan looks past a replacement that only lacks consent, so that it can name all that do. */
+static bool decide_with_consent(struct node_task *node, const struct observed *observed,
+                                struct decision *ret, const struct error *refusal)
+{
+    if (!node->task.run->is_dry || node->lacking_consent)
+        return false;
+    node->lacking_consent = NEW(struct error);
+    *node->lacking_consent = *refusal;
+    if (decide_node(node, observed, ret, &(struct error){0}) && ret->action == ACTION_REPLACE)
+        return true;
+    free(TAKE(node->lacking_consent));
+    return false;
 }
 
 /* No annotation of the stack's own can give it this right. */
@@ -108,7 +103,7 @@ static void describe(struct node_task *node, const struct observed *observed,
         change->action < ACTION_CREATE &&
         decision->comparison->count > json_array_size(change->fields))
         task_set_fields(task, decision->comparison, node->prepared.secret_paths,
-                        old ? old->sent : NULL);
+                        node->prepared.concealed, old ? old->sent : NULL);
     if (decision->action <= change->action)
         return;
 
@@ -124,7 +119,7 @@ static void describe(struct node_task *node, const struct observed *observed,
         decision->comparison == &observed->candidate.comparison ? observed->candidate.record : old;
     if (decision->comparison)
         task_set_fields(task, decision->comparison, node->prepared.secret_paths,
-                        compared ? compared->sent : NULL);
+                        node->prepared.concealed, compared ? compared->sent : NULL);
     if (observed->candidate.ownership == OWNERSHIP_MOVED && decision->action == ACTION_MOVE)
         slot_copy_text(&change->moved_from, observed->candidate.record->node);
     if (decision->action == ACTION_REPLACE && old) {
@@ -161,7 +156,8 @@ static bool take_step(struct node_task *node, struct observed *observed,
                node_conclude(node, observed->current.object, false, err);
     case STEP_READ: {
         const struct object *object = transition_read(node, observed);
-        return node_conclude(node, object, !object, err);
+        return (!object || readers_note(node->task.run, &node->prepared.call, object, err)) &&
+               node_conclude(node, object, !object, err);
     }
     case STEP_FOLLOW:
         return node_conclude(node, transition_release(node, observed), false, err);
@@ -190,6 +186,8 @@ static bool converge(struct node_task *node, struct error *err)
         return false;
     if (node->prepared.is_blind)
         return plan_blindly(node, err);
+    if (node->twin)
+        return node_follow_twin(node, err);
 
     bool is_over = false;
     for (int round = 0; round < MOST_ROUNDS && !is_over; round++) {
@@ -197,8 +195,9 @@ static bool converge(struct node_task *node, struct error *err)
         struct decision decision;
         if (!observe(node, &observed, err))
             return false;
-        note_candidate(node, &observed.candidate);
-        if (!decide_node(node, &observed, &decision, err))
+        candidate_report(node, &observed.candidate);
+        if (!decide_node(node, &observed, &decision, err) &&
+            !decide_with_consent(node, &observed, &decision, err))
             return false;
         bool is_adoption =
             decision.step == STEP_CLAIM && !ownership_is_held(observed.candidate.ownership);

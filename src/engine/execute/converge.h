@@ -7,3 +7,5 @@ struct node_task *node_task_new(struct walk *walk, struct item *item) NEVER_NULL
  * dependents come. `object` may be NULL. */
 bool node_conclude(struct node_task *node, const struct object *object, bool is_provisional,
                    struct error *err) MUST_CHECK;
+/* The same for an item that is the same object as an earlier one, once that is done. */
+bool node_follow_twin(struct node_task *node, struct error *err) MUST_CHECK;

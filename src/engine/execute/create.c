@@ -26,6 +26,8 @@ bool execute_claim(struct node_task *node, const struct observed *observed,
                         marks, err))
         return false;
     transition_end_claim(node, observed, record, marks);
+    if (!ownership_is_held(observed->candidate.ownership))
+        record->since = run_now(node->task.run);
     return true;
 }
 

@@ -21,14 +21,19 @@ static void claim(struct node_task *node, struct observed *observed)
     slot_share(&node->primed->marks, marks);
 }
 
+static void note_obstacles(const struct node_task *node, const struct observed *observed)
+{
+    for (size_t i = 0; i < observed->obstacles.count; i++)
+        observed->obstacles.items[i]->blocks = node->item->key;
+}
+
 static void create(struct node_task *node, const struct observed *observed,
                    const struct decision *decision)
 {
     const struct current *current = &observed->current;
     if (decision->is_old_first)
-        current->record->must_go_first = true;
-    for (size_t i = 0; i < observed->obstacles.count; i++)
-        observed->obstacles.items[i]->must_go_first = true;
+        current->record->blocks = node->item->key;
+    note_obstacles(node, observed);
 
     /* What comes back under its old name often has its old id too. */
     const json_t *key = node->prepared.desired.key;
@@ -54,6 +59,9 @@ static bool write_node(struct node_task *node, struct observed *observed,
         create(node, observed, decision);
         return node_conclude(node, NULL, true, err);
     default:
+        if (!check_update(node, current, err))
+            return false;
+        note_obstacles(node, observed);
         dependencies_set(node, current->record);
         return node_conclude(node, current->object, current->comparison.count > 0, err);
     }
@@ -61,7 +69,10 @@ static bool write_node(struct node_task *node, struct observed *observed,
 
 static void show_going_first(struct walk *walk, const struct removal *removal)
 {
-    removal_task_of(removal->record)->task.change->goes_first = removal->goes_first;
+    struct change *own = removal_task_of(removal->record)->task.change;
+    own->goes_first = removal->goes_first;
+    if (removal->goes_first && removal->record->blocks && !own->detail)
+        own->detail = text_format("deleted first, to make way for %s", removal->record->blocks);
     struct node_task *node = walk_node(walk, removal->record->node);
     if (!node || !removal->goes_before || !removal->record->is_replaced_now)
         return;
@@ -94,6 +105,7 @@ static void order_removals(struct walk *walk, const struct record_list *leaving)
 static void remove_all(struct walk *walk, const struct record_list *leaving)
 {
     struct run *run = walk->run;
+    bool is_walk_whole = !run_has_failures(run);
     for (size_t i = 0; i < leaving->count; i++) {
         struct removal_task *removal = removal_task_of(leaving->items[i]);
         bool writes =
@@ -105,7 +117,7 @@ static void remove_all(struct walk *walk, const struct record_list *leaving)
             (writes && !gate_check_removal(removal, &err)))
             task_end(&removal->task, TASK_FAILED, &err);
     }
-    if (!run_has_failures(run))
+    if (is_walk_whole)
         order_removals(walk, leaving);
 
     for (size_t i = 0; i < leaving->count; i++) {

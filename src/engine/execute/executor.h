@@ -24,6 +24,9 @@ bool execute_mark(struct node_task *node, const struct observed *observed,
                   const struct decision *decision, struct error *err) MUST_CHECK;
 bool execute_update(struct node_task *node, const struct observed *observed,
                     const struct decision *decision, struct error *err) MUST_CHECK;
+/* Asks the driver whether the update can be carried out whole. */
+bool check_update(struct node_task *node, const struct current *current, struct error *err)
+    MUST_CHECK;
 /* No update can put right a fixed field that the service took otherwise than it was sent. */
 bool check_created_as_sent(struct node_task *node, const struct current *current, struct error *err)
     MUST_CHECK;

@@ -1,6 +1,7 @@
 #include "engine/execute/gate.h"
 
 #include "base/slot.h"
+#include "engine/execute/needs.h"
 #include "engine/execute/operation.h"
 #include "engine/execute/safeguards.h"
 #include "engine/observe/secrecy.h"
@@ -121,7 +122,7 @@ bool gate_delete(struct removal_task *removal, const struct object *object, stru
     struct run *run = removal->task.run;
     struct record *record = removal->decided.record;
     const struct call *call = &removal->target.call;
-    if (!gate_check_removal(removal, err))
+    if (!gate_check_removal(removal, err) || !check_is_emptied(removal, object, err))
         return false;
 
     if (record_is_marked_retained(record, object)) {

@@ -119,3 +119,29 @@ bool node_conclude(struct node_task *node, const struct object *object, bool is_
     walk_settle(node->walk, node);
     return true;
 }
+
+static bool is_twin_over(const struct runnable *runnable)
+{
+    return ((const struct node_task *)runnable)->twin->task.state != TASK_OPEN;
+}
+
+bool node_follow_twin(struct node_task *node, struct error *err)
+{
+    const struct node_task *twin = node->twin;
+    AUTO_FREE char *detail = text_format("the same object as %s", twin->item->key);
+    task_describe(&node->task, ACTION_READ, REASON_EXISTS, detail);
+    if (twin->task.state != TASK_DONE) {
+        /* The twin may be waiting to take the object that this item had. */
+        scheduler_stir(&node->task.run->scheduler);
+        error_format(err, ERROR_BUSY, "waiting for %s", twin->item->key);
+        return is_twin_over(&node->task.runnable) ? task_give_up(&node->task, TASK_BLOCKED)
+                                                  : task_await(&node->task, is_twin_over);
+    }
+    slot_copy_text(&node->task.change->id, twin->task.change->id);
+    slot_share(&node->result.view, twin->result.view);
+    slot_share(&node->result.tokens, twin->result.tokens);
+    node->result.is_provisional = twin->result.is_provisional;
+    node->result.is_renewed = twin->result.is_renewed;
+    walk_settle(node->walk, node);
+    return true;
+}

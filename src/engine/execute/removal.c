@@ -3,6 +3,7 @@
 #include "base/slot.h"
 #include "engine/decide/removal_order.h"
 #include "engine/execute/executor.h"
+#include "engine/execute/needs.h"
 #include "engine/execute/operation.h"
 #include "engine/plan/moves.h"
 
@@ -80,6 +81,11 @@ static bool assess(struct removal_task *removal, struct error *err)
         move_destination(run->options->moves, removal->task.change->object, run->session->name);
     decide_removal(&removal->decided, state_holder(&run->state), object,
                    run->options->retain_all || nodes_include(run->options->retain, record->node));
+    if (removal->decided.action == REMOVAL_DELETE &&
+        !contents_read(run, &removal->target.call, record, object, &removal->contents, err)) {
+        removal->decided.action = REMOVAL_UNDECIDED;
+        return false;
+    }
     if (removal->decided.action == REMOVAL_STAY)
         hide(&removal->task);
     if (removal->decided.action == REMOVAL_STAY && record->is_moving)
@@ -108,6 +114,7 @@ static void release(struct task *task)
     struct removal_task *removal = (struct removal_task *)task;
     target_release(&removal->target);
     removal_release(&removal->decided);
+    contents_release(&removal->contents);
     json_decref(removal->view);
 }
 
@@ -159,7 +166,7 @@ static bool assess_all(struct run *run, struct record_list *leaving)
 void remove_records(struct walk *walk, struct record_list *leaving, bool is_whole_stack)
 {
     struct run *run = walk->run;
-    if (!assess_all(run, leaving))
+    if (!assess_all(run, leaving) || !keep_what_others_need(walk, leaving, is_whole_stack))
         return;
     decide_retention(&run->state, leaving, run->has_released);
     removals_link(&run->state, leaving, true);

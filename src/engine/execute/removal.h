@@ -2,6 +2,7 @@
  * record. */
 #pragma once
 #include "engine/decide/removal.h"
+#include "engine/observe/contents.h"
 #include "engine/observe/target.h"
 #include "engine/run/node.h"
 
@@ -9,7 +10,8 @@ struct removal_task {
     struct task task;
     struct removal decided;
     struct target target;
-    json_t *view; /* as last read */
+    json_t *view;             /* as last read */
+    struct contents contents; /* as they were when it was decided */
 };
 
 /* Owned by the run. Its first attempt reads the object and decides on an action, unless one is set;

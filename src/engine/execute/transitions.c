@@ -3,6 +3,7 @@
 #include "base/placeholder.h"
 #include "base/slot.h"
 #include "engine/execute/dependencies.h"
+#include "engine/state/conceal.h"
 #include "engine/state/edit.h"
 #include "graph/expand/terms.h"
 #include "resource/marks.h"
@@ -163,6 +164,7 @@ void transition_end_claim(struct node_task *node, const struct observed *observe
     state_bind(state, record, object);
     record->generation = strtoll(json_text_at(marks, MARK_GENERATION), NULL, 10);
     record->is_replaced_now = record->is_deleting = record->is_moving = false;
+    record->blocks = NULL;
     slot_copy_text(&record->why, NULL);
     slot_copy_text(&record->former_holder, NULL);
     slot_copy_text(&record->claimed_from, object_mark(object, MARK_HOLDER));
@@ -200,6 +202,7 @@ bool transition_observed(struct node_task *node, struct current *current, struct
     if (!record->was_seen)
         state_bind(state, record, current->object);
     record->was_seen = true;
+    record->described = current->kind;
     if (text_equal(object_mark(current->object, MARK_HOLDER), state_holder(state))) {
         record->operation.was_ours = record->operation.has_created;
         if (!node->task.run->is_dry)
@@ -249,6 +252,8 @@ void transition_confirm(struct node_task *node, const struct observed *observed)
     slot_take(&record->sent, fields_to_record(node, observed));
     slot_take(&record->unverified, still_unverified(&observed->current));
     slot_take(&record->operation.paths, NULL);
+    if (object->state != OBJECT_PENDING)
+        slot_take(&record->pending, NULL);
     record->operation.marked_at = 0;
     slot_share(&record->key, object->key);
     record->is_deleting = false;
@@ -312,6 +317,25 @@ const struct object *transition_release(struct node_task *node, const struct obs
     return object;
 }
 
+/* The first release kept one hash for a whole list. If it still matches, the list is no edit. */
+static void split_list_hashes(struct node_task *node, struct record *record)
+{
+    json_auto_t *paths = json_array();
+    concealed_paths_collect(record->sent, paths);
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        const char *path = json_string_value(json_array_get(paths, i));
+        const json_t *finer = json_at(node->prepared.concealed, path);
+        if (!json_is_array(finer) || !is_concealed(json_at(record->sent, path)))
+            continue;
+        json_auto_t *hash = conceal_hash(json_at(node->prepared.desired.fields, path),
+                                         json_text_at(state_of(node)->header, "hashKey"));
+        if (!json_equal(hash, json_at(record->sent, path)))
+            continue;
+        slot_take(&record->sent, json_deep_copy(record->sent));
+        json_put(record->sent, path, json_share(finer));
+    }
+}
+
 void transition_take_policies(struct node_task *node)
 {
     AUTO_RECORDS records = state_all_of_node(state_of(node), node->item->key);
@@ -321,6 +345,7 @@ void transition_take_policies(struct node_task *node)
             continue;
         record_take_policies(record, &node->prepared.lifecycle,
                              node->prepared.desired.delete_options);
+        split_list_hashes(node, record);
         state_touch(state_of(node), record);
     }
 }

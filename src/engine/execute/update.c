@@ -1,9 +1,11 @@
 /* Changing an object in place, and reading the change back. */
 #include "base/slot.h"
+#include "engine/execute/delete_first.h"
 #include "engine/execute/dependencies.h"
 #include "engine/execute/executor.h"
 #include "engine/execute/gate.h"
 #include "engine/execute/operation.h"
+#include "engine/execute/shrinking.h"
 #include "engine/execute/transitions.h"
 #include "engine/state/conceal.h"
 #include "engine/state/edit.h"
@@ -51,6 +53,17 @@ static json_t *state_to_reach(const struct node_task *node, const struct current
     return fields;
 }
 
+bool check_update(struct node_task *node, const struct current *current, struct error *err)
+{
+    const struct call *call = &node->prepared.call;
+    if (!call->driver->ops->check_update || !current->comparison.count)
+        return true;
+    json_auto_t *paths = comparison_paths(&current->comparison);
+    json_auto_t *fields = state_to_reach(node, current);
+    return call->driver->ops->check_update(
+        call, &(struct update){current->object, fields, paths, current->object->marks}, err);
+}
+
 /* A field that is no longer secret keeps its hash for as long as a read may show the old value. */
 static json_t *fields_in_flight(const struct node_task *node, const struct current *current,
                                 const json_t *unconfirmed)
@@ -74,13 +87,17 @@ static void record_intent(struct node_task *node, const struct current *current)
     struct record *record = current->record;
     const struct comparison *comparison = &current->comparison;
     json_t *unconfirmed = record->unconfirmed ? json_copy(record->unconfirmed) : json_array();
+    json_t *pending = record->pending ? json_copy(record->pending) : json_array();
     for (size_t i = 0; i < comparison->count; i++) {
         const struct difference *difference = &comparison->differences[i];
+        if (!difference->is_drift)
+            json_strings_add(pending, difference->path);
         if (difference->is_blind ||
             paths_overlap(node->prepared.lifecycle.ignore_drift, difference->path))
             json_strings_add(unconfirmed, difference->path);
     }
     slot_take(&record->unconfirmed, unconfirmed);
+    slot_take(&record->pending, pending);
     slot_take(&record->sent, fields_in_flight(node, current, unconfirmed));
     record->is_deleting = false;
     dependencies_widen(node, record);
@@ -180,7 +197,10 @@ bool execute_update(struct node_task *node, const struct observed *observed,
     }
     for (size_t i = 0; i < current->comparison.count; i++)
         if (!was_sent(node, current->record, &current->comparison.differences[i]))
-            return gate_check_node(node, observed, decision, err) && send(node, current, err);
+            return check_update(node, current, err) &&
+                   gate_check_node(node, observed, decision, err) &&
+                   delete_first(node, &observed->obstacles, err) &&
+                   (send(node, current, err) || shrinking_defer(node, current, err));
     return read_back(node, current, err);
 }
 

@@ -1,10 +1,12 @@
 /* Takes a stack's items as they come, and keeps track of which nodes there are. */
 #include "engine/execute/walk.h"
 
+#include "base/digest.h"
 #include "base/slot.h"
 #include "engine/execute/converge.h"
 #include "engine/execute/executor.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 static void end_broken(struct walk *walk, struct node_task *node)
@@ -20,11 +22,27 @@ static void end_broken(struct walk *walk, struct node_task *node)
     }
 }
 
+static void note_lookalike(struct walk *walk, struct node_task *node)
+{
+    const char *bracket = strrchr(node->item->key, '[');
+    if (!bracket || node->item->type != ITEM_OBJECT)
+        return;
+    json_auto_t *nameless = json_pack("{s:{s:s%}}", "metadata", "name", node->item->key,
+                                      (size_t)(bracket - node->item->key));
+    json_auto_t *manifest = json_overlay(node->item->manifest, nameless);
+    AUTO_FREE char *text = json_canonical(manifest);
+    node->likeness = digest_sha256_hex(text, strlen(text));
+    node->lookalike = table_get(&walk->lookalikes, node->likeness);
+    if (!node->lookalike)
+        table_put(&walk->lookalikes, node->likeness, node);
+}
+
 static void add_node(struct walk *walk, struct item *item)
 {
     struct node_task *node = node_task_new(walk, item);
     table_put(&walk->by_key, item->key, node);
     *APPEND(walk->nodes, walk->node_count) = node;
+    note_lookalike(walk, node);
     if (item->type == ITEM_DEFERRED || item->type == ITEM_BROKEN)
         json_object_set_new(walk->undecided, item->key, json_true());
 
@@ -99,6 +117,7 @@ void walk_release(struct walk *walk)
     expansion_free_at(&walk->expansion);
     free(walk->nodes);
     table_release(&walk->claimants);
+    table_release(&walk->lookalikes);
     table_release(&walk->by_key);
     table_release(&walk->by_alias);
     json_t *owned[] = {walk->claims, walk->undecided, walk->unreached, walk->heirs};
@@ -143,6 +162,13 @@ void walk_stack(struct walk *walk)
     take_items(walk);
     scheduler_run(&walk->run->scheduler);
     report_unreached(walk);
+}
+
+void walk_demand_consents(struct walk *walk)
+{
+    for (size_t i = 0; i < walk->node_count; i++)
+        if (walk->nodes[i]->lacking_consent && walk->nodes[i]->task.state != TASK_FAILED)
+            task_end(&walk->nodes[i]->task, TASK_FAILED, walk->nodes[i]->lacking_consent);
 }
 
 /* The kinds of the nodes that have no object yet, any of which may be a removed node's successor.

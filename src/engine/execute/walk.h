@@ -17,3 +17,5 @@ void walk_settle(struct walk *walk, struct node_task *node);
 /* The records that can go now: those of removed nodes, and those that a ready node has left behind.
  * The caller releases the list. */
 struct record_list walk_leftovers(struct walk *walk);
+/* As a plan ends: fails each node whose replacement it has shown without consent. */
+void walk_demand_consents(struct walk *walk);

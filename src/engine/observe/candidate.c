@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "engine/plan/moves.h"
 #include "resource/marks.h"
 
 bool candidate_could_be(const struct node_task *node, const struct record *record)
@@ -16,7 +17,8 @@ struct record *candidate_record_of(const struct node_task *node, const struct ob
                                         node->prepared.place, object->id);
     bool is_same = record && (json_same(record->identity, object->identity) ||
                               text_equal(record->token, object_mark(object, MARK_TOKEN)));
-    return is_same ? record : NULL;
+    return is_same && !record_has_lost_name(record, node->prepared.call.kind, object) ? record
+                                                                                      : NULL;
 }
 
 static bool is_sibling_decided(const struct runnable *runnable)
@@ -79,7 +81,9 @@ bool candidate_consider(struct node_task *node, struct observed *observed, struc
         return false;
 
     AUTO_COMPARISON comparison = {0};
-    bool is_only_read = node->prepared.lifecycle.read_only || ownership == OWNERSHIP_HELD_BY_OTHER;
+    bool is_only_read =
+        node->prepared.lifecycle.read_only ||
+        (ownership == OWNERSHIP_HELD_BY_OTHER && json_is_blank(run->options->moves));
     bool unknowns_differ = fit == FIT_NEEDED || node_depends_on_renewed(node);
     if ((!is_only_read || fit == FIT_NEEDED || node_takes_over(node)) &&
         !observe_compare(node, record, object, unknowns_differ, &comparison, err))
@@ -94,4 +98,28 @@ bool candidate_consider(struct node_task *node, struct observed *observed, struc
     observed->candidate = (struct candidate){TAKE(object), record, comparison, ownership, false};
     comparison = (struct comparison){0};
     return true;
+}
+
+void candidate_report(struct node_task *node, const struct candidate *candidate)
+{
+    const struct prepared *prepared = &node->prepared;
+    if (!candidate->object || prepared->lifecycle.read_only)
+        return;
+    node->task.change->is_namesakes |= candidate->ownership == OWNERSHIP_HELD_BY_NAMESAKE;
+    free(node->task.change->found);
+    node->task.change->found =
+        object_label(prepared->place, prepared->call.kind->name, candidate->object->id);
+}
+
+/* A third stack may have taken the object since the move was planned. */
+const char *candidate_origin(const struct node_task *node, const struct candidate *candidate)
+{
+    const struct run *run = node->task.run;
+    const char *origin =
+        move_origin(run->options->moves, node->task.change->found, run->session->name);
+    if (!origin || !candidate->object)
+        return NULL;
+    bool is_anothers = candidate->ownership == OWNERSHIP_HELD_BY_OTHER &&
+                       !mark_is_of(object_mark(candidate->object, MARK_STACK), origin);
+    return is_anothers ? NULL : origin;
 }

@@ -13,3 +13,7 @@ bool candidate_consider(struct node_task *node, struct observed *observed, struc
 bool candidate_could_be(const struct node_task *node, const struct record *record);
 /* NULL if the state has none of this very object. */
 struct record *candidate_record_of(const struct node_task *node, const struct object *object);
+/* Puts what the node has come upon into its change, for the other stacks of the run to see. */
+void candidate_report(struct node_task *node, const struct candidate *candidate);
+/* After that. The stack of this run that gives the candidate up, or NULL. Borrowed. */
+const char *candidate_origin(const struct node_task *node, const struct candidate *candidate);

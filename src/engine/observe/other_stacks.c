@@ -6,7 +6,9 @@
 #include "engine/run/node.h"
 #include "graph/manifest.h"
 
-static bool load(struct run *run, const char *name, json_t **ret, struct error *err)
+enum { DEEPEST_NESTING = 32 };
+
+bool other_stacks_load(struct run *run, const char *name, json_t **ret, struct error *err)
 {
     struct store *store = run->engine->store;
     return UNLOCKED(&run->scheduler, store->ops->load(store, name, ret, err));
@@ -18,14 +20,14 @@ static bool list(struct run *run, json_t **ret, struct error *err)
     return UNLOCKED(&run->scheduler, store->ops->list(store, ret, err));
 }
 
-static bool may_read(struct run *run, const char *other)
+bool other_stacks_may_read(struct run *run, const char *other)
 {
     const struct engine *engine = run->engine;
     return !engine->may_read ||
            UNLOCKED(&run->scheduler, engine->may_read(engine->context, run->session->name, other));
 }
 
-static bool is_alive(const json_t *entries)
+bool other_stacks_is_alive(const json_t *entries)
 {
     return json_is_true(json_at(entries, HEADER_ENTRY ".exists")) &&
            !json_at(entries, HEADER_ENTRY ".movedTo");
@@ -34,10 +36,10 @@ static bool is_alive(const json_t *entries)
 static bool read_outputs(struct run *run, const char *name, json_t **ret, struct error *err)
 {
     json_auto_t *entries = NULL;
-    if (!load(run, name, &entries, err))
+    if (!other_stacks_load(run, name, &entries, err))
         return false;
     const json_t *stored = json_at(entries, HEADER_ENTRY ".outputs");
-    if (!is_alive(entries) || !stored) {
+    if (!other_stacks_is_alive(entries) || !stored) {
         error_format(err, ERROR_ABSENT, "stack %s has not been applied", name);
         return error_hint(err, "apply it first, or give both files together");
     }
@@ -56,7 +58,7 @@ bool other_stacks_read_stack(struct run *run, const json_t *reference, json_t **
     AUTO_FREE char *name =
         stack_name_beside(run->session->name, json_text_at(reference, "metadata.namespace"),
                           json_text_at(reference, "metadata.name"));
-    if (!may_read(run, name))
+    if (!other_stacks_may_read(run, name))
         return error_set(err, ERROR_DENIED, "this stack may not read stack %s", name);
 
     const struct report *planned = plan_of_stack(run->options->earlier, name);
@@ -135,11 +137,12 @@ bool other_stacks_find_object(struct run *run, const json_t *reference, json_t *
         const char *name = json_string_value(json_array_get(names, i));
         json_auto_t *entries = NULL;
         if (!text_starts_with(name, prefix) || text_equal(name, run->session->name) ||
-            !may_read(run, name))
+            !other_stacks_may_read(run, name))
             continue;
-        if (!load(run, name, &entries, err))
+        if (!other_stacks_load(run, name, &entries, err))
             return false;
-        const json_t *entry = is_alive(entries) ? find_record(entries, reference) : NULL;
+        const json_t *entry =
+            other_stacks_is_alive(entries) ? find_record(entries, reference) : NULL;
         if (entry && owner)
             return error_set(err, ERROR_INVALID, "stacks %s and %s both have a %s named \"%s\"",
                              owner, name, json_text_at(reference, "kind"),
@@ -152,35 +155,36 @@ bool other_stacks_find_object(struct run *run, const json_t *reference, json_t *
     if (!owner)
         return true;
     json_strings_add(run->reads, owner);
+    AUTO_FREE char *label = object_label(json_at(match, "place"), json_text_at(match, "kind"),
+                                         json_text_at(match, "id"));
+    run_note_read_object(run, owner, label);
     return read_view(run, match, ret, err) || error_wrap(err, "stack %s", owner);
 }
 
-bool other_stacks_check_unread(struct run *run, struct error *err)
+bool other_stacks_name_marked(struct run *run, const char *mark, char **ret, struct error *err)
 {
-    struct store *store = run->engine->store;
     json_auto_t *names = NULL;
-    json_auto_t *unreadable = NULL;
-    if (!UNLOCKED(&run->scheduler,
-                  store->ops->readers(store, run->session->name, &names, &unreadable, err)))
+    if (!list(run, &names, err))
         return false;
-    for (size_t i = 0; i < json_array_size(unreadable); i++)
-        run_warn(run, NULL,
-                 "the state of %s cannot be read, so it is not known whether it reads %s",
-                 json_string_value(json_array_get(unreadable, i)), run->session->name);
+    *ret = NULL;
+    for (size_t i = 0; i < json_array_size(names) && !*ret; i++)
+        if (mark_is_of(mark, json_string_value(json_array_get(names, i))))
+            *ret = text_copy(json_string_value(json_array_get(names, i)));
+    return true;
+}
 
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
-        bool goes_before = plan_of_stack(run->options->earlier, name);
+bool other_stacks_is_nested(struct run *run, const char *parent, const char *outer, bool *ret,
+                            struct error *err)
+{
+    AUTO_FREE char *mark = parent ? text_copy(parent) : NULL;
+    for (int depth = 0; mark && !mark_is_of(mark, outer) && depth < DEEPEST_NESTING; depth++) {
+        AUTO_FREE char *name = NULL;
         json_auto_t *entries = NULL;
-        if (goes_before || text_equal(name, run->session->name))
-            continue;
-        if (!load(run, name, &entries, err))
-            return error_wrap(err, "stack %s may read stack %s", name, run->session->name);
-        if (is_alive(entries) &&
-            json_strings_have(json_at(entries, HEADER_ENTRY ".reads"), run->session->name)) {
-            error_format(err, ERROR_IN_USE, "stack %s reads stack %s", name, run->session->name);
-            return error_hint(err, "delete %s first, or remove its reference and apply it", name);
-        }
+        if (!other_stacks_name_marked(run, mark, &name, err) ||
+            (name && !other_stacks_load(run, name, &entries, err)))
+            return false;
+        slot_copy_text(&mark, json_text_at(entries, HEADER_ENTRY ".parent"));
     }
+    *ret = mark_is_of(mark, outer);
     return true;
 }

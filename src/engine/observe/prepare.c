@@ -210,6 +210,12 @@ static bool check_is_only_claim(struct node_task *node, struct error *err)
     if (!node->prepared.desired.key || unknown_within(node->prepared.desired.key) ||
         node->prepared.lifecycle.read_only)
         return true;
+    /* Identical items are one object, unless it is metadata.name that names them. */
+    if (node->lookalike && !node->prepared.has_generated_name &&
+        !json_at(node->prepared.desired.fields, "metadata.name")) {
+        node->twin = node->lookalike;
+        return true;
+    }
     AUTO_FREE char *group = api_group(node->prepared.call.kind->api_version);
     json_auto_t *identity =
         json_pack("[s, s, O?, O]", group, node->prepared.call.kind->name,
@@ -233,7 +239,6 @@ static bool may_come_to_exist(const struct node_task *node, const struct error *
 
 static bool prepare(struct node_task *node, struct error *err)
 {
-    struct run *run = node->task.run;
     node->prepared.awaits_peers = false;
     slot_take(&node->prepared.passed_over, json_array());
     slot_take(&node->prepared.referenced, json_array());
@@ -248,9 +253,7 @@ static bool prepare(struct node_task *node, struct error *err)
     if (node->prepared.awaits_peers)
         leave_out_late_fields(node);
 
-    slot_take(&node->prepared.concealed,
-              conceal_by_hash(node->prepared.desired.fields, node->prepared.secret_paths,
-                              json_text_at(run->state.header, "hashKey")));
+    slot_take(&node->prepared.concealed, secrecy_conceal(node));
     return check_key_is_public(node, err) && check_is_only_claim(node, err);
 }
 

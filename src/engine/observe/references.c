@@ -3,6 +3,7 @@
 #include "base/placeholder.h"
 #include "base/slot.h"
 #include "engine/observe/other_stacks.h"
+#include "engine/observe/readers.h"
 #include "engine/state/conceal.h"
 #include "graph/manifest.h"
 
@@ -50,6 +51,19 @@ static const json_t *local_input(const struct node_task *node, const json_t *ref
     return NULL;
 }
 
+static bool look_up_and_note(struct run *run, const struct call *call, const json_t *reference,
+                             json_t **ret, struct error *err)
+{
+    AUTO_OBJECTS named = {0};
+    json_auto_t *view = NULL;
+    if (!UNLOCKED(&run->scheduler,
+                  call->driver->ops->look_up(call, reference, &view, &named, err)) ||
+        (named.count && !readers_note(run, call, named.items[0], err)))
+        return false;
+    *ret = TAKE(view);
+    return true;
+}
+
 /* Through whichever driver serves the kind, but for `except`. */
 static bool look_up(struct node_task *node, const json_t *reference, const struct driver *except,
                     json_t **ret, struct error *err)
@@ -72,7 +86,7 @@ static bool look_up(struct node_task *node, const json_t *reference, const struc
         return false;
     call.place = place;
     call.document = node->walk->stack->document;
-    return UNLOCKED(&run->scheduler, ops->look_up(&call, reference, ret, err));
+    return look_up_and_note(run, &call, reference, ret, err);
 }
 
 static json_t *unknown_for(const json_t *reference, const char *path)
@@ -242,9 +256,7 @@ static bool fetch_external(struct node_task *node, struct error *err)
             return false;
         if (node->prepared.is_blind)
             return true;
-        if (!UNLOCKED(&run->scheduler,
-                      node->prepared.call.driver->ops->look_up(
-                          &node->prepared.call, node->prepared.manifest, &view, err)))
+        if (!look_up_and_note(run, &node->prepared.call, node->prepared.manifest, &view, err))
             return false;
     }
     json_auto_t *named = json_is_array(view) ? json_share(view) : json_overlay(reference, view);

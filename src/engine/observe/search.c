@@ -4,38 +4,6 @@
 #include "base/placeholder.h"
 #include "base/text.h"
 
-static bool conflicts_with(struct node_task *node, const struct object *object)
-{
-    const struct driver_ops *ops = node->prepared.call.driver->ops;
-    return ops->conflicts && object->fields &&
-           ops->conflicts(&node->prepared.call, object, node->prepared.desired.fields);
-}
-
-static void search_conflicts(struct node_task *node, struct observed *observed)
-{
-    const struct current *current = &observed->current;
-    if (current->object && candidate_could_be(node, current->record))
-        observed->is_in_the_way |= conflicts_with(node, current->object);
-    if (!node->prepared.call.driver->ops->conflicts)
-        return;
-
-    const struct state *state = &node->task.run->state;
-    for (size_t i = 0; i < state->stored_count; i++) {
-        struct record *record = state->records.items[i];
-        bool is_there = record->status == RECORD_CURRENT || record->status == RECORD_SUPERSEDED;
-        if (!is_there || record == current->record || !candidate_could_be(node, record))
-            continue;
-        const struct object as_recorded = {.identity = record->identity,
-                                           .id = record->id,
-                                           .key = record->key,
-                                           .fields = record->sent};
-        bool is_leftover =
-            text_equal(record->node, node->item->key) || walk_lacks_node(node->walk, record->node);
-        if (is_leftover && conflicts_with(node, &as_recorded))
-            record_list_add(&observed->obstacles, record);
-    }
-}
-
 static bool search_by_key_or_marks(struct node_task *node, struct observed *observed,
                                    struct error *err)
 {
@@ -68,8 +36,8 @@ static bool search(struct node_task *node, struct observed *observed, struct err
         return false;
     if (!observed->candidate.object && !search_by_key_or_marks(node, observed, err))
         return false;
-    if (!observed->candidate.object)
-        search_conflicts(node, observed);
+    if (!observed->candidate.object && !search_conflicts_of_new(node, observed, err))
+        return false;
     return node->prepared.lifecycle.read_only || search_older(node, observed, err);
 }
 
@@ -90,5 +58,7 @@ bool observe_candidate(struct node_task *node, struct observed *observed, struct
                                                 : !current->comparison.replaces);
     /* A search could only come upon what that request is making. */
     bool is_being_made = observed->intent && observed->intent->operation.handle;
-    return will_do || is_being_made || search(node, observed, err);
+    if (will_do)
+        return !current->comparison.count || search_conflicts_of_update(node, observed, err);
+    return is_being_made || search(node, observed, err);
 }

@@ -66,6 +66,8 @@ bool search_exactly(struct node_task *node, struct observed *observed, struct qu
                error_set(err, ERROR_BUSY, "an earlier %s is still being deleted", object->id);
 
     struct record *record = candidate_record_of(node, object);
+    if (query.key && record && sibling_gives_up_key(node, record, object))
+        return true;
     if (!candidate_consider(node, observed, TAKE(found.items[0]), FIT_NOT_NEEDED, err))
         return false;
     observed->candidate.is_found_by_key = true;

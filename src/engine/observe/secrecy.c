@@ -3,6 +3,9 @@
 #include "base/placeholder.h"
 #include "base/slot.h"
 #include "engine/state/conceal.h"
+#include "engine/state/conceal_list.h"
+
+#include <string.h>
 
 static json_t *collect_text(const json_t *content, void *texts)
 {
@@ -37,18 +40,41 @@ static void trace_echoes(const struct node_task *node, const json_t *value, json
     trace(node, value, telling, paths);
 }
 
-static void add_declared(struct node_task *node)
+/* Appends each value at a path that may run through lists with no index. */
+static void collect_through_lists(const json_t *value, const char *path, json_t *found)
+{
+    size_t length = strcspn(path, ".");
+    if (!*path || unknown_source(value))
+        json_array_append(found, (json_t *)value);
+    else if (json_is_object(value))
+        collect_through_lists(json_object_getn(value, path, length),
+                              path + length + (path[length] == '.'), found);
+    for (size_t i = 0; *path && i < json_array_size(value); i++)
+        collect_through_lists(json_array_get(value, i), path, found);
+}
+
+/* A write-only field that is not set holds no secret, so the list that it would be in has none. */
+static json_t *declared_paths(struct node_task *node)
 {
     const struct kind *kind = node->prepared.call.kind;
-    json_t *paths = node->prepared.secret_paths;
-    json_array_extend(paths, node->prepared.desired.secret_paths);
-    for (size_t i = 0; i < kind->field_count; i++)
-        if (kind->fields[i].traits & FIELD_SECRET)
-            json_strings_add(paths, kind->fields[i].path);
+    const struct desired *desired = &node->prepared.desired;
+    json_auto_t *values = json_array();
+    json_t *paths = json_array();
+    json_array_extend(paths, desired->secret_paths);
     for (size_t i = 0; i < json_array_size(paths); i++)
-        secret_texts_collect(
-            json_at(node->prepared.desired.fields, json_string_value(json_array_get(paths, i))),
-            node->prepared.secret_texts);
+        json_array_append(values,
+                          json_at(desired->fields, json_string_value(json_array_get(paths, i))));
+    for (const struct field *field = kind->fields; field < kind->fields + kind->field_count;
+         field++) {
+        if (!(field->traits & FIELD_SECRET))
+            continue;
+        size_t before = json_array_size(values);
+        collect_through_lists(desired->fields, field->path, values);
+        if (json_array_size(values) > before || !(field->traits & FIELD_WRITE_ONLY))
+            json_strings_add(paths, field->path);
+    }
+    secret_texts_collect(values, node->prepared.secret_texts);
+    return paths;
 }
 
 static void add_wrapped(struct node_task *node)
@@ -69,8 +95,7 @@ static void add_wrapped(struct node_task *node)
 
 void secrecy_track(struct node_task *node)
 {
-    slot_take(&node->prepared.secret_paths, json_array());
-    add_declared(node);
+    slot_take(&node->prepared.secret_paths, declared_paths(node));
     add_wrapped(node);
     trace_echoes(node, node->prepared.desired.fields, node->prepared.secret_paths);
     secret_texts_collect(node->prepared.secret_texts, node->task.run->secrets);
@@ -83,4 +108,27 @@ json_t *secrecy_paths(const struct node_task *node, const json_t *value)
     secret_paths_collect(node->item->manifest, paths);
     trace_echoes(node, value, paths);
     return paths;
+}
+
+json_t *secrecy_conceal(struct node_task *node)
+{
+    const struct prepared *prepared = &node->prepared;
+    const char *key = json_text_at(node->task.run->state.header, "hashKey");
+    json_t *concealed = conceal_by_hash(prepared->desired.fields, prepared->secret_paths, key);
+    if (concealed == prepared->desired.fields)
+        return concealed;
+
+    json_auto_t *hashed = json_array();
+    json_auto_t *declared = declared_paths(node);
+    concealed_paths_collect(concealed, hashed);
+    for (size_t i = 0; i < json_array_size(hashed); i++) {
+        const char *path = json_string_value(json_array_get(hashed, i));
+        const struct secret_list list = {path, json_at(prepared->desired.fields, path),
+                                         json_at(node->item->manifest, path), declared,
+                                         prepared->secret_texts};
+        json_auto_t *finer = json_is_array(list.value) ? conceal_list_by_hash(&list, key) : NULL;
+        if (concealed_within(finer))
+            json_put(concealed, path, TAKE(finer));
+    }
+    return concealed;
 }

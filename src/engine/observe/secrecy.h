@@ -9,3 +9,6 @@ void secrecy_track(struct node_task *node);
 
 /* Where a manifest or a view of the node's object is secret. The caller owns the result. */
 json_t *secrecy_paths(const struct node_task *node, const json_t *value) NEVER_NULL;
+/* Its desired fields with hashes for secrets, as a record keeps them. The caller owns the result.
+ */
+json_t *secrecy_conceal(struct node_task *node) NEVER_NULL;

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "resource/marks.h"
 
+enum { NEW_FOR_MS = 24 * 60 * 60 * 1000 };
+
 static void report_strays_like(struct run *run, const struct call *call)
 {
     AUTO_FREE char *stack = mark_value(run->session->name);
@@ -17,23 +19,46 @@ static void report_strays_like(struct run *run, const struct call *call)
 
     for (size_t i = 0; i < found.count; i++) {
         const struct object *object = found.items[i];
-        if (object->state != OBJECT_DELETING && !object_mark(object, MARK_RETAINED) &&
-            !state_by_id(&run->state, call->kind, call->place, object->id))
+        if (object->state == OBJECT_DELETING || object_mark(object, MARK_RETAINED) ||
+            state_by_id(&run->state, call->kind, call->place, object->id))
+            continue;
+        const char *node = object_mark(object, MARK_NODE);
+        if (node && state_of_node(&run->state, node, RECORD_CURRENT))
+            run_warn(run, node,
+                     "%s \"%s\" has this node's marks too, from a run with other state; it may be "
+                     "a duplicate, and is left alone",
+                     call->kind->name, object->id);
+        else
             run_warn(run, NULL,
                      "%s \"%s\" has this stack's marks but matches no node; it is left alone",
                      call->kind->name, object->id);
     }
 }
 
+/* Nothing stops two runs with separate states from each making an object that has no natural key.
+ * Where the search is dear, it is made only while the object is new. */
+static bool may_have_duplicate(const struct node_task *node)
+{
+    const struct run *run = node->task.run;
+    const struct record *record = state_of_node(&run->state, node->item->key, RECORD_CURRENT);
+    return record && record->was_ready && !record->key && !record->read_only &&
+           node->task.change->action < ACTION_ADOPT &&
+           ((node->prepared.call.kind->traits & KIND_FINDS_MARKS_AT_ONCE) ||
+            run_now(run) < record->since + NEW_FOR_MS);
+}
+
 void strays_report(struct walk *walk)
 {
-    if (!walk->has_met_namesake)
+    /* Most passes only wait, and would ask again and again. */
+    bool is_midway = text_equal(json_text_at(walk->run->state.header, "state"), "waiting");
+    if (!walk->has_met_namesake && (is_midway || walk->run->has_released))
         return;
     json_auto_t *searched = json_array();
     for (size_t i = 0; i < walk->node_count; i++) {
         const struct node_task *node = walk->nodes[i];
         if (node->item->type != ITEM_OBJECT || node->prepared.is_blind || !node->prepared.is_done ||
-            (node->prepared.call.kind->traits & KIND_UNMARKABLE))
+            (node->prepared.call.kind->traits & KIND_UNMARKABLE) ||
+            !(walk->has_met_namesake || may_have_duplicate(node)))
             continue;
         AUTO_FREE char *place = json_canonical(node->prepared.place);
         AUTO_FREE char *label = text_format("%s %s %s", node->prepared.call.kind->api_version,

@@ -2,6 +2,7 @@
 #pragma once
 #include "engine/run/node.h"
 
-/* If the plan adopts what a lost state held, warns of whatever else that state seems to have held.
- * Only the kinds and places that the stack still uses are searched. */
+/* Warns of duplicates of objects that have no natural key, and, if the plan adopts what a lost
+ * state held, of whatever else that state seems to have held. Only the kinds and places that the
+ * stack still uses are searched. */
 void strays_report(struct walk *walk);

@@ -43,6 +43,9 @@ bool target_read(struct run *run, const struct call *call, const struct record *
     if (!UNLOCKED(&run->scheduler, call->driver->ops->read(call, identity, &object, err)))
         return false;
 
+    bool has_lost_name = object && record_has_lost_name(record, call->kind, object);
+    if (has_lost_name)
+        object_free(TAKE(object));
     const struct operation *operation = &record->operation;
     bool is_in_progress = operation->handle && !operation->has_ended && record_is_held(record);
     bool may_lag = !record->was_seen || ((call->kind->traits & KIND_READS_LAG) &&
@@ -50,6 +53,11 @@ bool target_read(struct run *run, const struct call *call, const struct record *
     bool is_being_made = is_in_progress && operation->type == OPERATION_CREATE;
     if (!object && ((may_lag && is_recent) || is_being_made))
         return error_set(err, ERROR_BUSY, "%s is not visible yet", record->id);
+    if (has_lost_name && run->is_dry && record->removal && record_is_held(record))
+        run_warn(run, record->node,
+                 "%s \"%s\" has none of this stack's marks, and may have been made anew by someone "
+                 "else; it is left alone",
+                 record->kind, record->id);
     /* An object's own state need not show that a request is in progress. */
     if (object && is_in_progress && object->state != OBJECT_DELETING) {
         object->state = operation->type == OPERATION_DELETE ? OBJECT_DELETING : OBJECT_PENDING;
@@ -85,6 +93,12 @@ bool target_compare(struct run *run, const struct call *call, const struct objec
     return true;
 }
 
+bool target_may_hide_marks(const struct kind *kind, const struct object *object)
+{
+    return (kind->traits & KIND_CREATE_MARKS) && (kind->traits & KIND_READS_LAG) &&
+           json_is_blank(object->marks);
+}
+
 static bool came_of_intent(const struct run *run, const struct call *call,
                            const struct record *intent, const struct object *object)
 {
@@ -92,6 +106,8 @@ static bool came_of_intent(const struct run *run, const struct call *call,
     if (is_markable && object_mark(object, MARK_HOLDER))
         return text_equal(object_mark(object, MARK_TOKEN), intent->token);
 
+    if (call->kind->traits & KIND_CREATE_MARKS)
+        return false;
     /* The intent saw its name free, so an unmarked object there is its own. */
     const struct record *other = state_by_id(&run->state, call->kind, call->place, object->id);
     return intent->status == RECORD_CREATING &&
@@ -131,5 +147,10 @@ bool target_find_intent(struct run *run, const struct record *intent, struct obj
     for (size_t i = 0; i < found.count && !*ret; i++)
         if (came_of_intent(run, &target.call, intent, found.items[i]))
             *ret = TAKE(found.items[i]);
+    for (size_t i = 0; i < found.count && !*ret; i++)
+        if (found.items[i]->state == OBJECT_PENDING &&
+            target_may_hide_marks(target.call.kind, found.items[i]))
+            return error_set(err, ERROR_BUSY, "%s may get its marks once it is ready",
+                             found.items[i]->id);
     return true;
 }

@@ -23,6 +23,8 @@ bool target_read(struct run *run, const struct call *call, const struct record *
 /* Whether the object lacks the marks that its record calls for. */
 bool target_has_wrong_marks(const struct run *run, const struct current *current);
 
+/* Whether a create of ours may have made the object, although no marks show on it yet. */
+bool target_may_hide_marks(const struct kind *kind, const struct object *object);
 /* Gives what came of an intent, or NULL if nothing is to be seen. */
 bool target_find_intent(struct run *run, const struct record *intent, struct object **ret,
                         struct error *err) MUST_CHECK;

@@ -17,6 +17,7 @@ void report_free(struct report *report)
     json_decref(report->errors);
     json_decref(report->warnings);
     json_decref(report->outputs);
+    json_decref(report->reads);
     free(report->name);
     free(report->digest);
     free(report);

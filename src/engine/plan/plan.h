@@ -30,7 +30,9 @@ struct report {
 
     /* Only in a plan. */
     bool is_plan;
-    bool writes;  /* false if everything is ready and as it should be, records included */
+    bool writes;   /* false if everything is ready and as it should be, records included */
+    json_t *reads; /* {stack: [object]} of other stacks, once it has been applied; may be NULL */
+    bool yields_to_others; /* it keeps an object because of what another stack has or reads */
     char *digest; /* if asked for: equal for the same changes over the same state and objects */
 };
 

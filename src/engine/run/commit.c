@@ -8,26 +8,20 @@
 /* A commit is delayed so that other tasks can join it, by a part of the time that a call takes. */
 enum { SHORTEST_GATHERING_MS = 2, LONGEST_GATHERING_MS = 10, GATHERING_DIVISOR = 4 };
 
-void run_record_reads(struct run *run, bool is_complete)
+/* A run that is out of time must still record what it has done. */
+static bool commit_in_any_case(struct run *run, const json_t *changes, bool is_last,
+                               struct error *err)
 {
-    const json_t *stored = json_object_get(run->state.header, "reads");
-    json_auto_t *reads = json_array();
-    for (size_t i = 0; i < json_array_size(stored); i++)
-        if (!is_complete ||
-            json_strings_have(run->reads, json_string_value(json_array_get(stored, i))))
-            json_array_append(reads, json_array_get(stored, i));
-    for (size_t i = 0; i < json_array_size(run->reads); i++)
-        json_strings_add(reads, json_string_value(json_array_get(run->reads, i)));
-    json_put(run->state.header, "reads", json_is_blank(reads) ? NULL : TAKE(reads));
+    const struct store_ops *store = run->engine->store->ops;
+    clock_set_deadline(0);
+    return (is_last && store->commit_last ? store->commit_last : store->commit)(run->session->lock,
+                                                                                changes, err);
 }
 
 static bool send_to_store(struct run *run, const json_t *changes, bool is_last, struct error *err)
 {
-    const struct store_ops *store = run->engine->store->ops;
     run->is_committing = true;
-    bool is_stored = UNLOCKED(&run->scheduler,
-                              (is_last && store->commit_last ? store->commit_last : store->commit)(
-                                  run->session->lock, changes, err));
+    bool is_stored = UNLOCKED(&run->scheduler, commit_in_any_case(run, changes, is_last, err));
     run->is_committing = false;
     scheduler_announce(&run->scheduler);
     if (is_stored)
@@ -108,6 +102,8 @@ static bool check_may_go_on(const struct run *run, struct error *err)
 {
     if (scheduler_is_stopped(&run->scheduler))
         return error_set(err, ERROR_CANCELLED, "interrupted");
+    if (scheduler_is_overdue(&run->scheduler))
+        return error_set(err, ERROR_BUSY, "its turn to write had not come");
     return run_check_not_halted(run, err);
 }
 
@@ -116,7 +112,7 @@ bool run_before_write(struct run *run, struct error *err)
     if (!check_may_go_on(run, err))
         return false;
     json_put(run->state.header, "state", json_string(run->state_while_writing));
-    if (!run_commit(run, err))
+    if (!run_commit(run, err) || !check_may_go_on(run, err))
         return false;
     const struct store_ops *store = run->engine->store->ops;
     if (store->check && !UNLOCKED(&run->scheduler, store->check(run->session->lock, err))) {

@@ -59,8 +59,13 @@ bool walk_lacks_node(struct walk *walk, const char *key)
 {
     const struct node_task *node = walk_node(walk, key);
     if (node)
-        return node->item->type == ITEM_SKIPPED || node->item->type == ITEM_EXTERNAL;
-    return !has_key_or_outer(walk->undecided, key) && !has_key_or_outer(walk_unreached(walk), key);
+        return node->item->type == ITEM_SKIPPED || node->item->type == ITEM_EXTERNAL || node->twin;
+    return !has_key_or_outer(walk->undecided, key) && !walk_awaits_node(walk, key);
+}
+
+bool walk_awaits_node(struct walk *walk, const char *key)
+{
+    return !walk_node(walk, key) && has_key_or_outer(walk_unreached(walk), key);
 }
 
 static bool any_listed(const struct node_task *node, const json_t *keys,
@@ -112,7 +117,8 @@ bool node_takes_over(const struct node_task *node)
 bool node_may_replace(const struct node_task *node, const struct record *intent)
 {
     bool has_begun = intent && json_same(intent->sent, node->prepared.concealed);
-    return has_begun || node->prepared.lifecycle.replace == REPLACE_ALLOW ||
+    return has_begun || node->lacking_consent ||
+           node->prepared.lifecycle.replace == REPLACE_ALLOW ||
            nodes_include(node->task.run->options->allow_replace, node->item->key);
 }
 
@@ -136,6 +142,8 @@ void node_release(struct task *task)
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         json_decref(owned[i]);
     free(node->result.abandoned_by);
+    free(node->lacking_consent);
+    free(node->likeness);
     object_free(node->primed);
     record_list_release(&node->going_first);
 }

@@ -15,11 +15,12 @@ struct walk {
     size_t node_count;
     struct table by_key;
     struct table by_alias;
-    struct table claimants; /* by token: the latest node to choose that record as its candidate */
-    json_t *claims;         /* {kind, place and natural key: key of the item that has them} */
-    json_t *undecided;      /* {key: true} of deferred and broken items */
-    json_t *unreached;      /* the same of nodes that have not come; NULL when out of date */
-    json_t *heirs;          /* {former key: key of the item that has moved from it} */
+    struct table claimants;  /* by token: the latest node to choose that record as its candidate */
+    struct table lookalikes; /* the first item with each likeness */
+    json_t *claims;          /* {kind, place and natural key: key of the item that has them} */
+    json_t *undecided;       /* {key: true} of deferred and broken items */
+    json_t *unreached;       /* the same of nodes that have not come; NULL when out of date */
+    json_t *heirs;           /* {former key: key of the item that has moved from it} */
     bool has_deleted_first;
     bool has_met_namesake; /* it adopts from another holder of the same stack name */
 };
@@ -66,7 +67,12 @@ struct node_task {
     struct object *primed;          /* stands for the next read of the current object */
     struct record *sibling;         /* another node's, which this one waits to take */
     struct record_list going_first; /* old objects that it waits to see deleted */
+    char *likeness; /* for an item of a collection: a hash of its manifest but for metadata.name */
+    const struct node_task *lookalike; /* an earlier item with the same */
+    const struct node_task *twin;      /* the same, once it is known to be the same object */
+    struct error *lacking_consent;     /* in a plan: it goes on as if it had that, and fails last */
     bool has_taken_over;
+    bool shrinks_last; /* a part of its update is left until after the removals */
 };
 
 void node_release(struct task *task);
@@ -78,6 +84,8 @@ struct node_task *walk_listed_node(const struct walk *walk, const json_t *keys, 
 struct node_task *walk_node_named(const struct walk *walk, const json_t *manifest);
 /* Whether it is certain that no item has this key. */
 bool walk_lacks_node(struct walk *walk, const char *key);
+/* Whether an item with this key may still come in this walk. */
+bool walk_awaits_node(struct walk *walk, const char *key);
 /* {key: true} of the nodes that have not come. Borrowed. */
 const json_t *walk_unreached(struct walk *walk);
 

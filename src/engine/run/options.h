@@ -49,6 +49,8 @@ struct run_options {
     enum consent_means consent_means; /* that a refusal advises */
     const struct plan *earlier; /* of the stacks that go before this one in the run; may be NULL */
     const json_t *moves;        /* between the stacks of the run; may be NULL */
+    const json_t *peers;        /* those that are yet to be applied, as in peers.h; may be NULL */
+    const char *parent; /* the mark of the stack that holds this one's document; may be NULL */
     bool wants_digest;
     /* Leave superseded objects, and those of removed nodes, to a later apply. Until then, applying
      * the former input returns to them. */

@@ -52,6 +52,8 @@ void run_init(struct run *run, struct session *session, const struct run_options
         .report = NEW(struct report),
         .errors = json_array(),
         .reads = json_array(),
+        .read_own = json_array(),
+        .read_objects = json_object(),
         .secrets = json_array(),
         .scheduler = {.clock = session->engine->clock,
                       .stop = session->engine->stop,
@@ -74,6 +76,9 @@ void run_release(struct run *run)
     free(run->tasks);
     json_decref(run->errors);
     json_decref(run->reads);
+    json_decref(run->read_objects);
+    json_decref(run->read_own);
+    json_decref(run->readers);
     json_decref(run->may_lose_data);
     report_free(run->report);
     json_decref(run->secrets);

@@ -23,10 +23,14 @@ struct run {
     size_t progressing; /* tasks that are neither over nor held up by something in this run */
 
     enum home_check homes[DRIVER_COUNT];
-    struct error failure;  /* what halted the run, if its kind is set */
-    json_t *errors;        /* those that belong to no task */
-    json_t *secrets;       /* texts to keep out of messages */
-    json_t *reads;         /* names of the other stacks that it has read */
+    struct error failure; /* what halted the run, if its kind is set */
+    json_t *errors;       /* those that belong to no task */
+    json_t *secrets;      /* texts to keep out of messages */
+    json_t *reads;        /* names of the other stacks that it has read */
+    json_t *read_objects; /* {stack: [object_label()]} of single objects that it has read */
+    json_t *read_own;     /* [object_label()] of those that are its own */
+    json_t
+        *readers; /* as `read_objects`, of the stacks that read this one; NULL until it is needed */
     json_t *may_lose_data; /* nodes, by the options and the stack's annotation */
     bool has_released;
     bool has_skipped_work; /* it was cut short between two of its parts */
@@ -69,7 +73,10 @@ bool run_commit(struct run *run, struct error *err) MUST_CHECK;
 bool run_before_write(struct run *run, struct error *err) MUST_CHECK;
 /* The same once all tasks are over. With `forgets_stack` it removes every entry instead. */
 bool run_commit_last(struct run *run, bool forgets_stack, struct error *err) MUST_CHECK;
-/* Puts `reads` in the header. Only a complete walk can tell that a stack is no longer read. */
+
+/* reads.c */
+void run_note_read_object(struct run *run, const char *stack, const char *label);
+/* Puts what it has read in the header. Only a complete walk can tell what is no longer read. */
 void run_record_reads(struct run *run, bool is_complete);
 
 /* home.c: halts the run if objects at `place` would now be looked for in another account or

@@ -219,3 +219,8 @@ bool session_flush(struct session *session, struct error *err)
     json_auto_t *changes = json_object();
     return !json_object_size(session->staged) || session_commit(session, changes, err);
 }
+
+bool session_is_stored(const struct session *session)
+{
+    return json_integer_value(json_at(session->entries, HEADER_ENTRY ".serial")) > 0;
+}

@@ -18,6 +18,8 @@ DEFINE_CLEANUP(struct session, session_close)
  * and each retained object is {node, kind, id, place, since, why}. */
 json_t *session_summary(const struct session *session) NEVER_NULL;
 
+/* Whether the store has anything of the stack. */
+bool session_is_stored(const struct session *session);
 /* The nodes whose objects are reached through the driver's `home`, sorted. The caller owns them. */
 json_t *session_nodes_at_home(const struct session *session, const struct driver *driver)
     NEVER_NULL;

@@ -123,6 +123,13 @@ static void pause_task(struct task *task)
                   run->engine->clock ? pause : clock_backoff_ms(0, pause, pause));
 }
 
+/* By the run's deadline, which is then what its end reports. */
+static bool was_cut_off(const struct task *task, const struct error *err)
+{
+    return (err->kind == ERROR_UNAVAILABLE || err->kind == ERROR_UNCERTAIN) &&
+           scheduler_is_overdue(&task->run->scheduler);
+}
+
 static void attempt(struct runnable *runnable)
 {
     struct task *task = (struct task *)runnable;
@@ -149,7 +156,7 @@ static void attempt(struct runnable *runnable)
     } else if (task->awaits) {
         show_waiting(task, &err);
         scheduler_park(&task->run->scheduler, runnable, task->awaits);
-    } else if (err.kind == ERROR_BUSY || task_may_retry(task, &err)) {
+    } else if (err.kind == ERROR_BUSY || was_cut_off(task, &err) || task_may_retry(task, &err)) {
         show_waiting(task, &err);
         pause_task(task);
     } else {

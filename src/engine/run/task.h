@@ -81,9 +81,10 @@ bool task_give_up(struct task *task, enum task_state ends_as);
 void task_describe(struct task *task, enum action action, enum reason reason, const char *detail);
 void task_set_state(struct task *task, enum change_state state, const char *waiting_for);
 void task_set_object(struct task *task, const struct record *record);
-/* fields.c. A value is hidden if it lies at one of `secret_paths`, or `sent` has a hash for it. */
+/* fields.c. A value is hidden if it lies at one of `secret_paths`, or `sent` has a hash for it.
+ * Within a list, the hashes of `sent` and `concealed` tell which values those are. */
 void task_set_fields(struct task *task, const struct comparison *comparison,
-                     const json_t *secret_paths, const json_t *sent);
+                     const json_t *secret_paths, const json_t *concealed, const json_t *sent);
 /* Tells the front end how the change stands now. */
 void task_announce(const struct task *task);
 

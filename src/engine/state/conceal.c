@@ -61,9 +61,22 @@ static json_t *note_wrapped(struct leaves *leaves, const json_t *leaf)
     return note_path_if(leaves, secret_within(leaf));
 }
 
+bool concealed_within(const json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (concealed_within(json_array_get(value, i)))
+            return true;
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)value, key, member)
+        if (concealed_within(member))
+            return true;
+    return is_concealed(value);
+}
+
 static json_t *note_hashed(struct leaves *leaves, const json_t *leaf)
 {
-    return note_path_if(leaves, is_concealed(leaf));
+    return note_path_if(leaves, concealed_within(leaf));
 }
 
 static json_t *note_containing(struct leaves *leaves, const json_t *leaf)
@@ -135,15 +148,19 @@ static bool is_secret_leaf(const struct leaves *leaves, const json_t *leaf)
     return !json_is_blank(leaf) && paths_overlap(leaves->given, buffer_text(&leaves->path));
 }
 
-static json_t *hash_leaf(struct leaves *leaves, const json_t *leaf)
+json_t *conceal_hash(const json_t *leaf, const char *key)
 {
-    if (!is_secret_leaf(leaves, leaf) || unknown_source(leaf))
-        return NULL;
     AUTO_FREE char *text = json_canonical(leaf);
     uint8_t hash[SHA256_SIZE];
-    digest_hmac_sha256(leaves->key, strlen(leaves->key), text, strlen(text), hash);
+    digest_hmac_sha256(key, strlen(key), text, strlen(text), hash);
     AUTO_FREE char *digits = hex_encode(hash, sizeof hash);
     return json_sprintf(HASH_PREFIX "%s", digits);
+}
+
+static json_t *hash_leaf(struct leaves *leaves, const json_t *leaf)
+{
+    return is_secret_leaf(leaves, leaf) && !unknown_source(leaf) ? conceal_hash(leaf, leaves->key)
+                                                                 : NULL;
 }
 
 static json_t *wrap_leaf(struct leaves *leaves, const json_t *leaf)

@@ -1,6 +1,7 @@
 /* Keeping secret values out of records and reports once a driver has had them in the clear.
  *
- * Secrets are tracked by path. A list counts as one value, since a driver may reorder it. Results
+ * Secrets are tracked by path. A list counts as one value, since a driver may reorder it;
+ * conceal_list.h looks inside. Results
  * are the caller's. */
 #pragma once
 #include "base/error.h"
@@ -16,12 +17,14 @@ void secret_paths_trace(const json_t *fields, const json_t *texts, json_t *paths
 /* Whether `path` lies within one of `paths`, or one of them within it. */
 bool paths_overlap(const json_t *paths, const char *path);
 
+json_t *conceal_hash(const json_t *leaf, const char *key) NEVER_NULL;
 /* With each value at or below `paths` replaced by its keyed hash. */
 json_t *conceal_by_hash(const json_t *fields, const json_t *paths, const char *key);
 /* With each value at or below `paths` wrapped as a secret. */
 json_t *conceal_by_wrapping(const json_t *value, const json_t *paths);
 bool is_concealed(const json_t *value);
-/* Appends the path of each hash in `fields`. */
+bool concealed_within(const json_t *value);
+/* Appends the path of each hash in `fields`, or of the list that it is in. */
 void concealed_paths_collect(const json_t *fields, json_t *paths);
 
 /* With each of `texts` blotted out, for messages in which a service repeats what it was sent. */

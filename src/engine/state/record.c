@@ -43,6 +43,7 @@ static const struct member {
     MEMBER("key", key, MEMBER_OBJECT, false),
     MEMBER("sent", sent, MEMBER_OBJECT, false),
     MEMBER("unconfirmed", unconfirmed, MEMBER_ARRAY, false),
+    MEMBER("pending", pending, MEMBER_ARRAY, false),
     MEMBER("unverified", unverified, MEMBER_OBJECT, false),
     MEMBER("dependencies", dependencies, MEMBER_ARRAY, false),
     MEMBER("lateDependencies", late_dependencies, MEMBER_ARRAY, false),
@@ -301,6 +302,32 @@ bool record_is_foreign(const struct record *record, const char *holder, unsigned
                       object_generation(object) == record->generation &&
                       !object_mark(object, MARK_RETAINED);
     return !is_as_left && !text_equal(marked, holder) && !text_equal(marked, record->claimed_from);
+}
+
+static bool has_tags_as_sent(const struct record *record, const struct kind *kind,
+                             const struct object *object)
+{
+    json_t *sent = kind->tags_path ? json_at(record->sent, kind->tags_path) : NULL;
+    const char *key;
+    json_t *value;
+    json_object_foreach (sent, key, value)
+        if (!json_same(value, json_object_get(json_at(object->fields, kind->tags_path), key)))
+            return false;
+    return json_object_size(sent) > 0;
+}
+
+/* With every mark gone, it is ours only on other evidence. */
+bool record_has_lost_name(const struct record *record, const struct kind *kind,
+                          const struct object *object)
+{
+    bool was_made_marked = (kind->traits & KIND_CREATE_MARKS) && !record->operation.has_created;
+    bool was_marked = (record->was_ready || was_made_marked) && !record->read_only &&
+                      !record->is_adopted_now && !record_is_intent(record) &&
+                      !record->operation.marked_at;
+    if (!(kind->traits & KIND_NAME_IS_IDENTITY) || !was_marked || !json_is_blank(object->marks))
+        return false;
+    return object->created_at ? object->created_at > record->since
+                              : !has_tags_as_sent(record, kind, object);
 }
 
 char *object_label(const json_t *place, const char *kind, const char *id)

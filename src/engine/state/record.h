@@ -2,6 +2,7 @@
 #pragma once
 #include "base/error.h"
 #include "graph/lifecycle.h"
+#include "resource/kind.h"
 #include "resource/object.h"
 
 #include <stdint.h>
@@ -60,6 +61,7 @@ struct record {
 
     json_t *sent;        /* the managed fields, with hashes for secrets; NULL if just adopted */
     json_t *unconfirmed; /* paths in `sent` that may not have reached the service */
+    json_t *pending;     /* paths of edits that were sent, and have not been read back */
     /* {path: unverified_entry()} for what the service accepted and does not show. */
     json_t *unverified;
 
@@ -77,7 +79,7 @@ struct record {
     /* Of an earlier generation that came with an adoption, and is unmarked by us. */
     char *former_holder;
 
-    int64_t since;   /* when it was created or retained, by the wall clock */
+    int64_t since;   /* when it was created, adopted or retained, by the wall clock */
     bool is_doubted; /* an intent that has been looked for in vain */
     bool was_seen;   /* a read has shown it */
     bool was_ready;
@@ -94,11 +96,12 @@ struct record {
     bool is_dirty;
     bool is_transient; /* never stored */
     bool is_adopted_now;
-    bool is_replaced_now;    /* the node's own change tells of its going */
-    bool may_be_replaced;    /* that node has consent */
-    bool may_be_wanted;      /* its node is unfinished, so it leaves only if its object is gone */
-    bool must_go_first;      /* in a plan: a new object cannot exist beside it */
-    struct removal *removal; /* borrowed: what becomes of it, if it is leaving */
+    bool is_replaced_now; /* the node's own change tells of its going */
+    bool may_be_replaced; /* that node has consent */
+    bool may_be_wanted;   /* its node is unfinished, so it leaves only if its object is gone */
+    const char *blocks;   /* borrowed, in a plan: the node that cannot go on until it has gone */
+    const struct kind *described; /* once its node has read its object */
+    struct removal *removal;      /* borrowed: what becomes of it, if it is leaving */
 };
 
 struct record_list {
@@ -135,6 +138,9 @@ bool record_is_at(const struct record *record, const json_t *place);
 /* Whether another holder than `holder` has its object, which may be NULL. */
 bool record_is_foreign(const struct record *record, const char *holder, unsigned kind_traits,
                        const struct object *object);
+/* Whether `object`, which has the record's identity, is another that was made under its name. */
+bool record_has_lost_name(const struct record *record, const struct kind *kind,
+                          const struct object *object);
 /* These name an object, the same from run to run and in every stack. The caller frees it. */
 char *object_label(const json_t *place, const char *kind, const char *id) NEVER_NULL;
 char *record_label(const struct record *record) NEVER_NULL;

@@ -301,3 +301,11 @@ json_t *state_take_changes(struct state *state, const json_t *entries)
         json_object_set_new(changes, HEADER_ENTRY, json_copy(state->header));
     return changes;
 }
+
+json_t *header_reads_of(const json_t *header, const char *other)
+{
+    if (!other || !json_strings_have(json_object_get(header, "reads"), other))
+        return NULL;
+    const json_t *labels = json_object_get(json_object_get(header, "readsObjects"), other);
+    return labels ? json_strings_sorted(labels) : json_pack("[s]", READS_WHOLE_STACK);
+}

@@ -15,8 +15,8 @@ enum { STATE_FORMAT = 1 };
 
 struct state {
     /* {format, holder, hashKey, serial, state, updated, exists, homes, outputs, secretOutputs,
-     * reads, takeOvers, obstacles, retries, location?, movedTo?}. Members are replaced whole, never
-     * edited.
+     * reads, readsObjects, parent?, takeOvers, obstacles, retries, location?, movedTo?}. Members
+     * are replaced whole, never edited.
      */
     json_t *header;
     struct record_list records; /* owned here */
@@ -33,6 +33,10 @@ bool state_load(struct state *state, const json_t *entries, struct error *err) M
 void state_release(struct state *state);
 
 json_t *header_new(void) NEVER_NULL;
+/* What the stack reads of `other`, which the caller owns: labels of objects, and READS_WHOLE_STACK
+ * if it needs the other to exist. NULL if it reads nothing. */
+#define READS_WHOLE_STACK "*"
+json_t *header_reads_of(const json_t *header, const char *other);
 const char *state_holder(const struct state *state);
 
 /* These pass over forgotten records. */

@@ -80,10 +80,8 @@ bool ack_check_changes(const struct call *call, const json_t *differences, struc
 }
 
 /* Two ACK objects with one name in AWS are one resource, which deleting either would delete. */
-bool ack_conflicts(const struct call *call, const struct object *old, const json_t *fields)
+bool ack_conflicts(const struct call *call, const json_t *held, const json_t *wanted)
 {
-    if (!is_ack_kind(call->kind->api_version))
-        return false;
     const char *path = name_path_of(direct_kind_of(call));
-    return json_equal(json_at(old->fields, path), json_at(fields, path));
+    return json_equal(json_at(held, path), json_at(wanted, path));
 }

@@ -180,3 +180,33 @@ bool differences_blame_immutable(json_t *differences, const json_t *refusal)
         blame(differences, json_text_at(cause, "field"));
     return json_array_size(causes) > 0;
 }
+
+/* A member that only the live object has, beside one that is being changed. */
+static bool is_displaced(const json_t *live, const json_t *fields, const char *path)
+{
+    const char *dot = path && !strchr(path, '[') ? strrchr(path, '.') : NULL;
+    if (!dot || !json_at(live, path) || json_at(fields, path))
+        return false;
+    AUTO_FREE char *parent = text_copy_part(path, (size_t)(dot - path));
+    const char *key;
+    json_t *member;
+    json_object_foreach (json_at(fields, parent), key, member)
+        if (!json_same(member, json_object_get(json_at(live, parent), key)))
+            return true;
+    return false;
+}
+
+json_t *differences_displaced(const json_t *live, const json_t *fields, json_t *refusal)
+{
+    json_t *causes = json_at(refusal, "details.causes");
+    json_t *paths = json_array();
+    for (size_t i = json_array_size(causes); i-- > 0;) {
+        const json_t *cause = json_array_get(causes, i);
+        const char *path = json_text_at(cause, "field");
+        if (is_displaced(live, fields, path) && !says_immutable(json_text_at(cause, "message"))) {
+            json_strings_add(paths, path);
+            json_array_remove(causes, i);
+        }
+    }
+    return paths;
+}

@@ -13,3 +13,7 @@ json_t *differences_estimated(const json_t *live, const json_t *fields, const js
 
 /* If `refusal` only says that fields cannot change, sets `replaces` on the differences in them. */
 bool differences_blame_immutable(json_t *differences, const json_t *refusal);
+
+/* The server fills in members of a union, such as a Deployment's rollingUpdate, and refuses them
+ * once `fields` has chosen another. Takes those causes out of `refusal`, and gives their paths. */
+json_t *differences_displaced(const json_t *live, const json_t *fields, json_t *refusal);

@@ -55,9 +55,14 @@ static struct kind *kind_new(const struct kube_driver *driver, const char *api_v
     struct kind *kind = NEW(struct kind);
     kind->api_version = text_copy(api_version);
     kind->name = text_copy(name);
-    kind->traits = KIND_CREATE_IS_REPEATABLE | KIND_VIEW_IS_WHOLE;
+    kind->traits = KIND_CREATE_IS_REPEATABLE | KIND_CREATE_MARKS | KIND_VIEW_IS_WHOLE;
+    if (kube_kind_is(kind, "", "Namespace") ||
+        kube_kind_is(kind, "apiextensions.k8s.io", "CustomResourceDefinition"))
+        kind->traits |= KIND_IS_CONTAINER;
     if (holds_data(driver, kind))
         kind->traits |= KIND_HOLDS_DATA;
+    if (is_ack_kind(api_version) || kube_kind_is(kind, "", "Service"))
+        kind->traits |= KIND_HAS_UNIQUE_VALUES;
     if (is_ack_kind(api_version))
         kind->foreign_annotations = ACK_PREFIX;
     kind->fields = fields;

@@ -163,3 +163,39 @@ json_t *managed_fields_taken_from_kro(const json_t *live)
             json_array_append(entries, entry);
     return entries;
 }
+
+static char *owned_path_of(const char *path)
+{
+    AUTO_BUFFER owned = {0};
+    buffer_add_text(&owned, "fieldsV1");
+    AUTO_FREE char *members = text_copy(path);
+    for (char *rest = members, *member; (member = strsep(&rest, "."));) {
+        AUTO_FREE char *key = text_format("f:%s", member);
+        path_add_key(&owned, key);
+    }
+    return buffer_take(&owned);
+}
+
+json_t *managed_fields_claiming(const json_t *live, const json_t *paths)
+{
+    const json_t *ours = applied_by(live, KUBE_FIELD_MANAGER);
+    json_t *entries = json_array();
+    json_t *claim =
+        ours ? json_deep_copy(ours)
+             : json_pack("{ss, ss, sO, ss}", "manager", KUBE_FIELD_MANAGER, "operation", "Apply",
+                         "apiVersion", json_at(live, "apiVersion"), "fieldsType", "FieldsV1");
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_at(live, "metadata.managedFields"), index, entry)
+        if (entry != ours)
+            json_array_append_new(entries, json_deep_copy(entry));
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        AUTO_FREE char *owned = owned_path_of(json_string_value(json_array_get(paths, i)));
+        json_array_foreach (entries, index, entry)
+            if (json_at(entry, owned))
+                json_put(entry, owned, NULL);
+        json_put(claim, owned, json_object());
+    }
+    json_array_append_new(entries, claim);
+    return entries;
+}

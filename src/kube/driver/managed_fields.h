@@ -13,3 +13,7 @@ bool managed_fields_have_owner(const json_t *live, const json_t *uid);
 /* A new managedFields in which what kro applied is ours, so that a field that leaves the manifest
  * leaves the object. NULL if kro applied nothing. */
 json_t *managed_fields_taken_from_kro(const json_t *live);
+
+/* A new managedFields in which the members at `paths`, which lie in no list, are ours alone. The
+ * next apply that lacks them then removes them. */
+json_t *managed_fields_claiming(const json_t *live, const json_t *paths);

@@ -73,12 +73,16 @@ bool kube_find(const struct call *call, const struct query *query, struct object
 bool kube_read(const struct call *call, const json_t *identity, struct object **ret,
                struct error *err);
 bool kube_look_up(const struct call *call, const json_t *reference, json_t **ret,
-                  struct error *err);
+                  struct object_list *named, struct error *err);
 /* Asks the server itself. Gives NULL if there is no such object. */
 bool site_fetch(const struct site *site, const char *namespace, const char *name, json_t **ret,
                 struct error *err) MUST_CHECK;
 /* The object's memo is `live`. */
 struct object *kube_object_from(const struct call *call, const struct site *site, json_t *live);
+
+/* contents.c */
+bool kube_contents(const struct call *call, const struct object *object, json_t *ret,
+                   struct error *err);
 
 /* writes.c */
 
@@ -105,6 +109,7 @@ bool kube_dry_run(const struct call *call, const struct object *object, const js
 
 bool kube_compare(const struct call *call, const struct object *object, const json_t *fields,
                   const json_t *last_sent, json_t **ret, struct error *err);
+bool kube_conflicts(const struct call *call, const json_t *held, const json_t *wanted);
 
 /* ack.c: objects that are handed to ACK's controllers */
 
@@ -116,4 +121,4 @@ bool ack_translate_lifecycle(const struct lifecycle *lifecycle, json_t *fields, 
     MUST_CHECK;
 bool ack_check_changes(const struct call *call, const json_t *differences, struct error *err)
     MUST_CHECK;
-bool ack_conflicts(const struct call *call, const struct object *old, const json_t *fields);
+bool ack_conflicts(const struct call *call, const json_t *held, const json_t *wanted);

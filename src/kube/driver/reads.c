@@ -87,11 +87,22 @@ static json_t *content_of(const json_t *live)
     return TAKE(content);
 }
 
+/* The object may be a stack, whose status has a mask for each secret output. */
+static json_t *with_masks_wrapped(const json_t *content)
+{
+    json_auto_t *status = masks_wrap(json_object_get(content, "status"));
+    if (status == json_object_get(content, "status"))
+        return json_share(content);
+    json_t *view = json_copy((json_t *)content);
+    json_object_set(view, "status", status);
+    return view;
+}
+
 static json_t *view_of(const struct kind *kind, const json_t *content)
 {
     const json_t *data = json_object_get(content, "data");
     if (!data || !kube_kind_is(kind, "", "Secret"))
-        return json_share(content);
+        return with_masks_wrapped(content);
 
     json_t *hidden = json_object();
     const char *key;
@@ -257,7 +268,8 @@ static bool look_up_all(const struct call *call, const struct site *site, const 
     return true;
 }
 
-bool kube_look_up(const struct call *call, const json_t *reference, json_t **ret, struct error *err)
+bool kube_look_up(const struct call *call, const json_t *reference, json_t **ret,
+                  struct object_list *named, struct error *err)
 {
     struct site site;
     if (!site_open(call, &site, err))
@@ -276,5 +288,7 @@ bool kube_look_up(const struct call *call, const json_t *reference, json_t **ret
         return error_set(err, ERROR_ABSENT, "there is no %s \"%s\"%s%s", call->kind->name,
                          kube_name(reference), namespace ? " in " : "", namespace ?: "");
     *ret = external_view(call, live);
+    struct object *object = *APPEND(named->items, named->count) = NEW(struct object);
+    *object = (struct object){.id = kube_id_of(live), .marks = kube_marks(live)};
     return true;
 }

@@ -2,6 +2,7 @@
  * that was made again, or taken by another holder, since it was read. */
 #include "base/json.h"
 #include "base/text.h"
+#include "kube/driver/differences.h"
 #include "kube/driver/managed_fields.h"
 #include "kube/driver/parts.h"
 #include "kube/metadata.h"
@@ -193,6 +194,28 @@ bool kube_dry_run(const struct call *call, const struct object *object, const js
     return site_open(call, &site, err) && perform(&site, &write, &ret->before, &ret->after, err);
 }
 
+static json_t *claim_body(const struct write *write, const json_t *live)
+{
+    return expecting(json_pack("{s:{s:o}}", "metadata", "managedFields",
+                               managed_fields_claiming(live, write->fields)),
+                     "metadata", live);
+}
+
+/* After an apply that was refused. An apply removes only what is ours, so displaced members are
+ * made ours first; the object itself then changes in one step. */
+static bool claim_displaced(const struct site *site, const struct write *refused, json_t *refusal,
+                            struct error *err)
+{
+    json_auto_t *paths = differences_displaced(refused->object->fields, refused->fields, refusal);
+    const struct write write = {
+        .object = refused->object,
+        .fields = paths,
+        .request = {.method = "PATCH", .query = MANAGER_QUERY, .content_type = KUBE_MERGE_PATCH},
+        .body_for = claim_body};
+    return json_array_size(paths) && json_is_blank(json_at(refusal, "details.causes")) &&
+           change(site, &write, err);
+}
+
 bool kube_update(const struct call *call, const struct update *update, struct receipt *receipt,
                  struct error *err)
 {
@@ -203,8 +226,15 @@ bool kube_update(const struct call *call, const struct update *update, struct re
         .marks = update->marks,
         .request = {.method = "PATCH", .query = APPLY_QUERY, .content_type = KUBE_APPLY_PATCH},
         .body_for = update_body};
+    json_auto_t *refusal = NULL;
+    write.request.refusal = &refusal;
     struct site site;
-    return site_open(call, &site, err) && change(&site, &write, err);
+    if (!site_open(call, &site, err))
+        return false;
+    if (change(&site, &write, err))
+        return true;
+    write.request.refusal = NULL;
+    return claim_displaced(&site, &write, refusal, err) && change(&site, &write, err);
 }
 
 /* Those that we applied, or that name the stack's own document, go. */

@@ -1,5 +1,6 @@
 """Tables. moto keeps the items; what it forgets of a table's settings is kept here."""
 
+import math
 import uuid
 
 from cloud.policies import reformatted
@@ -182,12 +183,18 @@ def delete_table(request):
 
 @handles("dynamodb", "UpdateTimeToLive")
 def update_time_to_live(request):
-    name, wanted = require_active(request)["TableName"], request.params["TimeToLiveSpecification"]
+    table = require_active(request)
+    name, wanted = table["TableName"], request.params["TimeToLiveSpecification"]
     now = request.moto("DescribeTimeToLive", TableName=name)["TimeToLiveDescription"]
     if wanted["Enabled"] == (now["TimeToLiveStatus"] == "ENABLED"):
         raise invalid(f"TimeToLive is already {now['TimeToLiveStatus'].lower()}")
     if not wanted["Enabled"] and wanted["AttributeName"] != now["AttributeName"]:
         raise invalid("TimeToLive is active on a different AttributeName")
+    # The API reference: any further call during the hour that a change takes is refused.
+    changed_at = request.table("expiry changes")
+    if request.cloud.now() < changed_at.get(table["TableId"], -math.inf) + 3600:
+        raise invalid("Time to live has been modified multiple times within a fixed interval")
+    changed_at[table["TableId"]] = request.cloud.now()
     return request.forward()
 
 

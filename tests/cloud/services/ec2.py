@@ -1,5 +1,7 @@
 """VPCs, subnets and security groups."""
 
+import ipaddress
+
 from cloud.registry import handles, kind, uses
 from cloud.wire import AwsError
 
@@ -164,4 +166,24 @@ def refuse_a_block_that_the_vpc_has(request):
     for it in vpc["CidrBlockAssociationSet"]:
         if it["CidrBlock"] == block and it["CidrBlockState"]["State"] != "disassociated":
             raise AwsError("CidrConflict", f"{block} conflicts with a block of the VPC")
+    return request.forward()
+
+
+@handles("ec2", "DisassociateVpcCidrBlock")
+def refuse_a_block_that_has_subnets(request):
+    """The API reference: whatever is associated with the block must be deleted first."""
+    blocks = [
+        (vpc["VpcId"], ipaddress.ip_network(it.get("CidrBlock") or it["Ipv6CidrBlock"]))
+        for vpc in request.moto("DescribeVpcs")["Vpcs"]
+        for it in vpc["CidrBlockAssociationSet"] + vpc.get("Ipv6CidrBlockAssociationSet", [])
+        if it["AssociationId"] == request.params["AssociationId"]
+    ]
+    for vpc, block in blocks:
+        for subnet in request.moto("DescribeSubnets")["Subnets"]:
+            ipv6 = [it["Ipv6CidrBlock"] for it in subnet.get("Ipv6CidrBlockAssociationSet", [])]
+            ranges = map(ipaddress.ip_network, [subnet["CidrBlock"], *ipv6])
+            if subnet["VpcId"] == vpc and any(block.overlaps(it) for it in ranges):
+                raise AwsError(
+                    "InvalidCidrBlock.InUse", f"The vpc {vpc} currently has a subnet within {block}"
+                )
     return request.forward()

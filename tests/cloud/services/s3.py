@@ -38,6 +38,7 @@ def create_bucket(request):
     tags = configuration.pop("Tags", None)
     params = request.params | {"CreateBucketConfiguration": configuration}
     result = request.forward({key: value for key, value in params.items() if value})
+    request.moto("DeleteBucketTagging", Bucket=name)  # moto keeps those of an earlier namesake
     if tags:
         request.moto("PutBucketTagging", Bucket=name, Tagging={"TagSet": tags})
     ownership = {"ObjectOwnership": request.params.get("ObjectOwnership", "BucketOwnerEnforced")}

@@ -3,10 +3,21 @@
 import pytest
 
 from support import nodes
-from support.checks import SHORT_WINDOW, queue_tags
-from support.controller import condition
+from support.checks import SHORT_WINDOW, listeners, queue_tags
+from support.controller import HOME, condition
 from support.manifests import graph
-from support.objects import DEFINITION, GRAPH, definition, manifest
+from support.objects import (
+    CONFIG_MAP,
+    DEFINITION,
+    GRAPH,
+    SECRET,
+    config_map,
+    definition,
+    external,
+    grant,
+    item,
+    manifest,
+)
 
 FLAGS = ("--aws-namespaces=*", *SHORT_WINDOW)
 
@@ -165,3 +176,104 @@ def test_an_orphaning_delete_retains_even_across_a_restart(cloud, start_controll
     controller.wait_for_ready(kube, GRAPH, "a")
     kube.kubectl("delete", "rg", "a")
     assert cloud.census() == {}
+
+
+def serve(controller, cluster, *definitions):
+    for it in definitions:
+        cluster.home.put(it)
+        controller.wait_for_ready(cluster.home, DEFINITION, it["metadata"]["name"])
+
+
+def instance(kind, **spec):
+    return manifest(f"kro.run/v1alpha1/{kind}", "one", spec=spec)
+
+
+@pytest.mark.parametrize("value", ["${inner.status.word}", "x${inner.status.word.upperAscii()}"])
+def test_a_mask_is_never_data(cluster, start_controller, kube, value):
+    controller = start_controller()
+    made = item("made", manifest(SECRET, "made", stringData={"word": "real"}))
+    status = {"word": "${string(made.data.word)}"}
+    copy = item("copy", manifest(SECRET, "copy", stringData={"word": value}))
+    serve(
+        controller,
+        cluster,
+        definition("Inner", {"x": "string"}, made, status=status),
+        definition("Outer", {"x": "string"}, item("inner", instance("Inner")), copy),
+    )
+    kube.put(instance("Outer"))
+    controller.wait_for_ready(kube, "kro.run/v1alpha1/Outer", "one", "False", "only shown as")
+    assert kube.names(SECRET) == ["made"]
+
+
+def test_a_delete_with_lost_records_waits_and_says_why(cloud, cluster, start_controller, kube):
+    controller = start_controller(*FLAGS)
+    kube.put(graph("a", nodes.queue(), nodes.vpc()))
+    controller.wait_for_ready(kube, GRAPH, "a")
+    controller.stop()
+    cluster.request("DELETE", cluster.path(SECRET, None, HOME))
+    kube.kubectl("delete", "rg", "a", "--wait=false")
+
+    controller = start_controller(*FLAGS)
+    controller.wait_for_ready(kube, GRAPH, "a", "False", "the objects of queue, vpc have its marks")
+    kube.kubectl("annotate", "rg", "a", "stackctl.dev/deletion-policy=retain")
+    controller.wait_until_gone(kube, GRAPH, "a")
+    assert cloud.census() == {"Queue": 1, "VPC": 1}
+
+
+def test_a_stack_waits_for_its_reader_to_go(start_controller, kube):
+    controller = start_controller()
+    kube.put(*grant("all", {"kind": "ServiceAccount", "name": "default"}, ["configmaps"]))
+    kube.put(graph("a", item("settings", config_map("settings"))))
+    kube.put(graph("b", external("theirs", CONFIG_MAP, name="settings")))
+    controller.wait_for_ready(kube, GRAPH, "a")
+    controller.wait_for_ready(kube, GRAPH, "b")
+    kube.kubectl("delete", "rg", "a", "--wait=false")
+    controller.wait_for_ready(kube, GRAPH, "a", "False", "reads ConfigMap")
+    assert kube.names(CONFIG_MAP) == ["settings"]
+    kube.kubectl("delete", "rg", "b")
+    controller.wait_until_gone(kube, GRAPH, "a")
+    assert kube.names(CONFIG_MAP) == []
+
+
+@pytest.mark.usefixtures("namespace_controller")
+def test_nested_instances_do_not_keep_each_other(cluster, start_controller, kube):
+    space = f"{kube.name}-inner"
+    inside = {"metadata": {"namespace": space}}
+    inner = (external("given", CONFIG_MAP, name="given"), item("own", config_map("own", **inside)))
+    after_space = {"annotations": {"depends-on": "space"}}
+    outer = (
+        item("space", manifest("v1/Namespace", space)),
+        item("given", config_map("given")),
+        item("inner", manifest("kro.run/v1alpha1/Inner", "one", spec={}, **after_space)),
+        external("theirs", CONFIG_MAP, name="own", namespace=space),
+    )
+    controller = start_controller()
+    serve(
+        controller,
+        cluster,
+        definition("Inner", {"x": "string"}, *inner),
+        definition("Outer", {"x": "string"}, *outer),
+    )
+    kube.put(instance("Outer"))
+    for kind in ("Outer", "Inner"):
+        controller.wait_for_ready(kube, f"kro.run/v1alpha1/{kind}", "one")
+    kube.kubectl("delete", "outer", "one", "--wait=false")
+    controller.wait_until_gone(kube, "kro.run/v1alpha1/Outer", "one")
+    assert kube.names(CONFIG_MAP) == []
+    assert space not in cluster.kubectl("get", "namespaces")
+
+
+def test_passes_order_writes_and_deletes_too(cloud, start_controller, kube):
+    def stack(blocks, *others):
+        return graph("a", nodes.vpc(cidrBlocks=blocks), *nodes.balancer()[1:], *others)
+
+    controller = start_controller(*FLAGS)
+    extra = nodes.subnet("extra", cidrBlock="10.1.0.0/24")
+    ports = (nodes.listener("a", 80), nodes.listener("b", 81))
+    kube.put(stack(["10.0.0.0/16", "10.1.0.0/16"], extra, *ports))
+    controller.wait_for_ready(kube, GRAPH, "a")
+    second = listeners(cloud)[81]["ListenerArn"]
+    kube.put(stack(["10.0.0.0/16"], nodes.listener("b", 80)))
+    controller.wait_for_ready(kube, GRAPH, "a")
+    assert {port: it["ListenerArn"] for port, it in listeners(cloud).items()} == {80: second}
+    assert cloud.census()["Subnet"] == 2

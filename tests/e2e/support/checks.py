@@ -69,3 +69,24 @@ def kill_after(stackctl, cloud, when, *arguments):
     result = process.kill()
     cloud.drain()
     return result
+
+
+def listeners(cloud):
+    """{port: listener} of the one load balancer."""
+    elbv2 = cloud.client("elbv2")
+    (balancer,) = elbv2.describe_load_balancers()["LoadBalancers"]
+    found = elbv2.describe_listeners(LoadBalancerArn=balancer["LoadBalancerArn"])["Listeners"]
+    return {it["Port"]: it for it in found}
+
+
+def records(cloud, record_type):
+    """Those of the one hosted zone."""
+    route53 = cloud.client("route53")
+    (zone,) = route53.list_hosted_zones()["HostedZones"]
+    found = route53.list_resource_record_sets(HostedZoneId=zone["Id"])["ResourceRecordSets"]
+    return [it for it in found if it["Type"] == record_type]
+
+
+def queues(cloud):
+    urls = cloud.client("sqs").list_queues().get("QueueUrls", [])
+    return sorted(url.rpartition("/")[2] for url in urls)

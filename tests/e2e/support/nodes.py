@@ -151,3 +151,46 @@ def distribution(identifier="cdn", **changes):
         },
     }
     return build(identifier, "cloudfront/Distribution", {"distributionConfig": config}, changes)
+
+
+def table(identifier="table", **changes):
+    spec = {
+        "tableName": "orders",
+        "billingMode": "PAY_PER_REQUEST",
+        "keySchema": [{"attributeName": "id", "keyType": "HASH"}],
+        "attributeDefinitions": [{"attributeName": "id", "attributeType": "S"}],
+    }
+    return build(identifier, "dynamodb/Table", spec, changes)
+
+
+def zone(identifier="zone", **changes):
+    return build(identifier, "route53/HostedZone", {"name": "shop.test"}, changes)
+
+
+def record(identifier, address, **changes):
+    spec = {
+        "hostedZoneID": "${zone.status.id}",
+        "name": "www",
+        "recordType": "A",
+        "ttl": 60,
+        "resourceRecords": [{"value": address}],
+    }
+    return build(identifier, "route53/RecordSet", spec, changes)
+
+
+def balancer():
+    """The node lb, and its network."""
+    spec = {"name": "lb", "scheme": "internal", "subnets": SUBNET_IDS}
+    return [*network(), node("lb", "elbv2/LoadBalancer", spec)]
+
+
+def listener(identifier, port, **changes):
+    """It answers with its own id."""
+    answer = {"statusCode": "200", "contentType": "text/plain", "messageBody": identifier}
+    spec = {
+        "loadBalancerARN": arn_of("lb"),
+        "port": port,
+        "protocol": "HTTP",
+        "defaultActions": [{"type": "fixed-response", "fixedResponseConfig": answer}],
+    }
+    return build(identifier, "elbv2/Listener", spec, changes)

@@ -15,7 +15,7 @@ static int pick_peer(const struct design *design, struct world *world)
 
 static int pick_kind(struct world *world)
 {
-    return (int)world_pick(world, world->is_awkward ? KIND_COUNT : KIND_PIPE);
+    return (int)world_pick(world, world->is_awkward ? KIND_PIPE + 1 : KIND_PIPE);
 }
 
 static unsigned pick_colour(struct world *world)

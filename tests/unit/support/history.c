@@ -20,16 +20,18 @@ void history_begin(struct history *history, unsigned seed, bool is_awkward)
     design_make(&history->design, world);
 }
 
-static void trace(const struct history *history, const char *label, const json_t *value)
+void history_trace(const struct world *world, const char *label, const json_t *value)
 {
-    if (!history->world.is_tracing)
+    if (!world->is_tracing)
         return;
     AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
     printf("%s %s\n", label, text);
 }
 
-static void trace_report(const struct history *history, const char *label, const json_t *report)
+void history_trace_report(const struct world *world, const char *label, const json_t *report)
 {
+    if (!world->is_tracing)
+        return;
     json_auto_t *brief = json_pack("[O, O]", json_at(report, "state"), json_at(report, "errors"));
     const json_t *changes = json_at(report, "changes");
     for (size_t i = 0; i < json_array_size(changes); i++) {
@@ -39,7 +41,7 @@ static void trace_report(const struct history *history, const char *label, const
                                                json_at(change, "id"), json_at(change, "state"),
                                                json_at(change, "waitingFor")));
     }
-    trace(history, label, brief);
+    history_trace(world, label, brief);
 }
 
 bool report_has_state(const json_t *report, const char *state)
@@ -47,10 +49,9 @@ bool report_has_state(const json_t *report, const char *state)
     return text_equal(json_text_at(report, "state"), state);
 }
 
-static struct project *compile(const struct design *design)
+struct project *history_compile(const json_t *document)
 {
     struct project *project = project_new(&(struct project_options){.catalog = &model_catalog});
-    json_auto_t *document = design_document(design);
     json_auto_t *errors = json_array();
     if (!project_add_document(project, document, errors) || !project_compile(project, errors))
         assert_json(errors, "[]");
@@ -73,20 +74,25 @@ static void drift(struct history *history)
     else if (choice == 3)
         thing->is_stuck = !thing->is_stuck;
     json_auto_t *told = json_pack("[s, i]", thing->id, choice);
-    trace(history, "drift", told);
+    history_trace(&history->world, "drift", told);
 }
 
-/* Somebody else makes an object under a name that the stack may want. */
 static void squat(struct history *history)
 {
     struct world *world = &history->world;
     int slot = (int)world_pick(world, SLOT_COUNT);
     int kind = history->design.slots[slot].kind;
     AUTO_FREE char *name = design_name(&history->design, slot);
+    history_squat(world, kind, name);
+}
+
+void history_squat(struct world *world, int kind, const char *name)
+{
     if (!name || world_find_named(world, kind, name))
         return;
-    /* An unresolved intent has seen the name free; the rules let it take what appears there. */
-    for (int i = 0; i < ACTOR_COUNT; i++) {
+    /* An unresolved intent has seen the name free. If its create leaves no marks, the rules let it
+     * take what appears there. */
+    for (int i = 0; (kind == KIND_ROLE || kind == KIND_LINK) && i < ACTOR_COUNT; i++) {
         const char *entry_name;
         json_t *entry;
         json_object_foreach (world->actors[i].entries, entry_name, entry)
@@ -95,7 +101,7 @@ static void squat(struct history *history)
     }
     json_auto_t *spec = json_pack("{s:s, s:i, s:s}", "name", name, "shape", 1, "parent", "ground");
     world_add(world, kind, spec, NOBODY);
-    trace(history, "squat", spec);
+    history_trace(world, "squat", spec);
 }
 
 static void on_planning(void *context)
@@ -110,7 +116,7 @@ static void on_planned(void *context, size_t index, bool is_again)
     slot_take(&history->plan, report_to_json(history->deployment->plan.stacks[index]));
     json_put(history->plan, "isWaiting",
              json_boolean(history->deployment->plan.stacks[index]->is_waiting));
-    trace_report(history, "  plan", history->plan);
+    history_trace_report(&history->world, "  plan", history->plan);
     if (history->world.writes != history->writes_before_plan)
         world_complain(&history->world, "a plan wrote");
 }
@@ -152,7 +158,7 @@ static json_t *deploy(struct history *history, struct session *session, const st
     json_t *report = report_to_json(deployment.stacks[0].result);
     json_put(report, "isWaiting", json_boolean(deployment.stacks[0].result->is_waiting));
     json_put(report, "plan", TAKE(history->plan));
-    trace_report(history, "  done", report);
+    history_trace_report(&history->world, "  done", report);
     return report;
 }
 
@@ -177,14 +183,15 @@ static json_t *run_attempt(struct history *history, const struct attempt *attemp
         .never_waits = attempt->never_waits,
         .epoch = attempt->epoch,
     };
-    CLEANUP(project_free_at) struct project *project = compile(&history->design);
+    json_auto_t *document = design_document(&history->design);
+    CLEANUP(project_free_at) struct project *project = history_compile(document);
     const struct stack *stack = attempt->is_delete ? NULL : project_stack(project, 0);
     json_auto_t *told =
         json_pack("{s:i, s:b, s:b, s:b, s:b, s:b, s:b}", "actor", attempt->actor, "delete",
                   attempt->is_delete, "adopt", attempt->adopts, "replace",
                   attempt->allows_replacing, "takeOver", attempt->takes_over, "retainAll",
                   attempt->retains_all, "neverWaits", attempt->never_waits);
-    trace(history, "run", told);
+    history_trace(&history->world, "run", told);
 
     struct session *session = NULL;
     struct error err;
@@ -204,13 +211,16 @@ static bool has_record_of(const struct actor *actor, const struct thing *thing)
     return false;
 }
 
-static void check_all_recorded(struct world *world)
+void history_check_all_recorded(struct world *world)
 {
     for (size_t i = 0; i < world->thing_count; i++) {
         const struct thing *thing = world->things[i];
         if (thing->gone_at || (thing->creator == NOBODY && !json_object_size(thing->marks)))
             continue;
-        if (!has_record_of(&world->actors[0], thing) && !has_record_of(&world->actors[1], thing))
+        bool is_recorded = false;
+        for (int j = 0; j < ACTOR_COUNT; j++)
+            is_recorded |= has_record_of(&world->actors[j], thing);
+        if (!is_recorded)
             world_complain(world, "%s is an orphan", thing->id);
         for (size_t j = 0; j < i && thing->token; j++)
             if (!world->things[j]->gone_at && text_equal(world->things[j]->token, thing->token))
@@ -253,7 +263,7 @@ json_t *history_run(struct history *history, const struct attempt *attempt)
     json_t *report = run_attempt(history, attempt);
     if (report_has_state(report, "converged"))
         set_guards(history, attempt->actor, report);
-    check_all_recorded(&history->world);
+    history_check_all_recorded(&history->world);
     return report;
 }
 
@@ -267,14 +277,14 @@ void history_edit(struct history *history)
     if (world_pick(world, 16) == 0)
         squat(history);
     json_auto_t *document = world->is_tracing ? design_document(&history->design) : NULL;
-    trace(history, "\ndesign", json_at(document, "spec.resources"));
+    history_trace(&history->world, "\ndesign", json_at(document, "spec.resources"));
 }
 
 struct attempt history_pick_attempt(struct history *history)
 {
     struct world *world = &history->world;
     struct attempt attempt = {0};
-    attempt.actor = history->has_two_holders ? (int)world_pick(world, ACTOR_COUNT) : 0;
+    attempt.actor = history->has_two_holders ? (int)world_pick(world, HOLDER_COUNT) : 0;
     attempt.is_delete = world_pick(world, 6) == 0;
     attempt.adopts = world_pick(world, 2);
     attempt.allows_replacing = world_pick(world, 4);

@@ -44,3 +44,12 @@ void history_take_step(struct history *history);
 bool report_has_state(const json_t *report, const char *state);
 /* The object that the report's outputs give for the slot, or NULL. */
 struct thing *history_thing_of(const struct history *history, const json_t *report, int slot);
+
+/* What the histories of several stacks use too. The traces print only while one is replayed. */
+void history_trace(const struct world *world, const char *label, const json_t *value);
+void history_trace_report(const struct world *world, const char *label, const json_t *report);
+struct project *history_compile(const json_t *document) NEVER_NULL;
+/* Somebody else makes an object under a name that a stack may want, if that is free. */
+void history_squat(struct world *world, int kind, const char *name);
+/* Complains of each orphan and duplicate. */
+void history_check_all_recorded(struct world *world);

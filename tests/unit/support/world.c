@@ -36,6 +36,8 @@ struct thing *world_add(struct world *world, int kind, const json_t *spec, int c
                             .writer = creator};
     snprintf(thing->id, sizeof thing->id, "%s-%u", world_kind_name(kind),
              (unsigned)world->thing_count);
+    if (kind == KIND_TOPIC)
+        snprintf(thing->id, sizeof thing->id, "Topic-%s", json_text_at(spec, "name"));
     *APPEND(world->things, world->thing_count) = thing;
     return thing;
 }

@@ -7,10 +7,13 @@
  *   Role   named, and cannot be marked in its create
  *   Link   named, and can never be marked
  *   Pipe   named; it answers each write with a handle, and carries it out or fails it later
+ *   Topic  named, and a later one of the same name has the same id
+ *   Box    named; deleting it deletes whatever has its name as `box`
  *
- * Their specs have name, shape and parent (fixed), and colour, uses and peers (not). `parent` and
- * `uses` hold ids; `peerNames` names other nodes, perhaps in a cycle, and fills `peers`. The
- * colour POISON is refused for good, each kind doing so in another way. */
+ * Their specs have name, shape, parent and box (fixed), and colour, port, uses and peers (not). No
+ * two objects have the same port. `parent` and `uses` hold ids; `peerNames` names other nodes,
+ * perhaps in a cycle, and fills `peers`. The colour POISON is refused for good, each kind doing so
+ * in another way. */
 #pragma once
 #include "engine/engine.h"
 
@@ -19,8 +22,8 @@
 #define MODEL_API_VERSION "model.test/v1"
 #define POISON "colour-3"
 
-enum { KIND_NET, KIND_VAULT, KIND_ROLE, KIND_LINK, KIND_PIPE, KIND_COUNT };
-enum { ACTOR_COUNT = 2, NOBODY = -1 };
+enum { KIND_NET, KIND_VAULT, KIND_ROLE, KIND_LINK, KIND_PIPE, KIND_TOPIC, KIND_BOX, KIND_COUNT };
+enum { ACTOR_COUNT = 3, HOLDER_COUNT = 2, NOBODY = -1 };
 
 struct thing {
     char id[16];
@@ -32,9 +35,12 @@ struct thing {
     int writer;  /* who last set its references */
     int64_t visible_at;
     int64_t ready_at;
-    int64_t gone_at;              /* 0 until it is deleted */
-    bool is_stuck;                /* no delete works */
-    int guarded_for[ACTOR_COUNT]; /* 1 + the slot whose policy forbids that actor to delete it */
+    int64_t gone_at; /* 0 until it is deleted */
+    bool is_stuck;   /* no delete works */
+    /* 1 + the slot whose policy forbids that actor to delete it; -1 while that is not stored. */
+    int guarded_for[ACTOR_COUNT];
+    bool is_read_by[ACTOR_COUNT];
+    bool is_doomed; /* the approved plan of some stack deletes it */
 };
 
 /* A write to a Pipe. */
@@ -47,7 +53,7 @@ struct request {
     bool has_ended;
 };
 
-/* One holder of the stack: a store, and a way into the world. */
+/* One holder of the one stack, or one of several stacks: its state, and a way into the world. */
 struct actor {
     struct driver driver;
     struct store store;
@@ -67,8 +73,10 @@ struct world {
     size_t request_count;
     struct actor actors[ACTOR_COUNT];
 
-    bool is_awkward;     /* designs may have Pipes and POISON */
-    const json_t *shown; /* borrowed: the changes of the plan that is being applied; may be NULL */
+    bool has_stacks;      /* each actor is a stack of its own, in one store */
+    bool forbids_clashes; /* no write may ask for a port that is taken */
+    bool is_awkward;      /* designs may have Pipes and POISON */
+    const json_t *shown;  /* borrowed: the changes of the plan that is being applied; may be NULL */
     unsigned fault_percent;
     int64_t longest_delay_ms; /* before a new object is visible or ready, or a deleted one gone */
     int calls_until_crash;    /* 0: never. Afterwards every call fails, to no effect */
@@ -91,6 +99,7 @@ void world_complain(struct world *world, const char *format, ...) PRINTF_LIKE(2,
 /* Moves the clock on, and ends the requests that are due. */
 void world_wait(struct world *world, int64_t duration_ms);
 const char *world_kind_name(int kind);
+const char *world_stack_name(int actor);
 
 /* Copies `spec`. The world owns its things. */
 struct thing *world_add(struct world *world, int kind, const json_t *spec, int creator);

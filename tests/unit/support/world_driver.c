@@ -10,6 +10,8 @@ static const struct field fields[] = {
     {.path = "spec.name", .traits = FIELD_FIXED},
     {.path = "spec.shape", .traits = FIELD_FIXED},
     {.path = "spec.parent", .traits = FIELD_FIXED},
+    {.path = "spec.box", .traits = FIELD_FIXED},
+    {.path = "spec.port", .default_json = "0"},
     {.path = "spec.colour", .default_json = "\"plain\""},
     {.path = "spec.uses", .default_json = "[]"},
     {.path = "spec.peers", .traits = FIELD_LATE, .default_json = "[]"},
@@ -17,16 +19,20 @@ static const struct field fields[] = {
 
 #define MODEL_KIND(name, traits, name_path)                                                        \
     {                                                                                              \
-        MODEL_API_VERSION, name, KIND_BLOCKS_DELETE | KIND_READS_LAG | (traits), fields,           \
+        MODEL_API_VERSION, name,                                                                   \
+            KIND_BLOCKS_DELETE | KIND_READS_LAG | KIND_HAS_UNIQUE_VALUES | (traits), fields,       \
             COUNT_OF(fields), name_path, .name_limit = 32                                          \
     }
 
 static const struct kind kinds[KIND_COUNT] = {
-    MODEL_KIND("Net", 0, NULL),
-    MODEL_KIND("Vault", KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE, "spec.name"),
+    MODEL_KIND("Net", KIND_CREATE_MARKS, NULL),
+    MODEL_KIND("Vault", KIND_HOLDS_DATA | KIND_CREATE_MARKS | KIND_CREATE_IS_REPEATABLE,
+               "spec.name"),
     MODEL_KIND("Role", KIND_CREATE_IS_REPEATABLE, "spec.name"),
     MODEL_KIND("Link", KIND_UNMARKABLE | KIND_CREATE_IS_REPEATABLE, "spec.name"),
-    MODEL_KIND("Pipe", KIND_CREATE_IS_REPEATABLE, "spec.name"),
+    MODEL_KIND("Pipe", KIND_CREATE_MARKS | KIND_CREATE_IS_REPEATABLE, "spec.name"),
+    MODEL_KIND("Topic", KIND_CREATE_MARKS | KIND_NAME_IS_IDENTITY, "spec.name"),
+    MODEL_KIND("Box", KIND_CREATE_MARKS | KIND_IS_CONTAINER, "spec.name"),
 };
 
 const char *world_kind_name(int kind)
@@ -169,7 +175,7 @@ static bool on_read(const struct call *call, const json_t *identity, struct obje
 }
 
 static bool on_look_up(const struct call *call, const json_t *reference, json_t **ret,
-                       struct error *err)
+                       struct object_list *named, struct error *err)
 {
     struct world *world = ACTOR_OF(call->driver, driver)->world;
     WITH_LOCK(&world->lock);
@@ -178,6 +184,7 @@ static bool on_look_up(const struct call *call, const json_t *reference, json_t 
     if (!thing)
         return error_set(err, ERROR_ABSENT, "there is no %s", name);
     *ret = json_pack("{s:{s:s}}", "status", "id", thing->id);
+    *APPEND(named->items, named->count) = world_observe(world, thing);
     return true;
 }
 
@@ -240,7 +247,9 @@ static bool on_create(const struct call *call, const struct desired *desired, co
     struct error refusal;
     struct error *why = luck.replies ? err : &refusal;
     check_create_was_shown(world, marks);
-    if (!luck.acts || !check_supports(world, spec, why) || !check_not_poisoned(kind, spec, why))
+    if (!luck.acts ||
+        !world_check_port_is_free(world, spec, json_text_at(marks, MARK_TOKEN), why) ||
+        !check_supports(world, spec, why) || !check_not_poisoned(kind, spec, why))
         return false;
 
     struct thing *thing = world_find_named(world, kind, json_text_at(spec, "name"));
@@ -312,7 +321,8 @@ static bool on_update(const struct call *call, const struct update *update, stru
     check_is_holder(actor, thing, "update");
     check_update_was_shown(world, thing, update);
     json_t *spec = json_at(changed, "spec");
-    if (!check_not_poisoned(thing->kind, spec, err) || !world_check_is_idle(world, thing, err))
+    if (!world_check_port_is_free(world, spec, NULL, err) ||
+        !check_not_poisoned(thing->kind, spec, err) || !world_check_is_idle(world, thing, err))
         return false;
     thing->writer = thing->writer == number_of(actor) ? thing->writer : NOBODY;
     if (thing->kind == KIND_PIPE) {
@@ -355,6 +365,8 @@ static bool on_mark(const struct call *call, const struct object *object, const 
     if (thing->writer != NOBODY && thing->writer != number_of(actor) &&
         !actor_knows_id(&actor->world->actors[thing->writer], thing->id))
         thing->writer = NOBODY;
+    if (actor->world->has_stacks && thing->creator == NOBODY)
+        world_complain(actor->world, "marking of %s, which is a stranger's", thing->id);
     json_decref(thing->marks);
     thing->marks = json_deep_copy(marks);
     note_write(actor, json_at(marks, MARK_RETAINED) ? "retain" : "mark", thing);
@@ -374,8 +386,7 @@ static bool on_destroy(const struct call *call, const struct object *object,
 
     check_is_holder(actor, thing, "delete");
     check_delete_was_shown(world, thing);
-    if (json_at(thing->marks, MARK_RETAINED) || thing->guarded_for[number_of(actor)])
-        world_complain(world, "delete of %s, which is retained or protected", thing->id);
+    world_check_may_go(world, thing, number_of(actor));
     const struct thing *user = world_find_user(world, thing, number_of(actor));
     if (user)
         world_complain(world, "delete of %s before its dependent %s", thing->id, user->id);
@@ -395,6 +406,7 @@ static bool on_destroy(const struct call *call, const struct object *object,
         thing->gone_at = after_a_while(world);
     }
     note_write(actor, "delete", thing);
+    world_empty_box(world, thing);
     return reply(luck, receipt);
 }
 
@@ -409,6 +421,8 @@ const struct driver_ops world_driver_ops = {
     .find = on_find,
     .read = on_read,
     .look_up = on_look_up,
+    .conflicts = world_ports_conflict,
+    .contents = world_contents,
     .create = on_create,
     .update = on_update,
     .mark = on_mark,

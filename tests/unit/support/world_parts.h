@@ -42,5 +42,17 @@ void world_replay_create(const struct world *world, const struct thing *thing,
 bool world_poll(const struct call *call, const json_t *identity, struct receipt *receipt,
                 struct error *outcome, struct error *err);
 
+/* world_sharing.c: ports, boxes, and what must not be destroyed */
+bool world_ports_conflict(const struct call *call, const json_t *held, const json_t *wanted);
+/* `token` is that of a create, which may be a repeat; or NULL. */
+bool world_check_port_is_free(struct world *world, const json_t *spec, const char *token,
+                              struct error *err) MUST_CHECK;
+bool world_contents(const struct call *call, const struct object *object, json_t *ret,
+                    struct error *err);
+/* Complains if it is retained, protected or read by another stack than `actor`. */
+void world_check_may_go(struct world *world, const struct thing *thing, int actor);
+/* Deletes what a Box holds, and complains of whatever no approved plan deletes. */
+void world_empty_box(struct world *world, const struct thing *box);
+
 /* world_driver.c */
 struct object *world_observe(const struct world *world, const struct thing *thing) NEVER_NULL;

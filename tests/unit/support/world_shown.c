@@ -69,12 +69,13 @@ void check_mark_was_shown(struct world *world, const struct thing *thing, const 
         expect(world, find_change(world, "retain", "id", thing->id), "retention", thing->id);
         return;
     }
+    const char *takings = world->has_stacks ? "adopt replace move" : "adopt replace";
     const char *holder = json_text_at(thing->marks, MARK_HOLDER);
     bool is_taken =
         holder ? !text_equal(holder, json_text_at(marks, MARK_HOLDER)) : thing->creator == NOBODY;
     expect(world,
-           find_change(world, is_taken ? "adopt replace" : "update move adopt create replace",
-                       "node", json_text_at(marks, MARK_NODE)),
+           find_change(world, is_taken ? takings : "update move adopt create replace", "node",
+                       json_text_at(marks, MARK_NODE)),
            is_taken ? "adoption" : "marking", thing->id);
 }
 

@@ -1,25 +1,38 @@
 /* An actor's store, whose commits share the world's luck. */
+#include "base/json.h"
 #include "base/lock.h"
+#include "base/text.h"
 #include "tests/unit/support/world_parts.h"
+
+const char *world_stack_name(int actor)
+{
+    static const char *const names[ACTOR_COUNT] = {"default/a", "default/b", "default/c"};
+    return names[actor];
+}
 
 static bool on_list(struct store *store, json_t **ret, struct error *err)
 {
     *ret = json_array();
+    for (int i = 0; ACTOR_OF(store, store)->world->has_stacks && i < ACTOR_COUNT; i++)
+        json_strings_add(*ret, world_stack_name(i));
     return true;
 }
 
 static bool on_readers(struct store *store, const char *stack, json_t **candidates,
                        json_t **unreadable, struct error *err)
 {
-    *candidates = json_array();
     *unreadable = json_array();
-    return true;
+    return on_list(store, candidates, err);
 }
 
 static bool on_load(struct store *store, const char *stack, json_t **ret, struct error *err)
 {
+    const struct actor *actor = ACTOR_OF(store, store);
+    for (int i = 0; actor->world->has_stacks && i < ACTOR_COUNT; i++)
+        if (text_equal(stack, world_stack_name(i)))
+            actor = &actor->world->actors[i];
     /* Through text, so that nothing survives that a real store would not keep. */
-    AUTO_FREE char *text = json_dumps(ACTOR_OF(store, store)->entries, JSON_COMPACT);
+    AUTO_FREE char *text = json_dumps(actor->entries, JSON_COMPACT);
     *ret = json_loads(text, 0, NULL);
     return true;
 }

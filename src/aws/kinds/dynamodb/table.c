@@ -65,17 +65,28 @@ static bool put_stream(struct aws_task *task, json_t *request, json_t **reply, s
            error_set(err, ERROR_BUSY, "its old stream is being closed");
 }
 
-/* Expiry is turned off by naming its attribute, and must be before it can go by another. */
-static bool put_expiry(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+/* Expiry is turned off by naming its attribute. */
+static bool name_expiry_attribute(struct aws_task *task, json_t *request, struct error *err)
 {
-    if (json_is_true(json_at(task->observed, "timeToLive.enabled")) &&
-        !aws_do(task, "UpdateTimeToLive",
-                TABLE " timeToLiveSpecification.enabled=false "
-                      "timeToLiveSpecification.attributeName=$observed.timeToLive.attributeName",
-                NULL, err))
-        return false;
-    return !json_is_true(json_at(task->spec, "timeToLive.enabled")) ||
-           aws_send(task, "UpdateTimeToLive", request, NULL, err);
+    if (!json_is_true(json_at(request, "timeToLiveSpecification.enabled")))
+        json_put(
+            request, "timeToLiveSpecification",
+            aws_bind(task, "enabled=false attributeName=timeToLive.attributeName", task->observed));
+    return true;
+}
+
+/* Expiry must be off before it can go by another attribute, and may change once an hour. */
+static bool check_expiry(const json_t *old_spec, const json_t *new_spec, struct error *err)
+{
+    const char *from = json_text_at(old_spec, "timeToLive.attributeName");
+    const char *to = json_text_at(new_spec, "timeToLive.attributeName");
+    if (!json_is_true(json_at(old_spec, "timeToLive.enabled")) || !to || text_equal(from, to))
+        return true;
+    error_format(err, ERROR_REFUSED,
+                 "its items expire by \"%s\", and DynamoDB needs two changes, an hour apart, to "
+                 "make that \"%s\"",
+                 from, to);
+    return error_hint(err, "apply with timeToLive.enabled set to false; an hour later, apply this");
 }
 
 static bool normalise_switch(struct aws_task *task, const char *word, json_t **ret,
@@ -229,8 +240,8 @@ static const struct aws_setting SETTINGS[] = {
                  .gives = "timeToLive.enabled=timeToLiveStatus "
                           "timeToLive.attributeName=attributeName",
                  .absent = NOT_YET),
-     .put =
-         CALL("UpdateTimeToLive", TABLE " timeToLiveSpecification=timeToLive", .run = put_expiry)},
+     .put = CALL("UpdateTimeToLive", TABLE " timeToLiveSpecification=timeToLive",
+                 .adjust = name_expiry_attribute)},
     {.get = CALL("DescribeContinuousBackups", TABLE,
                  .at = "continuousBackupsDescription.pointInTimeRecoveryDescription",
                  .gives = "continuousBackups.pointInTimeRecoveryEnabled=pointInTimeRecoveryStatus",
@@ -330,6 +341,7 @@ const struct aws_table aws_dynamodb_table = {
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
+    .check_update = check_expiry,
     .errors = ERRORS,
     .check = check,
     .prepare = prepare,

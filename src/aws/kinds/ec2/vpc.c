@@ -162,7 +162,8 @@ static void check(const json_t *spec, json_t *problems)
 }
 
 static const struct aws_field FIELDS[] = {
-    FIELD("amazonProvidedIPv6CIDRBlock", .default_json = "false"),
+    FIELD("amazonProvidedIPv6CIDRBlock", FIELD_SHRINKS_LAST, "false"),
+    FIELD("cidrBlocks", FIELD_SHRINKS_LAST),
     FIELD("disallowSecurityGroupDefaultRules", .is_met = ban_is_met, .type = "boolean"),
     FIELD("enableDNSHostnames", .default_json = "false"),
     FIELD("enableDNSSupport", .default_json = "true"),

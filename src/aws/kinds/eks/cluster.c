@@ -117,6 +117,22 @@ static const struct aws_setting SETTINGS[] = {
 
 static const struct aws_job JOB = EKS_UPDATE_JOB("name=$name");
 
+/* A cluster that is still being made, or has no API for access, refuses to list these. */
+#define CONTENT(kind, operation, list, identity)                                                   \
+    {                                                                                              \
+        "eks/" kind, CALL(operation, "clusterName=$name", .at = (list),                            \
+                          .gives = "clusterName=$name " identity,                                  \
+                          .absent = "ResourceNotFoundException InvalidRequestException")           \
+    }
+
+static const struct aws_content CONTENTS[] = {
+    CONTENT("AccessEntry", "ListAccessEntries", "accessEntries", "principalARN=."),
+    CONTENT("Addon", "ListAddons", "addons", "name=."),
+    CONTENT("PodIdentityAssociation", "ListPodIdentityAssociations", "associations",
+            "associationID"),
+    {0},
+};
+
 const struct aws_table aws_eks_cluster = {
     .service = "eks",
     .kind = "Cluster",
@@ -151,5 +167,6 @@ const struct aws_table aws_eks_cluster = {
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
+    .contents = CONTENTS,
     .errors = eks_errors,
 };

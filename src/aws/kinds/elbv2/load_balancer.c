@@ -62,6 +62,12 @@ static const struct aws_error ERRORS[] = {
     {0},
 };
 
+static const struct aws_content CONTENTS[] = {
+    {"elbv2/Listener", CALL("DescribeListeners", "loadBalancerARN=$arn", .at = "listeners",
+                            .gives = "arn=listenerARN", .absent = "LoadBalancerNotFound")},
+    {0},
+};
+
 const struct aws_table aws_elbv2_load_balancer = {
     .service = "elbv2",
     .kind = "LoadBalancer",
@@ -90,6 +96,7 @@ const struct aws_table aws_elbv2_load_balancer = {
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
+    .contents = CONTENTS,
     .errors = ERRORS,
     .check = check,
     .observe = observe_mappings,

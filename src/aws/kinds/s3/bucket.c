@@ -48,13 +48,13 @@ static bool keep_object_lock(struct aws_task *task, json_t *request, struct erro
     return true;
 }
 
-static bool observe_object_lock(struct aws_task *task, struct error *err)
+static bool observe(struct aws_task *task, struct error *err)
 {
     const char *lock = json_text_at(task->observed, "objectLockEnabledForBucket");
     if (lock)
         json_put(task->observed, "objectLockEnabledForBucket",
                  json_boolean(text_equal(lock, "Enabled")));
-    return true;
+    return bucket_find_creation_time(task, err);
 }
 
 /* S3 wants every rule to say which objects it is for, even if that is all of them. */
@@ -251,6 +251,6 @@ const struct aws_table aws_s3_bucket = {
     .underscored = "grantee",
     .check = bucket_check,
     .prepare = bucket_prepare,
-    .observe = observe_object_lock,
+    .observe = observe,
     .before_destroy = bucket_empty_if_asked,
 };

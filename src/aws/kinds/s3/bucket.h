@@ -11,3 +11,4 @@ bool bucket_name_region(struct aws_task *task, json_t *request, struct error *er
 bool bucket_search(struct aws_task *task, json_t *request, json_t **reply, struct error *err);
 bool bucket_read(struct aws_task *task, json_t *request, json_t **reply, struct error *err);
 bool bucket_empty_if_asked(struct aws_task *task, struct error *err);
+bool bucket_find_creation_time(struct aws_task *task, struct error *err);

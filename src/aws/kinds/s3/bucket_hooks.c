@@ -1,6 +1,8 @@
 #include "aws/kinds/iam/iam.h"
 #include "aws/kinds/s3/bucket.h"
+#include "aws/timestamp.h"
 #include "base/placeholder.h"
+#include "resource/marks.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -164,4 +166,23 @@ bool bucket_empty_if_asked(struct aws_task *task, struct error *err)
                              code ? code : "an error", key);
     }
     return error_set(err, ERROR_BUSY, "it is being emptied");
+}
+
+/* Only the list of all buckets has it, so it is asked for only where marks cannot tell whose the
+ * bucket is. */
+bool bucket_find_creation_time(struct aws_task *task, struct error *err)
+{
+    if (!task->call->managed || json_object_get(task->tags, ANNOTATION_PREFIX MARK_HOLDER))
+        return true;
+    json_auto_t *buckets = NULL;
+    if (!aws_list(task, "ListBuckets", "prefix=$name", "buckets", &buckets, err))
+        return err->kind == ERROR_DENIED;
+    size_t index;
+    json_t *bucket;
+    int64_t seconds;
+    json_array_foreach (buckets, index, bucket)
+        if (text_equal(json_text_at(bucket, "name"), aws_variable(task, "name")) &&
+            timestamp_parse(json_text_at(bucket, "creationDate"), &seconds))
+            task->created_at = seconds * 1000;
+    return true;
 }
