@@ -23,6 +23,8 @@ class Break(NamedTuple):
 
 PASSES = "many_passes*"
 PLAN = "an_apply_does_only*"
+STACKS = "several_stacks*"
+REFUSE = 'return error_set(err, ERROR_REFUSED, "no");'
 FORGET_HANDLE = 'stored = json_copy((json_t *)stored); json_object_del((json_t *)stored, "handle");'
 
 BREAKS = [
@@ -47,6 +49,15 @@ BREAKS = [
     Break(
         "any step of a planned node does", "plan/approval.c", "is_covered_by", "return true;", PLAN
     ),
+    Break("no move is seen", "plan/moves.c", "moves_find", "return false;", STACKS),
+    Break("readers are ignored", "observe/readers.c", "readers_of", "return NULL;", STACKS),
+    Break("containers seem empty", "observe/contents.c", "contents_read", "return true;", STACKS),
+    Break(
+        "a namesake seems ours", "state/record.c", "record_has_lost_name", "return false;", STACKS
+    ),
+    Break("given policies wait", "execute/safeguards.c", "safeguards_tighten", "return;", STACKS),
+    Break("no holder lets go first", "observe/conflicts.c", "make_way", "return true;", STACKS),
+    Break("every holder refuses", "observe/conflicts.c", "make_way", REFUSE, STACKS),
 ]
 
 

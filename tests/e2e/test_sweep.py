@@ -1,4 +1,5 @@
-"""Kills the process at each request, or drops each reply, of an apply, a replacement and a delete.
+"""Kills the process at each request, or drops each reply, of an apply, a replacement, a delete
+and a move between two stacks.
 
 A point is the n-th call of one operation, which names the same request however the threads
 interleave. A clean run lists the points. `make test` takes a seeded sample; `make sweep` all.
@@ -14,8 +15,10 @@ from itertools import zip_longest
 import pytest
 
 from cloud.faults import nth
-from support import platform
-from support.checks import SHORT_WINDOW, assert_settled, kill_after
+from support import nodes, platform
+from support.checks import SHORT_WINDOW, assert_settled, kill_after, queue_tags
+from support.manifests import graph
+from support.objects import external
 from support.waiting import wait_until
 
 IS_FULL = os.environ.get("SWEEP") == "all"
@@ -157,3 +160,55 @@ def test_a_change_of_mind_after_a_kill(stackctl, cloud, points, shard):
             stackctl(*PHASES["apply"])
             kill_after(stackctl, cloud, in_replace.picker(), *PHASES["replace"])
             check_phase(stackctl, cloud, "apply", stackctl(*PHASES["apply"]), {})
+
+
+STAYING = (nodes.role(), nodes.vpc())
+MOVING = (
+    nodes.bucket(),
+    nodes.table(),
+    nodes.queue(tags={"bucket": nodes.arn_of("bucket")}),
+    nodes.security_group(),
+)
+FROM_OLD = external("old", "stackctl.dev/v1alpha1/ResourceGraph", name="old")
+
+
+def stacks_after_move(order):
+    """The group stays in its VPC, which it then knows by an output. Without that, either stack can
+    go first."""
+    if order == "old first":
+        group = nodes.security_group(vpcID="${old.status.outputs.vpc}")
+        old = graph("old", *STAYING, outputs={"vpc": nodes.VPC_ID})
+        return (old, graph("new", FROM_OLD, *MOVING[:-1], group))
+    return (graph("new", *MOVING[:-1]), graph("old", *STAYING, MOVING[-1]))
+
+
+@pytest.mark.parametrize("fault", [kill, drop])
+@pytest.mark.parametrize("order", ["old first", "new first"])
+def test_a_move_between_two_stacks(stackctl, cloud, fault, order):
+    after = stacks_after_move(order)
+    command = ("apply", *OPTIONS, *after)
+
+    def set_the_scene():
+        start_afresh(stackctl, cloud)
+        stackctl.apply(graph("old", *STAYING, *MOVING))
+        return cloud.inventory()
+
+    set_the_scene()
+    every_point = points_of(stackctl(*command))
+    chosen = every_point if IS_FULL else choose(every_point, "writes", 0)
+    for point in chosen:
+        print(point)
+        before, first_call = set_the_scene(), len(cloud.calls)
+        _, was_struck = fault(stackctl, cloud, command, point)
+        assert was_struck or not point.writes
+        cloud.faults.clear()
+
+        written = {call.operation for call in cloud.calls[first_call:] if call.writes}
+        assert all("Tag" in it or "Untag" in it for it in written), written
+        assert cloud.inventory() == before
+        assert queue_tags(cloud, "jobs")["stackctl.dev/stack"] == "default/new"
+        assert_settled(stackctl, *after)
+        stackctl.delete("new", "old")
+        assert cloud.inventory() == {}
+        stackctl.close()
+    print(f"{fault.__name__}: {len(chosen)} points")

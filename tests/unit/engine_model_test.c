@@ -1,13 +1,16 @@
-/* Random histories of edits, applies, deletes, drift, faults and crashes, by one holder or two.
+/* Random histories of edits, applies, deletes, drift, faults and crashes, by one holder or two,
+ * or of several stacks.
  *
  * The world checks each write as it comes: nothing foreign is changed, and nothing retained,
  * protected or still in use is deleted, and nothing is done that the plan did not show. This file
  * checks what is left after each run, and that a clean run converges. MODEL_SEED=N replays one
- * history aloud; MODEL_HISTORIES=N runs more, and MODEL_TEST=PATTERN picks tests. */
+ * history aloud; MODEL_HISTORIES=N runs more, after MODEL_SKIP=N, and MODEL_TEST=PATTERN picks
+ * tests. */
 #include "base/json.h"
 #include "base/slot.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/history.h"
+#include "tests/unit/support/stacks_history.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -221,25 +224,38 @@ static const struct family AWKWARD = {SEEDS_IN_A_FAMILY, true, false, finish_cle
 static const struct family IN_PASSES = {2 * SEEDS_IN_A_FAMILY, true, false, finish_both_ways};
 static const struct family THREADED = {0, false, true, finish_cleanly};
 
+static const struct family STACKS = {3 * SEEDS_IN_A_FAMILY, false, false, NULL};
+
 struct tally {
     unsigned finished;
     unsigned broken;
 };
 
+static void count_end(struct tally *tally, unsigned seed, struct world *world, bool has_finished)
+{
+    tally->finished += has_finished;
+    world_release(world);
+    if (!world->violation[0])
+        return;
+    print_error("MODEL_SEED=%u: %s\n", seed, world->violation);
+    assert_true(++tally->broken < MOST_REPORTED);
+}
+
 static void live_through(const struct family *family, unsigned seed, struct tally *tally)
 {
+    if (family == &STACKS) {
+        struct stacks stacks;
+        bool has_finished = stacks_live_through(&stacks, seed);
+        count_end(tally, seed, &stacks.world, has_finished);
+        return;
+    }
     struct history history = {.is_threaded = family->is_threaded};
     struct world *world = &history.world;
     history_begin(&history, seed, family->is_awkward);
     int steps = family == &IN_PASSES ? (int)(seed % STEPS) : STEPS;
     for (int step = 0; step < steps && !world->violation[0]; step++)
         history_take_step(&history);
-    tally->finished += !world->violation[0] && family->finish(&history);
-    world_release(world);
-    if (!world->violation[0])
-        return;
-    print_error("MODEL_SEED=%u: %s\n", seed, world->violation);
-    assert_true(++tally->broken < MOST_REPORTED);
+    count_end(tally, seed, world, !world->violation[0] && family->finish(&history));
 }
 
 static unsigned setting(const char *name, unsigned otherwise)
@@ -258,7 +274,7 @@ static void check_family(const struct family *family, const unsigned *rare_seeds
     if (only && only - family->first_seed < SEEDS_IN_A_FAMILY)
         live_through(family, only, &tally);
     for (unsigned seed = 1; seed <= count; seed++)
-        live_through(family, family->first_seed + seed, &tally);
+        live_through(family, family->first_seed + setting("MODEL_SKIP", 0) + seed, &tally);
     struct tally rare = {0};
     for (const unsigned *seed = rare_seeds; !only && *seed; seed++)
         live_through(family, family->first_seed + *seed, &rare);
@@ -289,6 +305,12 @@ static void many_passes_end_as_one_run_does(void **state)
     check_family(&IN_PASSES, rare_seeds, "were applied both ways");
 }
 
+static void several_stacks_destroy_nothing_that_has_to_stay(void **state)
+{
+    static const unsigned rare_seeds[] = {357, 655, 1680, 0};
+    check_family(&STACKS, rare_seeds, "converged");
+}
+
 static void the_rules_hold_on_several_threads(void **state)
 {
     struct tally tally = {0};
@@ -306,6 +328,7 @@ int main(void)
         cmocka_unit_test(every_history_keeps_the_rules),
         cmocka_unit_test(an_apply_does_only_what_its_plan_showed),
         cmocka_unit_test(many_passes_end_as_one_run_does),
+        cmocka_unit_test(several_stacks_destroy_nothing_that_has_to_stay),
         cmocka_unit_test(the_rules_hold_on_several_threads),
     };
     cmocka_set_test_filter(getenv("MODEL_TEST"));
