@@ -3,6 +3,8 @@
 #include "base/json.h"
 #include "base/lock.h"
 #include "base/table.h"
+#include "base/text.h"
+#include "graph/manifest.h"
 #include "kube/metadata.h"
 
 struct compiled_set {
@@ -70,6 +72,37 @@ struct compiled *compiled_set_definition(struct compiled_set *compiled_set, cons
 {
     WITH_LOCK(&compiled_set->lock);
     return hold(table_get(&compiled_set->definitions, name));
+}
+
+/* Each definition is visited once, as they may hold each other. */
+static void add_templates(struct compiled **all, json_t *visited, const char *api_version,
+                          const char *kind, json_t *templates)
+{
+    for (struct compiled **compiled = all; *compiled; compiled++) {
+        const struct definition *definition = (*compiled)->definition;
+        if (!text_equal(definition->kind, kind) ||
+            !api_is_in_group(api_version, definition->group) ||
+            json_strings_have(visited, definition->name))
+            continue;
+        json_strings_add(visited, definition->name);
+        size_t index;
+        json_t *node;
+        json_array_foreach (json_at(definition->document, "spec.resources"), index, node) {
+            json_t *template = json_object_get(node, "template");
+            if (json_array_append(templates, template) == 0)
+                add_templates(all, visited, json_text_at(template, "apiVersion"),
+                              json_text_at(template, "kind"), templates);
+        }
+    }
+}
+
+void compiled_set_templates_within(struct compiled_set *compiled_set, const char *api_version,
+                                   const char *kind, json_t *templates)
+{
+    WITH_LOCK(&compiled_set->lock);
+    AUTO_FREE struct compiled **all = (struct compiled **)table_values(&compiled_set->definitions);
+    json_auto_t *visited = json_array();
+    add_templates(all, visited, api_version, kind, templates);
 }
 
 bool policies_add_served(struct policy_set *set, const json_t *object, json_t *problems)

@@ -27,6 +27,10 @@ void compiled_set_set_definition(struct compiled_set *compiled_set, const char *
 
 /* The caller holds what these give. The first gives NULL if there is none. */
 struct compiled *compiled_set_definition(struct compiled_set *compiled_set, const char *name);
+/* Appends the template of each node of the kind's definition, if it has one, and of the definitions
+ * that those are instances of. The caller owns them. */
+void compiled_set_templates_within(struct compiled_set *compiled_set, const char *api_version,
+                                   const char *kind, json_t *templates);
 /* Compiled from the latest that `documents` has of that kind. */
 struct compiled *compiled_set_policies(struct compiled_set *compiled_set,
                                        struct documents *documents,

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "controller/compiled.h"
 #include "controller/served.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
@@ -33,6 +34,12 @@ static char *user_for(const struct document *document)
                        account ?: "default");
 }
 
+static void templates_within(void *tenant, const struct kind *kind, json_t *templates)
+{
+    compiled_set_templates_within(((struct tenant *)tenant)->controller->compiled_set,
+                                  kind->api_version, kind->name, templates);
+}
+
 void tenant_open(struct tenant *tenant, struct controller *controller,
                  const struct document *document, const char *stack, struct kube_observer *observer)
 {
@@ -49,6 +56,7 @@ void tenant_open(struct tenant *tenant, struct controller *controller,
     struct driver *direct = aws_driver_new(controller->options->aws, &hooks);
     struct kube_driver_options options = {.direct = direct,
                                           .eks_token = tenant_eks_token,
+                                          .templates_within = templates_within,
                                           .context = tenant,
                                           .user = tenant->user,
                                           .stack = stack,

@@ -35,6 +35,9 @@ struct kube_driver_options {
     /* A bearer token for the cluster, valid for ten minutes or more. The caller frees it. */
     bool (*eks_token)(void *context, const struct eks_target *target, char **ret,
                       struct error *err);
+    /* Optional, for a kind whose objects are stacks: appends the template of each node that such a
+     * stack may have, at any depth. */
+    void (*templates_within)(void *context, const struct kind *kind, json_t *templates);
     void *context;
 
     /* The rest is for the controller. */

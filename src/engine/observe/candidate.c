@@ -17,8 +17,10 @@ struct record *candidate_record_of(const struct node_task *node, const struct ob
                                         node->prepared.place, object->id);
     bool is_same = record && (json_same(record->identity, object->identity) ||
                               text_equal(record->token, object_mark(object, MARK_TOKEN)));
-    return is_same && !record_has_lost_name(record, node->prepared.call.kind, object) ? record
-                                                                                      : NULL;
+    return is_same && !record_has_lost_name(record, node->task.run->session->name,
+                                            node->prepared.call.kind, object)
+               ? record
+               : NULL;
 }
 
 static bool is_sibling_decided(const struct runnable *runnable)

@@ -43,7 +43,8 @@ bool target_read(struct run *run, const struct call *call, const struct record *
     if (!UNLOCKED(&run->scheduler, call->driver->ops->read(call, identity, &object, err)))
         return false;
 
-    bool has_lost_name = object && record_has_lost_name(record, call->kind, object);
+    bool has_lost_name =
+        object && record_has_lost_name(record, run->session->name, call->kind, object);
     if (has_lost_name)
         object_free(TAKE(object));
     const struct operation *operation = &record->operation;

@@ -316,15 +316,22 @@ static bool has_tags_as_sent(const struct record *record, const struct kind *kin
     return json_object_size(sent) > 0;
 }
 
-/* With every mark gone, it is ours only on other evidence. */
-bool record_has_lost_name(const struct record *record, const struct kind *kind,
+bool record_has_lost_name(const struct record *record, const char *stack, const struct kind *kind,
                           const struct object *object)
 {
+    if (!(kind->traits & KIND_NAME_IS_IDENTITY))
+        return false;
+    /* Another stack's marks mean a handover, unless ours was being deleted. */
+    const char *marked = object_mark(object, MARK_STACK);
+    if (marked)
+        return record->is_deleting && !mark_is_of(marked, stack);
+
+    /* With every mark gone, it is ours only on other evidence. */
     bool was_made_marked = (kind->traits & KIND_CREATE_MARKS) && !record->operation.has_created;
     bool was_marked = (record->was_ready || was_made_marked) && !record->read_only &&
                       !record->is_adopted_now && !record_is_intent(record) &&
                       !record->operation.marked_at;
-    if (!(kind->traits & KIND_NAME_IS_IDENTITY) || !was_marked || !json_is_blank(object->marks))
+    if (!was_marked || !json_is_blank(object->marks))
         return false;
     return object->created_at ? object->created_at > record->since
                               : !has_tags_as_sent(record, kind, object);

@@ -139,7 +139,7 @@ bool record_is_at(const struct record *record, const json_t *place);
 bool record_is_foreign(const struct record *record, const char *holder, unsigned kind_traits,
                        const struct object *object);
 /* Whether `object`, which has the record's identity, is another that was made under its name. */
-bool record_has_lost_name(const struct record *record, const struct kind *kind,
+bool record_has_lost_name(const struct record *record, const char *stack, const struct kind *kind,
                           const struct object *object);
 /* These name an object, the same from run to run and in every stack. The caller frees it. */
 char *object_label(const json_t *place, const char *kind, const char *id) NEVER_NULL;

@@ -9,6 +9,8 @@
 #include "kube/driver/parts.h"
 #include "kube/metadata.h"
 
+#include <string.h>
+
 static const struct {
     const char *group;
     const char *name;
@@ -49,6 +51,23 @@ static bool holds_data(const struct kube_driver *driver, const struct kind *kind
     return false;
 }
 
+/* Deleting a stack deletes its objects. */
+static bool holds_data_within(const struct kube_driver *driver, const struct kind *kind)
+{
+    json_auto_t *templates = json_array();
+    if (driver->options.templates_within && strchr(kind->api_version, '.'))
+        driver->options.templates_within(driver->options.context, kind, templates);
+    size_t index;
+    json_t *template;
+    json_array_foreach (templates, index, template) {
+        const struct kind inner = {.api_version = json_text_at(template, "apiVersion"),
+                                   .name = json_text_at(template, "kind")};
+        if (holds_data(driver, &inner))
+            return true;
+    }
+    return false;
+}
+
 static struct kind *kind_new(const struct kube_driver *driver, const char *api_version,
                              const char *name)
 {
@@ -59,7 +78,7 @@ static struct kind *kind_new(const struct kube_driver *driver, const char *api_v
     if (kube_kind_is(kind, "", "Namespace") ||
         kube_kind_is(kind, "apiextensions.k8s.io", "CustomResourceDefinition"))
         kind->traits |= KIND_IS_CONTAINER;
-    if (holds_data(driver, kind))
+    if (holds_data(driver, kind) || holds_data_within(driver, kind))
         kind->traits |= KIND_HOLDS_DATA;
     if (is_ack_kind(api_version) || kube_kind_is(kind, "", "Service"))
         kind->traits |= KIND_HAS_UNIQUE_VALUES;

@@ -277,3 +277,26 @@ def test_passes_order_writes_and_deletes_too(cloud, start_controller, kube):
     controller.wait_for_ready(kube, GRAPH, "a")
     assert {port: it["ListenerArn"] for port, it in listeners(cloud).items()} == {80: second}
     assert cloud.census()["Subnet"] == 2
+
+
+def test_a_nested_instance_holds_the_data_of_its_nodes(cloud, cluster, start_controller, kube):
+    controller = start_controller(*FLAGS, "--data-loss=refuse")
+    spec = {"keep": "boolean"}
+    middle = item("middle", instance("Middle"), includeWhen=["${schema.spec.keep}"])
+    serve(
+        controller,
+        cluster,
+        definition("Inner", spec, nodes.queue()),
+        definition("Middle", spec, item("inner", instance("Inner"))),
+        definition("Outer", spec, middle, nodes.role()),
+    )
+    kube.put(instance("Outer", keep=True))
+    for kind in ("Outer", "Middle", "Inner"):
+        controller.wait_for_ready(kube, f"kro.run/v1alpha1/{kind}", "one")
+
+    kube.put(instance("Outer", keep=False))
+    controller.wait_for_ready(kube, "kro.run/v1alpha1/Outer", "one", "False", "destroy its data")
+    assert cloud.census() == {"Queue": 1, "Role": 1}
+    kube.kubectl("annotate", "outer", "one", "stackctl.dev/allow-data-loss=middle")
+    controller.wait_for_ready(kube, "kro.run/v1alpha1/Outer", "one")
+    assert cloud.census() == {"Role": 1}

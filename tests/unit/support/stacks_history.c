@@ -190,6 +190,25 @@ static void check_ports_pass(struct stacks *stacks)
         world_complain(&stacks->world, "a plan was refused, though the ports had an order");
 }
 
+/* A named object that has nothing to do with others moves as it is, whatever its policies. */
+static void check_move(struct stacks *stacks)
+{
+    struct world *world = &stacks->world;
+    int index = (int)world_pick(world, PLOT_COUNT);
+    struct plot *plot = &stacks->layout.plots[index];
+    const struct thing *before = stacks_thing_of(stacks, index);
+    bool is_alone = plot->used == NO_PLOT && plot->box == NO_PLOT && plot->reader == NOBODY;
+    for (int i = 0; i < PLOT_COUNT; i++)
+        is_alone &= stacks->layout.plots[i].used != index && stacks->layout.plots[i].box != index;
+    if (!is_alone || !before || plot->kind == KIND_NET)
+        return;
+    plot->stack = (plot->stack + 1) % ACTOR_COUNT;
+    plot->port = 0;
+    if (!run_cleanly(stacks) || stacks_thing_of(stacks, index) != before)
+        world_complain(world, "%s did not move", before->id);
+    tidy_up(stacks);
+}
+
 bool stacks_live_through(struct stacks *stacks, unsigned seed)
 {
     struct world *world = &stacks->world;
@@ -208,6 +227,7 @@ bool stacks_live_through(struct stacks *stacks, unsigned seed)
     if (world->violation[0] || !run_cleanly(stacks))
         return false;
     tidy_up(stacks);
+    check_move(stacks);
     if (!world->violation[0])
         check_ports_pass(stacks);
     return true;
