@@ -150,7 +150,8 @@ struct driver_ops {
                     struct object_list *named, struct error *err);
 
     /* Optional, for a service that decides differences itself: [{path, from, to, replaces}] in
-     * place of the engine's comparison. `last_sent` may be NULL, and has hashes for secrets. */
+     * place of the engine's comparison. One with `edit` follows from another that the manifest has
+     * made. `last_sent` may be NULL, and has hashes for secrets. */
     bool (*compare)(const struct call *call, const struct object *object, const json_t *fields,
                     const json_t *last_sent, json_t **ret, struct error *err);
     /* For KIND_HAS_UNIQUE_VALUES: whether objects with these fields cannot exist at once, although
