@@ -72,6 +72,17 @@ def test_a_move_that_is_killed_ends_with_the_same_command(stackctl, cloud, order
     assert_moved(stackctl, cloud)
 
 
+@pytest.mark.usefixtures("filled")
+def test_a_move_that_only_the_new_stack_has_seen_is_no_handover(stackctl, cloud):
+    stackctl.apply(AFTER[1], "--take-over", "bucket", "--take-over", "orders")
+    assert "release" not in {it["action"] for it in stackctl.apply(*AFTER).changes}
+
+    stackctl.apply(graph("old", role(), bucket(), queue(tags=TAGS)), graph("new", vpc()))
+    assert queue_tags(cloud, "jobs")["stackctl.dev/stack"] == "default/old"
+    stackctl.delete("old")
+    assert "Queue" not in cloud.census()
+
+
 def test_moved_from_finds_an_object_after_a_lost_state(stackctl, cloud):
     stackctl.apply(graph("s", vpc()))
     before = cloud.inventory()

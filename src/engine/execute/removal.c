@@ -6,6 +6,7 @@
 #include "engine/execute/needs.h"
 #include "engine/execute/operation.h"
 #include "engine/plan/moves.h"
+#include "resource/marks.h"
 
 #include <stddef.h>
 
@@ -86,6 +87,8 @@ static bool assess(struct removal_task *removal, struct error *err)
         removal->decided.action = REMOVAL_UNDECIDED;
         return false;
     }
+    if (removal->decided.action == REMOVAL_RELEASE)
+        slot_copy_text(&removal->task.change->taken_by, object_mark(object, MARK_STACK));
     if (removal->decided.action == REMOVAL_STAY)
         hide(&removal->task);
     if (removal->decided.action == REMOVAL_STAY && record->is_moving)

@@ -54,9 +54,10 @@ void change_free(struct change *change)
 {
     if (!change)
         return;
-    char *texts[] = {change->node,   change->kind,       change->api_version, change->id,
-                     change->old_id, change->moved_from, change->detail,      change->waiting_for,
-                     change->alias,  change->token,      change->object,      change->found};
+    char *texts[] = {change->node,    change->kind,       change->api_version, change->id,
+                     change->old_id,  change->moved_from, change->detail,      change->waiting_for,
+                     change->alias,   change->token,      change->object,      change->found,
+                     change->taken_by};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     json_t *values[] = {change->depends_on, change->fields, change->notes, change->policy};

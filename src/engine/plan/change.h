@@ -89,6 +89,7 @@ struct change {
     char *token;       /* of the record that is replaced or removed */
     char *object;      /* record_label() of the same */
     char *found;       /* the same of an object that the node has come upon, and wants */
+    char *taken_by;    /* the stack that the marks name, of one that is removed and released */
     bool is_namesakes; /* that one is held under this stack's name, with other state */
     bool goes_first;   /* that object is deleted before a new one is made */
     bool is_partial;   /* which fields it writes cannot all be told yet */

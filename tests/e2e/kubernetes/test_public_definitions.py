@@ -53,7 +53,10 @@ def test_a_defaulted_member_of_a_union_goes(stackctl, kube, maker):
         kube.kubectl("create", deployment("web"))
     stackctl.apply(*stack(None), "--adopt")
     change = stackctl.apply(*stack({"type": "Recreate"})).change("web")
-    assert (change["action"], [it.get("drift") for it in change["fields"]]) == ("update", [None] * 2)
+    assert (change["action"], [it.get("drift") for it in change["fields"]]) == (
+        "update",
+        [None] * 2,
+    )
     assert kube.get(DEPLOYMENT, "web")["spec"]["strategy"] == {"type": "Recreate"}
     assert stackctl.apply(*stack({"type": "Recreate"})).actions == {}
     stackctl.apply(*stack(None))

@@ -58,7 +58,8 @@ static void suggest_variables(void *variables, struct suggestion *suggestion)
 
 struct cel_scope scope_of(json_t *variables)
 {
-    return (struct cel_scope){find_variable, suggest_variables, variables};
+    return (struct cel_scope){
+        .find = find_variable, .suggest = suggest_variables, .context = variables};
 }
 
 static json_t *label_secret(const json_t *content, void *context)
