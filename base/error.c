@@ -17,6 +17,7 @@ void error_format(struct error *err, enum error_kind kind, const char *format, .
     err->kind = kind;
     err->code[0] = err->hint[0] = err->file[0] = '\0';
     err->line = err->column = 0;
+    err->is_lag = false;
     text_copy_into(err->message, sizeof err->message, message);
 }
 

@@ -36,6 +36,7 @@ struct position {
 /* Lives on the caller's stack and owns nothing. Long texts are cut at a character boundary. */
 struct error {
     enum error_kind kind;
+    bool is_lag;       /* with ERROR_ABSENT: the service is known to say this of what is only new */
     char code[64];     /* a service's own error code, or empty */
     char message[768]; /* the cause */
     char hint[384];    /* the way on, or empty */

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/placeholder.h"
 #include "graph/expand/frame.h"
+#include "graph/lifecycle.h"
 #include "graph/manifest.h"
 
 struct edges {
@@ -119,4 +120,41 @@ json_t *definition_describe(const struct definition *definition)
             nodes, json_pack("{s:s, s:o}", "id", node->id, "dependencies", dependencies));
     }
     return nodes;
+}
+
+static json_t *annotations_under(const json_t *outer, const json_t *manifest)
+{
+    json_t *own = manifest_metadata(manifest, "annotations");
+    json_t *annotations = json_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)outer, key, value)
+        if (lifecycle_is_inherited(key) && !lifecycle_value(own, key))
+            json_object_set(annotations, key, value);
+    json_object_update(annotations, own);
+    return annotations;
+}
+
+static void add_templates(const struct blueprint *blueprint, const json_t *outer, json_t *templates)
+{
+    for (size_t i = 0; i < blueprint->node_count; i++) {
+        const struct node *node = &blueprint->nodes[i];
+        json_auto_t *annotations = annotations_under(outer, node->body.value);
+        if (node->nested) {
+            add_templates(node->nested, annotations, templates);
+            continue;
+        }
+        json_auto_t *inherited = json_pack("{s:{s:O}}", "metadata", "annotations", annotations);
+        json_array_append_new(templates, json_pack("{s:o, s:b}", "template",
+                                                   json_overlay(node->body.value, inherited),
+                                                   "isExternal", node->is_external));
+    }
+}
+
+json_t *stack_templates(const struct stack *stack)
+{
+    json_t *templates = json_array();
+    add_templates(stack->graph->blueprint, manifest_metadata(stack->document, "annotations"),
+                  templates);
+    return templates;
 }

@@ -18,3 +18,8 @@ json_t *stack_describe(const struct stack *stack) NEVER_NULL;
 /* [{id, dependencies: []}] for the definition's own nodes, each after those that its expressions
  * read. The caller owns it. */
 json_t *definition_describe(const struct definition *definition) NEVER_NULL;
+
+/* [{template, isExternal}] for each node, those of nested stacks included, whatever
+ * its conditions. They are as written, expressions and all, with the annotations that they inherit.
+ * The caller owns the result. */
+json_t *stack_templates(const struct stack *stack) NEVER_NULL;

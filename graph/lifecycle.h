@@ -26,7 +26,9 @@ struct lifecycle {
     bool empty_on_delete;
     bool stopped; /* power-state */
     bool skip_final_snapshot;
-    bool is_incomplete; /* some annotation's value is not known yet, and was passed over */
+    bool forces_upgrade;     /* of a cluster, despite its upgrade insights */
+    bool forces_node_update; /* despite pod disruption budgets */
+    bool is_incomplete;      /* some annotation's value is not known yet, and was passed over */
     const char *final_snapshot_name;
     const char *region;
     const char *role_arn;

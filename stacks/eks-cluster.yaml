@@ -11,6 +11,10 @@ spec:
         key: string | required=true
         value: string
         effect: string | default="NO_SCHEDULE" enum="NO_SCHEDULE,NO_EXECUTE,PREFER_NO_SCHEDULE"
+      AddonRole:
+        addon: string | required=true
+        serviceAccount: string | required=true
+        policyARNs: '[]string | required=true minItems=1'
       NodeGroup:
         name: string | required=true pattern="^[a-z0-9][a-z0-9-]*$" maxLength=40
         instanceTypes: '[]string | default=["m6i.large"] minItems=1'
@@ -24,11 +28,13 @@ spec:
     spec:
       version: 'string | required=true pattern="^1[.][0-9]+$" description="The version of Kubernetes"'
       subnetIDs: '[]string | required=true minItems=2 description="Private subnets in at least two zones"'
+      controlPlaneSubnetIDs: '[]string | default=[] description="If not all of subnetIDs; their zones can never change"'
       administrators: '[]string | default=[] description="ARNs of roles with full access, besides the one that deploys"'
       publicAccessCIDRs: '[]string | default=[] description="Where on the internet the API can be reached from"'
       nodeGroups: '[]NodeGroup | default=[{"name": "general"}] minItems=1'
       diskSize: 'integer | default=50 minimum=20 description="Of each node, in GiB"'
       addons: '[]string | default=[] description="EKS add-ons beyond the four that every cluster gets"'
+      addonRoles: '[]AddonRole | default=[] description="Further add-ons that need rights in AWS"'
       addonVersions: 'map[string]string | default={} description="By add-on; EKS chooses for any other"'
       settings: 'map[string]string | default={} description="For the ConfigMap kube-system/cluster-settings"'
       protect: 'boolean | default=false description="Refuse to delete or replace the cluster"'
@@ -74,13 +80,16 @@ spec:
             - arn:${schema.spec.partition}:iam::aws:policy/AmazonEKS_CNI_Policy
             - arn:${schema.spec.partition}:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly
 
-    # Left to itself, EKS makes this group with no expiry, and leaves it behind.
+    # Left to itself, EKS makes this group with no expiry, and leaves it behind. It may also
+    # make it again just after the cluster has been deleted.
     - id: logs
       template:
         apiVersion: cloudwatchlogs.services.k8s.aws/v1alpha1
         kind: LogGroup
         metadata:
           name: ${schema.metadata.name}-cluster
+          annotations:
+            stackctl.dev/adoption-policy: adopt-or-create
         spec:
           name: /aws/eks/${schema.metadata.name}/cluster
           retentionDays: 90
@@ -106,7 +115,7 @@ spec:
             authenticationMode: API
             bootstrapClusterCreatorAdminPermissions: true
           resourcesVPCConfig:
-            subnetIDs: ${schema.spec.subnetIDs}
+            subnetIDs: ${optional.ofNonZeroValue(schema.spec.controlPlaneSubnetIDs).orValue(schema.spec.subnetIDs)}
             endpointPrivateAccess: true
             endpointPublicAccess: ${size(schema.spec.publicAccessCIDRs) > 0}
             publicAccessCIDRs: ${optional.ofNonZeroValue(schema.spec.publicAccessCIDRs)}
@@ -199,10 +208,27 @@ spec:
           labels: ${pool.labels}
           taints: ${pool.taints}
 
+    - id: addonRoles
+      forEach:
+        - grant: ${schema.spec.addonRoles}
+      template:
+        apiVersion: iam.services.k8s.aws/v1alpha1
+        kind: Role
+        metadata:
+          name: ${schema.metadata.name}-${grant.addon}-${grant.serviceAccount}
+        spec:
+          name: ${schema.metadata.name}-addon-${random.seededString(6, grant.addon + '/' + grant.serviceAccount)}
+          description: ${grant.addon}/${grant.serviceAccount}
+          assumeRolePolicyDocument: |
+            {"Version": "2012-10-17",
+             "Statement": [{"Effect": "Allow", "Principal": {"Service": "pods.eks.amazonaws.com"},
+                            "Action": ["sts:AssumeRole", "sts:TagSession"]}]}
+          policies: ${grant.policyARNs}
+
     # These become ready only once there are nodes.
     - id: addons
       forEach:
-        - addon: ${['coredns'] + schema.spec.addons}
+        - addon: ${(['coredns'] + schema.spec.addons + schema.spec.addonRoles.map(it, it.addon)).distinct()}
       template:
         apiVersion: eks.services.k8s.aws/v1alpha1
         kind: Addon
@@ -215,6 +241,9 @@ spec:
           name: ${addon}
           addonVersion: ${schema.spec.addonVersions[?addon]}
           resolveConflicts: OVERWRITE
+          podIdentityAssociations: >-
+            ${optional.ofNonZeroValue(addonRoles.filter(it, it.spec.description.split('/')[0] == addon).map(it,
+              {'serviceAccount': it.spec.description.split('/')[1], 'roleARN': it.status.ackResourceMetadata.arn}))}
 
     - id: settings
       includeWhen:

@@ -13,6 +13,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+from botocore.endpoint_provider import EndpointProvider
+
 BOTOCORE_VERSION = "1.45.8"
 MODEL = Path(__file__).resolve().parent.parent / "src/aws/model"
 HEADER = (
@@ -224,17 +226,39 @@ class Tables:
         )
         return f"{cells} /* {name} */"
 
-    def global_endpoints(self) -> list[str]:
+    def global_endpoints(self, service: str) -> list[str]:
+        """One row for each partition in which the rule set does not lead to the usual host."""
+        prefix = self.model["metadata"]["endpointPrefix"]
         rows = []
-        for partition in load(botocore_data() / "endpoints.json")["partitions"]:
-            service = partition["services"].get(self.model["metadata"]["endpointPrefix"], {})
-            if service.get("isRegionalized") is False:
-                endpoint = service["endpoints"][service["partitionEndpoint"]]
-                region = endpoint["credentialScope"]["region"]
-                rows.append(
-                    row(*map(self.text, (partition["partition"], endpoint["hostname"], region)))
-                )
+        for partition in load(botocore_data() / "partitions.json")["partitions"]:
+            regions = [it for it in partition["regions"] if not it.endswith("-global")]
+            found = {it: resolve_endpoint(service, self.model, it) for it in regions}
+            suffix = partition["outputs"]["dnsSuffix"]
+            if all(found[it] == (f"{prefix}.{it}.{suffix}", it) for it in regions):
+                continue
+            if len(set(found.values())) > 1:
+                raise ModelError(f"{service} has several unusual hosts in {partition['id']}")
+            rows.append(row(*map(self.text, (partition["id"], *found[regions[0]]))))
         return rows
+
+
+def listed_operations(service: str) -> list[str]:
+    return sorted(set((MODEL / f"{service}.operations").read_text().split()))
+
+
+def resolve_endpoint(service: str, model: Json, region: str) -> tuple[str, str]:
+    """The host, and the region to sign for."""
+    operation = model["operations"][listed_operations(service)[0]]
+    rules = load_service(service, "endpoint-rule-set-1.json")
+    fixed = {
+        name: it["value"]
+        for name, it in operation.get("staticContextParams", {}).items()
+        if rules["parameters"][name].get("required")
+    }
+    provider = EndpointProvider(rules, load(botocore_data() / "partitions.json"))
+    endpoint = provider.resolve_endpoint(Region=region, **fixed)
+    (scheme, *_) = endpoint.properties.get("authSchemes", [{}])
+    return endpoint.url.removeprefix("https://"), scheme.get("signingRegion", region)
 
 
 def array(kind: str, name: str, body: str) -> str:
@@ -268,9 +292,8 @@ def service_source(service: str) -> str:
         load_service(service, "service-2.json"),
         load_service(service, "paginators-1.json").get("pagination", {}),
     )
-    names = sorted(set((MODEL / f"{service}.operations").read_text().split()))
-    operations = [tables.operation(name) for name in names]
-    endpoints = tables.global_endpoints()
+    operations = [tables.operation(name) for name in listed_operations(service)]
+    endpoints = tables.global_endpoints(service)
     if max(tables.text_size, len(tables.members)) > ROW_LIMIT:
         raise ModelError(f"{service} has outgrown 16-bit offsets")
 
@@ -285,7 +308,7 @@ def service_source(service: str) -> str:
             array("aws_global_endpoint", "global_endpoints", packed_lines(endpoints))
             if endpoints
             else "",
-            service_definition(service, tables.model["metadata"], len(names), len(endpoints)),
+            service_definition(service, tables.model["metadata"], len(operations), len(endpoints)),
         )
     )
 

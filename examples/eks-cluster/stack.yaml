@@ -39,6 +39,8 @@ spec:
         spec:
           version: "1.33"
           subnetIDs: ${network.status.privateSubnetIDs}
+          # The control plane's zones can never change. Nodes use any that are added to the list.
+          controlPlaneSubnetIDs: ${network.status.privateSubnetIDs.slice(0, 2)}
           publicAccessCIDRs: ["${params.office}"]
           administrators:
             - arn:${aws.partition}:iam::${aws.accountID}:role/${administrator.spec.name}

@@ -1,5 +1,6 @@
 #include "aws/exchange.h"
 
+#include "aws/action.h"
 #include "aws/endpoint.h"
 #include "aws/partition.h"
 #include "aws/refusal.h"
@@ -9,7 +10,7 @@
 #include "base/json.h"
 #include "base/text.h"
 
-enum { FIRST_FAILING_STATUS = 300, CORRECTION_LIMIT = 3 };
+enum { FIRST_FAILING_STATUS = 300, DOUBT_LIMIT = 3, CORRECTION_LIMIT = 3 };
 
 struct exchange {
     struct aws_session *session;
@@ -202,7 +203,7 @@ static bool correct(struct exchange *exchange, const struct attempt *attempt, co
 
 static bool run(struct exchange *exchange, json_t **ret, struct error *err)
 {
-    for (unsigned corrections = 0;;) {
+    for (unsigned corrections = 0, doubts = 0;;) {
         CLEANUP(attempt_release) struct attempt attempt = {0};
         if (!compose(exchange, &attempt, err))
             return error_wrap(err, "%s", exchange->label);
@@ -218,9 +219,14 @@ static bool run(struct exchange *exchange, json_t **ret, struct error *err)
         enum setback setback =
             is_refused ? aws_classify_refusal(attempt.reply.status, err) : setback_of(err);
 
+        if (is_refused && err->kind == ERROR_DENIED && is_signed(exchange))
+            aws_explain_denial(exchange->wire.service, exchange->request->operation, err);
         if (is_refused && setback == SETBACK_FINAL && corrections++ < CORRECTION_LIMIT &&
             correct(exchange, &attempt, err->code))
             continue;
+        if (is_refused && setback == SETBACK_FINAL && aws_code_often_passes(err->code) &&
+            doubts++ < DOUBT_LIMIT)
+            setback = SETBACK_UNSENT;
         if (!retry_again(&exchange->retry, setback, err))
             return error_wrap(err, "%s", exchange->label);
     }

@@ -85,3 +85,9 @@ bool aws_code_blames_expiry(const char *code)
 {
     return matches_any(code, PATTERNS("ExpiredToken*", "RequestExpired", "TokenRefreshRequired"));
 }
+
+bool aws_code_often_passes(const char *code)
+{
+    return matches_any(
+        code, PATTERNS("LimitExceededException", "IDPCommunicationError", "InvalidIdentityToken"));
+}

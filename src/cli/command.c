@@ -8,8 +8,8 @@
 #define COMMANDS(...) ((const struct command *const[]){__VA_ARGS__, NULL})
 
 const struct command_group command_groups[] = {
-    {"Write a stack (offline)",
-     COMMANDS(&init_command, &validate_command, &render_command, &graph_command, &eval_command)},
+    {"Write a stack (offline)", COMMANDS(&init_command, &validate_command, &render_command,
+                                         &graph_command, &eval_command, &permissions_command)},
     {"Start from what exists", COMMANDS(&import_command)},
     {"Change it", COMMANDS(&plan_command, &apply_command, &delete_command, &rollback_command)},
     {"Look at it", COMMANDS(&list_command, &status_command, &output_command, &drift_command,

@@ -56,6 +56,7 @@ extern const struct command install_command;
 extern const struct command kinds_command;
 extern const struct command list_command;
 extern const struct command output_command;
+extern const struct command permissions_command;
 extern const struct command plan_command;
 extern const struct command render_command;
 extern const struct command retained_command;

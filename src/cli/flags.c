@@ -36,6 +36,7 @@ const struct flag_description flags[FLAG_COUNT] = {
                      .summary = "keep this node's object and what it needs; repeatable"},
     [FLAG_RETAIN_ALL] = {"retain-all", .summary = "keep every object"},
     [FLAG_DRY_RUN] = {"dry-run", .summary = "show the plan and stop"},
+    [FLAG_READ_ONLY] = {"read-only", .summary = "only what plan, status and drift need"},
     [FLAG_STACK] = {"stack", 0, TYPE_TEXT, "NAME",
                     .summary = "read the objects of this applied stack"},
     [FLAG_TO] = {"to", 0, TYPE_PATH, "STATE", .summary = "the store to move to, as for --state"},

@@ -24,6 +24,7 @@ enum flag {
     FLAG_RETAIN,
     FLAG_RETAIN_ALL,
     FLAG_DRY_RUN,
+    FLAG_READ_ONLY,
     FLAG_STACK,
     FLAG_TO,
     FLAG_RESYNC,

@@ -103,7 +103,7 @@ struct secret_kind {
 struct driver_ops {
     const char *name; /* stored in records */
 
-    /* For the registry. The last three are the direct driver's, and need no network. */
+    /* For the registry. The last four are the direct driver's, and need no network. */
     bool (*has_kind)(struct driver *driver, const char *api_version, const char *kind);
     /* As in `struct catalog`. */
     json_t *(*schema)(struct driver *driver, const char *api_version, const char *kind);
@@ -116,6 +116,10 @@ struct driver_ops {
      * [{path, type, required?, replaces?, disruptive?, writeOnly?, createOnly?, secret?, default?,
      *   values?: [text], refersTo?: kind, unsupported?: reason}]. */
     json_t *(*list_fields)(const char *api_version, const char *kind);
+    /* What the caller must be allowed for a manifest that may still hold expressions, or NULL for
+     * an unknown kind: {own: [action], implied: [action]}. The service asks for the implied ones
+     * because of what the manifest names. */
+    json_t *(*list_permissions)(const json_t *template, bool only_reads);
 
     /* ERROR_ABSENT if the service does not know the kind, or not yet. */
     bool (*describe)(struct driver *driver, const char *api_version, const char *kind,
@@ -157,7 +161,8 @@ struct driver_ops {
     /* For KIND_HAS_UNIQUE_VALUES: whether objects with these fields cannot exist at once, although
      * their natural keys differ. */
     bool (*conflicts)(const struct call *call, const json_t *held, const json_t *wanted);
-    /* Optional, and sends nothing: refuses an update that the service would leave half done. */
+    /* Optional, and writes nothing: refuses an update that the service would not carry out whole.
+     */
     bool (*check_update)(const struct call *call, const struct update *update, struct error *err);
 
     /* For KIND_IS_CONTAINER: appends {kind, id, marks} for each object that would be deleted with

@@ -59,6 +59,14 @@ json_t *registry_list_fields(const struct registry *registry, const char *api_ve
     return registry->drivers[DRIVER_DIRECT]->ops->list_fields(api_version, kind);
 }
 
+json_t *registry_list_permissions(const struct registry *registry, const json_t *template,
+                                  bool only_reads)
+{
+    return registry->route == ROUTE_CLUSTER
+               ? NULL
+               : registry->drivers[DRIVER_DIRECT]->ops->list_permissions(template, only_reads);
+}
+
 /* Offline, the direct driver's schema stands in for that of the cluster's controller. */
 static json_t *find_schema(void *context, const char *api_version, const char *kind)
 {

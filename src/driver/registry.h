@@ -40,3 +40,5 @@ const struct secret_kind *registry_secret_kind(const struct registry *registry);
 json_t *registry_list_kinds(const struct registry *registry);
 json_t *registry_list_fields(const struct registry *registry, const char *api_version,
                              const char *kind);
+json_t *registry_list_permissions(const struct registry *registry, const json_t *template,
+                                  bool only_reads);

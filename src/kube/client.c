@@ -21,6 +21,7 @@ struct outgoing {
     json_t *headers;
     struct buffer url;
     char *body;
+    char *no_proxy;
 };
 
 static void outgoing_release(struct outgoing *outgoing)
@@ -29,6 +30,7 @@ static void outgoing_release(struct outgoing *outgoing)
     json_decref(outgoing->headers);
     buffer_release(&outgoing->url);
     free(outgoing->body);
+    free(outgoing->no_proxy);
 }
 
 static json_t *headers_for(const struct kube_request *request, const json_t *config,
@@ -62,6 +64,18 @@ static void add_url(struct buffer *url, const char *server, const struct kube_re
     }
 }
 
+/* As kubectl does: loopback is never proxied, and "*.domain" stands for ".domain". */
+static char *hosts_without_proxy(void)
+{
+    AUTO_BUFFER hosts = {0};
+    buffer_add_text(&hosts, "localhost,127.0.0.0/8,::1,");
+    const char *given = getenv("NO_PROXY") ?: getenv("no_proxy") ?: "";
+    for (const char *at = given; *at; at++)
+        if (!text_starts_with(at, "*."))
+            buffer_add_char(&hosts, *at);
+    return text_equal(given, "*") ? text_copy(given) : buffer_take(&hosts);
+}
+
 static bool address(struct kube *kube, const struct kube_request *request, struct outgoing *ret,
                     struct error *err)
 {
@@ -73,6 +87,7 @@ static bool address(struct kube *kube, const struct kube_request *request, struc
     const json_t *cluster = json_object_get(config, "cluster");
     add_url(&ret->url, json_text_at(cluster, "server"), request);
     ret->headers = headers_for(request, config, json_text_at(ret->credentials, "token"));
+    ret->no_proxy = json_text_at(cluster, "proxy-url") ? NULL : hosts_without_proxy();
     ret->body = json_dumps(request->body, JSON_COMPACT);
     ret->http = (struct http_request){
         .method = request->method,
@@ -86,11 +101,18 @@ static bool address(struct kube *kube, const struct kube_request *request, struc
                 .server_name = json_text_at(cluster, "tls-server-name"),
                 .skips_verification = json_is_true(json_at(cluster, "insecure-skip-tls-verify"))},
         .proxy = json_text_at(cluster, "proxy-url"),
+        .no_proxy = ret->no_proxy,
         .timeout_ms = request->timeout_ms,
         .ignores_reply_headers = true,
     };
     return ret->http.body_length <= BODY_LIMIT ||
            error_set(err, ERROR_LIMIT, "it is larger than the 3 MiB that a cluster accepts");
+}
+
+static bool is_webhook_down(const json_t *status)
+{
+    return text_starts_with(json_text_at(status, "message"),
+                            "Internal error occurred: failed calling webhook");
 }
 
 static enum error_kind kind_of_refusal(int http_status, const json_t *status)
@@ -120,6 +142,9 @@ static enum error_kind kind_of_refusal(int http_status, const json_t *status)
         return ERROR_INVALID;
     if (strstr(message, "request is too large") || strstr(message, "message larger than max"))
         return ERROR_LIMIT;
+    /* Nothing was stored, and the webhook's pods may be about to start. */
+    if (is_webhook_down(status))
+        return ERROR_ABSENT;
     return http_status >= 500 ? ERROR_UNCERTAIN : ERROR_INVALID;
 }
 
@@ -133,6 +158,7 @@ bool kube_refuse(int http_status, const json_t *status, struct error *err)
         error_format(err, kind, "%s", message);
     else
         error_format(err, kind, "the cluster answered with HTTP status %d", http_status);
+    err->is_lag = is_webhook_down(status);
 
     bool is_unknown_path = kind == ERROR_ABSENT && !json_text_at(status, "details.name");
     if (!is_unknown_path)

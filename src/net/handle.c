@@ -143,6 +143,7 @@ static void set_connection(CURL *handle, const struct http_request *request)
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER_SIZE);
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_PROXY, request->proxy);
+    curl_easy_setopt(handle, CURLOPT_NOPROXY, request->no_proxy);
     curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
 }
 

@@ -12,6 +12,7 @@
 #include <string.h>
 
 enum {
+    FIRST_FAILING_STATUS = 300,
     DEFAULT_TIMEOUT_MS = 60000,
     DEFAULT_REPLY_LIMIT = 64 << 20,
     HEADER_LIMIT = 256 << 10,
@@ -202,6 +203,13 @@ static bool check_outcome(const struct http_stream *stream, struct error *err)
     const char *cause = cause_of_failure(stream);
     if (stream->was_sent)
         return error_set(err, ERROR_UNCERTAIN, "no complete reply from %s: %s", server, cause);
+    long proxy_status = 0;
+    curl_easy_getinfo(channel_handle(stream->channel), CURLINFO_HTTP_CONNECTCODE, &proxy_status);
+    if (proxy_status >= FIRST_FAILING_STATUS)
+        return error_set(
+            err, ERROR_UNAVAILABLE,
+            "cannot reach %s: the proxy answered with status %ld; check HTTPS_PROXY and NO_PROXY",
+            server, proxy_status);
     switch (stream->result) {
     case CURLE_PEER_FAILED_VERIFICATION:
         return error_set(err, ERROR_CREDENTIALS, "cannot trust %s: %s", server, cause);

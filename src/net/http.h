@@ -31,6 +31,7 @@ struct http_request {
     size_t body_length;
     struct http_tls tls;
     const char *proxy;          /* NULL follows HTTPS_PROXY and NO_PROXY; "" uses none */
+    const char *no_proxy;       /* in place of NO_PROXY; may be NULL */
     int64_t connect_timeout_ms; /* 0 is 5 seconds */
     int64_t timeout_ms;         /* for all of it; 0 is 60 seconds, or no limit for a stream */
     size_t reply_limit;         /* in bytes, or for each line of a stream; 0 is 64 MiB */

@@ -35,6 +35,7 @@ struct field {
     const char *default_json; /* what it returns to when no longer set; NULL if not constant */
     /* Optional: whether `have` meets `want` in a normal form of the service's own. */
     bool (*is_met)(const json_t *want, const json_t *have);
+    const char *rewriting; /* optional: what the service is known to write in another way */
 };
 
 enum kind_trait {
@@ -52,6 +53,9 @@ enum kind_trait {
     KIND_NAME_IS_IDENTITY = 1 << 9,  /* a later object with the same name has the same identity */
     KIND_IS_CONTAINER = 1 << 10,     /* deleting it deletes others: see the driver's `contents` */
     KIND_FINDS_MARKS_AT_ONCE = 1 << 11, /* a search by marks takes one request */
+    /* A new object has its effect some seconds after it looks ready, and no read can tell when. */
+    KIND_TAKES_EFFECT_LATE = 1 << 12,
+    KIND_IS_LET_GO_LATE = 1 << 13, /* what used it may hold on to it for many minutes */
 };
 
 struct kind {

@@ -38,6 +38,7 @@ DEFINE_CLEANUP(struct object, object_free)
 struct object_list {
     struct object **items; /* grown with APPEND */
     size_t count;
+    size_t unreadable; /* how many a search passed over, as the caller may not read them */
 };
 
 #define AUTO_OBJECTS CLEANUP(object_list_release) struct object_list

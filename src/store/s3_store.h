@@ -4,7 +4,7 @@
 
 struct aws_client;
 
-/* `url` is s3://BUCKET/PREFIX, and may end in ?lock-seconds=N. Sends nothing yet. Borrows `client`
- * until the store is closed. */
+/* `url` is s3://BUCKET/PREFIX, and may end in ?lock-seconds=N. Sends nothing yet, but has its
+ * `location`. Borrows `client` until the store is closed. */
 bool s3_store_open(struct aws_client *client, const char *url, struct store **ret,
                    struct error *err) MUST_CHECK;

@@ -74,6 +74,16 @@ def nth(number, when=lambda call: True):
     return picks
 
 
+def for_a_while(cloud, operation, seconds):
+    """Picks the calls of an operation that come within that time of the first."""
+
+    def picks(call):
+        first = next((it for it in cloud.calls if it.operation == operation), None)
+        return call.operation == operation and call.start < first.start + seconds
+
+    return picks
+
+
 class Faults:
     def __init__(self):
         self._lock = threading.Lock()

@@ -19,6 +19,9 @@ def reformatted(text, error_code):
 
 
 def rewritten(value, key=None):
+    # hashicorp/terraform pull request 6955.
+    if key == "Principal" and isinstance(value, dict) and "CanonicalUser" in value:
+        return {"AWS": "arn:aws:iam::cloudfront:user/CloudFront Origin Access Identity E1"}
     if isinstance(value, dict):
         return {name: rewritten(item, name) for name, item in value.items()}
     if isinstance(value, list):

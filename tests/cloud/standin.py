@@ -11,6 +11,7 @@ from botocore.config import Config
 from moto.iam.models import get_account_id_from
 
 from cloud import backend
+from cloud.authorization import authorize
 from cloud.constraints import check_parameters
 from cloud.decode import decode
 from cloud.encode import encode_error, encode_result
@@ -43,6 +44,10 @@ class Call:
     error: str | None = None  # the code of the error that it was answered with
 
     @property
+    def is_denied(self):
+        return (self.error or "").startswith(("AccessDenied", "Unauthorized", "Authorization"))
+
+    @property
     def writes(self):
         return not self.operation.startswith(READ_PREFIXES)
 
@@ -73,7 +78,9 @@ class Cloud:
             self.eks_api_server = None  # (URL, base64 CA) that new EKS clusters give as theirs
             self.eks_update_errors = []  # each fails one of the next updates, with this message
             self.eks_shows_updates = True  # EKS stays ACTIVE through some
+            self.service_routes = []  # that other services of AWS have put in every table
             self.seconds_skipped = 0  # a test adds to it, to get past a rule that goes by time
+            self.policy = None  # if set, the IAM policy that the product's own keys are held to
             self.tables = defaultdict(dict)
             self.services_used = defaultdict(set)  # service: regions
             self.transitions = Transitions()
@@ -146,6 +153,8 @@ class Cloud:
             if signer.access_key == WITNESS_KEY:
                 return self._act(call, http)
             self.calls.append(call)
+            if self.policy and signer.access_key == ACCESS_KEY:
+                authorize(self.policy, call)
             self.faults.strike_before(call)
             reply = self._act(call, http)
             self.faults.strike_after(call)

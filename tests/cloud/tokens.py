@@ -16,6 +16,9 @@ def token_of(request):
 
 
 def honour_token(request):
+    # community.aws issue 817; the model has no such limit.
+    if request.service == "eks" and not 33 <= len(token_of(request)) <= 126:
+        raise AwsError("InvalidParameterException", "The token must be 33 to 126 characters long")
     answers = request.table("tokens")
     key = request.operation, token_of(request)
     if key not in answers:

@@ -12,6 +12,7 @@ import jmespath
 import pytest
 
 import contract
+from cloud.faults import for_a_while
 from contract import Edit, Subject
 from support.manifests import MARK, graph, node
 
@@ -49,10 +50,13 @@ def tags_within(value):
 
 
 class Life:
-    def __init__(self, case, stackctl, cloud):
-        self.case, self.stackctl, self.cloud = case, stackctl, cloud
+    def __init__(self, case, stackctl, cloud, *flags):
+        self.case, self.stackctl, self.cloud, self.flags = case, stackctl, cloud, flags
         self.spec, self.shows = {}, {}
+        if case.kind == "eks/PodIdentityAssociation":  # a new one is given a whole window
+            self.flags = ("--visibility-window=2s", *flags)
         self.subject = None
+        self.is_confined = False  # to the policy that `permissions` prints
 
     def edit(self, edit):
         for path, value in edit.spec.items():
@@ -66,7 +70,9 @@ class Life:
         subject = node("it", self.case.kind, self.spec, annotations=self.case.annotations)
         stack = graph("life", *self.case.needs, subject, outputs=outputs | {"it": "${it.status}"})
         self.cloud.seconds_skipped += 3600  # some settings may change only once an hour
-        result = self.stackctl.apply(stack, *self.case.documents, *flags)
+        if self.is_confined:
+            self.cloud.policy = self.stackctl("permissions", stack, *self.case.documents).json
+        result = self.stackctl.apply(stack, *self.case.documents, *self.flags, *flags)
         change = result.change("it")
         assert change["action"] == action, result
         self.subject = Subject(change["id"], result.outputs["it"])
@@ -90,6 +96,10 @@ class Life:
         assert synced in self.subject.status["conditions"]
         if self.case.tags:
             assert self.tags().items() >= {"team": "red", MARK + "node": "it"}.items()
+            # A stored format: the first release wrote exactly these, and must find them too.
+            assert {it for it in self.tags() if it.startswith("stackctl.dev")} == {
+                f"stackctl.dev/{it}" for it in ("stack", "node", "holder", "token", "generation")
+            }
         self.rests()
 
     def rests(self):
@@ -133,7 +143,7 @@ class Life:
         assert self.subject.id == identifier
 
     def is_deleted(self):
-        self.stackctl.delete("life")
+        self.stackctl.delete("life", *self.flags)
         assert self.cloud.inventory() == {}
 
 
@@ -141,6 +151,7 @@ class Life:
 def test_whole_life(case, stackctl, cloud):
     cloud.slow(case.kind.partition("/")[2], ready=1, gone=1)
     life = Life(case, stackctl, cloud)
+    life.is_confined = True
     life.is_created()
     life.is_updated()
     life.is_repaired()
@@ -149,6 +160,95 @@ def test_whole_life(case, stackctl, cloud):
         life.is_replaced()
     life.is_retained()
     life.is_deleted()
+    assert [it for it in cloud.calls if it.is_denied] == []
+
+
+# What terraform-provider-aws tries again, as it only means that something new is not known yet.
+PASSING = [
+    (
+        "sqs/Queue",
+        "CreateQueue",
+        "InvalidAttributeValue",
+        "Invalid value for the parameter Policy.",
+    ),
+    (
+        "dynamodb/Table",
+        "PutResourcePolicy",
+        "ValidationException",
+        "Invalid principal in policy document",
+    ),
+    (
+        "cloudwatchlogs/LogGroup",
+        "PutSubscriptionFilter",
+        "ValidationException",
+        "Make sure you have given CloudWatch Logs permission to assume the provided role",
+    ),
+    ("elbv2/TargetGroup", "RegisterTargets", "InvalidTarget", "not in a running state"),
+    (
+        "elbv2/LoadBalancer",
+        "ModifyLoadBalancerAttributes",
+        "InvalidConfigurationRequest",
+        "Access Denied for bucket: logs",
+    ),
+    ("elbv2/Listener", "CreateListener", "CertificateNotFound", ""),
+    (
+        "lambda/Function",
+        "PutFunctionEventInvokeConfig",
+        "InvalidParameterValueException",
+        "The destination ARN is invalid",
+    ),
+    (
+        "lambda/Function",
+        "DeleteFunction",
+        "InvalidParameterValueException",
+        "Lambda was unable to delete it because it is a replicated function",
+    ),
+    ("kms/Key", "EnableKeyRotation", "NotFoundException", ""),
+    (
+        "secretsmanager/Secret",
+        "CreateSecret",
+        "InvalidRequestException",
+        "You can't perform this operation on the secret because it was deleted",
+    ),
+    ("ec2/Subnet", "AssociateRouteTable", "InvalidRouteTableID.NotFound", ""),
+    ("ec2/InternetGateway", "AttachInternetGateway", "InvalidInternetGatewayID.NotFound", ""),
+    ("ec2/RouteTable", "CreateRoute", "InvalidGatewayID.NotFound", ""),
+    ("ec2/VPC", "CreateVpc", "UnsupportedOperation", "The account is not monitored by IPAM"),
+    (
+        "ec2/Instance",
+        "StartInstances",
+        "InvalidParameterValue",
+        "LaunchPlan instance type does not match attribute value",
+    ),
+    (
+        "iam/InstanceProfile",
+        "AddRoleToInstanceProfile",
+        "NoSuchEntity",
+        "The role with name app cannot be found",
+    ),
+    (
+        "rds/DBInstance",
+        "CreateDBInstance",
+        "ValidationError",
+        "RDS couldn't fetch the role from instance profile",
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("kind", "operation", "code", "message"), PASSING, ids=[it[1] for it in PASSING]
+)
+def test_a_passing_refusal_may_last_longer_than_a_window(
+    stackctl, cloud, kind, operation, code, message
+):
+    fault = cloud.faults.fail(for_a_while(cloud, operation, 1.5), code, message)
+    life = Life(
+        next(it for it in CASES if it.kind == kind), stackctl, cloud, "--visibility-window=1s"
+    )
+    life.is_created()
+    life.is_updated()
+    life.is_deleted()
+    assert fault.calls
 
 
 # These have writes that are refused when they are repeated. `make sweep` takes every kind.

@@ -1,16 +1,28 @@
 """The definitions in stacks/, by way of their instances in examples/."""
 
 import json
+import math
+from collections import Counter
 
 import pytest
 
+from cloud.registry import KINDS
 from contract import cluster as eks_cluster
-from support.checks import assert_in_order, assert_refused, assert_settled, calls_to, only_call
+from support.checks import (
+    SHORT_WINDOW,
+    assert_in_order,
+    assert_refused,
+    assert_settled,
+    calls_to,
+    only_call,
+)
 from support.examples import load_example
 from support.manifests import graph
 
 
 def spec_of(stack, node):
+    if node is None:
+        return stack["spec"]
     return next(it for it in stack["spec"]["resources"] if it["id"] == node)["template"]["spec"]
 
 
@@ -165,7 +177,7 @@ def test_a_worker_gets_its_queue_and_the_right_to_read_it(stackctl, cloud, kube)
     stackctl.apply(platform)
     before = cloud.inventory()
     stack = (load_example("queue-worker"), "-n", kube.name, "--set", "clusterName=main")
-    made = stackctl.apply(*stack)
+    made = stackctl.apply(*stack, *SHORT_WINDOW)
 
     pod = kube.get("apps/v1/Deployment", "thumbnails")["spec"]["template"]["spec"]
     assert {it["name"]: it["value"] for it in pod["containers"][0]["env"]} == {
@@ -185,3 +197,51 @@ def test_a_worker_gets_its_queue_and_the_right_to_read_it(stackctl, cloud, kube)
     assert_settled(stackctl, *stack)
     stackctl.delete(*stack)
     assert (cloud.inventory(), kube.names("apps/v1/Deployment")) == (before, [])
+
+
+CHANGES = {
+    "network": (None, {"zones": ["us-west-2a", "us-west-2b", "us-west-2d"], "nat": "single"}),
+    "eks-cluster": (
+        "eks",
+        {"version": "1.34", "publicAccessCIDRs": [], "nodeGroups": [{"name": "big", "spot": True}]},
+    ),
+    "static-site": (
+        "site",
+        {"domain": {"name": "shop.example.com", "hostedZoneID": "${zone.status.id}"}},
+    ),
+    "postgres": ("postgres", {"storage": 400}),
+    "queue-worker": (None, {"attempts": 9}),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_each_copes_with_objects_that_are_unseen_for_longer_than_a_window(
+    stackctl, cloud, kube, name
+):
+    stack, flags = load_example(name), ("-n", kube.name, *SHORT_WINDOW)
+    if name == "queue-worker":
+        stackctl.apply(graph("platform", *eks_cluster()))
+        flags += ("--set", "clusterName=main")
+    if name == "eks-cluster":
+        del spec_of(stack, "eks")["settings"]
+    before = cloud.inventory()
+    cloud.show_late(*(it.name for it in KINDS if it.create), misses=math.inf, seconds=0.5)
+
+    def apply():
+        made = stackctl.apply(stack, *flags).changes
+        kinds = [
+            it["kind"]
+            for it in made
+            if it["action"] not in ("delete", "skip") and ".k8s.aws/" in it["apiVersion"]
+        ]
+        expected = Counter(kinds) + Counter({kind: len(ids) for kind, ids in before.items()})
+        assert cloud.census() == expected
+        return made
+
+    apply()
+    node, fields = CHANGES[name]
+    spec_of(stack, node).update(fields)
+    assert {it["action"] for it in apply()} - {"none", "skip"}
+    assert cloud.visibility.misses > 0
+    stackctl.delete(stack, *flags)
+    assert cloud.inventory() == before

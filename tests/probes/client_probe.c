@@ -2,6 +2,7 @@
  * of input is a command, {"do": NAME, ...}, and is answered by {"result": ...} or {"error": ...}.
  */
 #include "aws/client.h"
+#include "aws/endpoint.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -46,6 +47,19 @@ static bool do_caller(const json_t *command, json_t **ret, struct error *err)
     if (!aws_caller(client, &scope, &caller, err))
         return false;
     *ret = json_pack("[s, s, s]", caller.account, caller.partition, caller.arn);
+    return true;
+}
+
+/* Sends nothing. */
+static bool do_endpoint(const json_t *command, json_t **ret, struct error *err)
+{
+    json_auto_t *sections = json_object();
+    const struct aws_settings settings = {.sections = sections, .profile_name = "none"};
+    AUTO_ENDPOINT endpoint = {0};
+    if (!aws_endpoint_resolve(&settings, aws_service_find(json_text_at(command, "service")),
+                              json_text_at(command, "region"), &endpoint, err))
+        return false;
+    *ret = json_pack("[s, s]", endpoint.url.host, endpoint.signing_region);
     return true;
 }
 
@@ -196,12 +210,12 @@ static json_t *answer_to(const json_t *command)
         const char *name;
         bool (*run)(const json_t *command, json_t **ret, struct error *err);
     } commands[] = {
-        {"call", do_call},         {"caller", do_caller},   {"eks_token", do_eks_token},
-        {"http", do_http},         {"stream", do_stream},   {"line", do_line},
-        {"cancel", do_cancel},     {"open", do_open},       {"list", do_list},
-        {"load", do_load},         {"lock", do_lock},       {"commit", do_commit},
-        {"check", do_check},       {"unlock", do_unlock},   {"break", do_break},
-        {"together", do_together}, {"readers", do_readers},
+        {"call", do_call},         {"caller", do_caller},     {"eks_token", do_eks_token},
+        {"endpoint", do_endpoint}, {"http", do_http},         {"stream", do_stream},
+        {"line", do_line},         {"cancel", do_cancel},     {"open", do_open},
+        {"list", do_list},         {"load", do_load},         {"lock", do_lock},
+        {"commit", do_commit},     {"check", do_check},       {"unlock", do_unlock},
+        {"break", do_break},       {"together", do_together}, {"readers", do_readers},
     };
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (!text_equal(commands[i].name, json_text_at(command, "do")))

@@ -34,6 +34,7 @@ static void endpoints_follow_region_and_partition(void **state)
         {"iam", "eu-west-1", "https://iam.amazonaws.com/ us-east-1"},
         {"iam", "us-gov-east-1", "https://iam.us-gov.amazonaws.com/ us-gov-west-1"},
         {"route53", "cn-north-1", "https://route53.amazonaws.com.cn/ cn-northwest-1"},
+        {"route53", "eusc-de-east-1", "https://route53.amazonaws.eu/ eusc-de-east-1"},
         {"cloudfront", "sa-east-1", "https://cloudfront.amazonaws.com/ us-east-1"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

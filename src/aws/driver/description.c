@@ -194,6 +194,7 @@ static void derive_traits(struct draft *draft, const json_t *readable)
         field->traits = row->traits | (row->is_selector ? FIELD_SECRET : 0);
         field->default_json = row->default_json;
         field->is_met = row->is_met;
+        field->rewriting = row->rewriting;
         if (row->traits & FIELD_CREATE_ONLY)
             json_strings_add(changeable, row->path);
     }

@@ -113,13 +113,6 @@ static bool conflicts(const struct call *call, const json_t *held, const json_t 
     return table->conflicts(json_at(held, "spec"), json_at(wanted, "spec"));
 }
 
-static bool check_update(const struct call *call, const struct update *update, struct error *err)
-{
-    const struct aws_table *table = ((const struct aws_description *)call->kind)->table;
-    return !table->check_update || table->check_update(json_at(update->object->fields, "spec"),
-                                                       json_at(update->fields, "spec"), err);
-}
-
 static const struct driver_ops OPERATIONS = {
     .name = "aws",
     .has_kind = has_kind,
@@ -127,6 +120,7 @@ static const struct driver_ops OPERATIONS = {
     .catalog = &aws_catalog,
     .list_kinds = aws_list_kinds,
     .list_fields = aws_list_fields,
+    .list_permissions = aws_list_permissions,
     .describe = describe,
     .home = home,
     .variables = variables,
@@ -136,7 +130,7 @@ static const struct driver_ops OPERATIONS = {
     .read = aws_read,
     .look_up = aws_look_up,
     .conflicts = conflicts,
-    .check_update = check_update,
+    .check_update = aws_check_update,
     .contents = aws_contents,
     .create = aws_create,
     .update = aws_update,

@@ -68,6 +68,15 @@ static bool rule_out_by_tags(struct aws_task *task, const json_t *item,
     return true;
 }
 
+/* A role that is limited to its own objects still lists everyone's. */
+static bool pass_over_if_denied(const struct criteria *criteria, struct object_list *ret,
+                                const struct error *err)
+{
+    bool passes = !criteria->key && err->kind == ERROR_DENIED;
+    ret->unreadable += passes;
+    return passes;
+}
+
 static bool consider(const struct call *call, const struct aws_step *step, const json_t *item,
                      const struct criteria *criteria, struct object_list *ret, struct error *err)
 {
@@ -83,14 +92,14 @@ static bool consider(const struct call *call, const struct aws_step *step, const
 
     bool is_ruled_out = false;
     if (!rule_out_by_tags(&task, item, criteria, &is_ruled_out, err))
-        return false;
+        return pass_over_if_denied(criteria, ret, err);
     if (is_ruled_out)
         return true;
 
     json_auto_t *raw = lists_whole_objects(table, step) ? json_share(item) : NULL;
     bool exists = false;
     if ((!raw && !aws_read_raw(&task, &raw, err)) || !aws_absorb(&task, raw, &exists, err))
-        return false;
+        return !task.tags && pass_over_if_denied(criteria, ret, err);
     if (!exists || !has_tags(criteria, task.tags))
         return true;
 
@@ -167,6 +176,23 @@ static bool borrow_marks(const struct call *call, struct object *object, struct 
            task.table->borrow_marks(&task, &object->marks, err);
 }
 
+/* An object that was cut short between two spellings of its marks has both. */
+static bool find_more_by_tags(struct aws_task *task, const json_t *tags, struct object_list *ret,
+                              struct error *err)
+{
+    AUTO_OBJECTS more = {0};
+    if (!aws_find_by_tags(task, tags, NULL, &more, err))
+        return false;
+    for (size_t i = 0; i < more.count; i++) {
+        bool is_known = false;
+        for (size_t j = 0; j < ret->count; j++)
+            is_known |= text_equal(ret->items[j]->id, more.items[i]->id);
+        if (!is_known)
+            *APPEND(ret->items, ret->count) = TAKE(more.items[i]);
+    }
+    return true;
+}
+
 bool aws_find(const struct call *call, const struct query *query, struct object_list *ret,
               struct error *err)
 {
@@ -174,8 +200,10 @@ bool aws_find(const struct call *call, const struct query *query, struct object_
     if (!aws_task_open(call, &task, err))
         return false;
     if (query->marks) {
-        json_auto_t *tags = aws_tags_for(query->marks);
-        return aws_find_by_tags(&task, tags, NULL, ret, err);
+        json_auto_t *tags = aws_tags_for(query->marks, false);
+        json_auto_t *slashless = aws_tags_for(query->marks, true);
+        return aws_find_by_tags(&task, tags, NULL, ret, err) &&
+               (!task.table->forbids_slash || find_more_by_tags(&task, slashless, ret, err));
     }
 
     size_t first = ret->count;

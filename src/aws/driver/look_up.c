@@ -47,7 +47,7 @@ static int compare_ids(const void *left, const void *right)
 }
 
 static bool look_up_selected(struct aws_task *task, const json_t *reference, json_t **ret,
-                             struct error *err)
+                             struct object_list *named, struct error *err)
 {
     if (!task->table->tagging || !aws_step_exists(&task->table->list))
         return error_set(err, ERROR_INVALID, "a %s cannot be selected by its tags",
@@ -57,6 +57,7 @@ static bool look_up_selected(struct aws_task *task, const json_t *reference, jso
     if (!aws_find_by_tags(task, json_at(selector, "matchLabels"),
                           json_at(selector, "matchExpressions"), &found, err))
         return false;
+    named->unreadable = found.unreadable;
     if (found.count)
         qsort((void *)found.items, found.count, sizeof(struct object *), compare_ids);
     *ret = json_array();
@@ -73,15 +74,17 @@ bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret,
         return false;
     const char *name = json_text_at(reference, "metadata.name");
     if (!name)
-        return look_up_selected(&task, reference, ret, err);
+        return look_up_selected(&task, reference, ret, named, err);
 
     AUTO_OBJECTS found = {0};
     if (!find_by_name(&task, name, &found, err))
         return false;
+    named->unreadable = found.unreadable;
     if (!found.count)
-        return error_set(err, ERROR_ABSENT, "there is no %s \"%s\" in account %s, %s",
+        return error_set(err, ERROR_ABSENT, "there is no %s \"%s\" in account %s, %s%s",
                          call->kind->name, name, aws_variable(&task, "account"),
-                         aws_variable(&task, "region"));
+                         aws_variable(&task, "region"),
+                         found.unreadable ? ", among those that may be read" : "");
     if (found.count > 1) {
         error_format(err, ERROR_INVALID,
                      "\"%s\" names %zu objects of kind %s, among them %s and %s", name, found.count,

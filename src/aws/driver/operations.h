@@ -37,6 +37,7 @@ bool aws_driver_region(struct aws_driver *driver, const char **ret, struct error
 
 /* listing.c */
 
+json_t *aws_list_permissions(const json_t *template, bool only_reads);
 json_t *aws_list_kinds(void);
 json_t *aws_list_fields(const char *api_version, const char *kind);
 
@@ -95,7 +96,8 @@ bool aws_prepare(const struct call *call, const json_t *manifest, const struct l
 
 /* New maps: the marks among these tags (NULL if none), and the tags that carry these marks. */
 json_t *aws_marks_in(const json_t *tags);
-json_t *aws_tags_for(const json_t *marks);
+bool aws_forbids_slash(const struct aws_task *task);
+json_t *aws_tags_for(const json_t *marks, bool is_slashless);
 /* A new map without the marks and AWS's own tags. */
 json_t *aws_user_tags(const json_t *tags);
 /* Sets task->tags, which stays NULL if the object turns out to be gone. */
@@ -159,6 +161,7 @@ bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret,
 /* Sends one of a setting's writes. ERROR_BUSY if the task has sent a slow one already. */
 bool aws_write_step(struct aws_task *task, const struct aws_setting *setting,
                     const struct aws_step *step, struct error *err) MUST_CHECK;
+bool aws_check_update(const struct call *call, const struct update *update, struct error *err);
 bool aws_update(const struct call *call, const struct update *update, struct receipt *receipt,
                 struct error *err);
 

@@ -1,4 +1,5 @@
 /* Sends a task's requests, in ACK's spelling. */
+#include "aws/action.h"
 #include "aws/driver/openapi.h"
 #include "aws/driver/operations.h"
 
@@ -59,17 +60,12 @@ static bool correct_error(const struct aws_task *task, struct error *err)
             (row->containing && !strcasestr(err->message, row->containing)))
             continue;
         err->kind = row->kind;
+        err->is_lag = row->kind == ERROR_ABSENT && !row->stands_for;
         if (row->stands_for)
             text_copy_into(err->code, sizeof err->code, row->stands_for);
         return row->hint && error_hint(err, "%s", row->hint);
     }
     return false;
-}
-
-static bool only_reads(const char *operation)
-{
-    return text_starts_with(operation, "Describe") || text_starts_with(operation, "Get") ||
-           text_starts_with(operation, "List");
 }
 
 /* Whether the engine reads the object again, and goes on, after this error. */
@@ -89,7 +85,7 @@ static bool exchange_send(struct aws_task *task, const struct exchange *exchange
     if (!aws_call(client_of(task), &request, &reply, err)) {
         correct_error(task, err);
         /* A write that was sent again after a lost reply may be refused for having been done. */
-        if (may_have_acted && !only_reads(request.operation) && !may_pass(err))
+        if (may_have_acted && !aws_operation_only_reads(request.operation) && !may_pass(err))
             err->kind = ERROR_UNCERTAIN;
         return false;
     }

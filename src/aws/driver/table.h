@@ -35,6 +35,10 @@
     {                                                                                              \
         .path = (name), __VA_ARGS__                                                                \
     }
+#define NEED(names, ...)                                                                           \
+    {                                                                                              \
+        .actions = (names), __VA_ARGS__                                                            \
+    }
 #define ERROR_CODE(name, ...)                                                                      \
     {                                                                                              \
         .code = (name), __VA_ARGS__                                                                \
@@ -74,22 +78,25 @@ struct aws_field {
     /* Only where no request takes it: string, boolean, integer, a structure's name in the API,
      * [TYPE] for a list or {TYPE} for a map. */
     const char *type;
-    const char *values;  /* the words that it may be */
-    const char *refusal; /* why it cannot be applied; setting it is then an error */
-    bool is_required;    /* although the create call does not say so */
-    bool is_optional;    /* although the create call requires it: a hook supplies it */
-    bool is_selector;    /* {name, key, namespace} of a Secret, whose text takes its place */
-    bool is_pairs;       /* a list of {key, value} in manifests, and a map to the driver */
-    bool is_hidden;      /* not for manifests */
+    const char *values;    /* the words that it may be */
+    const char *rewriting; /* as in `struct field` */
+    const char *refusal;   /* why it cannot be applied; setting it is then an error */
+    bool is_required;      /* although the create call does not say so */
+    bool is_optional;      /* although the create call requires it: a hook supplies it */
+    bool is_selector;      /* {name, key, namespace} of a Secret, whose text takes its place */
+    bool is_pairs;         /* a list of {key, value} in manifests, and a map to the driver */
+    bool is_hidden;        /* not for manifests */
 };
 
 /* A field that names another object. */
 struct aws_reference {
-    const char *path;  /* ACK's xRef or xRefs; NULL if there is only the plain field */
-    const char *fills; /* the plain field: its name beside `path`, or its path if that is NULL */
-    const char *kind;  /* "ec2/Subnet" */
-    const char *value; /* its path in that object's view; NULL for the ARN */
-    bool is_late;      /* may be part of a cycle; the field then needs FIELD_LATE */
+    const char *path;   /* ACK's xRef or xRefs; NULL if there is only the plain field */
+    const char *fills;  /* the plain field: its name beside `path`, or its path if that is NULL */
+    const char *kind;   /* "ec2/Subnet" */
+    const char *value;  /* its path in that object's view; NULL for the ARN */
+    bool is_not_passed; /* it names a role without handing it to the service, as iam:PassRole allows
+                         */
+    bool is_late;       /* may be part of a cycle; the field then needs FIELD_LATE */
 };
 
 enum aws_sending {
@@ -160,7 +167,8 @@ struct aws_content {
     struct aws_step list; /* `gives` their identities */
 };
 
-/* Corrects the kind that the client guesses for an error. */
+/* Corrects the kind that the client guesses for an error. ERROR_ABSENT with no `stands_for` is for
+ * what has not reached every part of AWS yet, and is tried again for longer. */
 struct aws_error {
     const char *code;
     enum error_kind kind;
@@ -168,6 +176,16 @@ struct aws_error {
     const char *hint;
     const char *stands_for; /* the code that it is then taken for, by `absent` among others */
 };
+
+/* Actions that AWS asks of the caller, although no request of ours is for them. */
+struct aws_need {
+    const char *actions;
+    const char *fields;  /* only if the manifest may set one of these; NULL for always */
+    bool is_for_reading; /* a plan needs them too */
+};
+
+/* What a service needs of the caller in order to use a key of theirs. */
+#define KEY_ACTIONS "kms:CreateGrant kms:Decrypt kms:DescribeKey kms:Encrypt kms:GenerateDataKey"
 
 struct aws_table {
     const char *service; /* ACK's: the first word of the group */
@@ -214,10 +232,16 @@ struct aws_table {
     const struct aws_setting *settings;
     const struct aws_error *errors;
     const struct aws_content *contents;
+    const struct aws_need *needs;
     const char *underscored;  /* members of the API in which ACK spells `type` as `type_` */
     const char *status_types; /* `path=TYPE` for each status field that only a hook fills */
 
     /* Hooks, all optional. */
+
+    /* What any hook sends that no step names: operations, as for aws_send(), and kinds that it
+     * reads, such as "sns/Topic". `stackctl permissions` goes by the steps and by this. */
+    const char *hook_calls;
+    const char *emptying_calls; /* the same, for those that only empty-on-delete leads to */
 
     /* Offline: reports with aws_problem(). The spec may hold unknowns and unresolved references. */
     void (*check)(const json_t *spec, json_t *problems);
@@ -229,9 +253,11 @@ struct aws_table {
     /* In place of `key`: the natural key of a spec, as {field path: value}, or NULL. */
     json_t *(*make_key)(const json_t *spec);
     bool (*conflicts)(const json_t *old_spec, const json_t *new_spec);
-    /* Refuses, in the plan, an edit that AWS would leave half done. `new_spec` may hold unknowns.
-     */
-    bool (*check_update)(const json_t *old_spec, const json_t *new_spec, struct error *err);
+    /* Refuses, in the plan, an edit that AWS would not carry out whole. task->spec may hold
+     * unknowns. May read. */
+    bool (*check_update)(struct aws_task *task, struct error *err);
+    /* Whether the keys of its tags may have no slash, by task->spec or by what was read. */
+    bool (*forbids_slash)(const struct aws_task *task);
     /* For an unmarkable kind: the marks of the object that it belongs to, or NULL. */
     bool (*borrow_marks)(struct aws_task *task, json_t **ret, struct error *err);
     /* Before items are detached and `destroy` is sent. ERROR_BUSY has it called again later. */

@@ -7,9 +7,12 @@ const struct aws_tagging aws_tagging_by_arn = {
     .drop = CALL("UntagResource", "resourceARN=$arn tagKeys=$keys"),
 };
 
+/* For where a key may have no slash. It is as long as the usual prefix, and is a stored format. */
+#define SLASHLESS_PREFIX "stackctl.dev:"
+
 static bool is_mark(const char *key)
 {
-    return text_starts_with(key, ANNOTATION_PREFIX);
+    return text_starts_with(key, ANNOTATION_PREFIX) || text_starts_with(key, SLASHLESS_PREFIX);
 }
 
 static bool has_mark(const json_t *keys)
@@ -36,16 +39,22 @@ json_t *aws_marks_in(const json_t *tags)
     return json_is_blank(marks) ? NULL : TAKE(marks);
 }
 
-json_t *aws_tags_for(const json_t *marks)
+json_t *aws_tags_for(const json_t *marks, bool is_slashless)
 {
     json_t *tags = json_object();
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)marks, key, value) {
-        AUTO_FREE char *name = text_format(ANNOTATION_PREFIX "%s", key);
+        AUTO_FREE char *name =
+            text_format("%s%s", is_slashless ? SLASHLESS_PREFIX : ANNOTATION_PREFIX, key);
         json_object_set(tags, name, value);
     }
     return tags;
+}
+
+bool aws_forbids_slash(const struct aws_task *task)
+{
+    return task->table->forbids_slash && task->table->forbids_slash(task);
 }
 
 json_t *aws_user_tags(const json_t *tags)
@@ -72,13 +81,14 @@ bool aws_read_tags(struct aws_task *task, struct error *err)
 }
 
 /* A new map of all the tags to end with. AWS's own cannot be removed. */
-static json_t *tags_to_reach(const json_t *held, const json_t *user_tags, const json_t *marks)
+static json_t *tags_to_reach(const struct aws_task *task, const json_t *user_tags,
+                             const json_t *marks)
 {
-    json_t *wanted = aws_tags_for(marks);
+    json_t *wanted = aws_tags_for(marks, aws_forbids_slash(task));
     json_object_update(wanted, (json_t *)user_tags);
     const char *key;
     json_t *value;
-    json_object_foreach ((json_t *)held, key, value)
+    json_object_foreach (task->tags, key, value)
         if (is_set_by_aws(key))
             json_object_set(wanted, key, value);
     return wanted;
@@ -99,7 +109,7 @@ static bool drop_tags(struct aws_task *task, const json_t *keys, struct error *e
 bool aws_write_tags(struct aws_task *task, const json_t *user_tags, const json_t *marks,
                     struct error *err)
 {
-    json_auto_t *wanted = tags_to_reach(task->tags, user_tags, marks);
+    json_auto_t *wanted = tags_to_reach(task, user_tags, marks);
     json_auto_t *changed = json_object();
     json_auto_t *dropped = json_array();
     const char *key;
@@ -120,4 +130,19 @@ bool aws_write_tags(struct aws_task *task, const json_t *user_tags, const json_t
         return put_tags(task, changed, err) && drop_tags(task, dropped, err);
     /* Other tags go first: that makes room, and IAM takes keys that differ only in case for one. */
     return drop_tags(task, dropped, err) && put_tags(task, changed, err);
+}
+
+bool aws_respell_marks(struct aws_task *task, struct error *err)
+{
+    json_auto_t *user_tags = aws_user_tags(task->tags);
+    json_auto_t *marks = aws_marks_in(task->tags);
+    return aws_write_tags(task, user_tags, marks, err);
+}
+
+json_t *aws_tags_slashless(const json_t *tags)
+{
+    json_auto_t *marks = aws_marks_in(tags);
+    json_t *respelt = aws_tags_for(marks, true);
+    json_object_update_new(respelt, aws_user_tags(tags));
+    return respelt;
 }

@@ -88,5 +88,11 @@ bool aws_read_other(struct aws_task *task, const char *kind, const json_t *ident
 bool aws_marks_of(struct aws_task *task, const char *kind, const json_t *identity, json_t **ret,
                   struct error *err) MUST_CHECK;
 
+/* Writes the object's marks again, if the table's `forbids_slash` now calls for another spelling.
+ */
+bool aws_respell_marks(struct aws_task *task, struct error *err) MUST_CHECK;
+/* A new map of the tags, with the marks among them spelt that way. */
+json_t *aws_tags_slashless(const json_t *tags);
+
 /* For a `check` hook. `path` is below the spec. */
 void aws_problem(json_t *problems, const char *path, const char *format, ...) PRINTF_LIKE(3, 4);

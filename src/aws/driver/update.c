@@ -125,6 +125,19 @@ static json_t *merged_spec(const struct aws_task *task, const json_t *wanted)
     return merged;
 }
 
+bool aws_check_update(const struct call *call, const struct update *update, struct error *err)
+{
+    const struct aws_table *table = ((const struct aws_description *)call->kind)->table;
+    if (!table->check_update)
+        return true;
+    AUTO_TASK task = {0};
+    if (!aws_task_resume(call, update->object, &task, err))
+        return false;
+    task.paths = update->paths;
+    json_object_update(task.spec, json_at(update->fields, "spec"));
+    return table->check_update(&task, err);
+}
+
 bool aws_update(const struct call *call, const struct update *update, struct receipt *receipt,
                 struct error *err)
 {

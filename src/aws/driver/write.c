@@ -47,7 +47,7 @@ bool aws_create(const struct call *call, const struct desired *desired, const js
     json_object_update(task.spec, spec);
     aws_set_variable(&task, "token", json_share(json_at(marks, MARK_TOKEN)));
     if (task.description->tags_path) {
-        json_t *tags = aws_tags_for(marks);
+        json_t *tags = aws_tags_for(marks, aws_forbids_slash(&task));
         json_object_update(tags, json_at(task.spec, task.description->tags_path));
         aws_set_variable(&task, "tags", tags);
     }

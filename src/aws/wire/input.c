@@ -8,7 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { TOKEN_BYTES = 16 };
+/* 36 digits, as long as the SDKs' UUID. EKS refuses fewer than 33, and EC2 more than 64. */
+enum { TOKEN_BYTES = 18 };
 
 #define LARGEST_EXACT_REAL 0x1p53
 

@@ -200,6 +200,7 @@ static bool delete_in_turn(struct removal_task *removal, struct error *err)
     if (!removal->target.call.kind &&
         !target_of_record(removal->task.run, record, &removal->target, err))
         return false;
+    removal->task.is_let_go_late = removal->target.call.kind->traits & KIND_IS_LET_GO_LATE;
     if (!removal_settle(removal, err))
         return false;
     if (record_is_held(record) && removal->decided.must_strip && !strip(removal, err))

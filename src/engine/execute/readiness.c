@@ -42,6 +42,9 @@ static bool check_readiness(struct node_task *node, struct record *record,
     if (object->state != OBJECT_READY)
         return error_set(err, ERROR_BUSY, "%s", reason);
 
+    if ((node->prepared.call.kind->traits & KIND_TAKES_EFFECT_LATE) && record &&
+        !record->was_ready && run_is_recent(node->task.run, record->since, 1))
+        return error_set(err, ERROR_BUSY, "it takes some seconds to have its effect");
     struct expansion *expansion = node->walk->expansion;
     if (!expansion_is_ready(expansion, node->item, node->result.view, err))
         return false;

@@ -26,8 +26,11 @@ static bool refuse_read_back(struct node_task *node, const struct current *curre
     else
         error_format(err, ERROR_FAILED, "%s was set to %.250s, but reads back as %.250s", path,
                      sent, read);
-    error_format_hint(err, "write it as the service does, or list it in " ANNOTATION_PREFIX
-                           "ignore-drift");
+    const struct field *field = kind_field(node->prepared.call.kind, path);
+    const char *rewriting = field ? field->rewriting : NULL;
+    error_format_hint(
+        err, "%s%swrite it as the service does, or list it in " ANNOTATION_PREFIX "ignore-drift",
+        rewriting ?: "", rewriting ? "; " : "");
     return error_at(err, expansion_locate(node->walk->expansion, node->item, path));
 }
 
@@ -60,8 +63,9 @@ bool check_update(struct node_task *node, const struct current *current, struct 
         return true;
     json_auto_t *paths = comparison_paths(&current->comparison);
     json_auto_t *fields = state_to_reach(node, current);
-    return call->driver->ops->check_update(
-        call, &(struct update){current->object, fields, paths, current->object->marks}, err);
+    const struct update update = {current->object, fields, paths, current->object->marks};
+    return UNLOCKED(&node->task.run->scheduler,
+                    call->driver->ops->check_update(call, &update, err));
 }
 
 /* A field that is no longer secret keeps its hash for as long as a read may show the old value. */

@@ -4,6 +4,7 @@
 #include "base/slot.h"
 #include "engine/observe/other_stacks.h"
 #include "engine/observe/readers.h"
+#include "engine/observe/target.h"
 #include "engine/state/conceal.h"
 #include "graph/manifest.h"
 
@@ -60,6 +61,7 @@ static bool look_up_and_note(struct run *run, const struct call *call, const jso
                   call->driver->ops->look_up(call, reference, &view, &named, err)) ||
         (named.count && !readers_note(run, call, named.items[0], err)))
         return false;
+    warn_of_unreadable(run, call, &named);
     *ret = TAKE(view);
     return true;
 }

@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "engine/observe/search.h"
+#include "engine/observe/target.h"
 #include "resource/marks.h"
 
 static bool find(struct node_task *node, struct query query, struct object_list *found,
@@ -14,10 +15,9 @@ static bool find(struct node_task *node, struct query query, struct object_list 
     struct object *nothing = NULL;
     if (!run->is_dry && session_take_cached_read(run->session, label, run_now(run), &nothing))
         return true;
-    if (!UNLOCKED(&run->scheduler,
-                  node->prepared.call.driver->ops->find(&node->prepared.call, &query, found, err)))
+    if (!target_find(run, &node->prepared.call, &query, found, err))
         return false;
-    if (run->is_dry && !found->count)
+    if (run->is_dry && !found->count && !found->unreadable)
         session_cache_read(run->session, label, NULL, run_now(run));
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "engine/observe/target.h"
 #include "resource/marks.h"
 
 enum { NEW_FOR_MS = 24 * 60 * 60 * 1000 };
@@ -12,8 +13,7 @@ static void report_strays_like(struct run *run, const struct call *call)
     json_auto_t *marks = json_pack("{s:s}", MARK_STACK, stack);
     AUTO_OBJECTS found = {0};
     struct error err;
-    if (!UNLOCKED(&run->scheduler,
-                  call->driver->ops->find(call, &(struct query){.marks = marks}, &found, &err)))
+    if (!target_find(run, call, &(struct query){.marks = marks}, &found, &err))
         run_warn(run, NULL, "could not look for other %s objects of this stack: %s",
                  call->kind->name, err.message);
 

@@ -4,6 +4,26 @@
 #include "base/slot.h"
 #include "resource/marks.h"
 
+/* The service has given its id, so it exists. To give up on it would be to make a second. */
+enum { UNSEEN_WINDOWS = 15 };
+
+void warn_of_unreadable(struct run *run, const struct call *call, const struct object_list *found)
+{
+    if (found->unreadable)
+        run_warn(run, NULL,
+                 "a search passed over %zu of the %s objects, as their tags may not be read",
+                 found->unreadable, call->kind->name);
+}
+
+bool target_find(struct run *run, const struct call *call, const struct query *query,
+                 struct object_list *found, struct error *err)
+{
+    if (!UNLOCKED(&run->scheduler, call->driver->ops->find(call, query, found, err)))
+        return false;
+    warn_of_unreadable(run, call, found);
+    return true;
+}
+
 bool target_of_record(struct run *run, const struct record *record, struct target *ret,
                       struct error *err)
 {
@@ -39,7 +59,7 @@ bool target_read(struct run *run, const struct call *call, const struct record *
     json_auto_t *identity = json_share(record->identity);
     struct object *object = NULL;
     /* Timed from before the read, whose answer may be as old as the request. */
-    bool is_recent = run_is_recent(run, record->since, 1);
+    bool is_recent = run_is_recent(run, record->since, record->was_seen ? 1 : UNSEEN_WINDOWS);
     if (!UNLOCKED(&run->scheduler, call->driver->ops->read(call, identity, &object, err)))
         return false;
 
@@ -131,7 +151,7 @@ static bool look_for_intent(struct run *run, const struct call *call, const stru
     }
     json_auto_t *marks = key ? NULL : json_pack("{s:s}", MARK_TOKEN, intent->token);
     const struct query query = {.key = key, .marks = marks};
-    return UNLOCKED(&run->scheduler, ops->find(call, &query, found, err));
+    return target_find(run, call, &query, found, err);
 }
 
 bool target_find_intent(struct run *run, const struct record *intent, struct object **ret,

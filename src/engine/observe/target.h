@@ -33,3 +33,8 @@ bool target_find_intent(struct run *run, const struct record *intent, struct obj
 bool target_compare(struct run *run, const struct call *call, const struct object *object,
                     const struct comparands *comparands, const json_t *last_sent,
                     struct comparison *ret, struct error *err) MUST_CHECK;
+
+/* The driver's `find`, with a warning if it had to pass over some objects. */
+bool target_find(struct run *run, const struct call *call, const struct query *query,
+                 struct object_list *found, struct error *err) MUST_CHECK;
+void warn_of_unreadable(struct run *run, const struct call *call, const struct object_list *found);

@@ -10,9 +10,12 @@
 
 enum {
     UNCERTAIN_TRIES = 6,
+    UNCERTAIN_WINDOWS = 3, /* it fails only once it has had both */
     EXISTS_TRIES = 2,
+    LAG_WINDOWS = 6,
     /* What a deleted object used can stay busy for minutes (network interfaces, above all). */
     IN_USE_WINDOWS = 9,
+    LONG_IN_USE_WINDOWS = 60,
     INPUT_HASH_BYTES = 8,
 };
 
@@ -72,7 +75,10 @@ static bool is_within_patience(struct task *task, const struct error *err, bool 
     struct retries *retries = &task->retries;
     if (!retries->since || (has_progress && run_now(run) < retries->began + ENGINE_TIMEOUT_MS))
         retries->since = run_now(run);
-    return run_is_recent(run, retries->since, err->kind == ERROR_IN_USE ? IN_USE_WINDOWS : 1);
+    if (err->kind == ERROR_IN_USE)
+        return run_is_recent(run, retries->since,
+                             task->is_let_go_late ? LONG_IN_USE_WINDOWS : IN_USE_WINDOWS);
+    return run_is_recent(run, retries->since, err->is_lag ? LAG_WINDOWS : 1);
 }
 
 bool task_may_retry(struct task *task, const struct error *err)
@@ -87,7 +93,8 @@ bool task_may_retry(struct task *task, const struct error *err)
     task->retries.began = task->retries.began ?: run_now(run);
     switch (err->kind) {
     case ERROR_UNCERTAIN:
-        return ++task->retries.count < UNCERTAIN_TRIES;
+        return ++task->retries.count < UNCERTAIN_TRIES ||
+               run_is_recent(run, task->retries.began, UNCERTAIN_WINDOWS);
     case ERROR_EXISTS:
         return ++task->retries.count < EXISTS_TRIES;
     case ERROR_CONFLICT:

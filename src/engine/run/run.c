@@ -107,8 +107,11 @@ void run_warn(struct run *run, const char *node, const char *format, ...)
     AUTO_FREE char *message = text_vformat(format, arguments);
     va_end(arguments);
     AUTO_FREE char *safe = conceal_in_text(message, run->secrets);
-    json_array_append_new(run->report->warnings,
-                          json_pack("{s:s*, s:s}", "node", node, "message", safe));
+    json_auto_t *warning = json_pack("{s:s*, s:s}", "node", node, "message", safe);
+    for (size_t i = 0; i < json_array_size(run->report->warnings); i++)
+        if (json_equal(json_array_get(run->report->warnings, i), warning))
+            return;
+    json_array_append(run->report->warnings, warning);
 }
 
 int64_t run_now(const struct run *run)

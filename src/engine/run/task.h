@@ -44,6 +44,7 @@ struct task {
     struct position where;
     bool is_preliminary; /* being done is not the end of it: it will be started again */
 
+    bool is_let_go_late; /* it deletes an object of KIND_IS_LET_GO_LATE */
     enum task_state state;
     struct error *error; /* why it failed, or what it waits for */
     bool is_progressing;

@@ -43,6 +43,14 @@ def configuration_of(request):
 
 def keep_configuration(request):
     params, configuration = request.params, configuration_of(request)
+    # cloudformation-coverage-roadmap issue 2061: the flag stays unless it is named.
+    was_dual = (configuration.get("VpcConfig") or {}).get("Ipv6AllowedForDualStack", False)
+    if "VpcConfig" in params:
+        params = params | {"VpcConfig": {"Ipv6AllowedForDualStack": was_dual} | params["VpcConfig"]}
+        if params["VpcConfig"]["Ipv6AllowedForDualStack"] and not params["VpcConfig"].get(
+            "SubnetIds"
+        ):
+            raise invalid("Ipv6AllowedForDualStack cannot be true without subnets")
     configuration |= request.conform("FunctionConfiguration", params)
     if "Layers" in params:
         configuration["Layers"] = [{"Arn": arn, "CodeSize": 1} for arn in params["Layers"]]
@@ -79,6 +87,11 @@ def get_function(request):
     if concurrency := request.moto("GetFunctionConcurrency", FunctionName=shown["FunctionName"]):
         result["Concurrency"] = concurrency
     return result | {"Configuration": {name: it for name, it in shown.items() if it is not None}}
+
+
+@handles("lambda", "GetFunctionConfiguration")
+def get_configuration(request):
+    return request.ask("GetFunction", **request.params)["Configuration"]
 
 
 @handles("lambda", "UpdateFunctionCode", "UpdateFunctionConfiguration")

@@ -60,6 +60,7 @@ def keep_settings(request):
         settings["BillingModeSummary"] = {"BillingMode": "PAY_PER_REQUEST"}
     if "ProvisionedThroughput" in params:
         settings["ProvisionedThroughput"] = params["ProvisionedThroughput"]
+        settings["OnDemandThroughput"] = None
         if settings["BillingModeSummary"]:
             settings["BillingModeSummary"] = {"BillingMode": "PROVISIONED"}
     if "TableClass" in params:
@@ -132,6 +133,9 @@ def check_update(params, table):
     if sum(bool(group & params.keys()) for group in CHANGES) > 1:
         raise invalid("Only one kind of change can be made at a time")
     is_on_demand = table["ProvisionedThroughput"] == NO_CAPACITY
+    # dynoxide issue 159, which has AWS's own replies.
+    if "OnDemandThroughput" in params and not is_on_demand:
+        raise invalid("OnDemandThroughput cannot be specified when the BillingMode is PROVISIONED")
     if "BillingMode" in params:
         check_capacity(params["BillingMode"] == "PAY_PER_REQUEST", [params])
     if params.get("ProvisionedThroughput") == table["ProvisionedThroughput"]:

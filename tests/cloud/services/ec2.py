@@ -97,6 +97,12 @@ def describe_vpcs(request):
 
 @handles("ec2", "CreateSubnet")
 def create_subnet(request):
+    if not (zone := request.params.get("AvailabilityZone", request.region)).startswith(
+        request.region
+    ):
+        raise AwsError(
+            "InvalidParameterValue", f"Value ({zone}) for parameter availabilityZone is invalid"
+        )
     result = request.forward()
     request.begin("Subnet", result["Subnet"]["SubnetId"], "pending")
     return result
@@ -187,3 +193,22 @@ def refuse_a_block_that_has_subnets(request):
                     "InvalidCidrBlock.InUse", f"The vpc {vpc} currently has a subnet within {block}"
                 )
     return request.forward()
+
+
+@handles("ec2", "CreateNetworkInterface")
+def note_interface(request):
+    result = request.forward()
+    request.table("interfaces")[result["NetworkInterface"]["NetworkInterfaceId"]] = request.params
+    return result
+
+
+@handles("ec2", "DeleteNetworkInterface")
+def forget_interface(request):
+    request.table("interfaces").pop(request.params["NetworkInterfaceId"], None)
+    return request.forward()
+
+
+@uses("ec2")
+def used_by_interfaces(request):
+    for interface in request.table("interfaces").values():
+        yield from (interface["SubnetId"], *interface.get("Groups", []))

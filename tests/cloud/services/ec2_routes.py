@@ -104,6 +104,7 @@ def show_endpoint_routes(request):
             for endpoint in gateways
             if table["RouteTableId"] in endpoint.get("RouteTableIds", [])
         ]
+        table["Routes"] += request.cloud.service_routes
     return result
 
 

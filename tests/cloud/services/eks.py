@@ -189,6 +189,8 @@ def create_cluster(request):
     }
     for member, values in defaults.items():
         cluster[member] = values | cluster.get(member, {})
+    if not cluster["resourcesVpcConfig"]["endpointPublicAccess"]:
+        cluster["resourcesVpcConfig"]["publicAccessCidrs"] = []
     cluster["accessConfig"].pop("bootstrapClusterCreatorAdminPermissions", None)
     cluster.setdefault("version", DEFAULT_VERSION)
     endpoint, authority = request.cloud.eks_api_server or (
@@ -224,6 +226,11 @@ def merged(before, change):
     return (before or {}) | change if isinstance(change, dict) else change
 
 
+def zones_of(request, cluster):
+    subnets = checked_subnets(request, cluster["resourcesVpcConfig"]["subnetIds"])
+    return {it["AvailabilityZone"] for it in subnets}
+
+
 @handles("eks", "UpdateClusterConfig")
 def update_cluster_config(request):
     name = request.params["name"]
@@ -236,6 +243,17 @@ def update_cluster_config(request):
     if (len(changes) != 1 and changes.keys() != auto_mode) or (placement and network - placement):
         raise invalid("Only one type of update can be allowed.")
     after = {key: merged(cluster.get(key), change) for key, change in changes.items()}
+    if "subnetIds" in network and zones_of(request, after) != zones_of(request, cluster):
+        raise invalid("Provided subnets belong to other AZs than those of the cluster's creation")
+    # cluster-api-provider-aws issue 5441: a private endpoint keeps its last list.
+    if network and not after["resourcesVpcConfig"]["endpointPublicAccess"]:
+        after["resourcesVpcConfig"]["publicAccessCidrs"] = cluster["resourcesVpcConfig"][
+            "publicAccessCidrs"
+        ]
+    # pulumi-eks issue 1493.
+    modes = [it.get("accessConfig", {}).get("authenticationMode") for it in (cluster, changes)]
+    if modes == ["CONFIG_MAP", "API"]:
+        raise invalid("Unsupported authentication mode update from CONFIG_MAP to API")
     if "logging" in changes:
         after["logging"] = logging_after(cluster["logging"], changes["logging"])
     if cluster | after == cluster:

@@ -266,7 +266,12 @@ def create_addon(request):
 
 @handles("eks", "DescribeAddon")
 def describe_addon(request):
-    return {"addon": eks.read(request, "Addon", key_of(request, "addonName"))}
+    addon = eks.read(request, "Addon", key_of(request, "addonName"))
+    # ministryofjustice/analytical-platform pull request 9621: its health check calls EC2.
+    has_role = addon.get("podIdentityAssociations") or addon.get("serviceAccountRoleArn")
+    if addon["addonName"] == "aws-ebs-csi-driver" and addon["status"] == "ACTIVE" and not has_role:
+        addon["status"] = "DEGRADED"
+    return {"addon": addon}
 
 
 @handles("eks", "ListAddons")

@@ -89,6 +89,8 @@ def update_nodegroup_version(request):
     key = key_of(request)
     nodegroup = eks.find_active(request, "Nodegroup", key)
     newest = eks.find(request, "Cluster", request.params["clusterName"])["version"]
+    if nodegroup["amiType"] == "CUSTOM" and request.params.keys() & {"version", "releaseVersion"}:
+        raise eks.invalid("A version cannot be given for a custom AMI")
     version = request.params.get("version", newest)
     if not eks.minor(nodegroup["version"]) <= eks.minor(version) <= eks.minor(newest):
         raise eks.invalid(f"Nodegroup version {version} is not valid for a cluster at {newest}")

@@ -126,6 +126,14 @@ def set_subnets(request):
     return request.forward()
 
 
+@handles("elbv2", "SetSecurityGroups")
+def refuse_the_first_groups_of_a_network_balancer(request):
+    made_with = request.table("created with")[request.params["LoadBalancerArn"]]
+    if made_with["Type"] == "network" and not made_with.get("SecurityGroups"):
+        raise AwsError("InvalidConfigurationRequest", "It was created without security groups")
+    return request.forward()
+
+
 @handles("elbv2", "DeleteLoadBalancer")
 def refuse_while_protected(request):
     attributes = request.moto("DescribeLoadBalancerAttributes", **request.params)["Attributes"]
@@ -138,6 +146,9 @@ def refuse_while_protected(request):
 
 @handles("elbv2", "CreateTargetGroup")
 def create_target_group(request):
+    # terraform-provider-aws issue 20144.
+    if request.params.get("Protocol") == "GENEVE" and "Tags" in request.params:
+        raise invalid("You cannot specify tags on creation of a GENEVE target group")
     for group in request.moto("DescribeTargetGroups")["TargetGroups"]:
         if request.table("created with")[group["TargetGroupArn"]] == request.params:
             return {"TargetGroups": [group]}
@@ -213,6 +224,11 @@ def modify_listener(request):
     listener = listener_after(request, before)
     if listener_on_port(request, listener) not in (None, before):
         raise AwsError("DuplicateListener", "A listener already exists on this port")
+    # moto refuses to delete a target group that its own copy of the listener forwards to.
+    if "DefaultActions" in request.params:
+        request.moto(
+            "ModifyListener", ListenerArn=arn, DefaultActions=request.params["DefaultActions"]
+        )
     request.table("listeners")[arn] = listener
     return {"Listeners": [listener]}
 

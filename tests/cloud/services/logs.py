@@ -85,4 +85,9 @@ def describe_filters(request):
 @handles("logs", "DeleteLogGroup")
 def delete_filters_with_group(request):
     request.table("filters").pop(request.params["logGroupName"], None)
+    # moto would pass the tags on to a later namesake.
+    arn = request.arn(f"log-group:{request.params['logGroupName']}")
+    request.moto("DescribeSubscriptionFilters", logGroupName=request.params["logGroupName"])
+    if tags := request.moto("ListTagsForResource", resourceArn=arn).get("tags"):
+        request.moto("UntagResource", resourceArn=arn, tagKeys=list(tags))
     return request.forward()

@@ -6,6 +6,7 @@ from cloud.registry import handles, kind, uses
 from cloud.wire import AwsError
 
 NEWEST_MINOR_VERSION = {"15": "15.14", "16": "16.10", "17": "17.6", "8.0": "8.0.43"}
+STRIPED_FROM = 400  # GiB
 # Without ApplyImmediately, these wait for a maintenance window that never comes.
 DEFERRED = {
     "DBInstanceClass",
@@ -168,12 +169,41 @@ def without_repeated_log_types(params, database):
     }
 
 
+def check_storage(params, database):
+    """The API reference on AllocatedStorage, and the user guide's thresholds for gp3."""
+    size = params.get("AllocatedStorage", database["AllocatedStorage"])
+    volume = params.get("StorageType", database.get("StorageType"))
+    was_provisioned = volume in ("io1", "io2") or (
+        volume == "gp3" and database["AllocatedStorage"] >= STRIPED_FROM
+    )
+    if was_provisioned and size != database["AllocatedStorage"] and "Iops" not in params:
+        raise AwsError("InvalidParameterCombination", "Specify both the storage size and iops")
+    if volume == "gp3" and size < STRIPED_FROM and params.keys() & {"Iops", "StorageThroughput"}:
+        raise AwsError("InvalidParameterCombination", "No IOPS can be specified below 400 GiB")
+
+
+@handles("rds", "DescribeDBInstances")
+def show_baseline_of_gp3(request):
+    result = request.forward()
+    for database in result["DBInstances"]:
+        if database.get("StorageType") == "gp3":
+            is_striped = database["AllocatedStorage"] >= STRIPED_FROM
+            database["Iops"] = database.get("Iops") or (12000 if is_striped else 3000)
+            database["StorageThroughput"] = database.get("StorageThroughput") or (
+                500 if is_striped else 125
+            )
+    return result
+
+
 @handles("rds", "ModifyDBInstance")
 def modify_database(request):
     name, params = request.params["DBInstanceIdentifier"], with_full_version(request.params)
     database = current(request)
     require_available(database)
     check_one_way_fields(params, database)
+    check_storage(params, database)
+    if params.get("MonitoringInterval") == 0 and "MonitoringRoleArn" in params:
+        raise AwsError("InvalidParameterCombination", "A role needs a MonitoringInterval above 0")
     params = without_repeated_log_types(params, database)
     pending = request.table("pending").setdefault(name, {})
     pending |= {

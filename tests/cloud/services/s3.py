@@ -1,3 +1,4 @@
+import json
 import re
 from copy import deepcopy
 
@@ -6,6 +7,7 @@ from cloud.registry import handles, kind
 from cloud.wire import AwsError
 
 BLOCKS = ("BlockPublicAcls", "IgnorePublicAcls", "BlockPublicPolicy", "RestrictPublicBuckets")
+CALLS_WITH_STALE_BLOCKS = 2
 CONFIGURATIONS_ON_A_PAGE = 100
 REGIONS_WITHOUT_ACCELERATION = {"eu-north-1"}
 DEFAULT_ENCRYPTION = {
@@ -74,9 +76,66 @@ def refuse_where_nothing_is_accelerated(request):
     return request.forward()
 
 
+def is_public(statement):
+    everyone = statement.get("Principal") in ("*", {"AWS": "*"})
+    return everyone and statement["Effect"] == "Allow" and "Condition" not in statement
+
+
+def setting(request, operation):
+    """{} if the bucket has none."""
+    try:
+        return request.moto(operation, Bucket=request.params["Bucket"])
+    except AwsError:
+        settings_of(request)
+        return {}
+
+
+@handles("s3", "PutPublicAccessBlock")
+def lift_blocks_late(request):
+    before = setting(request, "GetPublicAccessBlock").get("PublicAccessBlockConfiguration", {})
+    settings_of(request)["stale blocks"] = [before] * CALLS_WITH_STALE_BLOCKS * request.from_product
+    return request.forward()
+
+
+def check_not_blocked(request, block):
+    stale = settings_of(request).get("stale blocks")
+    present = setting(request, "GetPublicAccessBlock").get("PublicAccessBlockConfiguration", {})
+    if (stale.pop() if stale else present).get(block):
+        raise AwsError("AccessDenied", f"It is blocked by the {block} setting", 403)
+
+
+@handles("s3", "PutBucketOwnershipControls")
+def refuse_while_acl_grants_to_others(request):
+    """The user guide's troubleshooting for Object Ownership."""
+    (rule,) = request.params["OwnershipControls"]["Rules"]
+    grants = request.moto("GetBucketAcl", Bucket=request.params["Bucket"])["Grants"]
+    if rule["ObjectOwnership"] == "BucketOwnerEnforced" and len(grants) > 1:
+        raise AwsError("InvalidBucketAclWithObjectOwnership", "Bucket cannot have ACLs set")
+    return request.forward()
+
+
+@handles("s3", "PutBucketVersioning")
+def refuse_while_replicating(request):
+    is_suspension = request.params["VersioningConfiguration"].get("Status") == "Suspended"
+    if is_suspension and setting(request, "GetBucketReplication"):
+        raise AwsError("InvalidBucketState", "A replication configuration is present", 409)
+    return request.forward()
+
+
+@handles("s3", "PutBucketLifecycleConfiguration")
+def take_one_condition_in_a_filter(request):
+    if any(
+        len(it.get("Filter", {})) > 1 for it in request.params["LifecycleConfiguration"]["Rules"]
+    ):
+        raise AwsError("MalformedXML", "The XML did not validate against our published schema")
+    return request.forward()
+
+
 @handles("s3", "PutBucketPolicy")
 def put_policy(request):
     policy = reformatted(request.params["Policy"], "MalformedPolicy")
+    if any(map(is_public, json.loads(policy)["Statement"])):
+        check_not_blocked(request, "BlockPublicPolicy")
     return request.forward({"Bucket": request.params["Bucket"], "Policy": policy})
 
 

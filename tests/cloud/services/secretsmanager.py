@@ -42,3 +42,19 @@ def keep_one_replica_in_a_region(request):
     if any(it["Region"] in regions for it in request.params["AddReplicaRegions"]):
         raise AwsError("InvalidParameterException", "The secret has a replica in that region.")
     return request.forward()
+
+
+@handles("secretsmanager", "UpdateSecret")
+def take_an_empty_description(request):
+    result = request.forward()
+    if "Description" in request.params:
+        request.table("descriptions")[result["ARN"]] = request.params["Description"]
+    return result
+
+
+@handles("secretsmanager", "DescribeSecret")
+def show_latest_description(request):
+    result = request.forward()
+    if request.table("descriptions").get(result["ARN"]) == "":
+        result.pop("Description", None)
+    return result

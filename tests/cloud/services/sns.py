@@ -122,7 +122,12 @@ def hide_pending_arns(request):
 
 @handles("sns", "GetSubscriptionAttributes")
 def get_subscription_attributes(request):
+    # terraform-provider-aws, on reading one: it can outlive its topic.
+    last = request.table("last reads").get(request.params["SubscriptionArn"])
+    if request.from_product and last and last["TopicArn"] not in request.table("attributes"):
+        return {"Attributes": last}
     attributes = {name: it for name, it in request.forward()["Attributes"].items() if it}
+    request.table("last reads")[request.params["SubscriptionArn"]] = attributes
     is_pending = request.table("pending").get(request.params["SubscriptionArn"], False)
     attributes["PendingConfirmation"] = json.dumps(is_pending)
     if json.loads(attributes.get("FilterPolicy", "{}")):

@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from support.cluster import READER, writes_in
+from support.cluster import READER, ApiError, writes_in
 from support.manifests import graph, node
 from support.objects import (
     CONFIG_MAP,
@@ -21,6 +21,7 @@ from support.objects import (
     manifest,
     uid_of,
 )
+from support.waiting import wait_until
 
 CLAIM = "v1/PersistentVolumeClaim"
 
@@ -272,3 +273,47 @@ def test_the_cluster_route_hands_objects_to_ack(stackctl, kube, cluster, apply):
         assert kube.names(queue) == []
     finally:
         cluster.kubectl("delete", "crd", "queues.sqs.services.k8s.aws")
+
+
+def test_a_cluster_on_loopback_is_never_reached_through_a_proxy(stackctl, kube):
+    stack = graph("app", item("settings", config_map("settings")))
+    stackctl.apply(stack, "-n", kube.name, env={"HTTPS_PROXY": "http://127.0.0.1:1"})
+    assert kube.names(CONFIG_MAP) == ["settings"]
+
+
+def test_a_create_waits_for_a_webhook_that_is_not_up_yet(stackctl, cluster, kube):
+    hook = {
+        "name": "late.example.com",
+        "clientConfig": {"url": "https://127.0.0.1:1/"},
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": kube.name}},
+        "rules": [
+            {
+                "apiGroups": [""],
+                "apiVersions": ["v1"],
+                "operations": ["CREATE"],
+                "resources": ["configmaps"],
+            }
+        ],
+        "sideEffects": "None",
+        "admissionReviewVersions": ["v1"],
+    }
+    kind = "admissionregistration.k8s.io/v1/ValidatingWebhookConfiguration"
+    cluster.request("POST", cluster.path(kind), manifest(kind, kube.name, webhooks=[hook]))
+
+    def is_refused():
+        try:
+            cluster.request(
+                "POST", f"{cluster.path(CONFIG_MAP, None, kube.name)}?dryRun=All", config_map("x")
+            )
+        except ApiError:
+            return True
+        return False
+
+    wait_until(is_refused, "the webhook to count")
+    start = len(cluster.audit())
+    stack = graph("app", item("settings", config_map("settings")))
+    process = stackctl.start("apply", "--yes", "--visibility-window=2s", "-n", kube.name, stack)
+    process.wait_until(lambda: len(writes_in(cluster.audit(start))) > 8, "many tries")
+    cluster.request("DELETE", cluster.path(kind, kube.name))
+    process.wait()
+    assert kube.names(CONFIG_MAP) == ["settings"]

@@ -194,3 +194,9 @@ def listener(identifier, port, **changes):
         "defaultActions": [{"type": "fixed-response", "fixedResponseConfig": answer}],
     }
     return build(identifier, "elbv2/Listener", spec, changes)
+
+
+def function(identifier="handler", **changes):
+    code = {"imageURI": "123456789012.dkr.ecr.us-west-2.amazonaws.com/app:1"}
+    spec = {"name": "app", "role": arn_of("role"), "packageType": "Image", "code": code}
+    return build(identifier, "lambda/Function", spec, changes)

@@ -95,15 +95,29 @@ static bool are_in_one_stack(const struct thing *one, const struct thing *other)
     return json_same(json_at(one->marks, MARK_STACK), json_at(other->marks, MARK_STACK));
 }
 
-/* The two limits in docs/lifecycle.md: a move that was cut short has left an object in use by the
- * other stack, or a Box is replaced while a node names it with no edge. */
+static bool is_retained_for_another_stack(const struct stacks *stacks, const struct thing *thing)
+{
+    for (int i = 0; i < PLOT_COUNT; i++) {
+        AUTO_FREE char *name = layout_name(&stacks->layout, i);
+        if (json_at(thing->marks, MARK_RETAINED) && layout_has_object(&stacks->layout, i) &&
+            text_equal(name, json_text_at(thing->spec, "name")) &&
+            !text_equal(json_text_at(thing->marks, MARK_STACK),
+                        world_stack_name(stacks->layout.plots[i].stack)))
+            return true;
+    }
+    return false;
+}
+
+/* The two limits in docs/lifecycle.md: an object that passes to another stack is still used in the
+ * old one, or a Box is replaced while a node names it with no edge. */
 static bool lacks_an_edge(const struct stacks *stacks)
 {
     const struct world *world = &stacks->world;
     for (size_t i = 0; i < world->thing_count; i++) {
         const struct thing *user = world->things[i];
         const struct thing *used = world_find(world, json_text_at(user->spec, "uses[0]"));
-        if (!user->gone_at && used && !are_in_one_stack(user, used))
+        if (!user->gone_at && used &&
+            (!are_in_one_stack(user, used) || is_retained_for_another_stack(stacks, used)))
             return true;
     }
     for (int i = 0; i < PLOT_COUNT; i++) {
@@ -118,21 +132,6 @@ static bool lacks_an_edge(const struct stacks *stacks)
     return false;
 }
 
-/* A run with no faults either converges, and no write of it meets a port that is taken, or it is
- * refused before any write. */
-static bool run_cleanly(struct stacks *stacks)
-{
-    struct stacks_attempt attempt = all_in_any_order(&stacks->world);
-    attempt.adopts = stacks->world.forbids_clashes = true;
-    bool may_fail = lacks_an_edge(stacks);
-    enum stacks_end end = stacks_run(stacks, &attempt);
-    if (end == STACKS_FAILED && !may_fail)
-        world_complain(&stacks->world, "a clean run did not converge");
-    if (end == STACKS_DONE)
-        check_matches_layout(stacks);
-    return end == STACKS_DONE;
-}
-
 static struct thing *holder_of_port(const struct world *world, int port)
 {
     for (size_t i = 0; port && i < world->thing_count; i++)
@@ -140,6 +139,37 @@ static struct thing *holder_of_port(const struct world *world, int port)
             json_integer_value(json_at(world->things[i]->spec, "port")) == port)
             return world->things[i];
     return NULL;
+}
+
+/* An object took its port along to another stack, which retained it as it was. */
+static bool wants_port_of_another_stack(const struct stacks *stacks)
+{
+    for (int i = 0; i < PLOT_COUNT; i++) {
+        const struct thing *holder =
+            holder_of_port(&stacks->world, layout_port(&stacks->layout, i));
+        if (holder && layout_has_object(&stacks->layout, i) &&
+            json_at(holder->marks, MARK_RETAINED) &&
+            !text_equal(json_text_at(holder->marks, MARK_STACK),
+                        world_stack_name(stacks->layout.plots[i].stack)))
+            return true;
+    }
+    return false;
+}
+
+/* A run with no faults either converges, and no write of it meets a port that is taken, or it is
+ * refused before any write. */
+static bool run_cleanly(struct stacks *stacks)
+{
+    struct stacks_attempt attempt = all_in_any_order(&stacks->world);
+    attempt.adopts = true;
+    stacks->world.forbids_clashes = !wants_port_of_another_stack(stacks);
+    bool may_fail = !stacks->world.forbids_clashes || lacks_an_edge(stacks);
+    enum stacks_end end = stacks_run(stacks, &attempt);
+    if (end == STACKS_FAILED && !may_fail)
+        world_complain(&stacks->world, "a clean run did not converge");
+    if (end == STACKS_DONE)
+        check_matches_layout(stacks);
+    return end == STACKS_DONE;
 }
 
 /* Whether what the plot waits for can be done first: what it depends on, and whatever has its

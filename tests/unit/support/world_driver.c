@@ -361,9 +361,11 @@ static bool on_mark(const struct call *call, const struct object *object, const 
         return error_set(err, ERROR_ABSENT, "it is gone");
 
     check_mark_was_shown(actor->world, thing, marks);
-    /* Taken before its maker had recorded it, it is to that maker like anyone else's object. */
+    /* Taken before its maker had recorded it, or moved to another stack, it is to that maker like
+     * anyone else's object. */
     if (thing->writer != NOBODY && thing->writer != number_of(actor) &&
-        !actor_knows_id(&actor->world->actors[thing->writer], thing->id))
+        (actor->world->has_stacks ||
+         !actor_knows_id(&actor->world->actors[thing->writer], thing->id)))
         thing->writer = NOBODY;
     if (actor->world->has_stacks && thing->creator == NOBODY)
         world_complain(actor->world, "marking of %s, which is a stranger's", thing->id);

@@ -11,7 +11,9 @@ bool acm_await_issue(struct aws_task *task, const char *arn, struct error *err)
     if (text_equal(status, "PENDING_VALIDATION"))
         return error_set(err, ERROR_BUSY, "its certificate is not issued yet");
     /* The other service may not have heard yet, which is worth a few more tries. */
-    if (text_equal(status, "ISSUED"))
+    if (text_equal(status, "ISSUED")) {
         err->kind = ERROR_ABSENT;
+        err->is_lag = true;
+    }
     return false;
 }

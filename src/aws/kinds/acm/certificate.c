@@ -130,11 +130,16 @@ static const struct aws_tagging TAGGING = {
     .drop = CALL("RemoveTagsFromCertificate", "certificateARN=$arn tags=$keys"),
 };
 
+static const struct aws_need NEEDS[] = {
+    NEED("acm-pca:GetCertificate acm-pca:IssueCertificate", "certificateAuthorityARN"),
+    {0},
+};
+
 /* An import has no idempotency token, so creation does not count as repeatable. */
 const struct aws_table aws_acm_certificate = {
     .service = "acm",
     .kind = "Certificate",
-    .traits = KIND_BLOCKS_DELETE | KIND_READS_LAG,
+    .traits = KIND_IS_LET_GO_LATE | KIND_BLOCKS_DELETE | KIND_READS_LAG,
     .identity = "arn=certificateARN",
     .arn = "certificateARN",
     .create = CALL("RequestCertificate",
@@ -161,4 +166,5 @@ const struct aws_table aws_acm_certificate = {
     .check = check,
     .prepare = add_own_name,
     .observe = observe,
+    .needs = NEEDS,
 };

@@ -134,6 +134,16 @@ static const struct aws_tagging TAGGING = {
     .drop = CALL("UntagResource", "resource=$arn tagKeys.items=$keys"),
 };
 
+static const struct aws_need NEEDS[] = {
+    NEED("lambda:GetFunction lambda:EnableReplication lambda:DisableReplication "
+         "iam:CreateServiceLinkedRole",
+         "distributionConfig.defaultCacheBehavior.lambdaFunctionAssociations "
+         "distributionConfig.cacheBehaviors.items.lambdaFunctionAssociations"),
+    NEED("s3:GetBucketAcl s3:PutBucketAcl", "distributionConfig.logging"),
+    NEED("wafv2:GetWebACL", "distributionConfig.webACLID"),
+    {0},
+};
+
 const struct aws_table aws_cloudfront_distribution = {
     .service = "cloudfront",
     .kind = "Distribution",
@@ -163,4 +173,6 @@ const struct aws_table aws_cloudfront_distribution = {
     .make_key = make_key,
     .conflicts = share_alias,
     .before_destroy = disable,
+    .needs = NEEDS,
+    .hook_calls = "ListDistributions acm:DescribeCertificate",
 };

@@ -66,4 +66,5 @@ const struct aws_table aws_cloudfront_origin_access_control = {
     .settings = SETTINGS,
     .errors = ERRORS,
     .borrow_marks = marks_of_user,
+    .hook_calls = "ListDistributions cloudfront/Distribution",
 };

@@ -10,6 +10,18 @@ static bool put_retention(struct aws_task *task, json_t *request, json_t **reply
     return aws_do(task, "DeleteRetentionPolicy", GROUP, NULL, err);
 }
 
+/* Otherwise a filter that has lost its pattern would be met by the one that still has it. */
+static bool complete_filters(struct aws_task *task, const struct lifecycle *lifecycle,
+                             struct error *err)
+{
+    size_t index;
+    json_t *filter;
+    json_array_foreach (json_at(task->spec, "subscriptionFilters"), index, filter)
+        if (json_at(filter, "filterName") && !json_at(filter, "filterPattern"))
+            json_put(filter, "filterPattern", json_string(""));
+    return true;
+}
+
 static void check(const json_t *spec, json_t *problems)
 {
     static const char PERIODS[] =
@@ -56,6 +68,7 @@ static const struct aws_setting SETTINGS[] = {
 static const struct aws_error ERRORS[] = {
     ERROR_CODE("InvalidParameterException", ERROR_ABSENT, "Could not deliver test message"),
     ERROR_CODE("InvalidParameterException", ERROR_ABSENT, "Could not execute the lambda function"),
+    ERROR_CODE("ValidationException", ERROR_ABSENT, "permission to assume the provided role"),
     {0},
 };
 
@@ -83,4 +96,6 @@ const struct aws_table aws_cloudwatchlogs_log_group = {
     .settings = SETTINGS,
     .errors = ERRORS,
     .check = check,
+    .prepare = complete_filters,
+    .hook_calls = "DeleteRetentionPolicy kms:DescribeKey",
 };

@@ -76,11 +76,11 @@ static bool name_expiry_attribute(struct aws_task *task, json_t *request, struct
 }
 
 /* Expiry must be off before it can go by another attribute, and may change once an hour. */
-static bool check_expiry(const json_t *old_spec, const json_t *new_spec, struct error *err)
+static bool check_expiry(struct aws_task *task, struct error *err)
 {
-    const char *from = json_text_at(old_spec, "timeToLive.attributeName");
-    const char *to = json_text_at(new_spec, "timeToLive.attributeName");
-    if (!json_is_true(json_at(old_spec, "timeToLive.enabled")) || !to || text_equal(from, to))
+    const char *from = json_text_at(task->observed, "timeToLive.attributeName");
+    const char *to = json_text_at(task->spec, "timeToLive.attributeName");
+    if (!json_is_true(json_at(task->observed, "timeToLive.enabled")) || !to || text_equal(from, to))
         return true;
     error_format(err, ERROR_REFUSED,
                  "its items expire by \"%s\", and DynamoDB needs two changes, an hour apart, to "
@@ -102,6 +102,13 @@ static void drop_zero_capacity(json_t *part)
     const json_t *units = json_at(part, "provisionedThroughput.readCapacityUnits");
     if (json_is_integer(units) && !json_integer_value(units))
         json_put(part, "provisionedThroughput", NULL);
+}
+
+/* -1 lifts a ceiling, which is then not shown. A provisioned table has none, and refuses even -1.
+ */
+static bool ceiling_is_met(const json_t *want, const json_t *have)
+{
+    return json_same(want, have) || (json_integer_value(want) == -1 && json_is_blank(have));
 }
 
 static void bring_to_normal_form(json_t *spec)
@@ -218,8 +225,9 @@ static const struct aws_field FIELDS[] = {
     FIELD("keySchema", .is_required = true),
     FIELD("keySchema[].attributeType", .type = "string", .is_hidden = true),
     FIELD("localSecondaryIndexes[].keySchema[].attributeType", .type = "string", .is_hidden = true),
-    FIELD("onDemandThroughput.maxReadRequestUnits", .default_json = "-1"),
-    FIELD("onDemandThroughput.maxWriteRequestUnits", .default_json = "-1"),
+    FIELD("onDemandThroughput.maxReadRequestUnits", .default_json = "-1", .is_met = ceiling_is_met),
+    FIELD("onDemandThroughput.maxWriteRequestUnits", .default_json = "-1",
+          .is_met = ceiling_is_met),
     FIELD("resourcePolicy", FIELD_JSON, .is_met = iam_policy_is_met),
     FIELD("sseSpecification", FIELD_WHOLE, "{\"enabled\": false}"),
     FIELD("sseSpecification.kmsMasterKeyID", .normalise = kms_key_arn),
@@ -290,6 +298,7 @@ static const struct aws_error ERRORS[] = {
     ERROR_CODE("LimitExceededException", ERROR_BUSY, "simultaneously"),
     ERROR_CODE("ValidationException", ERROR_LIMIT, "within a fixed interval",
                "DynamoDB takes one change to expiry in an hour; apply again then"),
+    ERROR_CODE("ValidationException", ERROR_ABSENT, "Invalid principal in policy document"),
     {0},
 };
 
@@ -304,6 +313,16 @@ static const struct aws_tagging TAGGING = {
     .get = CALL("ListTagsOfResource", "resourceARN=$arn", .at = "tags", .absent = NOT_YET),
     .put = CALL("TagResource", "resourceARN=$arn tags=$tags", .adjust = await_creation),
     .drop = CALL("UntagResource", "resourceARN=$arn tagKeys=$keys"),
+};
+
+static const struct aws_need NEEDS[] = {
+    NEED(KEY_ACTIONS, "sseSpecification.kmsMasterKeyID"),
+    NEED("iam:CreateServiceLinkedRole", "tableReplicas contributorInsights"),
+    NEED("dynamodb:BatchWriteItem dynamodb:CreateTableReplica dynamodb:DeleteItem "
+         "dynamodb:DeleteTableReplica dynamodb:GetItem dynamodb:PutItem "
+         "dynamodb:Query dynamodb:Scan dynamodb:UpdateItem",
+         "tableReplicas"),
+    {0},
 };
 
 const struct aws_table aws_dynamodb_table = {
@@ -348,4 +367,6 @@ const struct aws_table aws_dynamodb_table = {
     .observe = observe,
     .observes = "tableReplicas",
     .before_destroy = remove_own_replicas,
+    .needs = NEEDS,
+    .hook_calls = "kms:DescribeKey",
 };

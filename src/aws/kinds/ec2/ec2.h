@@ -13,3 +13,7 @@ extern const struct aws_tagging ec2_tagging;
 /* The route table associations of the task's subnet or gateway, which `filter` finds by its id. */
 bool ec2_get_associations(struct aws_task *task, const char *filter, json_t **ret,
                           struct error *err) MUST_CHECK;
+
+/* The `run` that deletes a VPC, a subnet or a group. EC2 does not say what still uses one. */
+bool ec2_delete_naming_users(struct aws_task *task, json_t *request, json_t **reply,
+                             struct error *err);

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define METADATA_TAGS "metadataOptions.instanceMetadataTags"
+
 #define INSTANCES "reservations[].instances[]"
 #define GET_ATTRIBUTE(field, attribute)                                                            \
     CALL("DescribeInstanceAttribute", "instanceID=$id attribute='" attribute "'",                  \
@@ -56,7 +58,9 @@ static bool put_type_and_power(struct aws_task *task, json_t *request, json_t **
     bool is_changed = aws_send(task, "ModifyInstanceAttribute", request, NULL, err);
     if (aws_is_stopped(task->spec))
         return is_changed;
-    return (is_changed && start(task, err)) || restart_with_old_type(task, is_changed, err);
+    if (is_changed && start(task, err))
+        return true;
+    return !err->is_lag && restart_with_old_type(task, is_changed, err);
 }
 
 static bool put_monitoring(struct aws_task *task, json_t *request, json_t **reply,
@@ -84,10 +88,29 @@ static bool put_profile(struct aws_task *task, json_t *request, json_t **reply, 
     bool is_wanted = !json_is_blank(json_at(task->spec, "iamInstanceProfile"));
     if (!aws_variable(task, "association"))
         return !is_wanted || aws_send(task, "AssociateIamInstanceProfile", request, NULL, err);
-    return aws_do(
-        task, is_wanted ? "ReplaceIamInstanceProfileAssociation" : "DisassociateIamInstanceProfile",
-        is_wanted ? "associationID=$association iamInstanceProfile" : "associationID=$association",
-        NULL, err);
+    /* Only a running instance can swap one for another. */
+    if (is_wanted && !aws_is_stopped(task->observed))
+        return aws_do(task, "ReplaceIamInstanceProfileAssociation",
+                      "associationID=$association iamInstanceProfile", NULL, err);
+    return aws_do(task, "DisassociateIamInstanceProfile", "associationID=$association", NULL,
+                  err) &&
+           (!is_wanted || aws_send(task, "AssociateIamInstanceProfile", request, NULL, err));
+}
+
+/* The instance's groups are those of its first interface, which has to be named if it has several.
+ */
+static bool put_groups(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    const json_t *interfaces = json_at(task->raw, "networkInterfaces");
+    if (json_array_size(interfaces) < 2)
+        return aws_send(task, "ModifyInstanceAttribute", request, NULL, err);
+    for (size_t i = 0; i < json_array_size(interfaces); i++)
+        if (!json_integer_value(json_at(json_array_get(interfaces, i), "attachment.deviceIndex")))
+            aws_set_variable(
+                task, "interface",
+                json_share(json_at(json_array_get(interfaces, i), "networkInterfaceID")));
+    return aws_do(task, "ModifyNetworkInterfaceAttribute",
+                  "networkInterfaceID=$interface groups=securityGroupIDs", NULL, err);
 }
 
 static bool observe(struct aws_task *task, struct error *err)
@@ -152,6 +175,32 @@ static bool share_attachment(const json_t *old_spec, const json_t *new_spec)
     return aws_texts_overlap(held, wanted);
 }
 
+/* The keys of tags are then paths of the metadata service. */
+static bool shows_tags_in_metadata(const struct aws_task *task)
+{
+    return text_equal(json_text_at(task->spec, METADATA_TAGS), "enabled") ||
+           text_equal(json_text_at(task->raw, METADATA_TAGS), "enabled");
+}
+
+/* A launch template or the account's defaults may ask for that too, which only the refusal shows.
+ */
+static bool launch(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    if (aws_send_once(task, "RunInstances", request, reply, err))
+        return true;
+    if (!aws_failed_with(err, "InvalidParameterValue") || !strstr(err->message, "valid tag key"))
+        return false;
+    json_put(request, "tagSpecifications[0].tags",
+             aws_tags_slashless(json_at(task->variables, "tags")));
+    return aws_send_once(task, "RunInstances", request, reply, err);
+}
+
+/* Tags that are being changed have been written already, marks included. */
+static bool respell_marks_first(struct aws_task *task, json_t *request, struct error *err)
+{
+    return aws_changed(task, "tags") || aws_respell_marks(task, err);
+}
+
 static const struct aws_field FIELDS[] = {
     POWER_STATE_FIELD,
     FIELD("attachedInterfaceIDs", .type = "[string]", .is_hidden = true),
@@ -186,7 +235,8 @@ static const struct aws_reference REFERENCES[] = {
 
 static const struct aws_setting SETTINGS[] = {
     {.get = GET_ATTRIBUTE("userData", "userData")},
-    {.put = CALL("ModifyInstanceAttribute", "instanceID=$id groups=securityGroupIDs")},
+    {.put = CALL("ModifyInstanceAttribute", "instanceID=$id groups=securityGroupIDs",
+                 .run = put_groups)},
     {.put = CALL("ModifyInstanceAttribute",
                  "instanceID=$id sourceDestCheck.value=sourceDestCheckEnabled")},
     ATTRIBUTE("disableAPIStop", "disableApiStop"),
@@ -200,12 +250,14 @@ static const struct aws_setting SETTINGS[] = {
                  "httpProtocolIPv6=metadataOptions.httpProtocolIPv6 "
                  "httpPutResponseHopLimit=metadataOptions.httpPutResponseHopLimit "
                  "httpTokens=metadataOptions.httpTokens "
-                 "instanceMetadataTags=metadataOptions.instanceMetadataTags"),
+                 "instanceMetadataTags=" METADATA_TAGS,
+                 .adjust = respell_marks_first),
      .sending = SEND_MERGED},
     {.put = CALL("ModifyInstanceMaintenanceOptions",
                  "instanceID=$id autoRecovery=maintenanceOptions.autoRecovery")},
     {.get = CALL("DescribeInstanceCreditSpecifications", "instanceIDs[]=$id",
-                 "instanceCreditSpecifications", "creditSpecification.cpuCredits=[0].cpuCredits"),
+                 "instanceCreditSpecifications", "creditSpecification.cpuCredits=[0].cpuCredits",
+                 .absent = "InstanceCreditSpecification.NotSupported"),
      .put = CALL("ModifyInstanceCreditSpecification",
                  "instanceCreditSpecifications[].instanceID=$id "
                  "instanceCreditSpecifications[].cpuCredits=creditSpecification.cpuCredits")},
@@ -224,6 +276,14 @@ static const struct aws_error ERRORS[] = {
                "apply it with disableAPITermination: false first, or retain it"),
     ERROR_CODE("OperationNotPermitted", ERROR_REFUSED, "disableApiStop",
                "apply it with disableAPIStop: false first"),
+    ERROR_CODE("InvalidParameterValue", ERROR_ABSENT, "LaunchPlan instance type does not match"),
+    {0},
+};
+
+static const struct aws_need NEEDS[] = {
+    NEED("iam:PassRole", "launchTemplate"),
+    NEED("iam:CreateServiceLinkedRole", "instanceMarketOptions"),
+    NEED(KEY_ACTIONS, "blockDeviceMappings.ebs.kmsKeyID"),
     {0},
 };
 
@@ -245,7 +305,7 @@ const struct aws_table aws_ec2_instance = {
              "licenseSpecifications maintenanceOptions metadataOptions monitoring "
              "networkInterfaces placement privateDNSNameOptions privateIPAddress ramDiskID "
              "securityGroupIDs securityGroups subnetID userData" EC2_TAGS("instance"),
-             .at = "instances[0]"),
+             .at = "instances[0]", .run = launch),
     .read = CALL(
         "DescribeInstances", "instanceIDs[]=$id", .at = INSTANCES,
         .gives =
@@ -270,4 +330,10 @@ const struct aws_table aws_ec2_instance = {
     .check = check,
     .observe = observe,
     .conflicts = share_attachment,
+    .forbids_slash = shows_tags_in_metadata,
+    .needs = NEEDS,
+    .hook_calls = "StartInstances StopInstances MonitorInstances UnmonitorInstances "
+                  "DescribeIamInstanceProfileAssociations "
+                  "ReplaceIamInstanceProfileAssociation DisassociateIamInstanceProfile "
+                  "ModifyNetworkInterfaceAttribute",
 };

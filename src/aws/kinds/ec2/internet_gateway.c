@@ -56,10 +56,18 @@ static const struct aws_setting SETTINGS[] = {
     {0},
 };
 
+static const struct aws_error ERRORS[] = {
+    ERROR_CODE(
+        "InvalidInternetGatewayID.NotFound InvalidRouteTableID.NotFound InvalidVpcID.NotFound",
+        ERROR_ABSENT),
+    {0},
+};
+
 const struct aws_table aws_ec2_internet_gateway = {
     .service = "ec2",
     .kind = "InternetGateway",
-    .traits = KIND_READS_LAG,
+    .traits = KIND_IS_LET_GO_LATE | KIND_READS_LAG,
+    .update_lag_windows = LONG_UPDATE_LAG,
     .identity = "internetGatewayID",
     .id_prefix = "igw-",
     .arn = EC2_ARN("internet-gateway"),
@@ -74,5 +82,7 @@ const struct aws_table aws_ec2_internet_gateway = {
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
+    .errors = ERRORS,
     .prepare = fix_vpc,
+    .hook_calls = "DescribeRouteTables DisassociateRouteTable",
 };

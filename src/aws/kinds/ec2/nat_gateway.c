@@ -106,4 +106,5 @@ const struct aws_table aws_ec2_nat_gateway = {
     .observe = observe_primary_address,
     .observes = "allocationID",
     .conflicts = share_address,
+    .hook_calls = "DescribeSubnets DescribeInternetGateways",
 };

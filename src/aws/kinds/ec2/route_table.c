@@ -9,6 +9,18 @@ static bool is_local(const json_t *route)
     return text_equal(json_text_at(route, "gatewayID"), "local");
 }
 
+/* VPC Lattice adds routes, and so does FSx, to an interface that is attached in an account of
+ * AWS's. */
+static bool is_of_a_service(const struct aws_task *task, const json_t *route)
+{
+    const char *owner = json_text_at(route, "instanceOwnerID");
+    json_auto_t *named =
+        source_value("spec.routes[].networkInterfaceID", task->call->managed, NULL);
+    return text_equal(json_text_at(route, "gatewayID"), "VpcLattice") ||
+           (owner && !text_equal(owner, aws_variable(task, "account")) &&
+            !json_strings_have(named, json_text_at(route, "networkInterfaceID")));
+}
+
 /* The VPC, a gateway endpoint and propagation each put routes in a table that are theirs. */
 static bool observe_routes(struct aws_task *task, struct error *err)
 {
@@ -17,7 +29,8 @@ static bool observe_routes(struct aws_task *task, struct error *err)
     json_t *held;
     json_array_foreach (json_at(task->raw, "routes"), index, held) {
         bool is_to_endpoint = text_starts_with(json_text_at(held, "gatewayID"), "vpce-");
-        if (is_local(held) || (is_to_endpoint && json_at(held, "destinationPrefixListID")) ||
+        if (is_local(held) || is_of_a_service(task, held) ||
+            (is_to_endpoint && json_at(held, "destinationPrefixListID")) ||
             !text_equal(json_text_at(held, "origin"), "CreateRoute"))
             continue;
         json_t *route = json_copy(held);
@@ -113,6 +126,9 @@ static const struct aws_setting SETTINGS[] = {
 static const struct aws_error ERRORS[] = {
     /* The gateway is not attached yet. */
     ERROR_CODE("InvalidParameterValue", ERROR_ABSENT, "belong to different networks"),
+    ERROR_CODE("InvalidTransitGatewayID.NotFound InvalidNatGatewayID.NotFound "
+               "InvalidGatewayID.NotFound InvalidVpcID.NotFound",
+               ERROR_ABSENT),
     {0},
 };
 
@@ -120,6 +136,7 @@ const struct aws_table aws_ec2_route_table = {
     .service = "ec2",
     .kind = "RouteTable",
     .traits = KIND_CREATE_IS_REPEATABLE | KIND_BLOCKS_DELETE | KIND_READS_LAG,
+    .update_lag_windows = LONG_UPDATE_LAG,
     .identity = "routeTableID",
     .id_prefix = "rtb-",
     .arn = EC2_ARN("route-table"),

@@ -95,7 +95,7 @@ static const struct aws_error ERRORS[] = {
 const struct aws_table aws_ec2_security_group = {
     .service = "ec2",
     .kind = "SecurityGroup",
-    .traits = KIND_CREATE_IS_REPEATABLE | KIND_BLOCKS_DELETE | KIND_READS_LAG,
+    .traits = KIND_IS_LET_GO_LATE | KIND_CREATE_IS_REPEATABLE | KIND_BLOCKS_DELETE | KIND_READS_LAG,
     .name_path = "name",
     .name_limit = 255,
     .key = "vpcID name",
@@ -113,7 +113,7 @@ const struct aws_table aws_ec2_security_group = {
                    "filters[1].name='group-name' filters[1].values[]=name",
                    .at = "securityGroups"),
     .list = CALL("DescribeSecurityGroups", "filters=$filters", .at = "securityGroups"),
-    .destroy = CALL("DeleteSecurityGroup", "groupID=$id"),
+    .destroy = CALL("DeleteSecurityGroup", "groupID=$id", .run = ec2_delete_naming_users),
     .batch_filter = "group-id",
     .batch_search = "groupName",
     .tagging = &ec2_tagging,
@@ -124,4 +124,9 @@ const struct aws_table aws_ec2_security_group = {
     .check = check,
     .prepare = prepare,
     .observe = observe,
+    .hook_calls = "DescribeVpcs AuthorizeSecurityGroupIngress AuthorizeSecurityGroupEgress "
+                  "RevokeSecurityGroupIngress RevokeSecurityGroupEgress "
+                  "UpdateSecurityGroupRuleDescriptionsIngress "
+                  "UpdateSecurityGroupRuleDescriptionsEgress DescribeNetworkInterfaces "
+                  "DeleteNetworkInterface",
 };

@@ -105,13 +105,15 @@ static const struct aws_setting SETTINGS[] = {
 
 static const struct aws_error ERRORS[] = {
     ERROR_CODE("InvalidSubnet.Conflict", ERROR_EXISTS),
+    ERROR_CODE("InvalidRouteTableID.NotFound InvalidVpcID.NotFound", ERROR_ABSENT),
     {0},
 };
 
 const struct aws_table aws_ec2_subnet = {
     .service = "ec2",
     .kind = "Subnet",
-    .traits = KIND_CREATE_IS_REPEATABLE | KIND_BLOCKS_DELETE | KIND_READS_LAG,
+    .traits = KIND_IS_LET_GO_LATE | KIND_CREATE_IS_REPEATABLE | KIND_BLOCKS_DELETE | KIND_READS_LAG,
+    .update_lag_windows = LONG_UPDATE_LAG,
     .key = "vpcID cidrBlock",
     .identity = "subnetID",
     .id_prefix = "subnet-",
@@ -131,7 +133,7 @@ const struct aws_table aws_ec2_subnet = {
                    "filters[1].name='cidr-block' filters[1].values[]=cidrBlock",
                    .at = "subnets"),
     .list = CALL("DescribeSubnets", "filters=$filters", .at = "subnets"),
-    .destroy = CALL("DeleteSubnet", "subnetID=$id"),
+    .destroy = CALL("DeleteSubnet", "subnetID=$id", .run = ec2_delete_naming_users),
     .batch_filter = "subnet-id",
     .batch_search = "cidrBlock",
     .tagging = &ec2_tagging,
@@ -147,4 +149,7 @@ const struct aws_table aws_ec2_subnet = {
     .observe = observe_ipv6_block,
     .observes = "ipv6CIDRBlock",
     .conflicts = share_addresses,
+    .hook_calls = "DescribeRouteTables AssociateRouteTable DisassociateRouteTable "
+                  "ReplaceRouteTableAssociation DescribeNetworkInterfaces "
+                  "DeleteNetworkInterface",
 };

@@ -192,13 +192,15 @@ static const struct aws_setting SETTINGS[] = {
 
 static const struct aws_error ERRORS[] = {
     ERROR_CODE("InvalidCidrBlock.InUse", ERROR_IN_USE),
+    ERROR_CODE("UnsupportedOperation", ERROR_ABSENT, "is not monitored by IPAM"),
     {0},
 };
 
 const struct aws_table aws_ec2_vpc = {
     .service = "ec2",
     .kind = "VPC",
-    .traits = KIND_BLOCKS_DELETE | KIND_READS_LAG,
+    .traits = KIND_IS_LET_GO_LATE | KIND_BLOCKS_DELETE | KIND_READS_LAG,
+    .update_lag_windows = LONG_UPDATE_LAG,
     .identity = "vpcID",
     .id_prefix = "vpc-",
     .arn = EC2_ARN("vpc"),
@@ -210,7 +212,7 @@ const struct aws_table aws_ec2_vpc = {
     .read = CALL("DescribeVpcs", "vpcIDs[]=$id", .at = "vpcs",
                  .gives = "primaryCIDRBlock=cidrBlock", .absent = "InvalidVpcID.NotFound"),
     .list = CALL("DescribeVpcs", "filters=$filters", .at = "vpcs"),
-    .destroy = CALL("DeleteVpc", "vpcID=$id"),
+    .destroy = CALL("DeleteVpc", "vpcID=$id", .run = ec2_delete_naming_users),
     .batch_filter = "vpc-id",
     .tagging = &ec2_tagging,
     .states = {.path = "state", .ready = "available", .deleting = "deleting"},
@@ -222,4 +224,7 @@ const struct aws_table aws_ec2_vpc = {
     .prepare = name_primary_block,
     .observe = observe_blocks,
     .observes = "cidrBlocks amazonProvidedIPv6CIDRBlock",
+    .hook_calls = "AssociateVpcCidrBlock DisassociateVpcCidrBlock DescribeSecurityGroups "
+                  "RevokeSecurityGroupIngress RevokeSecurityGroupEgress "
+                  "DescribeNetworkInterfaces DescribeSubnets DescribeVpcEndpoints",
 };

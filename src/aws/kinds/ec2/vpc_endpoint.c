@@ -82,6 +82,11 @@ static const struct aws_error ERRORS[] = {
     {0},
 };
 
+static const struct aws_need NEEDS[] = {
+    NEED("ec2:DescribeVpcs route53:AssociateVPCWithHostedZone", "subnetIDs privateDNSEnabled"),
+    {0},
+};
+
 const struct aws_table aws_ec2_vpc_endpoint = {
     .service = "ec2",
     .kind = "VPCEndpoint",
@@ -114,4 +119,5 @@ const struct aws_table aws_ec2_vpc_endpoint = {
     .settings = SETTINGS,
     .errors = ERRORS,
     .check = check,
+    .needs = NEEDS,
 };

@@ -67,10 +67,16 @@ static const struct aws_error ERRORS[] = {
     {0},
 };
 
+static const struct aws_need NEEDS[] = {
+    NEED("kms:CreateGrant kms:DescribeKey kms:RetireGrant", "encryptionConfiguration.kmsKey"),
+    {0},
+};
+
 const struct aws_table aws_ecr_repository = {
     .service = "ecr",
     .kind = "Repository",
-    .traits = KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE | KIND_NAME_IS_LOWER_CASE,
+    .traits =
+        KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG | KIND_NAME_IS_LOWER_CASE,
     .name_path = "name",
     .name_limit = 256,
     .key = "name",
@@ -92,4 +98,5 @@ const struct aws_table aws_ecr_repository = {
     .settings = SETTINGS,
     .errors = ERRORS,
     .check = check,
+    .needs = NEEDS,
 };

@@ -30,7 +30,7 @@ static const struct aws_field FIELDS[] = {
 
 static const struct aws_reference REFERENCES[] = {
     EKS_CLUSTER_REFERENCE,
-    REFERENCE(NULL, "principalARN", "iam/Role"),
+    REFERENCE(NULL, "principalARN", "iam/Role", .is_not_passed = true),
     {0},
 };
 
@@ -58,8 +58,7 @@ const struct aws_table aws_eks_access_entry = {
     .id = "'{$clusterName}/{$principalARN}'",
     .arn = "accessEntryARN",
     .create = CALL("CreateAccessEntry",
-                   "clusterName principalARN type kubernetesGroups username tags=$tags "
-                   "clientRequestToken=$token",
+                   "clusterName principalARN type kubernetesGroups username tags=$tags " EKS_TOKEN,
                    .at = "accessEntry"),
     .read = CALL("DescribeAccessEntry", ENTRY, .at = "accessEntry",
                  .absent = "ResourceNotFoundException"),

@@ -56,6 +56,14 @@ static const struct aws_setting SETTINGS[] = {
 
 static const struct aws_job JOB = EKS_UPDATE_JOB("name=$clusterName addonName=$name");
 
+static const struct aws_need NEEDS[] = {
+    NEED("iam:GetRole", "serviceAccountRoleARN podIdentityAssociations"),
+    NEED("eks:CreatePodIdentityAssociation eks:DeletePodIdentityAssociation "
+         "eks:UpdatePodIdentityAssociation",
+         "podIdentityAssociations"),
+    {0},
+};
+
 const struct aws_table aws_eks_addon = {
     .service = "eks",
     .kind = "Addon",
@@ -66,8 +74,7 @@ const struct aws_table aws_eks_addon = {
     .locate = "clusterName name",
     .id = "'{$clusterName}/{$name}'",
     .arn = "addonARN",
-    .create = CALL("CreateAddon",
-                   "clusterName addonName=name tags=$tags clientRequestToken=$token" CHANGEABLE,
+    .create = CALL("CreateAddon", "clusterName addonName=name tags=$tags " EKS_TOKEN CHANGEABLE,
                    .at = "addon"),
     .read = CALL("DescribeAddon", ADDON, .at = "addon", .gives = "name=addonName",
                  .absent = "ResourceNotFoundException"),
@@ -80,4 +87,6 @@ const struct aws_table aws_eks_addon = {
     .references = REFERENCES,
     .settings = SETTINGS,
     .errors = eks_errors,
+    .needs = NEEDS,
+    .hook_calls = "DescribePodIdentityAssociation",
 };

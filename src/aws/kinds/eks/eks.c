@@ -21,7 +21,7 @@ const struct aws_error eks_errors[] = {
     ERROR_CODE("InvalidParameterException", ERROR_ABSENT, "could not be assumed"),
     ERROR_CODE("InvalidParameterException", ERROR_ABSENT, "invalid principal"),
     ERROR_CODE("InvalidRequestException", ERROR_ABSENT, "authentication mode must be set",
-               "give the cluster accessConfig.authenticationMode: API",
+               "give the cluster accessConfig.authenticationMode: API_AND_CONFIG_MAP",
                "ResourceNotFoundException"),
     {0},
 };

@@ -28,6 +28,12 @@ extern const struct aws_error eks_errors[];
 
 #define EKS_CLUSTER_REFERENCE REFERENCE("clusterRef", "clusterName", "eks/Cluster", "spec.name")
 
+/* EKS wants 33 to 126 characters, although its model does not say so. */
+#define EKS_TOKEN "clientRequestToken='stackctl-{$token}'"
+
 /* The row for ACK's clientRequestToken, which the driver supplies itself. */
 #define EKS_TOKEN_FIELD                                                                            \
     FIELD("clientRequestToken", .refusal = "stackctl sends a token of its own with each creation")
+
+/* From ACK's annotation. It goes with a change of version, and is no change by itself. */
+#define EKS_FORCE_FIELD FIELD("force", FIELD_CREATE_ONLY, .is_hidden = true)

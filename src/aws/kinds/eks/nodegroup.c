@@ -34,8 +34,24 @@ static void describe_taint_changes(const struct aws_task *task, json_t *request)
     aws_put_unless_blank(request, "taints.removeTaints", removed);
 }
 
+/* A size that an autoscaler has set may lie outside the new bounds, which EKS refuses. */
+static void keep_size_in_bounds(json_t *scaling)
+{
+    json_t *desired = json_at(scaling, "desiredSize");
+    json_t *least = json_at(scaling, "minSize");
+    json_t *most = json_at(scaling, "maxSize");
+    if (desired && least && json_integer_value(desired) < json_integer_value(least))
+        json_object_set(scaling, "desiredSize", least);
+    else if (desired && most && json_integer_value(desired) > json_integer_value(most))
+        json_object_set(scaling, "desiredSize", most);
+}
+
 static bool describe_changes(struct aws_task *task, json_t *request, struct error *err)
 {
+    if (json_at(request, "scalingConfig") && !aws_changed(task, "scalingConfig.desiredSize")) {
+        bindings_apply("scalingConfig.desiredSize", task->observed, NULL, request);
+        keep_size_in_bounds(json_at(request, "scalingConfig"));
+    }
     if (aws_changed(task, "labels"))
         describe_label_changes(task, request);
     if (aws_changed(task, "taints"))
@@ -51,9 +67,18 @@ static bool complete_version(struct aws_task *task, json_t *request, struct erro
                                                : "launchTemplate.name=name",
                        template, NULL, request);
     /* Told no version, EKS would take the nodes to the cluster's. A custom image has none. */
-    if (!json_at(request, "version") && !json_at(request, "releaseVersion") &&
-        !text_equal(json_text_at(task->observed, "amiType"), "CUSTOM"))
+    if (text_equal(json_text_at(task->observed, "amiType"), "CUSTOM")) {
+        json_put(request, "version", NULL);
+        json_put(request, "releaseVersion", NULL);
+    } else if (!json_at(request, "version") && !json_at(request, "releaseVersion")) {
         bindings_apply("version", task->observed, NULL, request);
+    }
+    return true;
+}
+
+static bool prepare(struct aws_task *task, const struct lifecycle *lifecycle, struct error *err)
+{
+    json_put(task->spec, "force", lifecycle->forces_node_update ? json_true() : NULL);
     return true;
 }
 
@@ -70,6 +95,7 @@ static void check(const json_t *spec, json_t *problems)
 }
 
 static const struct aws_field FIELDS[] = {
+    EKS_FORCE_FIELD,
     EKS_TOKEN_FIELD,
     FIELD("capacityType", .values = "ON_DEMAND SPOT CAPACITY_BLOCK"),
     FIELD("labels", FIELD_MAP),
@@ -98,14 +124,24 @@ static const struct aws_setting SETTINGS[] = {
                  .adjust = describe_changes),
      .sending = SEND_CHANGED,
      .is_slow = true},
-    {.put =
-         CALL("UpdateNodegroupVersion", NODEGROUP "version releaseVersion launchTemplate.version",
-              .adjust = complete_version),
+    {.put = CALL("UpdateNodegroupVersion",
+                 NODEGROUP "version releaseVersion launchTemplate.version force",
+                 .adjust = complete_version),
      .is_slow = true},
     {0},
 };
 
 static const struct aws_job JOB = EKS_UPDATE_JOB("name=$clusterName nodegroupName=$name");
+
+static const struct aws_need NEEDS[] = {
+    NEED("ec2:DescribeSubnets iam:GetRole iam:ListAttachedRolePolicies "
+         "iam:CreateServiceLinkedRole"),
+    NEED("ec2:CreateTags ec2:DescribeLaunchTemplates "
+         "ec2:DescribeLaunchTemplateVersions ec2:RunInstances",
+         "launchTemplate"),
+    NEED("ec2:DescribeKeyPairs ec2:DescribeSecurityGroups", "remoteAccess"),
+    {0},
+};
 
 const struct aws_table aws_eks_nodegroup = {
     .service = "eks",
@@ -121,7 +157,8 @@ const struct aws_table aws_eks_nodegroup = {
     .arn = "nodegroupARN",
     .create =
         CALL("CreateNodegroup",
-             "clientRequestToken=$token tags=$tags clusterName nodegroupName=name amiType "
+             EKS_TOKEN
+             " tags=$tags clusterName nodegroupName=name amiType "
              "capacityType diskSize instanceTypes labels launchTemplate nodeRepairConfig nodeRole "
              "releaseVersion remoteAccess scalingConfig subnets taints updateConfig version",
              .at = "nodegroup"),
@@ -137,4 +174,6 @@ const struct aws_table aws_eks_nodegroup = {
     .settings = SETTINGS,
     .errors = eks_errors,
     .check = check,
+    .prepare = prepare,
+    .needs = NEEDS,
 };

@@ -32,16 +32,21 @@ static const struct aws_setting SETTINGS[] = {
     {0},
 };
 
+static const struct aws_need NEEDS[] = {
+    NEED("iam:GetRole"),
+    {0},
+};
+
 const struct aws_table aws_eks_pod_identity_association = {
     .service = "eks",
     .kind = "PodIdentityAssociation",
-    .traits = KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG,
+    /* A pod gets its credentials as it is admitted, or never. */
+    .traits = KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG | KIND_TAKES_EFFECT_LATE,
     .key = "clusterName namespace serviceAccount",
     .identity = "associationID clusterName",
     .arn = "associationARN",
     .create = CALL("CreatePodIdentityAssociation",
-                   "clusterName namespace serviceAccount tags=$tags "
-                   "clientRequestToken=$token" CHANGEABLE,
+                   "clusterName namespace serviceAccount tags=$tags " EKS_TOKEN CHANGEABLE,
                    .at = "association"),
     .read = CALL("DescribePodIdentityAssociation", ASSOCIATION, .at = "association",
                  .status = "associationARN", .absent = "ResourceNotFoundException"),
@@ -54,4 +59,5 @@ const struct aws_table aws_eks_pod_identity_association = {
     .settings = SETTINGS,
     .errors = eks_errors,
     .check = check,
+    .needs = NEEDS,
 };

@@ -11,3 +11,7 @@ extern const struct aws_tagging elbv2_tagging;
         .get = CALL("Describe" object "Attributes", target, .gives = "attributes"),                \
         .put = CALL("Modify" object "Attributes", target " attributes"),                           \
     }
+
+/* The `run` of a create. The parts of a gateway balancer may take no tags at first, and the engine
+ * then marks them afterwards. */
+bool elbv2_create(struct aws_task *task, json_t *request, json_t **reply, struct error *err);

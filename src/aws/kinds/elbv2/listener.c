@@ -28,7 +28,7 @@ static bool explain_refusal(struct aws_task *task, struct error *err)
 
 static bool create(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
 {
-    return aws_send_once(task, "CreateListener", request, reply, err) || explain_refusal(task, err);
+    return elbv2_create(task, request, reply, err) || explain_refusal(task, err);
 }
 
 static bool modify(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
@@ -69,6 +69,16 @@ static const struct aws_setting SETTINGS[] = {
     {0},
 };
 
+static const struct aws_error ERRORS[] = {
+    ERROR_CODE("CertificateNotFound", ERROR_ABSENT),
+    {0},
+};
+
+static const struct aws_need NEEDS[] = {
+    NEED("cognito-idp:DescribeUserPoolClient", "defaultActions.authenticateCognitoConfig"),
+    {0},
+};
+
 const struct aws_table aws_elbv2_listener = {
     .service = "elbv2",
     .kind = "Listener",
@@ -87,7 +97,10 @@ const struct aws_table aws_elbv2_listener = {
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
+    .errors = ERRORS,
     .check = check,
     .prepare = drop_default_flag,
     .make_key = make_key,
+    .needs = NEEDS,
+    .hook_calls = "acm:DescribeCertificate",
 };

@@ -22,6 +22,16 @@ static bool keep_subnets(struct aws_task *task, json_t *request, struct error *e
     return true;
 }
 
+static bool check_groups(struct aws_task *task, struct error *err)
+{
+    if (!text_equal(json_text_at(task->observed, "type"), "network") ||
+        !aws_changed(task, "securityGroups") || aws_has(task->observed, "securityGroups"))
+        return true;
+    error_format(err, ERROR_REFUSED,
+                 "a network balancer that was made without security groups can never have any");
+    return error_hint(err, "give it another name too, so that it is replaced");
+}
+
 static void check(const json_t *spec, json_t *problems)
 {
     if (!aws_may_have(spec, "subnets subnetRefs subnetMappings") ||
@@ -59,12 +69,21 @@ static const struct aws_error ERRORS[] = {
     ERROR_CODE("InvalidSubnet", ERROR_ABSENT, "no internet gateway"),
     ERROR_CODE("OperationNotPermitted", ERROR_REFUSED, "deletion protection",
                "set the attribute deletion_protection.enabled to false, and apply, first"),
+    /* The policy of the bucket for its logs is new. */
+    ERROR_CODE("InvalidConfigurationRequest", ERROR_ABSENT, "Access Denied for bucket"),
     {0},
 };
 
 static const struct aws_content CONTENTS[] = {
     {"elbv2/Listener", CALL("DescribeListeners", "loadBalancerARN=$arn", .at = "listeners",
                             .gives = "arn=listenerARN", .absent = "LoadBalancerNotFound")},
+    {0},
+};
+
+static const struct aws_need NEEDS[] = {
+    NEED("ec2:DescribeAccountAttributes ec2:DescribeInternetGateways "
+         "ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs "
+         "ec2:GetSecurityGroupsForVpc iam:CreateServiceLinkedRole"),
     {0},
 };
 
@@ -99,6 +118,8 @@ const struct aws_table aws_elbv2_load_balancer = {
     .contents = CONTENTS,
     .errors = ERRORS,
     .check = check,
+    .check_update = check_groups,
     .observe = observe_mappings,
     .observes = "subnetMappings",
+    .needs = NEEDS,
 };

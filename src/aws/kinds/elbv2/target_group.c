@@ -53,6 +53,17 @@ static const struct aws_setting SETTINGS[] = {
     {0},
 };
 
+static const struct aws_error ERRORS[] = {
+    /* An instance that is not running yet. */
+    ERROR_CODE("InvalidTarget", ERROR_ABSENT),
+    {0},
+};
+
+static const struct aws_need NEEDS[] = {
+    NEED("ec2:DescribeVpcs"),
+    {0},
+};
+
 const struct aws_table aws_elbv2_target_group = {
     .service = "elbv2",
     .kind = "TargetGroup",
@@ -65,7 +76,7 @@ const struct aws_table aws_elbv2_target_group = {
     .create = CALL("CreateTargetGroup",
                    "name targetType protocol protocolVersion port vpcID ipAddressType "
                    "tags=$tags" HEALTH_CHECK,
-                   .at = "targetGroups[0]"),
+                   .at = "targetGroups[0]", .run = elbv2_create),
     .read = CALL("DescribeTargetGroups", "targetGroupARNs[]=$arn", .at = "targetGroups",
                  .gives = "name=targetGroupName", .absent = "TargetGroupNotFound"),
     .search = CALL("DescribeTargetGroups", "names[]=name", .at = "targetGroups",
@@ -76,5 +87,8 @@ const struct aws_table aws_elbv2_target_group = {
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
+    .errors = ERRORS,
     .check = check,
+    .needs = NEEDS,
+    .hook_calls = "DescribeTargetHealth",
 };

@@ -24,6 +24,11 @@ static const struct aws_setting SETTINGS[] = {
 static const struct aws_tagging TAGGING =
     IAM_TAGGING("InstanceProfile", "instanceProfileName=$name");
 
+static const struct aws_error ERRORS[] = {
+    ERROR_CODE("NoSuchEntity", ERROR_ABSENT, "The role with name"),
+    {0},
+};
+
 const struct aws_table aws_iam_instance_profile = {
     .service = "iam",
     .kind = "InstanceProfile",
@@ -47,4 +52,5 @@ const struct aws_table aws_iam_instance_profile = {
     .fields = FIELDS,
     .references = REFERENCES,
     .settings = SETTINGS,
+    .errors = ERRORS,
 };

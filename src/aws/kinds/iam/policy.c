@@ -113,4 +113,5 @@ const struct aws_table aws_iam_policy = {
     .check = check,
     .conflicts = share_name,
     .before_destroy = delete_versions,
+    .hook_calls = "GetPolicyVersion ListPolicyVersions DeletePolicyVersion",
 };

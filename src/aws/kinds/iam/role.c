@@ -22,8 +22,11 @@ static bool get_inline_policies(struct aws_task *task, json_t *request, json_t *
     return true;
 }
 
-static bool decode_trust_policy(struct aws_task *task, struct error *err)
+static bool observe(struct aws_task *task, struct error *err)
 {
+    /* For a moment after its creation, IAM may give the unique id in place of the ARN. */
+    if (!text_starts_with(json_text_at(task->raw, "arn"), "arn:"))
+        aws_set_state(task, OBJECT_PENDING, "it has no ARN yet");
     json_put(task->observed, "assumeRolePolicyDocument",
              iam_decode_document(json_at(task->raw, "assumeRolePolicyDocument")));
     return true;
@@ -125,6 +128,7 @@ const struct aws_table aws_iam_role = {
     .settings = SETTINGS,
     .errors = ERRORS,
     .check = check,
-    .observe = decode_trust_policy,
+    .observe = observe,
     .before_destroy = refuse_while_in_profile,
+    .hook_calls = "ListRolePolicies GetRolePolicy ListInstanceProfilesForRole",
 };

@@ -1,6 +1,14 @@
 #include "aws/kinds/iam/iam.h"
 
-/* Every account has keys whose policies hide their tags, AWS's own among them. None is ours. */
+static bool is_managed_by_aws(struct aws_task *task, const json_t *question)
+{
+    json_auto_t *answer = NULL;
+    return aws_send(task, "DescribeKey", question, &answer, &(struct error){0}) &&
+           text_equal(json_text_at(answer, "keyMetadata.keyManager"), "AWS");
+}
+
+/* AWS's own keys may hide their tags, which is not worth the warning that any other such key gets.
+ */
 static bool list_tagged_keys(struct aws_task *task, json_t *request, json_t **reply,
                              struct error *err)
 {
@@ -14,10 +22,11 @@ static bool list_tagged_keys(struct aws_task *task, json_t *request, json_t **re
     json_array_foreach (keys, index, key) {
         json_auto_t *question = aws_bind(task, "keyID", key);
         json_auto_t *answer = NULL;
-        if (!aws_send(task, "ListResourceTags", question, &answer, err) &&
-            !aws_failed_with(err, "AccessDeniedException NotFoundException"))
+        bool is_read = aws_send(task, "ListResourceTags", question, &answer, err);
+        if (!is_read && !aws_failed_with(err, "AccessDeniedException NotFoundException"))
             return false;
-        if (json_at(answer, "tags[0]"))
+        if (is_read ? json_at(answer, "tags[0]") != NULL
+                    : err->kind == ERROR_DENIED && !is_managed_by_aws(task, question))
             json_array_append(tagged, key);
     }
     *reply = TAKE(tagged);
@@ -67,6 +76,7 @@ static const struct aws_setting SETTINGS[] = {
 static const struct aws_error ERRORS[] = {
     /* A principal that was made a moment ago is not yet known everywhere. */
     ERROR_CODE("MalformedPolicyDocumentException", ERROR_ABSENT, "invalid principal"),
+    ERROR_CODE("NotFoundException", ERROR_ABSENT),
     {0},
 };
 
@@ -74,6 +84,11 @@ static const struct aws_tagging TAGGING = {
     .get = CALL("ListResourceTags", "keyID=$id", .at = "tags"),
     .put = CALL("TagResource", "keyID=$id tags=$tags"),
     .drop = CALL("UntagResource", "keyID=$id tagKeys=$keys"),
+};
+
+static const struct aws_need NEEDS[] = {
+    NEED("iam:CreateServiceLinkedRole", "multiRegion"),
+    {0},
 };
 
 const struct aws_table aws_kms_key = {
@@ -101,4 +116,6 @@ const struct aws_table aws_kms_key = {
     .settings = SETTINGS,
     .errors = ERRORS,
     .check = check,
+    .needs = NEEDS,
+    .hook_calls = "ListKeys EnableKeyRotation DisableKeyRotation",
 };

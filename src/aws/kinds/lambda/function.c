@@ -2,6 +2,7 @@
 #include "base/placeholder.h"
 
 #define FUNCTION "functionName=$name"
+#define DUAL_STACK "vpcConfig.ipv6AllowedForDualStack"
 #define CONFIGURATION                                                                              \
     " role runtime handler description timeout memorySize ephemeralStorage environment "           \
     "kmsKeyARN layers imageConfig deadLetterConfig durableConfig fileSystemConfigs "               \
@@ -22,6 +23,15 @@ static bool observe_update(struct aws_task *task, struct error *err)
     if (task->state == OBJECT_READY && text_equal(status, "Failed"))
         aws_set_state(task, OBJECT_UNREADY, "its last update failed: %s",
                       reason ? reason : "AWS gives no reason");
+    return true;
+}
+
+/* Lambda keeps the flag unless it is told otherwise, and refuses it outside a VPC. */
+static bool end_dual_stack(struct aws_task *task, json_t *request, struct error *err)
+{
+    if (json_at(request, "vpcConfig") && !json_at(request, DUAL_STACK) &&
+        json_is_true(json_at(task->raw, DUAL_STACK)))
+        json_put(request, DUAL_STACK, json_false());
     return true;
 }
 
@@ -89,18 +99,20 @@ static const struct aws_reference REFERENCES[] = {
 static const struct aws_setting SETTINGS[] = {
     {.put = CALL("PutFunctionConcurrency", FUNCTION " reservedConcurrentExecutions"),
      .remove = CALL("DeleteFunctionConcurrency", FUNCTION)},
+    {.get = CALL("GetFunctionCodeSigningConfig", FUNCTION, .gives = "codeSigningConfigARN",
+                 .absent = "NoCodeSigning"),
+     .put = CALL("PutFunctionCodeSigningConfig", FUNCTION " codeSigningConfigARN"),
+     .remove = CALL("DeleteFunctionCodeSigningConfig", FUNCTION)},
+    {.put = CALL("UpdateFunctionConfiguration", FUNCTION CONFIGURATION, .adjust = end_dual_stack),
+     .sending = SEND_CHANGED,
+     .is_slow = true},
+    /* Lambda checks that the function's role may reach the destinations, so a new role goes first.
+     */
     {.get = CALL("GetFunctionEventInvokeConfig", FUNCTION, .gives = "functionEventInvokeConfig=.",
                  .absent = "ResourceNotFoundException"),
      .put = CALL("PutFunctionEventInvokeConfig", FUNCTION " .=functionEventInvokeConfig"),
      .remove =
          CALL("DeleteFunctionEventInvokeConfig", FUNCTION, .absent = "ResourceNotFoundException")},
-    {.get = CALL("GetFunctionCodeSigningConfig", FUNCTION, .gives = "codeSigningConfigARN",
-                 .absent = "NoCodeSigning"),
-     .put = CALL("PutFunctionCodeSigningConfig", FUNCTION " codeSigningConfigARN"),
-     .remove = CALL("DeleteFunctionCodeSigningConfig", FUNCTION)},
-    {.put = CALL("UpdateFunctionConfiguration", FUNCTION CONFIGURATION),
-     .sending = SEND_CHANGED,
-     .is_slow = true},
     {.fields = "code.sha256",
      .put = CALL("UpdateFunctionCode", FUNCTION " architectures publish" CODE("")),
      .is_slow = true},
@@ -118,6 +130,10 @@ static const struct aws_error ERRORS[] = {
     ERROR_CODE("InvalidParameterValueException", ERROR_ABSENT, "role does not have permissions"),
     ERROR_CODE("InvalidParameterValueException", ERROR_ABSENT, "invalid for CreateGrant"),
     ERROR_CODE("InvalidParameterValueException", ERROR_BUSY, "throttled by EC2"),
+    ERROR_CODE("InvalidParameterValueException", ERROR_ABSENT, "destination ARN"),
+    ERROR_CODE("InvalidParameterValueException", ERROR_IN_USE,
+               "because it is a replicated function",
+               "CloudFront removes its replicas within hours of their last use; run again then"),
     {0},
 };
 
@@ -125,6 +141,19 @@ static const struct aws_tagging TAGGING = {
     .get = CALL("ListTags", "resource=$arn", .at = "tags"),
     .put = CALL("TagResource", "resource=$arn tags=$tags"),
     .drop = CALL("UntagResource", "resource=$arn tagKeys=$keys"),
+};
+
+static const struct aws_need NEEDS[] = {
+    NEED("kms:Decrypt", "kmsKeyARN", .is_for_reading = true),
+    NEED(KEY_ACTIONS, "kmsKeyARN"),
+    NEED("s3:GetObject s3:GetObjectVersion", "code.s3Bucket"),
+    NEED("ecr:BatchGetImage ecr:GetDownloadUrlForLayer", "code.imageURI"),
+    NEED("ec2:DescribeNetworkInterfaces ec2:DescribeSecurityGroups "
+         "ec2:DescribeSubnets ec2:DescribeVpcs",
+         "vpcConfig"),
+    NEED("lambda:GetLayerVersion", "layers"),
+    NEED("elasticfilesystem:DescribeMountTargets", "fileSystemConfigs"),
+    {0},
 };
 
 const struct aws_table aws_lambda_function = {
@@ -164,4 +193,6 @@ const struct aws_table aws_lambda_function = {
     .errors = ERRORS,
     .check = check,
     .observe = observe_update,
+    .needs = NEEDS,
+    .hook_calls = "kms:DescribeKey",
 };

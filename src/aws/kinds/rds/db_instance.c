@@ -84,16 +84,32 @@ static const struct aws_error ERRORS[] = {
                .hint = "choose another name for the final snapshot"),
     /* A role that was made a moment ago is not yet known everywhere. */
     ERROR_CODE("InvalidParameterValue", ERROR_ABSENT, "IAM role ARN value is invalid"),
+    ERROR_CODE("ValidationError", ERROR_ABSENT, "fetch the role from instance profile"),
+    ERROR_CODE("InvalidParameterCombination", ERROR_LIMIT, "storage change is being optimized",
+               "that can take hours; apply again once the status is available"),
     {0},
 };
 
 static const struct aws_tagging TAGGING = {.read = "tagList", RDS_TAG_WRITES};
+
+static const struct aws_need NEEDS[] = {
+    NEED("rds:CreateDBSnapshot ec2:DescribeAccountAttributes "
+         "ec2:DescribeAvailabilityZones ec2:DescribeInternetGateways "
+         "ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcAttribute "
+         "ec2:DescribeVpcs iam:CreateServiceLinkedRole"),
+    NEED(KEY_ACTIONS, "kmsKeyID masterUserSecretKMSKeyID performanceInsightsKMSKeyID"),
+    NEED("kms:DescribeKey secretsmanager:CreateSecret secretsmanager:TagResource",
+         "manageMasterUserPassword"),
+    NEED("iam:PassRole", "customIAMInstanceProfile domainIAMRoleName"),
+    {0},
+};
 
 const struct aws_table aws_rds_db_instance = {
     .service = "rds",
     .kind = "DBInstance",
     .traits =
         KIND_HOLDS_DATA | KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG | KIND_NAME_IS_LOWER_CASE,
+    .update_lag_windows = LONG_UPDATE_LAG,
     .name_path = "dbInstanceIdentifier",
     .name_limit = 63,
     .key = "dbInstanceIdentifier",
@@ -140,6 +156,10 @@ const struct aws_table aws_rds_db_instance = {
     .settings = SETTINGS,
     .errors = ERRORS,
     .check = db_instance_check,
+    .prepare = db_instance_prepare,
     .observe = db_instance_observe,
     .observes = "manageMasterUserPassword useDefaultProcessorFeatures vpcSecurityGroupIDs",
+    .needs = NEEDS,
+    .hook_calls = "CreateDBInstanceReadReplica RestoreDBInstanceFromDBSnapshot "
+                  "StartDBInstance StopDBInstance kms:DescribeKey",
 };

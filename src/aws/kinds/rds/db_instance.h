@@ -5,6 +5,8 @@
 #define DB_INSTANCE "dbInstanceIdentifier=$dbInstanceIdentifier "
 
 void db_instance_check(const json_t *spec, json_t *problems);
+bool db_instance_prepare(struct aws_task *task, const struct lifecycle *lifecycle,
+                         struct error *err);
 bool db_instance_create(struct aws_task *task, json_t *request, json_t **reply, struct error *err);
 bool db_instance_observe(struct aws_task *task, struct error *err);
 bool db_instance_modify(struct aws_task *task, json_t *request, json_t **reply, struct error *err);

@@ -32,6 +32,16 @@ void db_instance_check(const json_t *spec, json_t *problems)
                     "it exists, remove the source from the manifest to set another");
 }
 
+/* RDS takes a role for monitoring only while that is on. */
+bool db_instance_prepare(struct aws_task *task, const struct lifecycle *lifecycle,
+                         struct error *err)
+{
+    const json_t *interval = json_at(task->spec, "monitoringInterval");
+    if (json_is_integer(interval) && !json_integer_value(interval))
+        json_put(task->spec, "monitoringRoleARN", NULL);
+    return true;
+}
+
 /* What the chosen call does not take is left for the update that follows. */
 bool db_instance_create(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
 {
@@ -48,7 +58,10 @@ static void await_own_changes(struct aws_task *task)
     const char *name;
     json_t *value;
     json_object_foreach (json_at(task->raw, "pendingModifiedValues"), name, value) {
-        const json_t *want = json_object_get(wanted, name);
+        const json_t *want =
+            json_object_get(wanted, text_equal(name, "iamDatabaseAuthenticationEnabled")
+                                        ? "enableIAMDatabaseAuthentication"
+                                        : name);
         bool is_version = text_equal(name, "engineVersion") && json_is_string(want) &&
                           text_starts_with(json_string_value(value), json_string_value(want)) &&
                           !text_starts_with(json_text_at(task->raw, name), json_string_value(want));
@@ -88,10 +101,36 @@ static void add_companions(const struct aws_task *task, const char *group, json_
         bindings_apply(group, task->spec, NULL, request);
 }
 
+/* The size from which a gp3 volume is striped, and its performance can be chosen. */
+static json_int_t striping_threshold(const char *engine)
+{
+    if (text_starts_with(engine, "sqlserver"))
+        return 0;
+    if (text_starts_with(engine, "db2"))
+        return 100;
+    return text_starts_with(engine, "oracle") ? 200 : 400;
+}
+
+/* RDS wants a volume's provisioned performance again with each new size. Below the threshold it
+ * refuses that, and on crossing it the old baseline would be too low. */
+static void keep_storage_performance(const struct aws_task *task, json_t *request)
+{
+    const char *type = json_text_at(task->raw, "storageType");
+    bool is_striped =
+        text_equal(type, "gp3") && json_integer_value(json_at(task->raw, "allocatedStorage")) >=
+                                       striping_threshold(json_text_at(task->raw, "engine"));
+    if (!json_at(request, "allocatedStorage") || aws_changed(task, "storageType") ||
+        !(is_striped || text_is_one_of(type, "io1 io2")))
+        return;
+    json_object_update_missing_new(
+        request, aws_bind(task, is_striped ? "iops storageThroughput" : "iops", task->raw));
+}
+
 static void complete_modification(const struct aws_task *task, json_t *request)
 {
     for (size_t i = 0; i < COUNT_OF(COMPANIONS); i++)
         add_companions(task, COMPANIONS[i], request);
+    keep_storage_performance(task, request);
     bindings_apply("enablePerformanceInsights=performanceInsightsEnabled", request, NULL, request);
     json_put(request, "performanceInsightsEnabled", NULL);
 

@@ -22,6 +22,11 @@ static const struct aws_tagging TAGGING = {
     RDS_TAG_WRITES,
 };
 
+static const struct aws_need NEEDS[] = {
+    NEED("iam:CreateServiceLinkedRole"),
+    {0},
+};
+
 const struct aws_table aws_rds_db_subnet_group = {
     .service = "rds",
     .kind = "DBSubnetGroup",
@@ -46,4 +51,5 @@ const struct aws_table aws_rds_db_subnet_group = {
     .references = REFERENCES,
     .settings = SETTINGS,
     .errors = ERRORS,
+    .needs = NEEDS,
 };

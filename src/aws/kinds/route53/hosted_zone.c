@@ -215,6 +215,11 @@ static const struct aws_tagging TAGGING = {
     .drop = CALL("ChangeTagsForResource", ZONE " removeTagKeys=$keys", .run = change_tags),
 };
 
+static const struct aws_need NEEDS[] = {
+    NEED("ec2:DescribeVpcs", "vpc vpcs"),
+    {0},
+};
+
 const struct aws_table aws_route53_hosted_zone = {
     .service = "route53",
     .kind = "HostedZone",
@@ -246,4 +251,7 @@ const struct aws_table aws_route53_hosted_zone = {
     .observes = "name vpc",
     .make_key = key_if_public,
     .before_destroy = empty_if_allowed,
+    .needs = NEEDS,
+    .hook_calls = "ListHostedZones",
+    .emptying_calls = "ListResourceRecordSets ChangeResourceRecordSets",
 };

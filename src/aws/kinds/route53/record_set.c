@@ -219,4 +219,5 @@ const struct aws_table aws_route53_record_set = {
     .make_key = make_key,
     .conflicts = exclude_each_other,
     .borrow_marks = borrow_zone_marks,
+    .hook_calls = "GetHostedZone ListResourceRecordSets route53/HostedZone",
 };

@@ -2,6 +2,8 @@
 
 #include "aws/kinds/iam/iam.h"
 
+#include <string.h>
+
 /* A setting that S3 keeps as a list of configurations, each with an id. */
 #define CONFIGURATIONS(field, Name)                                                                \
     {                                                                                              \
@@ -16,6 +18,9 @@
 
 #define NO_DIRECTORY_BUCKETS "directory buckets have an API of their own"
 
+static const char *const GRANTS[] = {"grantFullControl", "grantRead", "grantReadACP", "grantWrite",
+                                     "grantWriteACP"};
+
 /* What was never enabled has no status at all. */
 static bool switch_is_met(const json_t *want, const json_t *have)
 {
@@ -23,11 +28,24 @@ static bool switch_is_met(const json_t *want, const json_t *have)
            (text_equal(json_string_value(want), "Suspended") && json_is_blank(have));
 }
 
+/* Always false. S3 goes on refusing what is public for some seconds after its block is lifted. */
+static bool allow_for_lifted_block(const struct aws_task *task, const char *block,
+                                   struct error *err)
+{
+    if (aws_failed_with(err, "AccessDenied") && json_is_false(json_at(task->spec, block)))
+        err->kind = ERROR_ABSENT;
+    return false;
+}
+
+static bool put_policy(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    return aws_send(task, "PutBucketPolicy", request, NULL, err) ||
+           allow_for_lifted_block(task, "publicAccessBlock.blockPublicPolicy", err);
+}
+
 /* A bucket with ACLs turned off is private already, and refuses to be told so. */
 static bool put_acl(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
 {
-    static const char *const GRANTS[] = {"grantFullControl", "grantRead", "grantReadACP",
-                                         "grantWrite", "grantWriteACP"};
     bool has_grants = false;
     for (size_t i = 0; i < COUNT_OF(GRANTS); i++)
         has_grants |= !json_is_blank(json_at(request, GRANTS[i]));
@@ -36,7 +54,44 @@ static bool put_acl(struct aws_task *task, json_t *request, json_t **reply, stru
     if (is_private)
         json_put(request, "acl", has_grants ? NULL : json_string("private"));
     return aws_send(task, "PutBucketAcl", request, NULL, err) ||
-           (is_private && !has_grants && aws_failed_with(err, "AccessControlListNotSupported"));
+           (is_private && !has_grants && aws_failed_with(err, "AccessControlListNotSupported")) ||
+           allow_for_lifted_block(task, "publicAccessBlock.blockPublicACLs", err);
+}
+
+/* ACLs cannot be turned off while the bucket's own grants anything to others. */
+static bool put_ownership(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    if (aws_send(task, "PutBucketOwnershipControls", request, NULL, err))
+        return true;
+    bool resets_acl = aws_changed(task, "acl");
+    for (size_t i = 0; i < COUNT_OF(GRANTS); i++)
+        resets_acl |= aws_changed(task, GRANTS[i]);
+    return resets_acl && aws_failed_with(err, "InvalidBucketAclWithObjectOwnership") &&
+           aws_do(task, "PutBucketAcl", BUCKET "acl='private'", NULL, err) &&
+           aws_send(task, "PutBucketOwnershipControls", request, NULL, err);
+}
+
+/* Versioning cannot be suspended while there is replication. */
+static bool end_replication_first(struct aws_task *task, json_t *request, struct error *err)
+{
+    return !aws_changed(task, "replication") ||
+           !json_is_blank(json_at(task->spec, "replication")) ||
+           aws_do(task, "DeleteBucketReplication", BUCKET, NULL, err);
+}
+
+/* Some regions take no tags at creation, and a caller may lack s3:TagResource. The engine then
+ * marks the bucket afterwards. */
+static bool create(struct aws_task *task, json_t *request, json_t **reply, struct error *err)
+{
+    if (aws_send_once(task, "CreateBucket", request, reply, err))
+        return true;
+    if (!aws_failed_with(err, "UnsupportedArgument") &&
+        !(aws_failed_with(err, "AccessDenied") && strstr(err->message, "s3:TagResource")))
+        return false;
+    json_put(request, "createBucketConfiguration.tags", NULL);
+    if (json_is_blank(json_at(request, "createBucketConfiguration")))
+        json_put(request, "createBucketConfiguration", NULL);
+    return aws_send_once(task, "CreateBucket", request, reply, err);
 }
 
 static bool keep_object_lock(struct aws_task *task, json_t *request, struct error *err)
@@ -97,7 +152,8 @@ static const struct aws_field FIELDS[] = {
           .values = "BucketOwnerEnforced BucketOwnerPreferred ObjectWriter"),
     FIELD("ownershipControls.rules",
           .default_json = "[{\"objectOwnership\": \"BucketOwnerEnforced\"}]"),
-    FIELD("policy", FIELD_JSON, .is_met = iam_policy_is_met),
+    FIELD("policy", FIELD_JSON, .is_met = iam_policy_is_met,
+          .rewriting = "S3 stores a CanonicalUser principal as an AWS principal with an ARN"),
     FIELD("publicAccessBlock.blockPublicACLs", .default_json = "true"),
     FIELD("publicAccessBlock.blockPublicPolicy", .default_json = "true"),
     FIELD("publicAccessBlock.ignorePublicACLs", .default_json = "true"),
@@ -131,7 +187,7 @@ static const struct aws_setting SETTINGS[] = {
                  .gives =
                      "ownershipControls objectOwnership=ownershipControls.rules[0].objectOwnership",
                  .absent = "OwnershipControlsNotFoundError"),
-     .put = CALL("PutBucketOwnershipControls", BUCKET "ownershipControls")},
+     .put = CALL("PutBucketOwnershipControls", BUCKET "ownershipControls", .run = put_ownership)},
     {.get = CALL("GetPublicAccessBlock", BUCKET,
                  .gives = "publicAccessBlock=publicAccessBlockConfiguration",
                  .absent = "NoSuchPublicAccessBlockConfiguration"),
@@ -142,7 +198,8 @@ static const struct aws_setting SETTINGS[] = {
                  .absent = "ServerSideEncryptionConfigurationNotFoundError"),
      .put = CALL("PutBucketEncryption", BUCKET "serverSideEncryptionConfiguration=encryption")},
     {.get = CALL("GetBucketVersioning", BUCKET, .gives = "versioning.status=status"),
-     .put = CALL("PutBucketVersioning", BUCKET "versioningConfiguration.status=versioning.status")},
+     .put = CALL("PutBucketVersioning", BUCKET "versioningConfiguration.status=versioning.status",
+                 .adjust = end_replication_first)},
     {.fields = "objectLockEnabledForBucket",
      .get = CALL("GetObjectLockConfiguration", BUCKET, "objectLockConfiguration",
                  "objectLockConfiguration.rule=rule objectLockEnabledForBucket=objectLockEnabled",
@@ -155,7 +212,7 @@ static const struct aws_setting SETTINGS[] = {
                  BUCKET "acl grantFullControl grantRead grantReadACP grantWrite grantWriteACP",
                  .run = put_acl)},
     {.get = CALL("GetBucketPolicy", BUCKET, .gives = "policy", .absent = "NoSuchBucketPolicy"),
-     .put = CALL("PutBucketPolicy", BUCKET "policy"),
+     .put = CALL("PutBucketPolicy", BUCKET "policy", .run = put_policy),
      .remove = CALL("DeleteBucketPolicy", BUCKET)},
     /* Regions that have no acceleration refuse the question. */
     {.get = CALL("GetBucketAccelerateConfiguration", BUCKET, .gives = "accelerate.status=status",
@@ -219,6 +276,11 @@ static const struct aws_tagging TAGGING = {
     .put_replaces = true,
 };
 
+static const struct aws_need NEEDS[] = {
+    NEED("s3:TagResource"),
+    {0},
+};
+
 const struct aws_table aws_s3_bucket = {
     .service = "s3",
     .kind = "Bucket",
@@ -236,7 +298,7 @@ const struct aws_table aws_s3_bucket = {
              "bucket=name bucketNamespace=namespace objectLockEnabledForBucket "
              "objectOwnership=ownershipControls.rules[0].objectOwnership "
              "createBucketConfiguration.locationConstraint createBucketConfiguration.tags=$tags",
-             .adjust = bucket_name_region),
+             .adjust = bucket_name_region, .run = create),
     .read = CALL("GetBucketTagging", BUCKET, .gives = "name=$name", .status = "location='/{$name}'",
                  .absent = "NoSuchBucket", .run = bucket_read),
     .search = CALL("GetBucketLocation", "bucket=name expectedBucketOwner=$account",
@@ -253,4 +315,7 @@ const struct aws_table aws_s3_bucket = {
     .prepare = bucket_prepare,
     .observe = observe,
     .before_destroy = bucket_empty_if_asked,
+    .needs = NEEDS,
+    .hook_calls = "ListBuckets",
+    .emptying_calls = "ListObjectVersions DeleteObjects",
 };

@@ -92,6 +92,7 @@ static const struct aws_setting SETTINGS[] = {
 static const struct aws_error ERRORS[] = {
     ERROR_CODE("InvalidRequestException", ERROR_EXISTS, "already scheduled for deletion",
                .stands_for = "ScheduledForDeletion"),
+    ERROR_CODE("InvalidRequestException", ERROR_ABSENT, "was deleted"),
     {0},
 };
 
@@ -99,6 +100,11 @@ static const struct aws_tagging TAGGING = {
     .read = "tags",
     .put = CALL("TagResource", SECRET " tags=$tags"),
     .drop = CALL("UntagResource", SECRET " tagKeys=$keys"),
+};
+
+static const struct aws_need NEEDS[] = {
+    NEED("kms:Decrypt kms:GenerateDataKey", "kmsKeyID replicaRegions.kmsKeyID"),
+    {0},
 };
 
 const struct aws_table aws_secretsmanager_secret = {
@@ -126,4 +132,6 @@ const struct aws_table aws_secretsmanager_secret = {
     .errors = ERRORS,
     .status_types = "versionID=string",
     .observe = observe_version,
+    .needs = NEEDS,
+    .hook_calls = "RestoreSecret",
 };

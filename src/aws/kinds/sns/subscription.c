@@ -43,6 +43,36 @@ static bool search_topic(struct aws_task *task, json_t *request, json_t **reply,
     return true;
 }
 
+/* SNS can go on describing one that was deleted, or whose topic was. The topic's list is truer, but
+ * the topic may be another account's. */
+static bool read_if_listed(struct aws_task *task, json_t *request, json_t **reply,
+                           struct error *err)
+{
+    json_auto_t *found = NULL;
+    if (!aws_send(task, "GetSubscriptionAttributes", request, &found, err))
+        return false;
+    aws_set_variable(task, "topic", json_share(json_at(found, "attributes.TopicArn")));
+    json_auto_t *listed = NULL;
+    bool is_confirmed = !text_equal(json_text_at(found, "attributes.PendingConfirmation"), "true");
+    if (is_confirmed &&
+        !aws_list(task, "ListSubscriptionsByTopic", "topicARN=$topic",
+                  "subscriptions[].subscriptionARN", &listed, err) &&
+        err->kind != ERROR_DENIED)
+        return false;
+    if (!listed || json_strings_have(listed, aws_variable(task, "arn")))
+        *reply = TAKE(found);
+    return true;
+}
+
+/* SNS keeps no scope where there is no filter. */
+static bool drop_idle_scope(struct aws_task *task, const struct lifecycle *lifecycle,
+                            struct error *err)
+{
+    if (!aws_may_have(task->spec, "filterPolicy"))
+        json_put(task->spec, "filterPolicyScope", NULL);
+    return true;
+}
+
 static bool borrow_topic_marks(struct aws_task *task, json_t **ret, struct error *err)
 {
     json_auto_t *topic = aws_bind(task, "arn=topicARN", task->observed);
@@ -114,7 +144,7 @@ const struct aws_table aws_sns_subscription = {
              .status = "confirmationWasAuthenticated=ConfirmationWasAuthenticated owner=Owner "
                        "effectiveDeliveryPolicy=EffectiveDeliveryPolicy "
                        "pendingConfirmation=PendingConfirmation",
-             .absent = "NotFound"),
+             .absent = "NotFound", .run = read_if_listed),
     .search = {.run = search_topic, .gives = "arn=subscriptionARN", .absent = "NotFound"},
     .destroy = CALL("Unsubscribe", "subscriptionARN=$arn"),
     .fields = FIELDS,
@@ -122,6 +152,8 @@ const struct aws_table aws_sns_subscription = {
     .settings = SETTINGS,
     .errors = ERRORS,
     .check = check,
+    .prepare = drop_idle_scope,
     .observe = drop_empty_filter,
     .borrow_marks = borrow_topic_marks,
+    .hook_calls = "SetSubscriptionAttributes ListSubscriptionsByTopic sns/Topic",
 };

@@ -128,6 +128,7 @@ const struct aws_table aws_sns_topic = {
     .service = "sns",
     .kind = "Topic",
     .traits = KIND_CREATE_IS_REPEATABLE | KIND_READS_LAG,
+    .update_lag_windows = LONG_UPDATE_LAG,
     .name_path = "name",
     .name_limit = 256,
     .key = "name",
@@ -155,4 +156,5 @@ const struct aws_table aws_sns_topic = {
     .check = check,
     .observe = observe_name,
     .observes = "name",
+    .hook_calls = "SetTopicAttributes",
 };

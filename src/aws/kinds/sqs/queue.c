@@ -95,6 +95,8 @@ static const struct aws_error ERRORS[] = {
     ERROR_CODE("QueueNameExists", ERROR_EXISTS),
     ERROR_CODE("InvalidParameterValue InvalidParameterValueException", ERROR_ABSENT,
                "Dead letter target does not exist"),
+    /* A principal that was made a moment ago is not yet known everywhere. */
+    ERROR_CODE("InvalidAttributeValue", ERROR_ABSENT, "for the parameter Policy"),
     {0},
 };
 

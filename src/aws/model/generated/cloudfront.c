@@ -60,7 +60,11 @@ static const char texts[] =
 "UpdateDistributionResult\0" "UpdateOriginAccessControl\0"
 "/2020-05-31/origin-access-control/{Id}/config\0" "UpdateOriginAccessControlRequest\0"
 "UpdateOriginAccessControlResult\0" "aws\0" "cloudfront.amazonaws.com\0" "us-east-1\0" "aws-cn\0"
-"cloudfront.cn-northwest-1.amazonaws.com.cn\0" "cn-northwest-1\0";
+"cloudfront.cn-northwest-1.amazonaws.com.cn\0" "cn-northwest-1\0" "aws-eusc\0"
+"cloudfront.amazonaws.eu\0" "eusc-de-east-1\0" "aws-iso\0" "cloudfront.c2s.ic.gov\0"
+"us-iso-east-1\0" "aws-iso-b\0" "cloudfront.sc2s.sgov.gov\0" "us-isob-east-1\0" "aws-iso-e\0"
+"cloudfront.cloud.adc-e.uk\0" "eu-isoe-west-1\0" "aws-iso-f\0" "cloudfront.csp.hci.ic.gov\0"
+"us-isof-south-1\0" "aws-us-gov\0" "us-gov-west-1\0";
 
 static const struct aws_member members[] = {
 {67,67,1,0,AWS_REQUIRED|AWS_PAYLOAD}, {176,176,2,0,AWS_REQUIRED}, {2329,2329,73,0,AWS_REQUIRED},
@@ -213,7 +217,8 @@ static const struct aws_operation operations[] = {
 };
 
 static const struct aws_global_endpoint global_endpoints[] = {
-{4088,4092,4117}, {4127,4134,4177},
+{4088,4092,4117}, {4127,4134,4177}, {4192,4201,4225}, {4240,4248,4270}, {4284,4294,4319},
+{4334,4344,4370}, {4385,4395,4421}, {4437,4092,4448},
 };
 
 const struct aws_service aws_model_cloudfront = {
@@ -231,5 +236,5 @@ const struct aws_service aws_model_cloudfront = {
     .operations = operations,
     .operation_count = 13,
     .global_endpoints = global_endpoints,
-    .global_endpoint_count = 2,
+    .global_endpoint_count = 8,
 };

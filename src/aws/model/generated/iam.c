@@ -62,10 +62,11 @@ static const char texts[] =
 "UpdateAssumeRolePolicyRequest\0" "UpdateOpenIDConnectProviderThumbprint\0"
 "UpdateOpenIDConnectProviderThumbprintRequest\0" "UpdateRole\0" "UpdateRoleResult\0"
 "UpdateRoleRequest\0" "ResetMaxSigninSessionDuration\0" "aws\0" "iam.amazonaws.com\0" "us-east-1\0"
-"aws-cn\0" "iam.cn-north-1.amazonaws.com.cn\0" "cn-north-1\0" "aws-us-gov\0"
-"iam.us-gov.amazonaws.com\0" "us-gov-west-1\0" "aws-iso\0" "iam.us-iso-east-1.c2s.ic.gov\0"
-"us-iso-east-1\0" "aws-iso-b\0" "iam.us-isob-east-1.sc2s.sgov.gov\0" "us-isob-east-1\0"
-"aws-iso-f\0" "iam.us-isof-south-1.csp.hci.ic.gov\0" "us-isof-south-1\0";
+"aws-cn\0" "iam.cn-north-1.amazonaws.com.cn\0" "cn-north-1\0" "aws-iso\0"
+"iam.us-iso-east-1.c2s.ic.gov\0" "us-iso-east-1\0" "aws-iso-b\0"
+"iam.us-isob-east-1.sc2s.sgov.gov\0" "us-isob-east-1\0" "aws-iso-f\0"
+"iam.us-isof-south-1.csp.hci.ic.gov\0" "us-isof-south-1\0" "aws-us-gov\0"
+"iam.us-gov.amazonaws.com\0" "us-gov-west-1\0";
 
 static const struct aws_member members[] = {
 {85,85,1,0,AWS_REQUIRED}, {110,110,1,0,AWS_REQUIRED}, {176,176,1,0,AWS_REQUIRED},
@@ -207,8 +208,8 @@ static const struct aws_operation operations[] = {
 };
 
 static const struct aws_global_endpoint global_endpoints[] = {
-{4183,4187,4205}, {4215,4222,4254}, {4265,4276,4301}, {4315,4323,4352}, {4366,4376,4409},
-{4424,4434,4469},
+{4183,4187,4205}, {4215,4222,4254}, {4265,4273,4302}, {4316,4326,4359}, {4374,4384,4419},
+{4435,4446,4471},
 };
 
 const struct aws_service aws_model_iam = {

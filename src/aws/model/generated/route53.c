@@ -41,10 +41,10 @@ static const char texts[] =
 "ListTagsForResourceRequest\0" "ListTagsForResourceResponse\0" "ResourceTagSet\0" "Tags\0"
 "UpdateHostedZoneComment\0" "UpdateHostedZoneCommentRequest\0" "UpdateHostedZoneCommentResponse\0"
 "aws\0" "route53.amazonaws.com\0" "us-east-1\0" "aws-cn\0" "route53.amazonaws.com.cn\0"
-"cn-northwest-1\0" "aws-us-gov\0" "route53.us-gov.amazonaws.com\0" "us-gov-west-1\0" "aws-iso\0"
+"cn-northwest-1\0" "aws-eusc\0" "route53.amazonaws.eu\0" "eusc-de-east-1\0" "aws-iso\0"
 "route53.c2s.ic.gov\0" "us-iso-east-1\0" "aws-iso-b\0" "route53.sc2s.sgov.gov\0" "us-isob-east-1\0"
 "aws-iso-e\0" "route53.cloud.adc-e.uk\0" "eu-isoe-west-1\0" "aws-iso-f\0" "route53.csp.hci.ic.gov\0"
-"us-isof-south-1\0";
+"us-isof-south-1\0" "aws-us-gov\0" "route53.us-gov.amazonaws.com\0" "us-gov-west-1\0";
 
 static const struct aws_member members[] = {
 {154,167,1,AWS_IN_PATH,AWS_REQUIRED}, {170,170,2,0,AWS_REQUIRED}, {190,190,1,0,0}, {174,174,1,0,0},
@@ -124,8 +124,8 @@ static const struct aws_operation operations[] = {
 };
 
 static const struct aws_global_endpoint global_endpoints[] = {
-{2650,2654,2676}, {2686,2693,2718}, {2733,2744,2773}, {2787,2795,2814}, {2828,2838,2860},
-{2875,2885,2908}, {2923,2933,2956},
+{2650,2654,2676}, {2686,2693,2718}, {2733,2742,2763}, {2778,2786,2805}, {2819,2829,2851},
+{2866,2876,2899}, {2914,2924,2947}, {2963,2974,3003},
 };
 
 const struct aws_service aws_model_route53 = {
@@ -143,5 +143,5 @@ const struct aws_service aws_model_route53 = {
     .operations = operations,
     .operation_count = 12,
     .global_endpoints = global_endpoints,
-    .global_endpoint_count = 7,
+    .global_endpoint_count = 8,
 };
