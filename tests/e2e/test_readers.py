@@ -62,6 +62,18 @@ def test_stacks_that_are_given_together_count_by_their_plans(stackctl, cloud, re
     assert cloud.census() == {}
 
 
+@either_reader
+def test_it_is_kept_wherever_it_has_moved_since(stackctl, cloud, reader):
+    stackctl.apply(OWNER)
+    stackctl.apply(reader)
+    stackctl.apply(WITHOUT_TABLE, graph("second", table()))
+    stackctl.apply(graph("second", role(name="left")), graph("third", table()))
+    assert_refused(stackctl.delete("third", status=1), "stack default/b reads Table")
+    assert tables(cloud) == ["orders"]
+    stackctl.delete("third", "b")
+    assert tables(cloud) == []
+
+
 def test_a_kubernetes_object_is_kept_too(stackctl, kube):
     stackctl.apply(graph("a", item("settings", config_map("settings"))), "-n", kube.name)
     stackctl.apply(graph("b", external("theirs", CONFIG_MAP, name="settings")), "-n", kube.name)

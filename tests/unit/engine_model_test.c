@@ -307,7 +307,7 @@ static void many_passes_end_as_one_run_does(void **state)
 
 static void several_stacks_destroy_nothing_that_has_to_stay(void **state)
 {
-    static const unsigned rare_seeds[] = {357, 655, 1680, 2912, 5217, 0};
+    static const unsigned rare_seeds[] = {357, 655, 1680, 2912, 5217, 94667, 0};
     check_family(&STACKS, rare_seeds, "converged");
 }
 

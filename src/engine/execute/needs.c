@@ -47,9 +47,9 @@ static bool keep_for_readers(struct run *run, struct removal *removal, bool is_w
 {
     if (!is_owed_to_readers(removal))
         return true;
-    if (!readers_find(run, err))
+    const char *reader = NULL;
+    if (!readers_of(run, removal->record, &reader, err))
         return false;
-    const char *reader = readers_of(run, removal->record);
     if (!reader)
         return true;
     run->report->yields_to_others = true;

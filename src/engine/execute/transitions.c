@@ -121,7 +121,14 @@ struct record *transition_begin_claim(struct node_task *node, const struct obser
                                 ? candidate->record
                                 : record_existing(node, RECORD_ADOPTING, candidate->object);
 
-    /* The record itself changes only once the marks have, so that a crash leaves it as it was. */
+    const char *former_stack = object_mark(candidate->object, MARK_STACK);
+    if (former_stack && !mark_is_of(former_stack, node->task.run->session->name)) {
+        record->was_anothers = true;
+        state_touch(state_of(node), record);
+    }
+
+    /* Otherwise the record itself changes only once the marks have, so that a crash leaves it as it
+     * was. */
     struct record claimed = *record;
     claimed.node = (char *)node->item->key;
     claimed.generation = MAX(object_generation(candidate->object), next_generation(node, record));

@@ -14,7 +14,7 @@ bool other_stacks_load(struct run *run, const char *name, json_t **ret, struct e
     return UNLOCKED(&run->scheduler, store->ops->load(store, name, ret, err));
 }
 
-static bool list(struct run *run, json_t **ret, struct error *err)
+bool other_stacks_list(struct run *run, json_t **ret, struct error *err)
 {
     struct store *store = run->engine->store;
     return UNLOCKED(&run->scheduler, store->ops->list(store, ret, err));
@@ -128,7 +128,7 @@ bool other_stacks_find_object(struct run *run, const json_t *reference, json_t *
     AUTO_FREE char *prefix =
         stack_name_beside(run->session->name, json_text_at(reference, "metadata.namespace"), "");
     json_auto_t *names = NULL;
-    if (!list(run, &names, err))
+    if (!other_stacks_list(run, &names, err))
         return false;
 
     const char *owner = NULL;
@@ -164,7 +164,7 @@ bool other_stacks_find_object(struct run *run, const json_t *reference, json_t *
 bool other_stacks_name_marked(struct run *run, const char *mark, char **ret, struct error *err)
 {
     json_auto_t *names = NULL;
-    if (!list(run, &names, err))
+    if (!other_stacks_list(run, &names, err))
         return false;
     *ret = NULL;
     for (size_t i = 0; i < json_array_size(names) && !*ret; i++)

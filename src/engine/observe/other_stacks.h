@@ -18,6 +18,7 @@ const struct change *other_stacks_find_planned(const struct run *run, const json
 /* These add nothing to `reads`. The caller owns what they give. */
 bool other_stacks_load(struct run *run, const char *name, json_t **ret, struct error *err)
     MUST_CHECK;
+bool other_stacks_list(struct run *run, json_t **ret, struct error *err) MUST_CHECK;
 bool other_stacks_may_read(struct run *run, const char *other);
 bool other_stacks_is_alive(const json_t *entries);
 /* Gives NULL if no stack of this store has that mark. */

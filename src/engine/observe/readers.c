@@ -118,15 +118,59 @@ bool readers_check_none(const struct run *run, struct error *err)
     return true;
 }
 
-const char *readers_of(const struct run *run, const struct record *record)
+static json_t *labels_in(const json_t *by_owner)
 {
+    json_t *all = json_array();
+    const char *owner;
+    json_t *labels;
+    json_object_foreach ((json_t *)by_owner, owner, labels)
+        json_array_extend(all, labels);
+    return all;
+}
+
+/* The store's index goes by the owner at the time of the read, so this loads every stack. */
+static bool find_all_readers(struct run *run, struct error *err)
+{
+    json_auto_t *names = NULL;
+    if (run->all_readers || !other_stacks_list(run, &names, err))
+        return run->all_readers != NULL;
+    json_auto_t *readers = json_object();
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        const json_t *peer = json_object_get(run->options->peers, name);
+        json_auto_t *entries = NULL;
+        if (text_equal(name, run->session->name) || peer)
+            continue;
+        if (!other_stacks_load(run, name, &entries, err))
+            return error_wrap(err, "stack %s may read stack %s", name, run->session->name);
+        if (other_stacks_is_alive(entries))
+            json_object_set_new(readers, name,
+                                labels_in(json_at(entries, HEADER_ENTRY ".readsObjects")));
+    }
+    const char *name;
+    json_t *peer;
+    json_object_foreach ((json_t *)run->options->peers, name, peer)
+        if (!text_equal(name, run->session->name))
+            json_object_set_new(readers, name, labels_in(json_object_get(peer, "reads")));
+    run->all_readers = TAKE(readers);
+    return true;
+}
+
+bool readers_of(struct run *run, const struct record *record, const char **ret, struct error *err)
+{
+    if (record->was_anothers ? !find_all_readers(run, err) : !readers_find(run, err))
+        return false;
     AUTO_FREE char *label = record_label(record);
+    *ret = json_strings_have(run->read_own, label) ? run->session->name : NULL;
     const char *name;
     json_t *labels;
-    json_object_foreach (run->readers, name, labels)
-        if (json_strings_have(labels, label))
-            return name;
-    return json_strings_have(run->read_own, label) ? run->session->name : NULL;
+    json_t *readers = record->was_anothers ? run->all_readers : run->readers;
+    json_object_foreach (readers, name, labels)
+        if (json_strings_have(labels, label)) {
+            *ret = name;
+            break;
+        }
+    return true;
 }
 
 bool readers_refuse(const struct run *run, const char *reader, const struct record *record,

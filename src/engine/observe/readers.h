@@ -12,9 +12,9 @@ bool readers_note(struct run *run, const struct call *call, const struct object 
 bool readers_find(struct run *run, struct error *err) MUST_CHECK;
 /* After that. Refuses if another stack reads this one as a whole. */
 bool readers_check_none(const struct run *run, struct error *err) MUST_CHECK;
-/* After that too. The name of a stack that reads the object, which may be this one, or NULL.
- * Borrowed. */
-const char *readers_of(const struct run *run, const struct record *record);
+/* Gives the name of a stack that reads the object, which may be this one, or NULL. Borrowed. */
+bool readers_of(struct run *run, const struct record *record, const char **ret, struct error *err)
+    MUST_CHECK;
 /* Always false. `record` is NULL if it is the whole stack that is read. */
 bool readers_refuse(const struct run *run, const char *reader, const struct record *record,
                     struct error *err);

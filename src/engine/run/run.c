@@ -79,6 +79,7 @@ void run_release(struct run *run)
     json_decref(run->read_objects);
     json_decref(run->read_own);
     json_decref(run->readers);
+    json_decref(run->all_readers);
     json_decref(run->may_lose_data);
     report_free(run->report);
     json_decref(run->secrets);

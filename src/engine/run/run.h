@@ -29,8 +29,9 @@ struct run {
     json_t *reads;        /* names of the other stacks that it has read */
     json_t *read_objects; /* {stack: [object_label()]} of single objects that it has read */
     json_t *read_own;     /* [object_label()] of those that are its own */
-    json_t
-        *readers; /* as `read_objects`, of the stacks that read this one; NULL until it is needed */
+    /* As `read_objects`, by reader; NULL until they are needed. */
+    json_t *readers;       /* what was recorded as read of this stack */
+    json_t *all_readers;   /* and of any */
     json_t *may_lose_data; /* nodes, by the options and the stack's annotation */
     bool has_released;
     bool has_skipped_work; /* it was cut short between two of its parts */

@@ -61,6 +61,7 @@ static const struct member {
     MEMBER("wasReady", was_ready, MEMBER_FLAG, false),
     MEMBER("deleting", is_deleting, MEMBER_FLAG, false),
     MEMBER("moving", is_moving, MEMBER_FLAG, false),
+    MEMBER("wasAnothers", was_anothers, MEMBER_FLAG, false),
     MEMBER("why", why, MEMBER_TEXT, false),
     MEMBER("operation", operation.type, MEMBER_OPERATION, false),
     MEMBER("handle", operation.handle, MEMBER_OBJECT, false),

@@ -85,6 +85,8 @@ struct record {
     bool was_ready;
     bool is_deleting; /* the delete call may have been sent */
     bool is_moving;   /* it was retained for another stack to take */
+    bool
+        was_anothers; /* it came from another stack, under whose name its readers may be recorded */
     char *why;        /* it was retained */
     struct operation operation;
 
