@@ -71,7 +71,7 @@ def test_a_namespace_goes_with_stacks_that_go_too(stackctl, cluster, space, orde
     assert stackctl.delete("a", "--dry-run").actions == {"own": "delete", "space": "retain"}
     assert set(stackctl.delete(*("a", "b")[::order]).actions.values()) == {"delete"}
     assert not is_alive(cluster, NAMESPACE, space)
-    assert not is_alive(cluster, CONFIG_MAP, "theirs")
+    assert cluster.request("GET", cluster.path(CONFIG_MAP, None, space))["items"] == []
 
 
 def test_a_load_balancer_is_retained_for_the_listener_of_another_stack(stackctl, cloud):

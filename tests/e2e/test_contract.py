@@ -96,9 +96,12 @@ class Life:
         assert synced in self.subject.status["conditions"]
         if self.case.tags:
             assert self.tags().items() >= {"team": "red", MARK + "node": "it"}.items()
-            # A stored format: the first release wrote exactly these, and must find them too.
+            # A stored format: the first release wrote exactly these.
+            # A zone's token is its caller reference.
+            marks = {"stack", "node", "holder", "generation", "token"}
+            marks -= {"token"} if self.case.kind == "route53/HostedZone" else set()
             assert {it for it in self.tags() if it.startswith("stackctl.dev")} == {
-                f"stackctl.dev/{it}" for it in ("stack", "node", "holder", "token", "generation")
+                f"stackctl.dev/{it}" for it in marks
             }
         self.rests()
 
