@@ -218,3 +218,35 @@ def test_iam_reformats_trust_policies_and_has_the_managed_ones(cloud):
     again = refusal(iam.create_role, RoleName="APP", AssumeRolePolicyDocument=TRUST)
     assert again == "EntityAlreadyExists"
     assert cloud.inventory() == {"Role": ["app"]}
+
+
+def test_it_mends_what_moto_would_hide(cloud):
+    ec2, secrets, logs, s3 = map(cloud.client, ("ec2", "secretsmanager", "logs", "s3"))
+    vpc = ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
+    elsewhere = {"VpcId": vpc, "CidrBlock": "10.0.0.0/24", "AvailabilityZone": "us-east-1a"}
+    assert refusal(ec2.create_subnet, **elsewhere) == "InvalidParameterValue"
+
+    secrets.create_secret(Name="it", Description="old")
+    secrets.update_secret(SecretId="it", Description="")
+    assert "Description" not in secrets.describe_secret(SecretId="it")
+
+    logs.create_log_group(logGroupName="it", tags={"of": "the first"})
+    logs.delete_log_group(logGroupName="it")
+    logs.create_log_group(logGroupName="it")
+    arn = logs.describe_log_groups()["logGroups"][0]["logGroupArn"]
+    assert not logs.list_tags_for_resource(resourceArn=arn).get("tags")
+
+    s3.create_bucket(Bucket="files", CreateBucketConfiguration={"LocationConstraint": REGION})
+    rule = {
+        "Status": "Enabled",
+        "Filter": {"Prefix": "a", "ObjectSizeLessThan": 9},
+        "Expiration": {"Days": 1},
+    }
+    assert (
+        refusal(
+            s3.put_bucket_lifecycle_configuration,
+            Bucket="files",
+            LifecycleConfiguration={"Rules": [rule]},
+        )
+        == "MalformedXML"
+    )

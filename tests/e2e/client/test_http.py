@@ -187,6 +187,12 @@ def test_proxies_follow_the_environment_unless_told_otherwise(probe, serve):
     assert exempt.ok("http", url=server.url)["body"] == "direct"
 
 
+def test_a_proxy_that_refuses_is_named_as_the_cause(probe, serve):
+    proxy = serve(reply(status=403))
+    error = probe(https_proxy=proxy.url).fails("unavailable", "http", url="https://127.0.0.1:1/")
+    assert "the proxy answered with status" in error["message"]
+
+
 def test_the_trace_keeps_secrets(probe, serve):
     server, client = serve(reply("hush")), probe()
     url = f"http://user:hush@127.0.0.1:{server.port}/path?signature=hush"
