@@ -334,7 +334,8 @@ void comparison_import(const struct comparands *comparands, const json_t *answer
             .have = json_object_get(entry, "from"),
             .traits = json_is_true(json_object_get(entry, "replaces")) ? FIELD_FIXED : 0,
         };
-        bool is_edit = !sent || json_is_true(json_object_get(entry, "edit")) || !json_same(values.concealed, json_at(sent, cursor.path.data)) ||
+        bool is_edit = !sent || json_is_true(json_object_get(entry, "edit")) ||
+                       !json_same(values.concealed, json_at(sent, cursor.path.data)) ||
                        is_unconfirmed(&cursor) || is_in_edited_list(&cursor, sent);
         compare_unmet(&cursor, &values, is_edit);
     }

@@ -26,9 +26,9 @@ static bool ask_server(const struct call *call, const struct object *object, con
     json_auto_t *displaced = differences_displaced(object->fields, fields, dry_run.refusal);
     for (size_t i = 0; i < json_array_size(displaced); i++) {
         const char *path = json_string_value(json_array_get(displaced, i));
-        json_array_append_new(estimate,
-                              json_pack("{ss, sO, sb, sb}", "path", path, "from",
-                                        json_at(object->fields, path), "replaces", false, "edit", true));
+        json_array_append_new(estimate, json_pack("{ss, sO, sb, sb}", "path", path, "from",
+                                                  json_at(object->fields, path), "replaces", false,
+                                                  "edit", true));
     }
     bool is_mended =
         json_array_size(displaced) && json_is_blank(json_at(dry_run.refusal, "details.causes"));
