@@ -50,7 +50,13 @@ BREAKS = [
         "any step of a planned node does", "plan/approval.c", "is_covered_by", "return true;", PLAN
     ),
     Break("no move is seen", "plan/moves.c", "moves_find", "return false;", STACKS),
-    Break("readers are ignored", "observe/readers.c", "readers_of", "return NULL;", STACKS),
+    Break(
+        "readers are ignored",
+        "observe/readers.c",
+        "readers_of",
+        "*ret = NULL; return true;",
+        STACKS,
+    ),
     Break("containers seem empty", "observe/contents.c", "contents_read", "return true;", STACKS),
     Break(
         "a namesake seems ours", "state/record.c", "record_has_lost_name", "return false;", STACKS
