@@ -25,3 +25,19 @@ char *words_nearest(const char *text, const char *words)
         suggestion_offer(&suggestion, word);
     return suggestion.best ? text_copy(suggestion.best) : NULL;
 }
+
+bool words_next(struct words *words)
+{
+    if (!words->rest)
+        return false;
+    const char *at = words->rest + strspn(words->rest, " ");
+    size_t length = 0;
+    for (bool is_quoted = false; *at && (is_quoted || *at != ' '); at++) {
+        is_quoted ^= *at == '\'';
+        if (length + 1 < sizeof words->word)
+            words->word[length++] = *at;
+    }
+    words->word[length] = '\0';
+    words->rest = at;
+    return length > 0;
+}

@@ -32,7 +32,13 @@ bool api_groups_are_same(const char *api_version, const char *other)
 
 bool api_is_aws(const char *api_version)
 {
-    return api_version && strstr(api_version, ".services.k8s.aws/");
+    return api_version &&
+           (strstr(api_version, ACK_GROUP_SUFFIX "/") || api_is_cloud_control(api_version));
+}
+
+bool api_is_cloud_control(const char *api_version)
+{
+    return api_version && strstr(api_version, CC_GROUP_SUFFIX "/");
 }
 
 bool api_is_cluster_scoped(const char *api_version, const char *kind)

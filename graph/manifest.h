@@ -8,13 +8,16 @@
 #define STACKCTL_GROUP "stackctl.dev"
 #define KRO_GROUP "kro.run"
 #define CRD_GROUP "apiextensions.k8s.io"
+#define ACK_GROUP_SUFFIX ".services.k8s.aws"
+#define CC_GROUP_SUFFIX ".aws.stackctl.dev"
 
 /* "" for the core group. The caller frees it. */
 char *api_group(const char *api_version) NEVER_NULL;
 bool api_is_in_group(const char *api_version, const char *group);
 bool api_groups_are_same(const char *api_version, const char *other);
-/* Whether this is one of ACK's groups. */
+/* Whether this is one of ACK's groups, or one of those for Cloud Control's types. */
 bool api_is_aws(const char *api_version);
+bool api_is_cloud_control(const char *api_version);
 /* For the kinds that every cluster has. */
 bool api_is_cluster_scoped(const char *api_version, const char *kind);
 

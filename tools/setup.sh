@@ -3,6 +3,7 @@
 #
 #   setup.sh JOB             the Debian packages for one of the jobs at the end of this file
 #   setup.sh python FOLDER   the pinned Python tools, into a virtual environment
+#   setup.sh data FOLDER PACKAGE VERSION   one package's own files, into FOLDER/PACKAGE
 set -euo pipefail
 
 BUILD_PACKAGES=(gcc g++ make pkg-config libyaml-dev libjansson-dev libcurl4-openssl-dev libssl-dev
@@ -42,6 +43,16 @@ install_python_tools() {
     cp "$requirements" "$folder/requirements.txt"
 }
 
+install_data() {
+    local folder=$1 package=$2 version=$3
+    [[ -e $folder/$package/$version ]] && return
+    echo "Installing the data of $package $version in $folder"
+    rm -rf "${folder:?}/$package"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check --no-deps --no-compile \
+        --target "$folder/$package" "$package==$version"
+    touch "$folder/$package/$version"
+}
+
 # Parallel make targets may get here together, and neither apt nor pip can run twice at once.
 exec 9<"$0"
 flock 9
@@ -57,8 +68,9 @@ bench) install_packages "${BUILD_PACKAGES[@]}" time ;;
 shells) install_packages zsh fish ;;
 browser) install_packages chromium ;;
 python) install_python_tools "$2" ;;
+data) install_data "$2" "$3" "$4" ;;
 *)
-    echo "usage: $0 build | test | lint | fuzz | deb | image | bench | shells | browser | python FOLDER" >&2
+    echo "usage: $0 build | test | lint | fuzz | deb | image | bench | shells | browser | python FOLDER | data ..." >&2
     exit 1
     ;;
 esac

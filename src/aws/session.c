@@ -5,8 +5,24 @@
 #include "base/lock.h"
 #include "base/text.h"
 
+#include <math.h>
+
 /* Far more than a reply takes to arrive, and far less than the five minutes that AWS allows. */
 enum { TOLERATED_SKEW_MS = 90000 };
+
+/* AWS publishes no limit, and is known to throttle an account at about 30 requests a second. */
+#define CLOUD_CONTROL_RATE "25"
+
+static bool read_rate(struct aws_session *session, struct error *err)
+{
+    const char *text = aws_getenv("STACKCTL_CLOUD_CONTROL_RATE") ?: CLOUD_CONTROL_RATE;
+    char *end;
+    session->cloud_control_rate = strtod(text, &end);
+    return (!*end && session->cloud_control_rate >= 1) ||
+           error_set(
+               err, ERROR_INVALID,
+               "STACKCTL_CLOUD_CONTROL_RATE must be a number of requests a second, 1 or more");
+}
 
 bool aws_session_open(const struct aws_options *options, struct aws_session **ret,
                       struct error *err)
@@ -14,7 +30,7 @@ bool aws_session_open(const struct aws_options *options, struct aws_session **re
     CLEANUP(aws_session_free_at) struct aws_session *session = NEW(struct aws_session);
     pthread_mutex_init(&session->mutex, NULL);
     session->bucket_regions = json_object();
-    if (!aws_settings_load(options, &session->settings, err))
+    if (!aws_settings_load(options, &session->settings, err) || !read_rate(session, err))
         return false;
     *ret = TAKE(session);
     return true;
@@ -55,7 +71,9 @@ struct pacer *aws_session_pacer(struct aws_session *session, const char *account
         if (text_equal(session->pacers[i].name, name))
             return session->pacers[i].pacer;
     struct named_pacer *added = APPEND(session->pacers, session->pacer_count);
-    *added = (struct named_pacer){TAKE(name), pacer_new()};
+    *added = (struct named_pacer){
+        TAKE(name),
+        pacer_new(text_equal(service, "cloudcontrol") ? session->cloud_control_rate : INFINITY)};
     return added->pacer;
 }
 

@@ -14,6 +14,7 @@ struct named_pacer {
 /* Owns its members. */
 struct aws_session {
     struct aws_settings settings;
+    double cloud_control_rate;     /* requests a second, for each account and region */
     _Atomic int64_t clock_skew_ms; /* how far AWS's clock is ahead of ours */
 
     pthread_mutex_t mutex; /* guards the rest */

@@ -37,6 +37,9 @@ const struct flag_description flags[FLAG_COUNT] = {
     [FLAG_RETAIN_ALL] = {"retain-all", .summary = "keep every object"},
     [FLAG_DRY_RUN] = {"dry-run", .summary = "show the plan and stop"},
     [FLAG_READ_ONLY] = {"read-only", .summary = "only what plan, status and drift need"},
+    [FLAG_ALL] = {"all", .summary = "include the types of AWS Cloud Control"},
+    [FLAG_FETCH] = {"fetch", 0, TYPE_TEXT, "TYPE",
+                    .summary = "get this type's schema from AWS, and keep it; repeatable"},
     [FLAG_STACK] = {"stack", 0, TYPE_TEXT, "NAME",
                     .summary = "read the objects of this applied stack"},
     [FLAG_TO] = {"to", 0, TYPE_PATH, "STATE", .summary = "the store to move to, as for --state"},
@@ -47,6 +50,8 @@ const struct flag_description flags[FLAG_COUNT] = {
     [FLAG_AWS_NAMESPACES] =
         {"aws-namespaces", 0, TYPE_TEXT, "LIST",
          .summary = "namespaces that may use the controller's own AWS credentials; * for all"},
+    [FLAG_CLOUD_CONTROL] = {"cloud-control",
+                            .summary = "let stacks use every type of AWS Cloud Control"},
     [FLAG_WORKERS] = {"workers", 0, TYPE_NUMBER, "N",
                       .summary = "stacks to work on at once (default 16)"},
     [FLAG_LISTEN] = {"listen", 0, TYPE_TEXT, "ADDRESS",

@@ -25,11 +25,14 @@ enum flag {
     FLAG_RETAIN_ALL,
     FLAG_DRY_RUN,
     FLAG_READ_ONLY,
+    FLAG_ALL,
+    FLAG_FETCH,
     FLAG_STACK,
     FLAG_TO,
     FLAG_RESYNC,
     FLAG_SELECTOR,
     FLAG_AWS_NAMESPACES,
+    FLAG_CLOUD_CONTROL,
     FLAG_WORKERS,
     FLAG_LISTEN,
     FLAG_LEADER_ELECT,
@@ -65,7 +68,7 @@ typedef uint64_t flag_set;
 /* What `install` writes into the controller's manifests. */
 #define CONTROLLER_FLAGS                                                                           \
     (TAKES(RESYNC) | TAKES(SELECTOR) | TAKES(AWS_NAMESPACES) | TAKES(WORKERS) | TAKES(AWS) |       \
-     TAKES(REGION) | TAKES(DATA_LOSS))
+     TAKES(REGION) | TAKES(DATA_LOSS) | TAKES(CLOUD_CONTROL))
 /* Every command accepts these, so that a script can pass one set of them to all. */
 #define COMMON_FLAGS                                                                               \
     (TAKES(OUTPUT) | TAKES(SET) | SECRET_FLAGS | TAKES(POLICY) | TAKES(NAMESPACE) | TAKES(SCOPE) | \

@@ -1,6 +1,7 @@
 #include "cli/services.h"
 
 #include "aws/client.h"
+#include "aws/cloudcontrol/cc_driver.h"
 #include "aws/driver/aws_driver.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -77,16 +78,20 @@ static void start_drivers(struct services *services, const struct arguments *arg
         .eks_token = make_eks_token,
         .context = services->aws,
     };
-    registry_init(&services->registry, route, direct, kube_driver_new(services->kube, &options));
+    registry_init(&services->registry, route, direct, kube_driver_new(services->kube, &options),
+                  cc_driver_new(direct, NULL));
 }
 
 const struct registry *services_offline_registry(const struct arguments *arguments)
 {
     static struct registry registry;
     static struct driver *direct;
+    static struct driver *cloud_control;
     direct = direct ?: aws_driver_new(NULL, &(struct aws_driver_options){0});
+    cloud_control = cloud_control ?: cc_driver_new(direct, NULL);
     bool is_for_cluster = arguments && text_equal(arguments_text(arguments, FLAG_AWS), "cluster");
-    registry_init(&registry, is_for_cluster ? ROUTE_CLUSTER : ROUTE_DIRECT, direct, NULL);
+    registry_init(&registry, is_for_cluster ? ROUTE_CLUSTER : ROUTE_DIRECT, direct, NULL,
+                  cloud_control);
     return &registry;
 }
 
@@ -128,6 +133,7 @@ void services_release(struct services *services)
         return;
     store_close_at(&services->engine.store);
     kube_driver_free(services->registry.drivers[DRIVER_CLUSTER]);
+    cc_driver_free(services->registry.drivers[DRIVER_CLOUD_CONTROL]);
     aws_driver_free(services->registry.drivers[DRIVER_DIRECT]);
     kube_free(services->kube);
     aws_client_free(services->aws);

@@ -1,4 +1,5 @@
 /* Starts, runs and stops the controller's parts. */
+#include "aws/cloudcontrol/cc_driver.h"
 #include "aws/driver/aws_driver.h"
 #include "base/clock.h"
 #include "base/digest.h"
@@ -242,6 +243,7 @@ static void process_release(struct process *process)
     queue_free(controller->queue);
     store_close(controller->store);
     kube_driver_free(controller->registry.drivers[DRIVER_CLUSTER]);
+    cc_driver_free(controller->registry.drivers[DRIVER_CLOUD_CONTROL]);
     aws_driver_free(controller->registry.drivers[DRIVER_DIRECT]);
 }
 
@@ -284,9 +286,9 @@ bool controller_run(const struct controller_options *options, struct error *err)
                        .metrics = metrics_new()},
         .election = {options->kube, options->namespace, lease_name, identity},
     };
-    registry_init(
-        &process.controller.registry, options->route,
-        aws_driver_new(NULL, &(struct aws_driver_options){0}),
-        kube_driver_new(options->kube, &(struct kube_driver_options){.has_stacks = true}));
+    struct driver *direct = aws_driver_new(NULL, &(struct aws_driver_options){0});
+    registry_init(&process.controller.registry, options->route, direct,
+                  kube_driver_new(options->kube, &(struct kube_driver_options){.has_stacks = true}),
+                  cc_driver_new(direct, NULL));
     return run(&process, err);
 }

@@ -26,6 +26,7 @@ struct controller_options {
     unsigned workers;
     bool elects_leader;
     bool refuses_data_loss;
+    bool serves_cloud_control;
 
     atomic_bool *stop; /* set to end the run; the controller sets it too when it has to end */
     /* Given one JSON object at a time, from any thread. */

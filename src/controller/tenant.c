@@ -1,5 +1,6 @@
 #include "controller/tenant.h"
 
+#include "aws/cloudcontrol/cc_driver.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "controller/compiled.h"
@@ -63,13 +64,17 @@ void tenant_open(struct tenant *tenant, struct controller *controller,
                                           .is_deleting = tenant->is_deleting,
                                           .labels = tenant->labels,
                                           .observer = observer};
+    const char *refusal = controller->options->serves_cloud_control
+                              ? NULL
+                              : "an administrator can start the controller with --cloud-control";
     registry_init(&tenant->registry, controller->options->route, direct,
-                  kube_driver_new(controller->kube, &options));
+                  kube_driver_new(controller->kube, &options), cc_driver_new(direct, refusal));
 }
 
 void tenant_close(struct tenant *tenant)
 {
     kube_driver_free(tenant->registry.drivers[DRIVER_CLUSTER]);
+    cc_driver_free(tenant->registry.drivers[DRIVER_CLOUD_CONTROL]);
     aws_driver_free(tenant->registry.drivers[DRIVER_DIRECT]);
     free(tenant->region);
     json_decref(tenant->labels);

@@ -48,6 +48,8 @@ struct call {
     const json_t *document; /* the stack's ResourceGraph or instance; may be NULL */
     /* Shaped like desired.fields: settings outside it need not be read. NULL asks for all. */
     const json_t *managed;
+    const json_t
+        *wanted; /* desired.fields, with secrets in the clear; NULL if they are not at hand */
     const json_t *demanded; /* paths in the view that must be read even so; may be NULL */
     bool wants_fresh;       /* no cache may answer: a write follows, or has just been made */
 };
@@ -86,6 +88,9 @@ void receipt_release(struct receipt *receipt);
  * itself. Its record is dropped, and the message becomes a warning. */
 #define DELETION_LAPSES "Lapses"
 
+/* The code of an error with which the service says that an update cannot be made in place. */
+#define UPDATE_NEEDS_REPLACEMENT "NeedsReplacement"
+
 struct deletion {
     const json_t *options; /* desired.delete_options, as last applied */
     const char *token;
@@ -103,7 +108,7 @@ struct secret_kind {
 struct driver_ops {
     const char *name; /* stored in records */
 
-    /* For the registry. The last four are the direct driver's, and need no network. */
+    /* For the registry. The last four are the AWS drivers', and need no network. */
     bool (*has_kind)(struct driver *driver, const char *api_version, const char *kind);
     /* As in `struct catalog`. */
     json_t *(*schema)(struct driver *driver, const char *api_version, const char *kind);
@@ -193,6 +198,9 @@ struct driver_ops {
      * there is one. `identity` is NULL until then. Optional for a driver that gives no handles. */
     bool (*poll)(const struct call *call, const json_t *identity, struct receipt *receipt,
                  struct error *outcome, struct error *err);
+    /* Appends {isRunning, handle, id?} for each create of the kind, by anyone, that is in progress,
+     * or has left an object within `age_ms`. Appends {} if it cannot see so far back. */
+    bool (*recent_creates)(const struct call *call, int64_t age_ms, json_t *ret, struct error *err);
 };
 
 /* Embedded first in each driver's own struct. */

@@ -13,8 +13,9 @@ enum route {
 bool route_parse(const char *text, enum route *ret, struct error *err) MUST_CHECK;
 
 enum {
-    DRIVER_DIRECT,  /* calls a service itself, for the kinds that it knows */
-    DRIVER_CLUSTER, /* takes any kind; NULL when working offline */
+    DRIVER_DIRECT,        /* calls a service itself, for the kinds that it knows */
+    DRIVER_CLUSTER,       /* takes any kind; NULL when working offline */
+    DRIVER_CLOUD_CONTROL, /* has API groups of its own, whatever the route; may be NULL */
     DRIVER_COUNT,
 };
 
@@ -26,7 +27,7 @@ struct registry {
 };
 
 void registry_init(struct registry *registry, enum route route, struct driver *direct,
-                   struct driver *cluster);
+                   struct driver *cluster, struct driver *cloud_control);
 
 /* The driver for new objects of the kind. May ask the cluster. */
 bool registry_route(const struct registry *registry, const char *api_version, const char *kind,
@@ -37,7 +38,7 @@ struct driver *registry_driver(const struct registry *registry, const char *name
 const struct secret_kind *registry_secret_kind(const struct registry *registry);
 
 /* What can be told with no network, as in `struct driver_ops`. The caller owns the results. */
-json_t *registry_list_kinds(const struct registry *registry);
+json_t *registry_list_kinds(const struct registry *registry, bool has_cloud_control);
 json_t *registry_list_fields(const struct registry *registry, const char *api_version,
                              const char *kind);
 json_t *registry_list_permissions(const struct registry *registry, const json_t *template,

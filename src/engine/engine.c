@@ -22,8 +22,10 @@ static void converge(struct walk *walk)
     run->may_lose_data = lifecycle_split(json_string_value(consent));
     json_array_extend(run->may_lose_data, (json_t *)run->options->allow_data_loss);
     walk_stack(walk);
-    if (run->is_dry && !run_is_cut_short(run))
+    if (run->is_dry && !run_is_cut_short(run)) {
         strays_report(walk);
+        strays_refuse_untraceable(walk);
+    }
 
     AUTO_RECORDS leftovers = walk_leftovers(walk);
     if (run_is_cut_short(run))

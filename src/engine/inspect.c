@@ -62,6 +62,7 @@ static bool find_drift(struct run *run, const struct call *call, const struct re
         .record = &as_sent,
         .observed = object->fields,
         .ignore_drift = record->ignore_drift,
+        .hash_key = json_text_at(run->state.header, "hashKey"),
     };
 
     if (!target_compare(run, call, object, &comparands, record->sent, ret, err))

@@ -18,6 +18,7 @@ enum {
 /* Rates are in requests a second. */
 struct pacer {
     pthread_mutex_t mutex;
+    double ceiling;
     double rate_after_cut; /* 0 until the first throttling */
     int64_t cut_ms;
     double next_turn_ms;
@@ -27,9 +28,10 @@ struct pacer {
     unsigned turns_last_second;
 };
 
-struct pacer *pacer_new(void)
+struct pacer *pacer_new(double ceiling)
 {
     struct pacer *pacer = NEW(struct pacer);
+    pacer->ceiling = ceiling;
     pthread_mutex_init(&pacer->mutex, NULL);
     return pacer;
 }
@@ -44,8 +46,8 @@ static double allowed_rate(const struct pacer *pacer, int64_t now_ms)
 {
     int64_t calm_ms = now_ms - pacer->cut_ms;
     if (pacer->rate_after_cut == 0 || calm_ms > RECOVERY_MS)
-        return INFINITY;
-    return pacer->rate_after_cut * exp2((double)calm_ms / DOUBLING_MS);
+        return pacer->ceiling;
+    return fmin(pacer->ceiling, pacer->rate_after_cut * exp2((double)calm_ms / DOUBLING_MS));
 }
 
 static void advance_second(struct pacer *pacer, int64_t now_ms)
@@ -73,7 +75,8 @@ int64_t pacer_take_turn(struct pacer *pacer, int64_t now_ms)
     if (isfinite(rate) && now < pacer->next_turn_ms)
         return (int64_t)ceil(pacer->next_turn_ms - now);
 
-    pacer->next_turn_ms = fmax(pacer->next_turn_ms, now - BURST_MS) + SECOND_MS / rate;
+    double earliest = isfinite(pacer->ceiling) ? now : now - BURST_MS;
+    pacer->next_turn_ms = fmax(pacer->next_turn_ms, earliest) + SECOND_MS / rate;
     advance_second(pacer, now_ms);
     pacer->turns_this_second++;
     return 0;

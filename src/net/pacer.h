@@ -1,5 +1,5 @@
-/* Shares a service's rate limit between threads. It holds nothing back until the service first
- * throttles; then it slows down, and speeds up again while no more throttling comes.
+/* Shares a service's rate limit between threads. It holds only to its ceiling until the service
+ * first throttles; then it slows down, and speeds up again while no more throttling comes.
  *
  * Times are those of clock_steady_ms. */
 #pragma once
@@ -9,7 +9,8 @@
 
 struct pacer;
 
-struct pacer *pacer_new(void) NEVER_NULL;
+/* It never allows more than `ceiling` requests a second, which may be INFINITY. */
+struct pacer *pacer_new(double ceiling) NEVER_NULL;
 void pacer_free(struct pacer *pacer);
 DEFINE_CLEANUP(struct pacer, pacer_free)
 

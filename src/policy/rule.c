@@ -4,6 +4,7 @@
 #include "base/placeholder.h"
 #include "graph/manifest.h"
 #include "policy/problems.h"
+#include "resource/twins.h"
 
 #include <string.h>
 #include <strings.h>
@@ -54,12 +55,15 @@ static void check_match_list(const json_t *match, const char *key, const char *m
 
 static void check_match(const json_t *match, const char *rule_path, json_t *problems)
 {
-    const char *const *keys = WORDS("kinds", "groups", "actions");
     AUTO_FREE char *path = text_format("%s.match", rule_path);
-    if (!match || !expect_mapping(problems, path, match, keys))
+    if (!match ||
+        !expect_mapping(problems, path, match, WORDS("kinds", "groups", "actions", "twins")))
         return;
-    for (; *keys; keys++)
+    for (const char *const *keys = WORDS("kinds", "groups", "actions"); *keys; keys++)
         check_match_list(match, *keys, path, problems);
+    AUTO_FREE char *twins_path = text_format("%s.twins", path);
+    if (json_object_get(match, "twins") && !json_is_boolean(json_object_get(match, "twins")))
+        problem_add(problems, twins_path, NULL, "twins must be true or false");
 }
 
 static void check_types(const struct cel_program *program, const char *path, json_t *problems)
@@ -168,8 +172,8 @@ static bool applies_to(const struct rule *rule, const json_t *change)
            is_listed(json_object_get(rule->match, "groups"), group);
 }
 
-enum verdict rule_judge(const struct rule *rule, const struct subject *subject,
-                        struct buffer *message)
+static enum verdict judge(const struct rule *rule, const struct subject *subject,
+                          struct buffer *message)
 {
     if (!applies_to(rule, subject->change))
         return VERDICT_ALLOW;
@@ -195,4 +199,53 @@ enum verdict rule_judge(const struct rule *rule, const struct subject *subject,
     buffer_printf(message, " (the rule could not be evaluated: %s)",
                   has_cause ? err.message : "it is neither true nor false");
     return VERDICT_DENY;
+}
+
+/* One that names a group of Cloud Control was written with its types in mind. */
+static bool covers_twins(const struct rule *rule)
+{
+    const json_t *groups = json_object_get(rule->match, "groups");
+    for (size_t i = 0; i < json_array_size(groups); i++)
+        if (text_ends_with(json_string_value(json_array_get(groups, i)), CC_GROUP_SUFFIX))
+            return false;
+    return !json_is_false(json_object_get(rule->match, "twins"));
+}
+
+/* An object or a change under its twin's name. The twin spells its fields otherwise, so they are
+ * not known. */
+static json_t *as_twin(const json_t *value, const json_t *twin, const char *const *unknowns)
+{
+    json_t *copy = json_copy((json_t *)value);
+    for (const char *const *name = WORDS("apiVersion", "kind"); copy && *name; name++)
+        json_put(copy, *name, json_share(json_object_get(twin, *name)) ?: unknown_new(*name));
+    for (; copy && *unknowns; unknowns++)
+        json_put(copy, *unknowns, unknown_new(*unknowns));
+    return copy;
+}
+
+static enum verdict judge_twin(const struct rule *rule, const struct subject *subject,
+                               const json_t *twin, struct buffer *message)
+{
+    json_auto_t *change = as_twin(subject->change, twin, WORDS("fields"));
+    json_auto_t *object = as_twin(subject->object, twin, WORDS("spec", "status"));
+    json_auto_t *old_object = as_twin(subject->old_object, twin, WORDS("spec", "status"));
+    if (json_at(twin, "isPart") && action_is_write(json_text_at(change, "action")))
+        json_put(change, "action", json_string("update"));
+    enum verdict verdict = judge(rule, &(struct subject){change, object, old_object}, message);
+    if (verdict != VERDICT_PENDING || !object || unknown_within(json_at(object, "metadata")))
+        return verdict;
+    buffer_add_text(message,
+                    " (the rule reads fields that a type of Cloud Control spells otherwise; "
+                    "give the type a rule of its own, and this one `twins: false` in its match)");
+    return rule->only_warns ? VERDICT_WARN : VERDICT_DENY;
+}
+
+enum verdict rule_judge(const struct rule *rule, const struct subject *subject,
+                        struct buffer *message)
+{
+    json_auto_t *twin = twin_in_ack(json_text_at(subject->change, "apiVersion"),
+                                    json_text_at(subject->change, "kind"));
+    enum verdict verdict =
+        twin && covers_twins(rule) ? judge_twin(rule, subject, twin, message) : VERDICT_ALLOW;
+    return verdict == VERDICT_ALLOW ? judge(rule, subject, message) : verdict;
 }

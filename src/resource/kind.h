@@ -2,6 +2,7 @@
 #pragma once
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum field_trait {
     FIELD_FIXED = 1 << 0,       /* cannot change in place: an edit replaces the object */
@@ -23,6 +24,10 @@ enum field_trait {
     /* Dependents may hold on to what an edit takes from it. If the service says so, that part of
      * the edit waits until the objects that leave the stack have gone. */
     FIELD_SHRINKS_LAST = 1 << 16,
+    FIELD_MAY_BE_FIXED =
+        1 << 17,           /* only the service can tell whether an edit can be made in place */
+    FIELD_LOOSE = 1 << 18, /* other spellings meet it too: see resource/equivalence.h */
+    FIELD_EMPTY_IS_SET = 1 << 19, /* an empty object says something, as in `Block: {}` */
 };
 
 /* Only fields with something to say are listed. A list is one field, and what is said of the
@@ -56,6 +61,11 @@ enum kind_trait {
     /* A new object has its effect some seconds after it looks ready, and no read can tell when. */
     KIND_TAKES_EFFECT_LATE = 1 << 12,
     KIND_IS_LET_GO_LATE = 1 << 13, /* what used it may hold on to it for many minutes */
+    /* No table says how the service writes its values. What is read after a write that has
+     * succeeded is accepted as the form of what was sent. */
+    KIND_REWRITES_VALUES = 1 << 14,
+    KIND_HAS_NO_SEARCH_BY_MARKS = 1 << 15, /* without a natural key, only its record leads to it */
+    KIND_IS_REPLACED_OLD_FIRST = 1 << 16,
 };
 
 struct kind {
@@ -66,7 +76,12 @@ struct kind {
     size_t field_count;
     const char *name_path; /* the field that gets a generated name when left out; or NULL */
     size_t name_limit;     /* the longest such name */
+    const char
+        *name_separator;   /* its only punctuation; NULL for a hyphen, with any other allowed */
     const char *tags_path; /* or NULL */
+    /* For how long a create that is sent again with the same token gives the first one's handle.
+     * If it is not 0, the driver has `recent_creates`. */
+    int64_t token_life_ms;
     /* With KIND_READS_LAG: for how many visibility windows an old value may show, if more than one.
      */
     unsigned update_lag_windows;

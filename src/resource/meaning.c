@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "resource/equivalence.h"
 
 #include <string.h>
 #include <strings.h>
@@ -22,7 +23,8 @@ unsigned meaning_traits(const struct field *field, unsigned parent_traits)
 {
     const unsigned inherited = FIELD_FIXED | FIELD_WRITE_ONLY | FIELD_SET_LATER | FIELD_SECRET |
                                FIELD_EXACT | FIELD_DISRUPTIVE | FIELD_LATE | FIELD_ANY_CASE |
-                               FIELD_CREATE_ONLY | TOLERATES_GAPS;
+                               FIELD_CREATE_ONLY | FIELD_LOOSE | FIELD_EMPTY_IS_SET |
+                               TOLERATES_GAPS;
     unsigned of_entries = parent_traits & FIELD_MAP ? FIELD_JSON : 0;
     return (field ? field->traits : 0) | (parent_traits & (inherited | of_entries));
 }
@@ -59,6 +61,8 @@ static bool scalar_is_met(unsigned traits, const json_t *want, const json_t *hav
     AUTO_FREE char *had = scalar_text(have);
     if ((traits & FIELD_VERSION) && text_starts_with(had, wanted) && had[strlen(wanted)] == '.')
         return true;
+    if (traits & FIELD_LOOSE)
+        return texts_are_equivalent(wanted, had);
     return (traits & FIELD_ANY_CASE ? strcasecmp : strcmp)(wanted, had) == 0;
 }
 
@@ -76,6 +80,8 @@ static bool member_is_met(const struct rules *rules, const char *key, const json
     if (field && (field->traits & (FIELD_WRITE_ONLY | FIELD_CREATE_ONLY)))
         return true;
 
+    if ((traits & FIELD_EMPTY_IS_SET) && json_is_object(want) && json_is_blank(want))
+        return have || (traits & TOLERATES_GAPS);
     bool is_unset = json_is_blank(want) && !json_is_array(want);
     if (is_unset && !(traits & FIELD_EXACT))
         return true;
@@ -162,15 +168,26 @@ static bool document_is_met(const struct rules *rules, const json_t *want, const
                   had);
 }
 
+/* A document may be written as text or as an object, and come back as the other. */
+static json_t *document_in(const json_t *text)
+{
+    return json_is_string(text) ? json_loads(json_string_value(text), 0, NULL) : NULL;
+}
+
 static bool is_met(const struct rules *rules, const json_t *want, const json_t *have)
 {
     bool is_in_document = !rules->kind;
+    bool is_loose = rules->traits & FIELD_LOOSE;
+    json_auto_t *wanted_document = is_loose ? document_in(want) : NULL;
+    json_auto_t *had_document = is_loose ? document_in(have) : NULL;
+    if (wanted_document || had_document)
+        return is_met(rules, wanted_document ?: want, had_document ?: have);
     if (is_in_document && (!want || !have))
         return false;
     /* Policy languages let a list of one be written as its element, and services rewrite it. */
-    if (is_in_document && json_array_size(want) == 1 && !json_is_array(have))
+    if ((is_in_document || is_loose) && json_array_size(want) == 1 && !json_is_array(have))
         return is_met(rules, json_array_get(want, 0), have);
-    if (is_in_document && json_array_size(have) == 1 && !json_is_array(want))
+    if ((is_in_document || is_loose) && json_array_size(have) == 1 && !json_is_array(want))
         return is_met(rules, want, json_array_get(have, 0));
 
     if (json_is_object(want))

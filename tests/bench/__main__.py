@@ -12,7 +12,7 @@ import time
 import traceback
 from pathlib import Path
 
-from bench import against_kro, against_terraform, at_scale
+from bench import against_kro, against_terraform, at_scale, cloud_control
 
 ROWS = {
     "bucket": against_terraform.one_bucket,
@@ -22,6 +22,8 @@ ROWS = {
     "instances": against_kro.many_instances,
     "latency": against_kro.latencies,
     "steady": at_scale.steady_controller,
+    "cloudcontrol": cloud_control.uneven_readiness,
+    "startup": cloud_control.start_up,
 }
 
 
@@ -45,6 +47,7 @@ def parse_arguments():
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
     parser.add_argument("--stackctl", type=existing_file, required=True, help="a release build")
     parser.add_argument("--kro", type=existing_file, help="kro's controller")
+    parser.add_argument("--released", type=existing_file, help="a build of the first release")
     parser.add_argument(
         "--rounds", type=positive(int), help="runs behind a median (3; for `instances`, 1)"
     )

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 
 import jmespath
 
+from cloud.cloudcontrol.schemas import published
 from cloud.wire import AwsError, service_model
 
 S3_ACTIONS = {
@@ -91,6 +92,7 @@ IMPLIED = [
     ),
     ("CreateDBInstance", "KmsKeyId", "kms:CreateGrant kms:DescribeKey"),
     ("DeleteDBInstance", "FinalDBSnapshotIdentifier", "rds:CreateDBSnapshot"),
+    ("DeleteDBCluster", "FinalDBSnapshotIdentifier", "rds:CreateDBClusterSnapshot"),
     ("CreateHostedZone|AssociateVPCWithHostedZone", "VPC", "ec2:DescribeVpcs"),
     ("CreateVpcEndpoint", "PrivateDnsEnabled", "route53:AssociateVPCWithHostedZone"),
     ("PutBucketReplication", "@", "iam:PassRole"),
@@ -106,7 +108,28 @@ IMPLIED = [
 DENIALS = {"ec2": "UnauthorizedOperation", "sns": "AuthorizationError"}
 
 
+HANDLER_VERBS = {
+    "CreateResource": "create",
+    "UpdateResource": "update",
+    "DeleteResource": "delete",
+    "GetResource": "read",
+    "ListResources": "list",
+}
+
+
+def cloud_control_actions(operation, params):
+    """A schema lists all that a handler may need. Of a read, only the first is sure to be asked."""
+    verb = HANDLER_VERBS.get(operation)
+    needed = published(params["TypeName"]).handlers[verb]["permissions"] if verb else []
+    return [
+        f"cloudformation:{operation}",
+        *filter(None, needed[:1] if verb in ("read", "list") else needed),
+    ]
+
+
 def actions_of(service, operation, params):
+    if service == "cloudcontrol":
+        return cloud_control_actions(operation, params)
     prefix = service_model(service).signing_name
     names = S3_ACTIONS.get(operation, operation) if service == "s3" else operation
     if operation == "CreateDistributionWithTags":

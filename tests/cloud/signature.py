@@ -8,7 +8,11 @@ from urllib.parse import quote, unquote
 
 from cloud.wire import MalformedRequestError
 
-SERVICE_BY_SIGNING_NAME = {"elasticloadbalancing": "elbv2", "tagging": "resourcegroupstaggingapi"}
+SERVICE_BY_SIGNING_NAME = {
+    "cloudcontrolapi": "cloudcontrol",
+    "elasticloadbalancing": "elbv2",
+    "tagging": "resourcegroupstaggingapi",
+}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from moto.iam.models import get_account_id_from
 
 from cloud import backend
 from cloud.authorization import authorize
+from cloud.cloudcontrol.backed import BACKED
+from cloud.cloudcontrol.settings import Settings
 from cloud.constraints import check_parameters
 from cloud.decode import decode
 from cloud.encode import encode_error, encode_result
@@ -81,6 +83,7 @@ class Cloud:
             self.service_routes = []  # that other services of AWS have put in every table
             self.seconds_skipped = 0  # a test adds to it, to get past a rule that goes by time
             self.policy = None  # if set, the IAM policy that the product's own keys are held to
+            self.cloud_control = Settings()
             self.tables = defaultdict(dict)
             self.services_used = defaultdict(set)  # service: regions
             self.transitions = Transitions()
@@ -123,7 +126,15 @@ class Cloud:
         for kind in KINDS:
             for region in list(self.services_used.get(kind.service, ())):
                 found[kind.name].update(kind.listing(self.client(kind.service, region)))
+        for (_, _, _, name), models in list(self.tables.items()):
+            if name.startswith("AWS::") and name not in BACKED:
+                found[name].update(models)
         return {name: sorted(identifiers) for name, identifiers in found.items() if identifiers}
+
+    def models(self, type_name):
+        """{identifier: model} of a Cloud Control type, with the values that no read gives."""
+        tables = [it for key, it in list(self.tables.items()) if key[-1] == type_name]
+        return {identifier: model for table in tables for identifier, model in table.items()}
 
     def census(self):
         """{kind: how many are alive}."""

@@ -1,30 +1,18 @@
 """Kills the process at each request, or drops each reply, of an apply, a replacement, a delete
-and a move between two stacks.
+and a move between two stacks."""
 
-A point is the n-th call of one operation, which names the same request however the threads
-interleave. A clean run lists the points. `make test` takes a seeded sample; `make sweep` all.
-"""
-
-import os
-import random
 import shutil
 from collections import Counter
-from dataclasses import dataclass
 from itertools import zip_longest
 
 import pytest
 
-from cloud.faults import nth
 from support import nodes, platform
 from support.checks import SHORT_WINDOW, assert_settled, kill_after, queue_tags
 from support.manifests import graph
 from support.objects import external
-from support.waiting import wait_until
+from support.sweeping import IS_FULL, SHARDS, choose, drop, kill, points_of
 
-IS_FULL = os.environ.get("SWEEP") == "all"
-SEED = int(os.environ.get("SWEEP_SEED", "1"))
-SHARDS = {"writes": 2, "reads": 12} if IS_FULL else {"writes": 1, "reads": 1}
-SAMPLE = {"writes": 2, "reads": 1}  # for each phase
 OPTIONS = ("--yes", "-o", "json", *SHORT_WINDOW)
 PHASES = {
     "apply": ("apply", *OPTIONS, platform.platform(1)),
@@ -33,34 +21,12 @@ PHASES = {
 }
 
 
-@dataclass(frozen=True, order=True)
-class Point:
-    service: str
-    operation: str
-    number: int
-    writes: bool
-
-    def picker(self):
-        return nth(
-            self.number, lambda it: (it.service, it.operation) == (self.service, self.operation)
-        )
-
-
 def start_afresh(stackctl, cloud):
     assert cloud.defects == []
     cloud.reset()
     cloud.slow("Instance", "Distribution", "DBInstance", "Cluster", "Nodegroup", ready=1, gone=1)
     stackctl.calls = cloud.calls
     shutil.rmtree(stackctl.folder / ".stackctl", ignore_errors=True)
-
-
-def points_of(result):
-    counts = Counter((call.service, call.operation, call.writes) for call in result.calls)
-    return sorted(
-        Point(service, operation, number, writes)
-        for (service, operation, writes), count in counts.items()
-        for number in range(count)
-    )
 
 
 @pytest.fixture(scope="module")
@@ -75,29 +41,6 @@ def points(stackctl, cloud, known_points):
         start_afresh(stackctl, cloud)
         known_points.update({name: points_of(stackctl(*run)) for name, run in PHASES.items()})
     return known_points
-
-
-def choose(points, calls, shard):
-    chosen = [point for point in points if point.writes == (calls == "writes")]
-    if IS_FULL:
-        return chosen[shard :: SHARDS[calls]]
-    return random.Random(SEED).sample(chosen, SAMPLE[calls])
-
-
-def kill(stackctl, cloud, command, point):
-    hold = cloud.faults.hold_reply(point.picker())
-    process = stackctl.start(*command)
-    wait_until(lambda: hold.struck.is_set() or not process.running, f"{point}")
-    if not hold.struck.is_set():
-        return process.wait(), False
-    process.kill()
-    cloud.drain()
-    return stackctl(*command), True
-
-
-def drop(stackctl, cloud, command, point):
-    dropped = cloud.faults.drop_reply(point.picker())
-    return stackctl(*command), dropped.struck.is_set()
 
 
 def check_phase(stackctl, cloud, phase, result, before):

@@ -20,7 +20,7 @@ static void escaping_is_undone(void **state)
 
 static void nothing_is_held_back_before_throttling(void **state)
 {
-    AUTO_PACER *pacer = pacer_new();
+    AUTO_PACER *pacer = pacer_new(INFINITY);
     for (int i = 0; i < 1000; i++)
         assert_int_equal(pacer_take_turn(pacer, 5000), 0);
 }
@@ -29,7 +29,7 @@ static void nothing_is_held_back_before_throttling(void **state)
 static void the_pace_settles_near_the_limit_and_recovers(void **state)
 {
     enum { RATE = 20, SECONDS = 60 };
-    AUTO_PACER *pacer = pacer_new();
+    AUTO_PACER *pacer = pacer_new(INFINITY);
     double tokens = RATE;
     int admitted = 0;
     int throttled = 0;

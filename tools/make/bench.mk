@@ -3,9 +3,9 @@
 ROWS ?=
 
 .PHONY: bench
-bench: python-tools cluster-tools ## Measure against Terraform and kro (KRO=its binary; ROWS picks some)
+bench: schema-tools cluster-tools ## Measure against Terraform and kro (KRO=its binary; ROWS picks some)
 	@tools/setup.sh bench
 	@tools/terraform.sh
 	@$(MAKE) VARIANT=release all
 	@PYTHONPATH=tests:tests/e2e $(PYTHON) -m bench --stackctl build/stackctl \
-		$(addprefix --kro ,$(KRO)) $(addprefix --rounds ,$(ROUNDS)) $(ROWS)
+		$(addprefix --kro ,$(KRO)) $(addprefix --released ,$(RELEASED)) $(addprefix --rounds ,$(ROUNDS)) $(ROWS)

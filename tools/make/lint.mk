@@ -16,7 +16,7 @@ lint-tools: python-tools
 
 lint: lint-tools ## Check the layout of all code, and run the static checkers
 	@$(MAKE) --keep-going --output-sync=target \
-		lint-layout lint-python lint-shell lint-includes model-check tidy
+		lint-layout lint-python lint-shell lint-includes model-check schemas-check tidy
 
 lint-layout:
 	@$(CLANG_FORMAT) --dry-run --Werror $(WRITTEN)

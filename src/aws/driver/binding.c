@@ -7,22 +7,6 @@
 #include <ctype.h>
 #include <string.h>
 
-bool words_next(struct words *words)
-{
-    if (!words->rest)
-        return false;
-    const char *at = words->rest + strspn(words->rest, " ");
-    size_t length = 0;
-    for (bool is_quoted = false; *at && (is_quoted || *at != ' '); at++) {
-        is_quoted ^= *at == '\'';
-        if (length + 1 < sizeof words->word)
-            words->word[length++] = *at;
-    }
-    words->word[length] = '\0';
-    words->rest = at;
-    return length > 0;
-}
-
 bool bindings_next(struct bindings *bindings)
 {
     if (!words_next(&bindings->words))

@@ -5,16 +5,6 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-enum { WORD_SIZE = 256 };
-
-/* Start it as {.rest = words}, which may be NULL. */
-struct words {
-    const char *rest;
-    char word[WORD_SIZE];
-};
-
-bool words_next(struct words *words);
-
 /* Start it as {.words.rest = bindings}. The texts last until the next step. */
 struct bindings {
     struct words words;

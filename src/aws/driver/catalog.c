@@ -29,7 +29,7 @@ static void check_spelling(void *context, const char *api_version, const char *k
         return;
     AUTO_FREE char *service = text_copy_part(api_version, strcspn(api_version, "."));
     AUTO_FREE char *group = text_copy_part(api_version, strcspn(api_version, "/"));
-    AUTO_FREE char *meant_group = text_format("%s" AWS_GROUP_SUFFIX, service);
+    AUTO_FREE char *meant_group = text_format("%s" ACK_GROUP_SUFFIX, service);
     if (!is_slip_for(group, meant_group))
         return;
 
@@ -116,7 +116,7 @@ static bool link_reference(json_t *parent, const char *name, const char *where, 
     const struct linking *linking = context;
     const char *kind = linking->reference->kind;
     size_t length = strcspn(kind, "/");
-    AUTO_FREE char *group = text_format("%.*s" AWS_GROUP_SUFFIX, (int)length, kind);
+    AUTO_FREE char *group = text_format("%.*s" ACK_GROUP_SUFFIX, (int)length, kind);
     json_auto_t *references = as_list(json_object_get(parent, name));
     for (size_t i = 0; i < json_array_size(references); i++)
         link_to_manifest(linking, group, kind + length + 1,

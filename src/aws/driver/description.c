@@ -12,7 +12,7 @@ struct draft {
 
 const struct aws_table *aws_table_for(const char *api_version, const char *kind)
 {
-    static const char SUFFIX[] = AWS_GROUP_SUFFIX "/" AWS_VERSION;
+    static const char SUFFIX[] = ACK_GROUP_SUFFIX "/" AWS_VERSION;
     if (!kind || !text_ends_with(api_version, SUFFIX))
         return NULL;
     AUTO_FREE char *name =
@@ -276,7 +276,7 @@ static struct aws_description *make_description(const struct aws_table *table)
     struct draft draft = {.description = description};
     derive_traits(&draft, readable);
     description->kind = (struct kind){
-        .api_version = text_format("%s" AWS_GROUP_SUFFIX "/" AWS_VERSION, table->service),
+        .api_version = text_format("%s" ACK_GROUP_SUFFIX "/" AWS_VERSION, table->service),
         .name = table->kind,
         .traits = kind_traits_of(table),
         .fields = draft.fields,

@@ -2,10 +2,10 @@
 #pragma once
 #include "aws/driver/spelling.h"
 #include "aws/driver/table.h"
+#include "graph/manifest.h"
 
 #include <string.h>
 
-#define AWS_GROUP_SUFFIX ".services.k8s.aws"
 #define AWS_VERSION "v1alpha1"
 
 /* Loops over rows that end with {0}, where `member` is set in every other row. */

@@ -79,9 +79,8 @@ static bool variables(struct driver *driver, json_t **ret, struct error *err)
     return true;
 }
 
-static bool locate(struct driver *driver, const struct kind *kind, const json_t *manifest,
-                   const struct lifecycle *lifecycle, const json_t *cluster, json_t **ret,
-                   struct error *err)
+bool aws_driver_locate(struct driver *driver, const struct kind *kind, bool is_global,
+                       const struct lifecycle *lifecycle, json_t **ret, struct error *err)
 {
     if (lifecycle->cluster)
         return error_set(err, ERROR_INVALID,
@@ -99,12 +98,19 @@ static bool locate(struct driver *driver, const struct kind *kind, const json_t 
     struct aws_caller caller;
     if (!identify(own(driver), lifecycle->role_arn, &region, &caller, err))
         return false;
-    bool is_global = ((const struct aws_description *)kind)->table->is_global;
     *ret = json_pack("{s{ss, ss*}}", "at", "account", caller.account, "region",
                      is_global ? NULL : region);
     if (lifecycle->role_arn)
         json_put(*ret, "via.role", json_string(lifecycle->role_arn));
     return true;
+}
+
+static bool locate(struct driver *driver, const struct kind *kind, const json_t *manifest,
+                   const struct lifecycle *lifecycle, const json_t *cluster, json_t **ret,
+                   struct error *err)
+{
+    bool is_global = ((const struct aws_description *)kind)->table->is_global;
+    return aws_driver_locate(driver, kind, is_global, lifecycle, ret, err);
 }
 
 static bool conflicts(const struct call *call, const json_t *held, const json_t *wanted)

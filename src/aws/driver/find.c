@@ -21,17 +21,22 @@ static bool meets_expression(const json_t *expression, const json_t *tags)
     return text_equal(operation, "In") ? is_listed : text_equal(operation, "NotIn") && !is_listed;
 }
 
-static bool has_tags(const struct criteria *criteria, const json_t *tags)
+bool aws_tags_match(const json_t *tags, const json_t *labels, const json_t *expressions)
 {
     const char *key;
     json_t *value;
-    json_object_foreach ((json_t *)criteria->tags, key, value)
+    json_object_foreach ((json_t *)labels, key, value)
         if (!json_same(value, json_object_get(tags, key)))
             return false;
-    for (size_t i = 0; i < json_array_size(criteria->expressions); i++)
-        if (!meets_expression(json_array_get(criteria->expressions, i), tags))
+    for (size_t i = 0; i < json_array_size(expressions); i++)
+        if (!meets_expression(json_array_get(expressions, i), tags))
             return false;
     return true;
+}
+
+static bool has_tags(const struct criteria *criteria, const json_t *tags)
+{
+    return aws_tags_match(tags, criteria->tags, criteria->expressions);
 }
 
 bool aws_find_by_identity(const struct call *call, const json_t *identity, struct object_list *ret,

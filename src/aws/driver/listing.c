@@ -11,7 +11,7 @@ static json_t *list_kind(const struct aws_table *table)
     for (struct bindings each = {.words.rest = table->identity}; bindings_next(&each);)
         json_strings_add(adoption_fields, each.target);
     return json_pack("{ss+, ss, ss, sb, sb, so, so}", "apiVersion", table->service,
-                     AWS_GROUP_SUFFIX "/" AWS_VERSION, "kind", table->kind, "service",
+                     ACK_GROUP_SUFFIX "/" AWS_VERSION, "kind", table->kind, "service",
                      table->service, "holdsData", (table->traits & KIND_HOLDS_DATA) != 0,
                      "markable", table->tagging != NULL, "key", key, "adoptionFields",
                      adoption_fields);
@@ -23,17 +23,6 @@ json_t *aws_list_kinds(void)
     for (size_t i = 0; aws_table_at(i); i++)
         json_array_append_new(kinds, list_kind(aws_table_at(i)));
     return kinds;
-}
-
-static char *type_name(const json_t *schema)
-{
-    const json_t *items = json_object_get(schema, "items");
-    const json_t *values = json_object_get(schema, "additionalProperties");
-    const char *type = json_text_at(schema, "type");
-    if (!items && !values)
-        return text_copy(type ? type : "any");
-    AUTO_FREE char *inner = type_name(items ? items : values);
-    return text_format("%s%s", items ? "[]" : "map[string]", inner);
 }
 
 /* Those of the field and of all that it is in. */
@@ -85,7 +74,7 @@ static void describe_spec_field(const struct aws_description *description, const
 static void list_field(const struct aws_description *description, const json_t *schema,
                        const char *path, json_t *fields)
 {
-    AUTO_FREE char *type = type_name(schema);
+    AUTO_FREE char *type = openapi_type_name(schema);
     json_t *entry = json_pack("{ss, ss, sO*}", "path", path, "type", type, "values",
                               json_object_get(schema, "enum"));
     if (text_starts_with(path, "spec."))

@@ -46,52 +46,55 @@ static int compare_ids(const void *left, const void *right)
     return strcmp((*(struct object *const *)left)->id, (*(struct object *const *)right)->id);
 }
 
-static bool look_up_selected(struct aws_task *task, const json_t *reference, json_t **ret,
-                             struct object_list *named, struct error *err)
+bool aws_present_found(const struct call *call, const json_t *reference, struct object_list *found,
+                       json_t **ret, struct object_list *named, struct error *err)
+{
+    const char *name = json_text_at(reference, "metadata.name");
+    named->unreadable = found->unreadable;
+    if (!name) {
+        if (found->count)
+            qsort((void *)found->items, found->count, sizeof(struct object *), compare_ids);
+        *ret = json_array();
+        for (size_t i = 0; i < found->count; i++)
+            json_array_append_new(*ret, whole_view(call, found->items[i], reference));
+        return true;
+    }
+
+    const char *region = json_text_at(call->place, "at.region");
+    if (!found->count)
+        return error_set(err, ERROR_ABSENT, "there is no %s \"%s\" in account %s%s%s%s",
+                         call->kind->name, name, json_text_at(call->place, "at.account"),
+                         region ? ", " : "", region ?: "",
+                         found->unreadable ? ", among those that may be read" : "");
+    if (found->count > 1) {
+        error_format(err, ERROR_INVALID,
+                     "\"%s\" names %zu objects of kind %s, among them %s and %s", name,
+                     found->count, call->kind->name, found->items[0]->id, found->items[1]->id);
+        return error_hint(err, "give the id as the name");
+    }
+    *ret = whole_view(call, found->items[0], reference);
+    *APPEND(named->items, named->count) = TAKE(found->items[0]);
+    return true;
+}
+
+static bool find_selected(struct aws_task *task, const json_t *selector, struct object_list *ret,
+                          struct error *err)
 {
     if (!task->table->tagging || !aws_step_exists(&task->table->list))
         return error_set(err, ERROR_INVALID, "a %s cannot be selected by its tags",
                          task->table->kind);
-    const json_t *selector = json_at(reference, "metadata.selector");
-    AUTO_OBJECTS found = {0};
-    if (!aws_find_by_tags(task, json_at(selector, "matchLabels"),
-                          json_at(selector, "matchExpressions"), &found, err))
-        return false;
-    named->unreadable = found.unreadable;
-    if (found.count)
-        qsort((void *)found.items, found.count, sizeof(struct object *), compare_ids);
-    *ret = json_array();
-    for (size_t i = 0; i < found.count; i++)
-        json_array_append_new(*ret, whole_view(task->call, found.items[i], reference));
-    return true;
+    return aws_find_by_tags(task, json_at(selector, "matchLabels"),
+                            json_at(selector, "matchExpressions"), ret, err);
 }
 
 bool aws_look_up(const struct call *call, const json_t *reference, json_t **ret,
                  struct object_list *named, struct error *err)
 {
     AUTO_TASK task = {0};
-    if (!aws_task_open(call, &task, err))
-        return false;
-    const char *name = json_text_at(reference, "metadata.name");
-    if (!name)
-        return look_up_selected(&task, reference, ret, named, err);
-
     AUTO_OBJECTS found = {0};
-    if (!find_by_name(&task, name, &found, err))
-        return false;
-    named->unreadable = found.unreadable;
-    if (!found.count)
-        return error_set(err, ERROR_ABSENT, "there is no %s \"%s\" in account %s, %s%s",
-                         call->kind->name, name, aws_variable(&task, "account"),
-                         aws_variable(&task, "region"),
-                         found.unreadable ? ", among those that may be read" : "");
-    if (found.count > 1) {
-        error_format(err, ERROR_INVALID,
-                     "\"%s\" names %zu objects of kind %s, among them %s and %s", name, found.count,
-                     call->kind->name, found.items[0]->id, found.items[1]->id);
-        return error_hint(err, "give the id as the name");
-    }
-    *ret = whole_view(call, found.items[0], reference);
-    *APPEND(named->items, named->count) = TAKE(found.items[0]);
-    return true;
+    const char *name = json_text_at(reference, "metadata.name");
+    return aws_task_open(call, &task, err) &&
+           (name ? find_by_name(&task, name, &found, err)
+                 : find_selected(&task, json_at(reference, "metadata.selector"), &found, err)) &&
+           aws_present_found(call, reference, &found, ret, named, err);
 }

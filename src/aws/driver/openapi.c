@@ -95,3 +95,14 @@ json_t *openapi_prune(const json_t *schema, const json_t *value)
                                 openapi_prune(json_object_get(members, name), member));
     return object;
 }
+
+char *openapi_type_name(const json_t *schema)
+{
+    const json_t *items = json_object_get(schema, "items");
+    const json_t *values = json_object_get(schema, "additionalProperties");
+    const char *type = json_text_at(schema, "type");
+    if (!items && !values)
+        return text_copy(type ? type : "any");
+    AUTO_FREE char *inner = openapi_type_name(items ? items : values);
+    return text_format("%s%s", items ? "[]" : "map[string]", inner);
+}

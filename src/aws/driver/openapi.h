@@ -15,3 +15,5 @@ void openapi_add(json_t *schema, const char *path, const json_t *addition);
 void openapi_remove(json_t *schema, const char *path);
 /* A copy of the value with only the members that the schema has, and no null. */
 json_t *openapi_prune(const json_t *schema, const json_t *value);
+/* For people, as in "[]string". The caller frees it. */
+char *openapi_type_name(const json_t *schema);

@@ -37,7 +37,6 @@ bool aws_driver_region(struct aws_driver *driver, const char **ret, struct error
 
 /* listing.c */
 
-json_t *aws_list_permissions(const json_t *template, bool only_reads);
 json_t *aws_list_kinds(void);
 json_t *aws_list_fields(const char *api_version, const char *kind);
 

@@ -96,7 +96,7 @@ static bool normalise_fields(struct aws_task *task, struct error *err)
     return true;
 }
 
-static json_t *delete_options_of(const struct lifecycle *lifecycle)
+json_t *aws_delete_options_of(const struct lifecycle *lifecycle)
 {
     json_auto_t *options = json_pack(
         "{so*, so*, ss*}", EMPTY_ON_DELETE, lifecycle->empty_on_delete ? json_true() : NULL,
@@ -115,7 +115,7 @@ bool aws_prepare(const struct call *call, const json_t *manifest, const struct l
     const json_t *given = json_at(manifest, "spec");
     if (unknown_source(given)) {
         *ret = (struct desired){.fields = json_pack("{sO}", "spec", given),
-                                .delete_options = delete_options_of(lifecycle)};
+                                .delete_options = aws_delete_options_of(lifecycle)};
         return true;
     }
     AUTO_TASK task = {0};
@@ -141,7 +141,7 @@ bool aws_prepare(const struct call *call, const json_t *manifest, const struct l
         .key = key,
         .id = aws_task_id(&task, task.spec),
         .secret_paths = json_is_blank(secret_paths) ? NULL : TAKE(secret_paths),
-        .delete_options = delete_options_of(lifecycle),
+        .delete_options = aws_delete_options_of(lifecycle),
     };
     return true;
 }

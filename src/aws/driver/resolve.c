@@ -30,7 +30,7 @@ static bool follow(const struct resolution *resolution, const json_t *given, jso
 
     size_t length = strcspn(reference->kind, "/");
     AUTO_FREE char *api_version =
-        text_format("%.*s" AWS_GROUP_SUFFIX "/" AWS_VERSION, (int)length, reference->kind);
+        text_format("%.*s" ACK_GROUP_SUFFIX "/" AWS_VERSION, (int)length, reference->kind);
     return resolution->resolver->field(
         resolution->resolver, api_version, reference->kind + length + 1,
         json_text_at(given, "from.namespace"), name,

@@ -1,29 +1,52 @@
 #include "aws/driver/operations.h"
 #include "base/placeholder.h"
 
-bool aws_task_open(const struct call *call, struct aws_task *ret, struct error *err)
+/* The caller owns *roles, whatever the outcome. */
+static bool reach_place(struct aws_driver *driver, const struct call *call, const char **region,
+                        json_t **roles, struct aws_caller *caller, struct error *err)
 {
-    struct aws_driver *driver = aws_driver_of(call);
-    const char *region = json_text_at(call->place, "at.region");
-    json_auto_t *roles = NULL;
-    struct aws_caller caller;
-    if (!aws_driver_identify(driver, json_text_at(call->place, "via.role"), &region, &roles,
-                             &caller, err))
+    *region = json_text_at(call->place, "at.region");
+    if (!aws_driver_identify(driver, json_text_at(call->place, "via.role"), region, roles, caller,
+                             err))
         return false;
 
     /* In another account, an object would seem gone, or a namesake would be taken for it. */
     const char *account = json_text_at(call->place, "at.account");
-    if (!text_equal(account, caller.account))
-        return error_set(err, ERROR_REFUSED,
-                         "the %s is in account %s, but these credentials are for account %s",
-                         call->kind->name, account ? account : "(none)", caller.account);
+    return text_equal(account, caller->account) ||
+           error_set(err, ERROR_REFUSED,
+                     "the %s is in account %s, but these credentials are for account %s",
+                     call->kind->name, account ? account : "(none)", caller->account);
+}
+
+bool aws_driver_call(struct driver *driver, const struct call *call,
+                     const struct aws_request *request, const char *items, json_t **ret,
+                     struct error *err)
+{
+    struct aws_driver *own = (struct aws_driver *)driver;
+    struct aws_request placed = *request;
+    json_auto_t *roles = NULL;
+    struct aws_caller caller;
+    if (!reach_place(own, call, &placed.scope.region, &roles, &caller, err))
+        return false;
+    placed.scope.roles = roles;
+    return items ? aws_call_paged(own->client, &placed, items, ret, err)
+                 : aws_call(own->client, &placed, ret, err);
+}
+
+bool aws_task_open(const struct call *call, struct aws_task *ret, struct error *err)
+{
+    const char *region;
+    json_auto_t *roles = NULL;
+    struct aws_caller caller;
+    if (!reach_place(aws_driver_of(call), call, &region, &roles, &caller, err))
+        return false;
 
     const struct aws_description *description = (const struct aws_description *)call->kind;
     *ret = (struct aws_task){
         .call = call,
         .table = description->table,
         .description = description,
-        .variables = json_pack("{ss, ss, ss, sO*}", "account", account, "region", region,
+        .variables = json_pack("{ss, ss, ss, sO*}", "account", caller.account, "region", region,
                                "partition", caller.partition, "roles", roles),
         .spec = json_object(),
         .observed = json_object(),

@@ -1,15 +1,13 @@
 /* One operation on one object, as the hooks of a kind see it, and what they can do. */
 #pragma once
 #include "aws/driver/binding.h"
+#include "aws/driver/common.h"
 #include "aws/driver/values.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "driver/driver.h"
 
 /* The members of a deletion's options. These names are a stored format. */
-#define EMPTY_ON_DELETE "emptyOnDelete"
-#define SKIP_FINAL_SNAPSHOT "skipFinalSnapshot"
-#define FINAL_SNAPSHOT_NAME "finalSnapshotName"
 
 struct aws_description;
 struct aws_table;

@@ -1,4 +1,5 @@
 /* Answers the completion scripts: given the words so far, prints what the last could become. */
+#include "aws/cloudcontrol/cc_driver.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/invocation.h"
@@ -75,16 +76,20 @@ static json_t *stack_names(const struct context *context)
     return offers;
 }
 
-static json_t *kind_names(void)
+/* The many types of Cloud Control are offered only once their prefix is typed. */
+static json_t *kind_names(const char *word)
 {
+    if (text_starts_with(word, "AW"))
+        return cc_type_names();
     json_t *offers = json_array();
-    json_auto_t *kinds = registry_list_kinds(services_offline_registry(NULL));
+    json_auto_t *kinds = registry_list_kinds(services_offline_registry(NULL), false);
     for (size_t i = 0; i < json_array_size(kinds); i++)
         json_strings_add(offers, value_text(json_array_get(kinds, i), "kind"));
     return offers;
 }
 
-static json_t *next_operands(const struct context *context, const struct command *command)
+static json_t *next_operands(const struct context *context, const struct command *command,
+                             const char *word)
 {
     size_t used = command_words_used(command, context->operands);
     size_t given = json_array_size(context->operands) - used;
@@ -95,7 +100,7 @@ static json_t *next_operands(const struct context *context, const struct command
     if (command == &completion_command)
         return words_split("bash zsh fish", " ");
     if (command == &explain_command)
-        return kind_names();
+        return kind_names(word);
     return command != &init_command && strstr(command->operands, "NAME") ? stack_names(context)
                                                                          : NULL;
 }
@@ -104,6 +109,8 @@ static json_t *flag_values(const struct context *context, const struct command *
 {
     if (context->awaited == FLAG_STACK)
         return stack_names(context);
+    if (context->awaited == FLAG_FETCH)
+        return cc_type_names();
     AUTO_FREE char *formats = command_formats(command);
     return words_split(context->awaited == FLAG_OUTPUT ? formats : flags[context->awaited].choices,
                        " ");
@@ -122,7 +129,7 @@ static json_t *candidates(const struct context *context, const char *word)
     if (word[0] == '-')
         return flag_set_names(has_command ? command_flags(command) : COMMON_FLAGS);
     if (has_command)
-        return next_operands(context, command);
+        return next_operands(context, command, word);
     return command_words(json_text_at(context->operands, "[0]"));
 }
 

@@ -39,6 +39,7 @@ static bool run(struct invocation *invocation)
         .workers = (unsigned)arguments_number(arguments, FLAG_WORKERS) ?: CONTROLLER_WORKERS,
         .elects_leader = arguments_has(arguments, FLAG_LEADER_ELECT),
         .refuses_data_loss = text_equal(arguments_text(arguments, FLAG_DATA_LOSS), "refuse"),
+        .serves_cloud_control = arguments_has(arguments, FLAG_CLOUD_CONTROL),
         .stop = interrupt_flag(),
         .log = print_log_line,
     };

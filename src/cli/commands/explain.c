@@ -1,3 +1,4 @@
+#include "aws/cloudcontrol/cc_driver.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/builtin_kinds.h"
@@ -44,6 +45,7 @@ static char *describe_traits(const json_t *field)
     static const char *const traits[][2] = {
         {"required", "required"},
         {"replaces", "a change replaces the object"},
+        {"mayReplace", "some changes replace the object"},
         {"disruptive", "causes downtime"},
         {"writeOnly", "never read back"},
         {"secret", "secret"},
@@ -121,6 +123,36 @@ static char *full_path(const char *given)
     return text_format("%s%s", is_rooted ? "" : "spec.", given);
 }
 
+static json_t *describe_kind(struct invocation *invocation, const char *name)
+{
+    if (strstr(name, "::")) {
+        json_t *type = NULL;
+        struct error err;
+        if (!cc_describe_type(name, &type, &err))
+            invocation_add_error(invocation, &err);
+        return type;
+    }
+    json_auto_t *kinds = registry_list_kinds(services_offline_registry(NULL), false);
+    json_auto_t *builtin = builtin_kinds(&services_offline_registry(NULL)->catalog);
+    json_array_extend(kinds, builtin);
+    return json_share(find_kind(invocation, kinds, name));
+}
+
+static void write_identity(struct page *page, const json_t *kind)
+{
+    AUTO_FREE char *key = json_strings_join(json_object_get(kind, "key"), ", ");
+    if (value_is(kind, "foundBy", "nothing"))
+        page_line(page, STYLE_PLAIN,
+                  "It has no name or tags to be found by, so it cannot be found again if the state "
+                  "is lost.");
+    else if (*value_text(kind, "foundBy"))
+        page_line(page, STYLE_PLAIN, "If the state is lost, it is found again by %s.",
+                  *key ? key : "its marks");
+    if (*value_text(kind, "generatedName"))
+        page_line(page, STYLE_PLAIN, "If %s is left out, it is generated.",
+                  value_text(kind, "generatedName"));
+}
+
 static bool run(struct invocation *invocation)
 {
     const char *given = arguments_operand(&invocation->arguments, 0);
@@ -128,13 +160,10 @@ static bool run(struct invocation *invocation)
     AUTO_FREE char *name = text_copy_part(given, length);
     AUTO_FREE char *path = full_path(given + length + (given[length] == '.'));
 
-    json_auto_t *kinds = registry_list_kinds(services_offline_registry(NULL));
-    json_auto_t *builtin = builtin_kinds(&services_offline_registry(NULL)->catalog);
-    json_array_extend(kinds, builtin);
-    const json_t *kind = find_kind(invocation, kinds, name);
+    json_auto_t *kind = describe_kind(invocation, name);
     if (!kind)
         return false;
-    json_object_update(invocation->result, (json_t *)kind);
+    json_object_update(invocation->result, kind);
     json_object_del(invocation->result, "fields");
     if (!select_fields(invocation, kind, path))
         return false;
@@ -144,6 +173,7 @@ static bool run(struct invocation *invocation)
     page_line(page, STYLE_PLAIN, "  %s", value_text(kind, "apiVersion"));
     if (value_is_true(kind, "holdsData"))
         page_line(page, STYLE_PLAIN, "It holds data, so replacing it needs consent.");
+    write_identity(page, kind);
     page_end_line(page);
     write_fields(page, invocation_list(invocation, "fields"), path);
     return true;
@@ -156,6 +186,7 @@ const struct command explain_command = {
     .description = "Lists the members of a kind or of one of its fields, with their types and "
                    "whether a change replaces the object. With -o json it lists every depth.",
     .examples = "stackctl explain Bucket\n"
-                "stackctl explain eks/Nodegroup.scalingConfig",
+                "stackctl explain eks/Nodegroup.scalingConfig\n"
+                "stackctl explain AWS::ECS::Service",
     .run = run,
 };

@@ -1,11 +1,16 @@
 #include "aws/import/import.h"
 #include "aws/client.h"
+#include "aws/cloudcontrol/cc_driver.h"
 #include "aws/driver/aws_driver.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/services.h"
 #include "cli/view/values.h"
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"
 #include "graph/project.h"
+
+#include <string.h>
 
 static json_t *make_graph(const struct arguments *arguments, json_t *nodes)
 {
@@ -23,7 +28,18 @@ static json_t *read_nodes(struct invocation *invocation, json_t *warnings)
     CLEANUP(aws_client_free_at) struct aws_client *client = services_new_aws(arguments);
     CLEANUP(aws_driver_free_at)
     struct driver *driver = aws_driver_new(client, &(struct aws_driver_options){0});
-    return aws_import(driver, arguments->operands, invocation->errors, warnings);
+    CLEANUP(cc_driver_free_at) struct driver *cloud_control = cc_driver_new(driver, NULL);
+    json_auto_t *kinds = json_array();
+    json_auto_t *types = json_array();
+    for (size_t i = 0; i < json_array_size(arguments->operands); i++) {
+        const char *subject = arguments_operand(arguments, i);
+        json_strings_add(text_starts_with(subject + strcspn(subject, ":/"), "::") ? types : kinds,
+                         subject);
+    }
+    json_auto_t *nodes = aws_import(driver, kinds, invocation->errors, warnings);
+    return nodes && aws_import_types(cloud_control, types, nodes, invocation->errors, warnings)
+               ? TAKE(nodes)
+               : NULL;
 }
 
 /* AWS allows things that a stack does not. The graph is still printed, as it can be mended. */

@@ -1,3 +1,4 @@
+#include "graph/schema/schema.h"
 #include "base/embed.h"
 #include "base/json.h"
 #include "cli/invocation.h"
@@ -34,7 +35,8 @@ static json_t *allow_expressions(const json_t *openapi)
     json_object_foreach (members, name, member)
         json_object_set_new(properties, name, allow_expressions(member));
     json_put(schema, "properties", properties);
-    json_put(schema, "additionalProperties", json_false());
+    json_put(schema, "additionalProperties",
+             json_boolean(json_object_get(openapi, SCHEMA_KEEPS_UNKNOWN)));
     return schema;
 }
 
@@ -56,7 +58,8 @@ static void add_kind(json_t *manifest, const char *api_version, const char *kind
 static bool run(struct invocation *invocation)
 {
     invocation->bare = json_loads(schema_outline, 0, NULL);
-    json_auto_t *kinds = registry_list_kinds(services_offline_registry(NULL));
+    json_auto_t *kinds = registry_list_kinds(services_offline_registry(NULL),
+                                             arguments_has(&invocation->arguments, FLAG_ALL));
     size_t index;
     json_t *kind;
     json_array_foreach (kinds, index, kind)
@@ -75,5 +78,6 @@ const struct command schema_command = {
         "yaml-language-server finds it by a first line such as: "
         "# yaml-language-server: $schema=stackctl.schema.json",
     .examples = "stackctl schema > stackctl.schema.json",
+    .flags = TAKES(ALL),
     .run = run,
 };

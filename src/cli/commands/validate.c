@@ -1,6 +1,11 @@
+#include "aws/cloudcontrol/cc_driver.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "cli/inputs.h"
 #include "cli/policies.h"
+#include "graph/manifest.h"
+
+#include <string.h>
 
 static void show_valid(struct invocation *invocation, const char *list, const char *noun,
                        const char *name)
@@ -21,6 +26,28 @@ static void show_unchecked(struct invocation *invocation, const json_t *kinds)
     for (size_t i = 0; i < json_array_size(kinds); i++)
         page_line(&invocation->out, STYLE_FAINT, "  %s",
                   json_string_value(json_array_get(kinds, i)));
+}
+
+/* Each of `kinds` is an apiVersion, a space and a kind. */
+static void warn_of_undriven(struct invocation *invocation, const json_t *kinds)
+{
+    bool goes_direct =
+        text_equal(arguments_text_or(&invocation->arguments, FLAG_AWS, "direct"), "direct");
+    for (size_t i = 0; goes_direct && i < json_array_size(kinds); i++) {
+        const char *both = json_string_value(json_array_get(kinds, i));
+        AUTO_FREE char *api_version = text_copy_part(both, strcspn(both, " "));
+        const char *kind = both + strlen(api_version) + 1;
+        if (!api_is_aws(api_version))
+            continue;
+        AUTO_FREE char *twin = cc_twin_of(api_version, kind);
+        AUTO_FREE char *way =
+            twin ? text_format("write it as its Cloud Control twin (stackctl explain %s)", twin)
+                 : text_copy("look for its type in stackctl kinds --all");
+        invocation_warn(invocation,
+                        "stackctl does not drive ACK's %s of %s; %s, or leave it to ACK in your "
+                        "cluster with --aws auto",
+                        kind, api_version, way);
+    }
 }
 
 static bool run(struct invocation *invocation)
@@ -53,6 +80,7 @@ static bool run(struct invocation *invocation)
                    project_definition(inputs.project, i)->name);
     for (size_t i = 0; i < project_stack_count(inputs.project); i++)
         show_valid(invocation, "stacks", "stack", project_stack(inputs.project, i)->name);
+    warn_of_undriven(invocation, project_unchecked_kinds(inputs.project));
     show_unchecked(invocation, project_unchecked_kinds(inputs.project));
     return true;
 }

@@ -95,6 +95,8 @@ static void add_note(json_t *lines, const json_t *note)
     const char *text = value_text(note, "note");
     if (text_equal(text, "unverified"))
         text = "was sent, but the service does not show it";
+    else if (text_equal(text, "rewritten"))
+        text = "was accepted, but the service shows another value";
     else if (text_equal(text, "ahead"))
         text = "is ahead of the manifest, and left alone";
     else if (text_equal(text, "fixed"))

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/placeholder.h"
 #include "base/text.h"
+#include "engine/decide/read_back.h"
 #include "engine/state/conceal.h"
 #include "resource/meaning.h"
 
@@ -97,11 +98,25 @@ static bool was_ever_sent(const struct cursor *cursor)
     return cursor->given->record && cursor->given->record->sent;
 }
 
+static bool rewrites_values(const struct cursor *cursor)
+{
+    return cursor->given->kind->traits & KIND_REWRITES_VALUES;
+}
+
+/* Whether it is the first read since the service said that it has written this field. */
+static bool is_read_back(const struct cursor *cursor)
+{
+    const struct record *record = cursor->given->record;
+    return record && paths_overlap(record->read_back, cursor->path.data);
+}
+
 /* Whether an edit took a member from inside a list, or changed one that reads do not show. What is
  * there then meets the old value as well as the new, so only the record can tell. */
 static bool is_hidden_edit(const struct cursor *cursor, const struct values *values)
 {
     bool is_container = json_is_array(values->want) || json_is_object(values->want);
+    if (rewrites_values(cursor) && was_ever_sent(cursor) && !(values->traits & FIELD_FIXED))
+        return is_container || !values->have || is_unconfirmed(cursor);
     if (!is_container || !values->sent)
         return false;
     bool has_write_only = has_trait_below(cursor, FIELD_WRITE_ONLY);
@@ -144,9 +159,45 @@ static bool is_unverified(const struct cursor *cursor, const struct values *valu
     return accepted && json_same(accepted, entry) && is_gap(cursor, values);
 }
 
+/* Notes a value that is the service's own form of what is wanted, and tells whether this is one. */
+static bool accept_rewritten(struct cursor *cursor, const struct values *values, bool is_edit)
+{
+    if (!rewrites_values(cursor))
+        return false;
+    const struct record *record = cursor->given->record;
+    const char *path = cursor->path.data;
+    json_auto_t *entry = read_back_entry(values->want, values->have, cursor->given->hash_key);
+    bool is_known =
+        !is_edit && record && json_same(entry, json_object_get(record->unverified, path));
+    /* Of a value that this stack never sent, only general rules can tell. */
+    bool is_found = !values->sent && (!was_ever_sent(cursor) || (values->traits & FIELD_FIXED));
+    bool is_equivalent = !is_known &&
+                         meaning_is_met(cursor->given->kind, path, values->traits | FIELD_LOOSE,
+                                        values->want, values->have) &&
+                         !values->is_map_entry;
+    if (!is_known && !(is_found && is_equivalent) && !(!is_edit && is_read_back(cursor)))
+        return false;
+
+    cursor->result->accepted = cursor->result->accepted ?: json_object();
+    json_object_set(cursor->result->accepted, path, entry);
+    if (!is_known && !is_equivalent && !is_gap(cursor, values))
+        add_note(cursor, "rewritten");
+    return true;
+}
+
+/* The service may have refused to make this very edit in place. */
+static bool cannot_change(const struct cursor *cursor, const struct values *values)
+{
+    const struct record *record = cursor->given->record;
+    return (values->traits & FIELD_FIXED) ||
+           ((values->traits & FIELD_MAY_BE_FIXED) && is_pending(cursor) &&
+            record->was_refused_in_place &&
+            (json_is_null(values->want) || json_same(values->concealed, values->sent)));
+}
+
 static void compare_write_only(struct cursor *cursor, const struct values *values, bool is_edit)
 {
-    bool is_fixed = values->traits & FIELD_FIXED;
+    bool is_fixed = cannot_change(cursor, values);
     if (is_edit && (was_ever_sent(cursor) || !is_fixed))
         add_difference(cursor, values, (struct difference){.replaces = is_fixed, .is_blind = true});
 }
@@ -160,6 +211,8 @@ static void compare_unmet(struct cursor *cursor, const struct values *values, bo
         override(cursor, values->have);
     } else if (is_unverified(cursor, values)) {
         add_note(cursor, "unverified");
+    } else if (accept_rewritten(cursor, values, is_edit)) {
+        return;
     } else if ((values->traits & FIELD_ONE_WAY) && meaning_is_ahead(values->want, values->have)) {
         add_note(cursor, "ahead");
         override(cursor, values->have);
@@ -168,7 +221,7 @@ static void compare_unmet(struct cursor *cursor, const struct values *values, bo
         override(cursor, values->have);
     } else {
         add_difference(cursor, values,
-                       (struct difference){.replaces = is_fixed,
+                       (struct difference){.replaces = cannot_change(cursor, values),
                                            .is_drift = !is_edit && !is_pending(cursor),
                                            .is_gap = is_gap(cursor, values)});
     }
@@ -184,13 +237,17 @@ static void compare_leaf(struct cursor *cursor, const struct values *values)
         return;
     }
 
-    bool is_edit = !json_same(values->concealed, values->sent) || is_unconfirmed(cursor);
+    /* No update sends a fixed field, so none can have left it in doubt. */
+    bool is_edit = !json_same(values->concealed, values->sent) ||
+                   (is_unconfirmed(cursor) && !(is_fixed && rewrites_values(cursor)));
     if (values->traits & FIELD_WRITE_ONLY)
         compare_write_only(cursor, values, is_edit);
     else if (!is_met(cursor, values, values->want, values->have))
         compare_unmet(cursor, values, is_edit);
     else if (is_edit && is_hidden_edit(cursor, values))
-        add_difference(cursor, values, (struct difference){.replaces = is_fixed, .is_blind = true});
+        add_difference(
+            cursor, values,
+            (struct difference){.replaces = cannot_change(cursor, values), .is_blind = true});
 }
 
 static void compare_member(struct cursor *cursor, const struct values *parent, const char *key)
@@ -221,17 +278,19 @@ static void compare_members(struct cursor *cursor, const struct values *values)
             compare_member(cursor, values, key);
 }
 
-static bool is_set(const json_t *value, bool is_map_entry)
+static bool is_set(const json_t *value, const struct values *values)
 {
-    if (is_map_entry)
+    if (values->is_map_entry)
         return value && !json_is_null(value);
-    return json_is_array(value) || !json_is_blank(value);
+    return json_is_array(value) ||
+           (json_is_object(value) && (values->traits & FIELD_EMPTY_IS_SET)) ||
+           !json_is_blank(value);
 }
 
 /* A field that was set last time and no longer is. */
 static void compare_removed(struct cursor *cursor, const struct values *values)
 {
-    if (!is_set(values->sent, values->is_map_entry))
+    if (!is_set(values->sent, values))
         return;
     if (values->traits & FIELD_FIXED) {
         if (!json_is_blank(values->have))
@@ -255,10 +314,12 @@ static void compare_removed(struct cursor *cursor, const struct values *values)
     back.want = back.concealed = reset;
     bool is_blind = values->traits & FIELD_WRITE_ONLY;
     override(cursor, reset);
-    if (is_blind || !(is_met(cursor, &back, reset, values->have) || is_unverified(cursor, &back)))
-        add_difference(
-            cursor, &back,
-            (struct difference){.is_blind = is_blind, .is_gap = json_is_blank(values->have)});
+    if (is_blind || !(is_met(cursor, &back, reset, values->have) || is_unverified(cursor, &back) ||
+                      is_read_back(cursor)))
+        add_difference(cursor, &back,
+                       (struct difference){.replaces = cannot_change(cursor, &back),
+                                           .is_blind = is_blind,
+                                           .is_gap = json_is_blank(values->have)});
 }
 
 static bool is_compared_by_member(const struct cursor *cursor, const struct values *values)
@@ -274,7 +335,7 @@ static void compare_values(struct cursor *cursor, const struct values *values)
         override(cursor, values->have);
     else if (values->traits & FIELD_CREATE_ONLY)
         return;
-    else if (!is_set(values->want, values->is_map_entry))
+    else if (!is_set(values->want, values))
         compare_removed(cursor, values);
     else if (is_compared_by_member(cursor, values))
         compare_members(cursor, values);
@@ -352,6 +413,7 @@ void comparison_release(struct comparison *comparison)
     free(comparison->differences);
     json_decref(comparison->notes);
     json_decref(comparison->overrides);
+    json_decref(comparison->accepted);
     *comparison = (struct comparison){0};
 }
 

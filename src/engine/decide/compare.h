@@ -12,6 +12,7 @@ struct comparands {
     const json_t *observed;
     const json_t *ignore_drift;
     const json_t *passed_over; /* paths that are neither compared nor reset */
+    const char *hash_key;      /* the stack's, for KIND_REWRITES_VALUES */
     bool unknowns_differ;      /* something that it depends on is being replaced */
 };
 
@@ -33,6 +34,8 @@ struct comparison {
     size_t count;
     json_t *notes;     /* [{path, note}] */
     json_t *overrides; /* {path: value} to lay over the wanted fields in an update */
+    json_t *accepted; /* {path: read_back_entry()} for each value that the service has rewritten; or
+                         NULL */
     bool replaces;
 };
 

@@ -199,6 +199,8 @@ static bool decide_arrival(const struct facts *facts, struct decision *ret, stru
         return error_hint(err, "apply where the stack is now held, or take it back with %s",
                           advise(facts, CONSENT_TAKE_OVER).text);
     }
+    if (facts->is_untraceable)
+        explain(ret, "it has no name or tags to be found by if the state is lost");
     return conclude(ret, STEP_CREATE, ACTION_CREATE, REASON_NEW);
 }
 
@@ -258,10 +260,10 @@ static bool check_replacement(const struct facts *facts, const char *cause, stru
                               : "",
                           advise(facts, CONSENT_REPLACE).text);
     }
-    if (!holds_data)
+    if (!holds_data && !record->was_refused_in_place)
         return true;
-    error_format(err, ERROR_REFUSED, "%s, and replacing %s \"%s\" leaves its data behind", cause,
-                 record->kind, record->id);
+    error_format(err, ERROR_REFUSED, "%s, and replacing %s \"%s\" %s", cause, record->kind,
+                 record->id, holds_data ? "leaves its data behind" : "was not planned");
     return error_hint(err, "undo the change, or run with %s", advise(facts, CONSENT_REPLACE).text);
 }
 

@@ -59,6 +59,7 @@ struct facts {
     const char *origin; /* the stack of this run that gives the candidate up; or NULL */
     bool is_in_the_way;
     bool is_key_unknown;
+    bool is_untraceable; /* no search could find an object of this node */
     enum consent_means consent_means;
     bool may_adopt;   /* --adopt */
     bool may_replace; /* by flag or annotation, or in the run that began this replacement */

@@ -55,6 +55,7 @@ static bool decide_node(const struct node_task *node, const struct observed *obs
         .origin = candidate_origin(node, &observed->candidate),
         .is_in_the_way = observed->is_in_the_way,
         .is_key_unknown = observed->is_key_unknown,
+        .is_untraceable = node_is_untraceable(node),
         .consent_means = run->options->consent_means,
         .may_adopt = run->options->adopt,
         .may_replace = node_may_replace(node, observed->intent),

@@ -4,6 +4,7 @@
 #include "engine/execute/dependencies.h"
 #include "engine/execute/executor.h"
 #include "engine/execute/gate.h"
+#include "engine/execute/intent.h"
 #include "engine/execute/operation.h"
 #include "engine/execute/transitions.h"
 #include "engine/state/edit.h"
@@ -42,9 +43,11 @@ static json_t *fields_left_for_later(const struct node_task *node)
     return paths;
 }
 
-static bool can_repeat(const struct prepared *prepared, const struct record *intent)
+static bool can_repeat(const struct node_task *node, const struct record *intent)
 {
+    const struct prepared *prepared = &node->prepared;
     return intent && !intent->operation.handle &&
+           !intent_has_expired(node->task.run, prepared->call.kind, intent) &&
            (prepared->call.kind->traits & KIND_CREATE_IS_REPEATABLE) &&
            text_equal(intent->kind, prepared->call.kind->name) &&
            record_is_at(intent, prepared->place) && json_same(intent->sent, prepared->concealed);
@@ -56,7 +59,9 @@ static void fill_intent(struct node_task *node, struct record *intent)
     slot_share(&intent->sent, node->prepared.concealed);
     slot_take(&intent->unconfirmed, fields_left_for_later(node));
     intent->since = run_now(node->task.run);
-    intent->is_doubted = false;
+    if (node->prepared.call.kind->token_life_ms && !intent->first_sent_at)
+        intent->first_sent_at = intent->since;
+    intent->is_doubted = intent->is_untraced = false;
     dependencies_widen(node, intent);
 }
 
@@ -83,7 +88,7 @@ bool execute_create(struct node_task *node, struct observed *observed,
     }
     if (decision->is_old_first)
         record_list_add(&observed->obstacles, observed->current.record);
-    if ((!can_repeat(prepared, observed->intent) && !operation_await(observed->intent, err)) ||
+    if ((!can_repeat(node, observed->intent) && !operation_await(observed->intent, err)) ||
         !gate_check_node(node, observed, decision, err) ||
         !delete_first(node, &observed->obstacles, err))
         return false;

@@ -1,20 +1,29 @@
 #include "engine/execute/operation.h"
 
 #include "base/slot.h"
+#include "engine/decide/consent.h"
 #include "engine/execute/gate.h"
+#include "engine/execute/intent.h"
 #include "engine/execute/transitions.h"
 #include "engine/observe/target.h"
 #include "engine/state/edit.h"
-
-#include <sys/param.h>
-
-/* No request is in flight for longer, retries included. */
-enum { LONGEST_CALL_MS = 5 * 60 * 1000 };
 
 static void note_success(struct task *task)
 {
     task->change->has_written = task->run->report->has_written = true;
     task->retries.since = task->waiting_since = 0;
+}
+
+/* The next plan then shows a replacement. */
+static void note_refusal_in_place(struct task *task, struct record *record, struct error *err)
+{
+    if (!text_equal(err->code, UPDATE_NEEDS_REPLACEMENT))
+        return;
+    record->was_refused_in_place = true;
+    state_touch(&task->run->state, record);
+    error_format_hint(
+        err, "undo the change, or replace the object with %s",
+        consent_advice(CONSENT_REPLACE, task->run->options->consent_means, record->node).text);
 }
 
 bool operation_sent(struct task *task, struct record *record, enum operation_type type,
@@ -23,6 +32,8 @@ bool operation_sent(struct task *task, struct record *record, enum operation_typ
     struct operation *operation = &record->operation;
     if (!is_accepted && err->kind != ERROR_BUSY)
         task->refused = REFUSED_AT_ONCE;
+    if (!is_accepted)
+        note_refusal_in_place(task, record, err);
     if (!is_accepted && !receipt->handle)
         return false;
 
@@ -39,6 +50,7 @@ bool operation_sent(struct task *task, struct record *record, enum operation_typ
         slot_take(&operation->handle, TAKE(receipt->handle));
         slot_copy_text(&operation->waiting_for, "its request is in progress");
         operation->has_ended = false;
+        operation->is_for_marks = type == OPERATION_NONE;
     } else {
         note_success(task);
     }
@@ -67,13 +79,6 @@ static void resume(struct task *task, struct record *record)
         operation_clear(operation, true);
 }
 
-static void bind_intent(struct run *run, struct record *intent, const struct object *object)
-{
-    state_bind(&run->state, intent, object);
-    intent->is_doubted = false;
-    intent->status = RECORD_SUPERSEDED;
-}
-
 /* A failure that this run did not wait for is no reason not to try again. */
 static bool report_failure(struct task *task, struct record *record, const struct error *failure,
                            struct error *err)
@@ -91,6 +96,19 @@ static bool report_failure(struct task *task, struct record *record, const struc
     return false;
 }
 
+/* What a request has written is taken as the service shows it. What one that failed was to write
+ * is sent again, whatever it shows. */
+static void note_outcome(struct record *record, bool has_succeeded)
+{
+    if (record->operation.type != OPERATION_CREATE && record->operation.type != OPERATION_UPDATE)
+        return;
+    json_t *paths =
+        record->operation.type == OPERATION_CREATE ? json_keys_sorted(record->sent) : json_array();
+    json_array_extend(paths, record->pending);
+    json_array_extend(paths, record->operation.paths);
+    slot_take(has_succeeded ? &record->read_back : &record->unconfirmed, paths);
+}
+
 static bool ask_driver(struct run *run, struct record *record, struct receipt *receipt,
                        struct error *outcome, struct error *err)
 {
@@ -104,6 +122,9 @@ static bool ask_driver(struct run *run, struct record *record, struct receipt *r
     slot_copy_text(&record->operation.waiting_for,
                    outcome->kind == ERROR_BUSY ? outcome->message : NULL);
     record->operation.has_ended = outcome->kind != ERROR_BUSY;
+    if (record->operation.has_ended && !record->operation.is_for_marks &&
+        (target.call.kind->traits & KIND_REWRITES_VALUES))
+        note_outcome(record, !outcome->kind);
     return true;
 }
 
@@ -130,41 +151,21 @@ static bool poll(struct task *task, struct record *record, struct error *err)
     if (operation->type == OPERATION_CREATE)
         record->since = run_now(run);
     if (record_is_intent(record) && receipt.object)
-        bind_intent(run, record, receipt.object);
-    else if (record->status == RECORD_CREATING && outcome.kind)
+        intent_bind(run, record, receipt.object);
+    else if (record->status == RECORD_CREATING && outcome.kind && outcome.kind != ERROR_UNCERTAIN)
         record->status = RECORD_GONE;
 
     /* A pass tells of the request as it ends, since only then is it known what it did. */
     if (!run->is_dry && operation->is_ours && task->change->action < ACTION_UPDATE)
         task_describe(task, actions[operation->type], REASON_UNFINISHED, NULL);
+    note_refusal_in_place(task, record, &outcome);
     if (outcome.kind)
         return report_failure(task, record, &outcome, err);
     note_success(task);
     return true;
 }
 
-static bool resolve_intent(struct run *run, struct record *intent, struct error *err)
-{
-    CLEANUP(object_free_at) struct object *object = NULL;
-    int64_t looked_at = run_now(run);
-    if (!target_find_intent(run, intent, &object, err))
-        return false;
-    if (object) {
-        bind_intent(run, intent, object);
-        return true;
-    }
-
-    /* The call was sent at some time before this first look, and the window counts from then. */
-    if (!intent->is_doubted)
-        intent->since = MIN(looked_at, intent->since + LONGEST_CALL_MS);
-    intent->is_doubted = true;
-    bool may_yet_appear =
-        intent->status == RECORD_CREATING && looked_at < intent->since + run_visibility_ms(run);
-    state_set_status(&run->state, intent, may_yet_appear ? RECORD_CREATING : RECORD_GONE);
-    return true;
-}
-
-bool operation_settle(struct task *task, struct record *record, struct error *err)
+static bool settle(struct task *task, struct record *record, bool may_give_up, struct error *err)
 {
     /* How a delete ends is news for the task that carries the removal out. Others only ask. */
     bool is_anothers = record->removal ? record->removal->action == REMOVAL_UNDECIDED
@@ -178,7 +179,16 @@ bool operation_settle(struct task *task, struct record *record, struct error *er
     if (record->operation.handle && !poll(task, record, err))
         return false;
     return !record_is_intent(record) || record->operation.handle ||
-           resolve_intent(task->run, record, err);
+           intent_resolve(task, record, may_give_up, err);
+}
+
+bool operation_settle(struct task *task, struct record *record, struct error *err)
+{
+    const struct run_options *options = task->run->options;
+    return settle(task, record,
+                  options->retain_all || nodes_include(options->retain, record->node) ||
+                      nodes_include(options->allow_replace, record->node),
+                  err);
 }
 
 static void take_intents(struct node_task *node, struct record_list records)
@@ -215,7 +225,9 @@ bool operations_settle(struct node_task *node, struct record **intent, struct er
         bool was_intent = record_is_intent(record);
         if (record->removal || !record_is_held(record))
             continue;
-        bool is_settled = operation_settle(&node->task, record, err);
+        bool is_settled =
+            settle(&node->task, record,
+                   node->prepared.lifecycle.adoption_fields || node_may_replace(node, NULL), err);
         if (was_intent && record->status == RECORD_SUPERSEDED)
             transition_promote(node, &(struct observed){0}, record);
         if (!is_settled)
@@ -228,6 +240,8 @@ bool operations_settle(struct node_task *node, struct record **intent, struct er
 
 bool operation_await(const struct record *record, struct error *err)
 {
+    if (record && record->is_untraced)
+        return intent_refuse_untraced(record, err);
     return !record || error_set(err, ERROR_BUSY, "%s",
                                 record->operation.waiting_for
                                     ?: "making sure that an earlier attempt created nothing");

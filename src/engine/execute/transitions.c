@@ -237,6 +237,24 @@ static json_t *fields_to_record(const struct node_task *node, const struct obser
     return sent;
 }
 
+void transition_accept_read_back(struct node_task *node, const struct current *current)
+{
+    struct record *record = current->record;
+    if (!(current->kind->traits & KIND_REWRITES_VALUES))
+        return;
+    const json_t *notes = current->comparison.notes;
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (text_equal(json_text_at(json_array_get(notes, i), "note"), "rewritten"))
+            run_warn(
+                node->task.run, node->item->key,
+                "the service accepted %s, but shows another value; drift is judged against that",
+                json_text_at(json_array_get(notes, i), "path"));
+    slot_share(&record->unverified, current->comparison.accepted);
+    slot_take(&record->read_back, NULL);
+    record->first_sent_at = 0;
+    record->was_refused_in_place = false;
+}
+
 static json_t *still_unverified(const struct current *current)
 {
     json_t *kept = NULL;
@@ -258,6 +276,7 @@ void transition_confirm(struct node_task *node, const struct observed *observed)
     take_metadata(node, record);
     slot_take(&record->sent, fields_to_record(node, observed));
     slot_take(&record->unverified, still_unverified(&observed->current));
+    transition_accept_read_back(node, &observed->current);
     slot_take(&record->operation.paths, NULL);
     if (object->state != OBJECT_PENDING)
         slot_take(&record->pending, NULL);

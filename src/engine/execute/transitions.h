@@ -33,3 +33,5 @@ void transition_use_up_take_over(struct node_task *node);
 void transition_take_policies(struct node_task *node);
 bool transition_has_gone_first(const struct node_task *node);
 json_t *transition_marks(const struct node_task *node, const struct record *record) NEVER_NULL;
+/* For KIND_REWRITES_VALUES: records the forms in which the service has given the values back. */
+void transition_accept_read_back(struct node_task *node, const struct current *current);

@@ -36,8 +36,9 @@ static bool refuse_read_back(struct node_task *node, const struct current *curre
 
 bool check_created_as_sent(struct node_task *node, const struct current *current, struct error *err)
 {
-    for (size_t i = 0;
-         !current->record->was_ready && i < json_array_size(current->comparison.notes); i++) {
+    bool is_checked =
+        !current->record->was_ready && !(current->kind->traits & KIND_REWRITES_VALUES);
+    for (size_t i = 0; is_checked && i < json_array_size(current->comparison.notes); i++) {
         const json_t *note = json_array_get(current->comparison.notes, i);
         if (text_equal(json_text_at(note, "note"), "fixed") &&
             current->object->state == OBJECT_READY)
@@ -104,6 +105,7 @@ static void record_intent(struct node_task *node, const struct current *current)
     slot_take(&record->pending, pending);
     slot_take(&record->sent, fields_in_flight(node, current, unconfirmed));
     record->is_deleting = false;
+    transition_accept_read_back(node, current);
     dependencies_widen(node, record);
 }
 

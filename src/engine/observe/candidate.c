@@ -3,7 +3,10 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "engine/plan/moves.h"
+#include "graph/manifest.h"
+#include "resource/equivalence.h"
 #include "resource/marks.h"
+#include "resource/twins.h"
 
 bool candidate_could_be(const struct node_task *node, const struct record *record)
 {
@@ -63,6 +66,41 @@ static bool reserve(struct node_task *node, struct record *record, const struct 
     return true;
 }
 
+static bool may_be_recorded_in(const struct node_task *node, const struct object *object,
+                               const struct record *record)
+{
+    const struct kind *kind = node->prepared.call.kind;
+    bool has_token = !(kind->traits & KIND_UNMARKABLE) &&
+                     text_equal(object_mark(object, MARK_TOKEN), record->token);
+    if (record_is_of_kind(record, kind->api_version, kind->name))
+        return has_token && api_is_cloud_control(kind->api_version) &&
+               !record_is_at(record, node->prepared.place);
+    return kinds_are_twins(kind->api_version, kind->name, record->api_version, record->kind) &&
+           (has_token || text_equal(record->node, node->item->key) ||
+            (record_is_at(record, node->prepared.place) &&
+             (text_equal(record->id, object->id) || text_ends_in_name(record->id, object->id) ||
+              text_ends_in_name(object->id, record->id))));
+}
+
+/* With two records of one object, the end of either would delete it. */
+static bool check_has_no_other_record(const struct node_task *node, const struct object *object,
+                                      struct error *err)
+{
+    const struct state *state = &node->task.run->state;
+    for (size_t i = 0; !node->prepared.lifecycle.read_only && i < state->stored_count; i++) {
+        const struct record *record = state->records.items[i];
+        if (!record_is_held(record) || !record->id || record->read_only ||
+            !may_be_recorded_in(node, object, record))
+            continue;
+        error_format(err, ERROR_REFUSED, "%s \"%s\" is held by node %s, as a %s of %s",
+                     node->prepared.call.kind->name, object->id, record->node, record->kind,
+                     record->api_version);
+        return error_hint(err, "first let go of it: apply that node with " ANNOTATION_PREFIX
+                               "deletion-policy: retain, and then the stack without it");
+    }
+    return true;
+}
+
 bool candidate_consider(struct node_task *node, struct observed *observed, struct object *found,
                         enum fit fit, struct error *err)
 {
@@ -74,6 +112,8 @@ bool candidate_consider(struct node_task *node, struct observed *observed, struc
         ownership_of(&owner, node->prepared.call.kind->traits, record, object);
     const struct node_task *claimant =
         record ? table_get(&node->walk->claimants, record->token) : NULL;
+    if (!record && !check_has_no_other_record(node, object, err))
+        return false;
     if (record && record->removal && ownership != OWNERSHIP_RELEASED)
         return true;
     if (observed->current.is_foreign && !node_takes_over(node) && ownership_is_held(ownership))

@@ -115,6 +115,7 @@ bool search_conflicts_of_new(struct node_task *node, struct observed *observed, 
     const struct current *current = &observed->current;
     if (current->object && candidate_could_be(node, current->record))
         observed->is_in_the_way |=
+            (current->kind->traits & KIND_IS_REPLACED_OLD_FIRST) ||
             conflicts(node, current->object->fields, node->prepared.desired.fields);
     return node->prepared.lifecycle.read_only || search_values(node, observed, NULL, err);
 }

@@ -74,6 +74,7 @@ bool observe_compare(struct node_task *node, const struct record *record,
         .observed = object->fields,
         .ignore_drift = node->prepared.lifecycle.ignore_drift,
         .passed_over = node->prepared.passed_over,
+        .hash_key = json_text_at(node->task.run->state.header, "hashKey"),
         .unknowns_differ = unknowns_differ,
     };
     return target_compare(node->task.run, &node->prepared.call, object, &comparands,
@@ -86,6 +87,7 @@ static void aim_reads(struct node_task *node, const struct record *record)
     slot_take(&node->prepared.managed,
               json_overlay(record ? record->sent : NULL, node->prepared.desired.fields));
     node->prepared.call.managed = node->prepared.managed;
+    node->prepared.call.wanted = node->prepared.desired.fields;
     slot_take(&node->prepared.demanded, expansion_demanded_fields(node->item));
     node->prepared.call.demanded = node->prepared.demanded;
     node->prepared.call.wants_fresh = !node->task.run->is_dry;

@@ -97,7 +97,7 @@ static bool ask_driver(struct node_task *node, const json_t *manifest, struct de
 {
     struct node_resolver resolver = node_resolver(node);
     desired_release(ret);
-    node->prepared.call.managed = NULL;
+    node->prepared.call.managed = node->prepared.call.wanted = NULL;
     return UNLOCKED(&node->task.run->scheduler,
                     node->prepared.call.driver->ops->prepare(&node->prepared.call, manifest,
                                                              &node->prepared.lifecycle,
@@ -124,8 +124,9 @@ static json_t *generate_name(const struct node_task *node)
     if (!stem || unknown_within(seed))
         return unknown_new("(generated name)");
 
+    bool is_hyphenated = !kind->name_separator || text_equal(kind->name_separator, "-");
     /* Some services give an ending a meaning, as in "nodes.fifo", so it stays at the end. */
-    const char *ending = strrchr(stem, '.') ? strrchr(stem, '.') : "";
+    const char *ending = strrchr(stem, '.') && is_hyphenated ? strrchr(stem, '.') : "";
     size_t fixed_length = 1 + NAME_SUFFIX_DIGITS + strlen(ending);
     size_t room = kind->name_limit > fixed_length ? kind->name_limit - fixed_length : SIZE_MAX;
     AUTO_FREE char *text = json_canonical(seed);
@@ -137,7 +138,13 @@ static json_t *generate_name(const struct node_task *node)
         text_format("%.*s-%.*s%s", (int)stem_length, stem, NAME_SUFFIX_DIGITS, hash, ending);
     if (kind->traits & KIND_NAME_IS_LOWER_CASE)
         text_make_lower(name);
-    return json_string(name);
+    AUTO_BUFFER separated = {0};
+    for (const char *at = name; *at; at++)
+        if (is_hyphenated || isalnum((unsigned char)*at))
+            buffer_add_char(&separated, *at);
+        else
+            buffer_add_text(&separated, kind->name_separator);
+    return json_string(separated.data);
 }
 
 /* Takes `name`. */

@@ -72,6 +72,11 @@ static json_t *declared_paths(struct node_task *node)
         collect_through_lists(desired->fields, field->path, values);
         if (json_array_size(values) > before || !(field->traits & FIELD_WRITE_ONLY))
             json_strings_add(paths, field->path);
+        if ((field->traits & FIELD_WRITE_ONLY) && json_text_at(node->item->manifest, field->path))
+            run_warn(
+                node->task.run, node->item->key,
+                "%s is not given as a secret, so it is stored with the revision; use --set-secret",
+                field->path);
     }
     secret_texts_collect(values, node->prepared.secret_texts);
     return paths;

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "engine/decide/consent.h"
 #include "engine/observe/target.h"
 #include "resource/marks.h"
 
@@ -42,9 +43,31 @@ static bool may_have_duplicate(const struct node_task *node)
     const struct run *run = node->task.run;
     const struct record *record = state_of_node(&run->state, node->item->key, RECORD_CURRENT);
     return record && record->was_ready && !record->key && !record->read_only &&
-           node->task.change->action < ACTION_ADOPT &&
+           !node->prepared.call.kind->token_life_ms && node->task.change->action < ACTION_ADOPT &&
            ((node->prepared.call.kind->traits & KIND_FINDS_MARKS_AT_ONCE) ||
             run_now(run) < record->since + NEW_FOR_MS);
+}
+
+void strays_refuse_untraceable(struct walk *walk)
+{
+    const struct run *run = walk->run;
+    for (size_t i = 0; walk->has_met_namesake && i < walk->node_count; i++) {
+        struct node_task *node = walk->nodes[i];
+        if (node->task.change->action != ACTION_CREATE || node->task.change->reason != REASON_NEW ||
+            !node_is_untraceable(node) || node_may_replace(node, NULL) ||
+            node_depends_on_renewed(node))
+            continue;
+        struct error err;
+        error_format(&err, ERROR_REFUSED,
+                     "the stack has run before with other state, and its %s cannot be looked for, "
+                     "so a new one may be a duplicate",
+                     node->prepared.call.kind->name);
+        error_format_hint(
+            &err,
+            "name the old one in " ANNOTATION_PREFIX "adoption-fields, or make another with %s",
+            consent_advice(CONSENT_REPLACE, run->options->consent_means, node->item->key).text);
+        task_end(&node->task, TASK_FAILED, &err);
+    }
 }
 
 void strays_report(struct walk *walk)

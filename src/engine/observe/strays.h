@@ -6,3 +6,5 @@
  * state held, of whatever else that state seems to have held. Only the kinds and places that the
  * stack still uses are searched. */
 void strays_report(struct walk *walk);
+/* After a plan's walk: fails each create that may repeat one of a state which was lost. */
+void strays_refuse_untraceable(struct walk *walk);

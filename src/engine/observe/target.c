@@ -2,6 +2,7 @@
 
 #include "base/placeholder.h"
 #include "base/slot.h"
+#include "engine/state/conceal.h"
 #include "resource/marks.h"
 
 /* The service has given its id, so it exists. To give up on it would be to make a second. */
@@ -39,6 +40,7 @@ bool target_of_record(struct run *run, const struct record *record, struct targe
         .driver = driver,
         .place = ret->place,
         .managed = ret->managed,
+        .wanted = record->sent && !concealed_within(record->sent) ? ret->managed : NULL,
         .wants_fresh = !run->is_dry,
     };
     AUTO_FREE char *api_version = text_copy(record->api_version);

@@ -147,3 +147,11 @@ void node_release(struct task *task)
     object_free(node->primed);
     record_list_release(&node->going_first);
 }
+
+bool node_is_untraceable(const struct node_task *node)
+{
+    const struct prepared *prepared = &node->prepared;
+    return prepared->is_done && !prepared->is_blind && !prepared->desired.key &&
+           !prepared->lifecycle.adoption_fields &&
+           (prepared->call.kind->traits & KIND_HAS_NO_SEARCH_BY_MARKS);
+}

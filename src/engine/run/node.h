@@ -99,3 +99,5 @@ bool node_takes_over(const struct node_task *node);
 /* `intent` is the node's unresolved one, or NULL. */
 bool node_may_replace(const struct node_task *node, const struct record *intent);
 bool node_shares_kind_and_place(const struct node_task *node, const struct record *record);
+/* Whether only a record could lead to its object. */
+bool node_is_untraceable(const struct node_task *node);

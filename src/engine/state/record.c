@@ -45,6 +45,8 @@ static const struct member {
     MEMBER("unconfirmed", unconfirmed, MEMBER_ARRAY, false),
     MEMBER("pending", pending, MEMBER_ARRAY, false),
     MEMBER("unverified", unverified, MEMBER_OBJECT, false),
+    MEMBER("readBack", read_back, MEMBER_ARRAY, false),
+    MEMBER("refusedInPlace", was_refused_in_place, MEMBER_FLAG, false),
     MEMBER("dependencies", dependencies, MEMBER_ARRAY, false),
     MEMBER("lateDependencies", late_dependencies, MEMBER_ARRAY, false),
     MEMBER("retain", retain, MEMBER_FLAG, false),
@@ -56,6 +58,7 @@ static const struct member {
     MEMBER("readyWhen", ready_when, MEMBER_OBJECT, false),
     MEMBER("formerHolder", former_holder, MEMBER_TEXT, false),
     MEMBER("since", since, MEMBER_NUMBER, false),
+    MEMBER("firstSentAt", first_sent_at, MEMBER_NUMBER, false),
     MEMBER("doubted", is_doubted, MEMBER_FLAG, false),
     MEMBER("seen", was_seen, MEMBER_FLAG, false),
     MEMBER("wasReady", was_ready, MEMBER_FLAG, false),
@@ -65,6 +68,7 @@ static const struct member {
     MEMBER("why", why, MEMBER_TEXT, false),
     MEMBER("operation", operation.type, MEMBER_OPERATION, false),
     MEMBER("handle", operation.handle, MEMBER_OBJECT, false),
+    MEMBER("marking", operation.is_for_marks, MEMBER_FLAG, false),
     MEMBER("writtenAt", operation.sent_at, MEMBER_NUMBER, false),
     MEMBER("markedAt", operation.marked_at, MEMBER_NUMBER, false),
     MEMBER("written", operation.paths, MEMBER_ARRAY, false),
@@ -121,7 +125,7 @@ void operation_clear(struct operation *operation, bool keeps_handle)
 {
     struct operation kept = {0};
     if (keeps_handle && operation->handle)
-        kept = (struct operation){operation->type, TAKE(operation->handle),
+        kept = (struct operation){operation->type, TAKE(operation->handle), operation->is_for_marks,
                                   .waiting_for = TAKE(operation->waiting_for)};
     json_decref(operation->handle);
     json_decref(operation->paths);

@@ -24,7 +24,8 @@ enum operation_type { OPERATION_NONE, OPERATION_CREATE, OPERATION_UPDATE, OPERAT
  */
 struct operation {
     enum operation_type type; /* of the latest write, marks aside */
-    json_t *handle; /* the driver's, for as long as the service is at work on that write */
+    json_t *handle;    /* the driver's, for as long as the service is at work on that write */
+    bool is_for_marks; /* the handle */
     int64_t sent_at;
     int64_t marked_at;
     json_t *paths;            /* that were sent, and are yet to be read back */
@@ -62,8 +63,10 @@ struct record {
     json_t *sent;        /* the managed fields, with hashes for secrets; NULL if just adopted */
     json_t *unconfirmed; /* paths in `sent` that may not have reached the service */
     json_t *pending;     /* paths of edits that were sent, and have not been read back */
-    /* {path: unverified_entry()} for what the service accepted and does not show. */
+    /* {path: unverified_entry() or read_back_entry()} for what the service accepted, and shows
+     * otherwise or not at all. */
     json_t *unverified;
+    json_t *read_back; /* paths whose next read is accepted, for KIND_REWRITES_VALUES */
 
     json_t *dependencies;      /* tokens of the records that it depends on */
     json_t *late_dependencies; /* tokens that it names in fields that can be emptied */
@@ -79,9 +82,11 @@ struct record {
     /* Of an earlier generation that came with an adoption, and is unmarked by us. */
     char *former_holder;
 
-    int64_t since;   /* when it was created, adopted or retained, by the wall clock */
-    bool is_doubted; /* an intent that has been looked for in vain */
-    bool was_seen;   /* a read has shown it */
+    int64_t since;             /* when it was created, adopted or retained, by the wall clock */
+    int64_t first_sent_at;     /* of an intent whose kind has a token_life_ms */
+    bool was_refused_in_place; /* the pending edits */
+    bool is_doubted;           /* an intent that has been looked for in vain */
+    bool was_seen;             /* a read has shown it */
     bool was_ready;
     bool is_deleting; /* the delete call may have been sent */
     bool is_moving;   /* it was retained for another stack to take */
@@ -96,6 +101,7 @@ struct record {
     char *claimed_from;  /* whose marks a read may still show, although ours have been sent */
     const char *read_by; /* borrowed: a read-only or external node that has come upon its object */
     bool is_dirty;
+    bool is_untraced;  /* an intent that may have made an object which no search can find */
     bool is_transient; /* never stored */
     bool is_adopted_now;
     bool is_replaced_now; /* the node's own change tells of its going */

@@ -137,6 +137,7 @@ class Stackctl:
             "LANG": "C.UTF-8",
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_ENDPOINT_URL": "http://127.0.0.1:1",  # so that no test can ever reach AWS
+            "STACKCTL_CLOUD_CONTROL_RATE": "1000",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
             "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",

@@ -168,7 +168,7 @@ static json_t *run_attempt(struct history *history, const struct attempt *attemp
     struct world *world = &history->world;
     struct actor *actor = &world->actors[attempt->actor];
     struct registry registry;
-    registry_init(&registry, ROUTE_DIRECT, &actor->driver, NULL);
+    registry_init(&registry, ROUTE_DIRECT, &actor->driver, NULL, NULL);
     const struct engine engine = {.registry = &registry,
                                   .store = &actor->store,
                                   .clock = history->is_threaded ? NULL : &world->clock};

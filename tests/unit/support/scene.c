@@ -27,7 +27,7 @@ int scene_tear_down(void **state)
 struct session *scene_open(struct scene *scene)
 {
     struct actor *actor = &scene->world.actors[scene->actor];
-    registry_init(&scene->registry, ROUTE_DIRECT, &actor->driver, NULL);
+    registry_init(&scene->registry, ROUTE_DIRECT, &actor->driver, NULL, NULL);
     scene->engine = (struct engine){
         .registry = &scene->registry, .store = &actor->store, .clock = &scene->world.clock};
     struct session *session = NULL;

@@ -193,7 +193,7 @@ enum stacks_end stacks_run(struct stacks *stacks, const struct stacks_attempt *a
     struct project *projects[ACTOR_COUNT] = {0};
     for (int i = 0; i < attempt->count; i++) {
         int stack = attempt->order[i];
-        registry_init(&registries[i], ROUTE_DIRECT, &world->actors[stack].driver, NULL);
+        registry_init(&registries[i], ROUTE_DIRECT, &world->actors[stack].driver, NULL, NULL);
         engines[i] = (struct engine){.registry = &registries[i],
                                      .store = &world->actors[stack].store,
                                      .clock = &world->clock};

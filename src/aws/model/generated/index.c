@@ -3,6 +3,8 @@
 #include "aws/model.h"
 
 extern const struct aws_service aws_model_acm;
+extern const struct aws_service aws_model_cloudcontrol;
+extern const struct aws_service aws_model_cloudformation;
 extern const struct aws_service aws_model_cloudfront;
 extern const struct aws_service aws_model_dynamodb;
 extern const struct aws_service aws_model_ec2;
@@ -14,6 +16,7 @@ extern const struct aws_service aws_model_kms;
 extern const struct aws_service aws_model_lambda;
 extern const struct aws_service aws_model_logs;
 extern const struct aws_service aws_model_rds;
+extern const struct aws_service aws_model_redshift;
 extern const struct aws_service aws_model_route53;
 extern const struct aws_service aws_model_s3;
 extern const struct aws_service aws_model_secretsmanager;
@@ -25,6 +28,8 @@ extern const struct aws_service aws_model_sts;
 
 static const struct aws_service *const services[] = {
     &aws_model_acm,
+    &aws_model_cloudcontrol,
+    &aws_model_cloudformation,
     &aws_model_cloudfront,
     &aws_model_dynamodb,
     &aws_model_ec2,
@@ -36,6 +41,7 @@ static const struct aws_service *const services[] = {
     &aws_model_lambda,
     &aws_model_logs,
     &aws_model_rds,
+    &aws_model_redshift,
     &aws_model_route53,
     &aws_model_s3,
     &aws_model_secretsmanager,
@@ -48,5 +54,5 @@ static const struct aws_service *const services[] = {
 
 const struct aws_service *aws_service_at(size_t index)
 {
-    return index < 20 ? services[index] : NULL;
+    return index < 23 ? services[index] : NULL;
 }

@@ -54,24 +54,41 @@ static const char texts[] =
 "CreateDBInstanceReadReplicaMessage\0" "SourceDBInstanceIdentifier\0" "PreSignedUrl\0"
 "UseDefaultProcessorFeatures\0" "SourceDBClusterIdentifier\0" "UpgradeStorageConfig\0"
 "CreateDBSubnetGroup\0" "CreateDBSubnetGroupResult\0" "CreateDBSubnetGroupMessage\0" "SubnetIds\0"
-"DeleteDBInstance\0" "DeleteDBInstanceResult\0" "DeleteDBInstanceMessage\0" "SkipFinalSnapshot\0"
-"FinalDBSnapshotIdentifier\0" "DeleteAutomatedBackups\0" "DeleteDBSubnetGroup\0"
-"DeleteDBSubnetGroupMessage\0" "DescribeDBInstances\0" "DescribeDBInstancesResult\0"
-"DescribeDBInstancesMessage\0" "Filters\0" "Filter\0" "Values\0" "MaxRecords\0" "Marker\0"
-"DBInstanceMessage\0" "DBInstances\0" "DescribeDBSubnetGroups\0" "DescribeDBSubnetGroupsResult\0"
-"DescribeDBSubnetGroupsMessage\0" "DBSubnetGroupMessage\0" "DBSubnetGroups\0"
-"ListTagsForResource\0" "ListTagsForResourceResult\0" "ListTagsForResourceMessage\0"
-"TagListMessage\0" "ModifyDBInstance\0" "ModifyDBInstanceResult\0" "ModifyDBInstanceMessage\0"
-"ApplyImmediately\0" "AllowMajorVersionUpgrade\0" "NewDBInstanceIdentifier\0" "DisableDomain\0"
-"DBPortNumber\0" "CloudwatchLogsExportConfiguration\0" "EnableLogTypes\0" "DisableLogTypes\0"
-"CertificateRotationRestart\0" "ResumeFullAutomationModeMinutes\0" "RotateMasterUserPassword\0"
-"ModifyAdditionalStorageVolume\0" "SetForDelete\0" "ModifyDBSubnetGroup\0"
-"ModifyDBSubnetGroupResult\0" "ModifyDBSubnetGroupMessage\0" "RemoveTagsFromResource\0"
-"RemoveTagsFromResourceMessage\0" "TagKeys\0" "RestoreDBInstanceFromDBSnapshot\0"
-"RestoreDBInstanceFromDBSnapshotResult\0" "RestoreDBInstanceFromDBSnapshotMessage\0"
-"DBSnapshotIdentifier\0" "DBClusterSnapshotIdentifier\0" "StartDBInstance\0"
-"StartDBInstanceResult\0" "StartDBInstanceMessage\0" "StopDBInstance\0" "StopDBInstanceResult\0"
-"StopDBInstanceMessage\0" "DetachFromDBCapacityReservation\0";
+"DeleteDBCluster\0" "DeleteDBClusterResult\0" "DeleteDBClusterMessage\0" "SkipFinalSnapshot\0"
+"FinalDBSnapshotIdentifier\0" "DeleteAutomatedBackups\0" "DeleteDBInstances\0" "DBCluster\0"
+"AvailabilityZones\0" "DatabaseName\0" "DBClusterParameterGroup\0" "EarliestRestorableTime\0"
+"ReaderEndpoint\0" "CustomEndpoints\0" "DBClusterOptionGroupMemberships\0" "DBClusterOptionGroup\0"
+"DBClusterOptionGroupStatus\0" "DBClusterOptionGroupName\0" "ReplicationSourceIdentifier\0"
+"ReadReplicaIdentifiers\0" "ReadReplicaIdentifier\0" "DBClusterStatusInfo\0" "DBClusterMembers\0"
+"DBClusterMember\0" "IsClusterWriter\0" "DBClusterParameterGroupStatus\0" "DbClusterResourceId\0"
+"DBClusterArn\0" "DBClusterRole\0" "CloneGroupId\0" "ClusterCreateTime\0" "EarliestBacktrackTime\0"
+"BacktrackWindow\0" "BacktrackConsumedChangeRecords\0" "Capacity\0" "ClusterPendingModifiedValues\0"
+"RdsCustomClusterConfiguration\0" "InterconnectSubnetId\0" "TransitGatewayMulticastDomainId\0"
+"InternetAccessGatewayEnabled\0" "EngineMode\0" "ScalingConfigurationInfo\0" "MinCapacity\0"
+"MaxCapacity\0" "AutoPause\0" "SecondsUntilAutoPause\0" "TimeoutAction\0" "SecondsBeforeTimeout\0"
+"DBClusterInstanceClass\0" "IOOptimizedNextAllowedModificationTime\0" "HttpEndpointEnabled\0"
+"CrossAccountClone\0" "GlobalClusterIdentifier\0" "GlobalWriteForwardingStatus\0"
+"GlobalWriteForwardingRequested\0" "ServerlessV2ScalingConfiguration\0"
+"ServerlessV2ScalingConfigurationInfo\0" "ServerlessV2PlatformVersion\0"
+"LocalWriteForwardingStatus\0" "LimitlessDatabase\0" "MinRequiredACU\0" "ClusterScalabilityType\0"
+"DBClusterGroupIdentifier\0" "DBClusterGroupUpgradeWave\0" "CustomDataGroupPresent\0"
+"DataGroupDomainIdentifier\0" "DeleteDBInstance\0" "DeleteDBInstanceResult\0"
+"DeleteDBInstanceMessage\0" "DeleteDBSubnetGroup\0" "DeleteDBSubnetGroupMessage\0"
+"DescribeDBInstances\0" "DescribeDBInstancesResult\0" "DescribeDBInstancesMessage\0" "Filters\0"
+"Filter\0" "Values\0" "MaxRecords\0" "Marker\0" "DBInstanceMessage\0" "DBInstances\0"
+"DescribeDBSubnetGroups\0" "DescribeDBSubnetGroupsResult\0" "DescribeDBSubnetGroupsMessage\0"
+"DBSubnetGroupMessage\0" "DBSubnetGroups\0" "ListTagsForResource\0" "ListTagsForResourceResult\0"
+"ListTagsForResourceMessage\0" "TagListMessage\0" "ModifyDBInstance\0" "ModifyDBInstanceResult\0"
+"ModifyDBInstanceMessage\0" "ApplyImmediately\0" "AllowMajorVersionUpgrade\0"
+"NewDBInstanceIdentifier\0" "DisableDomain\0" "DBPortNumber\0" "CloudwatchLogsExportConfiguration\0"
+"EnableLogTypes\0" "DisableLogTypes\0" "CertificateRotationRestart\0"
+"ResumeFullAutomationModeMinutes\0" "RotateMasterUserPassword\0" "ModifyAdditionalStorageVolume\0"
+"SetForDelete\0" "ModifyDBSubnetGroup\0" "ModifyDBSubnetGroupResult\0"
+"ModifyDBSubnetGroupMessage\0" "RemoveTagsFromResource\0" "RemoveTagsFromResourceMessage\0"
+"TagKeys\0" "RestoreDBInstanceFromDBSnapshot\0" "RestoreDBInstanceFromDBSnapshotResult\0"
+"RestoreDBInstanceFromDBSnapshotMessage\0" "DBSnapshotIdentifier\0" "DBClusterSnapshotIdentifier\0"
+"StartDBInstance\0" "StartDBInstanceResult\0" "StartDBInstanceMessage\0" "StopDBInstance\0"
+"StopDBInstanceResult\0" "StopDBInstanceMessage\0" "DetachFromDBCapacityReservation\0";
 
 static const struct aws_member members[] = {
 {51,51,1,0,AWS_REQUIRED}, {64,64,2,0,AWS_REQUIRED}, {69,76,3,0,0}, {80,80,1,0,0}, {84,84,1,0,0},
@@ -141,31 +158,60 @@ static const struct aws_member members[] = {
 {1170,1170,1,0,0}, {182,182,6,0,0}, {3593,3593,1,0,0}, {1292,1292,9,0,0}, {3619,3619,9,0,0},
 {1206,1206,1,0,0}, {1334,1334,14,0,0}, {1399,1399,16,0,0}, {1452,1452,1,0,0}, {1513,1513,19,0,0},
 {349,349,1,0,AWS_REQUIRED}, {1793,1793,1,0,AWS_REQUIRED}, {3713,3713,55,0,AWS_REQUIRED},
-{64,64,2,0,0}, {69,1857,1,0,0}, {1779,1779,29,0,0}, {161,161,1,0,AWS_REQUIRED}, {3787,3787,9,0,0},
-{3805,3805,1,0,0}, {3831,3831,9,0,0}, {1513,1513,19,0,0}, {349,349,1,0,AWS_REQUIRED},
-{161,161,1,0,0}, {3974,3974,61,0,0}, {3996,3996,6,0,0}, {4007,4007,1,0,0}, {69,3982,62,0,0},
-{1079,1079,1,0,AWS_REQUIRED}, {3989,3989,63,0,AWS_REQUIRED}, {69,84,1,0,0}, {4007,4007,1,0,0},
-{4032,4032,65,0,0}, {69,1513,19,0,0}, {349,349,1,0,0}, {3974,3974,61,0,0}, {3996,3996,6,0,0},
-{4007,4007,1,0,0}, {4007,4007,1,0,0}, {4147,4147,68,0,0}, {69,1779,29,0,0},
-{51,51,1,0,AWS_REQUIRED}, {3974,3974,61,0,0}, {2782,2782,2,0,0}, {161,161,1,0,AWS_REQUIRED},
+{64,64,2,0,0}, {69,1857,1,0,0}, {1779,1779,29,0,0}, {620,620,1,0,AWS_REQUIRED}, {3784,3784,9,0,0},
+{3802,3802,1,0,0}, {3828,3828,9,0,0}, {3851,3851,9,0,0}, {3869,3869,59,0,0}, {182,182,6,0,0},
+{3879,3879,60,0,0}, {415,415,6,0,0}, {562,562,1,0,0}, {3897,3897,1,0,0}, {620,620,1,0,0},
+{3910,3910,1,0,0}, {1779,1779,1,0,0}, {1648,1648,1,0,0}, {3254,3254,1,0,0}, {3934,3934,22,0,0},
+{1541,1541,1,0,0}, {3957,3957,1,0,0}, {3972,3972,10,0,0}, {464,464,9,0,0}, {215,215,1,0,0},
+{472,472,1,0,0}, {2158,2158,22,0,0}, {459,459,6,0,0}, {222,222,1,0,0}, {3988,3988,61,0,0},
+{437,437,1,0,0}, {367,367,1,0,0}, {1975,1975,1,0,0}, {4093,4093,1,0,0}, {4121,4121,63,0,0},
+{2428,2428,64,0,0}, {4186,4186,66,0,0}, {1655,1655,25,0,0}, {1558,1558,1,0,0}, {691,691,9,0,0},
+{2487,2487,1,0,0}, {708,708,1,0,0}, {4265,4265,1,0,0}, {4285,4285,1,0,0}, {2714,2714,68,0,0},
+{2125,2125,9,0,0}, {4312,4312,1,0,0}, {4325,4325,22,0,0}, {4343,4343,22,0,0}, {4365,4365,6,0,0},
+{4381,4381,6,0,0}, {2685,2685,11,0,0}, {4412,4412,6,0,0}, {1995,1995,70,0,0}, {4562,4562,1,0,0},
+{4573,4573,72,0,0}, {4450,4450,71,0,0}, {4689,4689,1,0,0}, {640,640,1,0,0}, {523,523,6,0,0},
+{528,528,6,0,0}, {4712,4712,22,0,0}, {601,601,9,0,0}, {486,486,9,0,0}, {1084,1084,9,0,0},
+{4751,4751,9,0,0}, {2889,2889,1,0,0}, {2813,2813,1,0,0}, {2834,2834,1,0,0}, {2857,2857,1,0,0},
+{777,777,9,0,0}, {4771,4771,9,0,0}, {2538,2538,42,0,0}, {2782,2782,2,0,0}, {4789,4789,1,0,0},
+{4813,4813,1,0,0}, {4841,4841,9,0,0}, {1145,1145,1,0,0}, {3087,3087,22,0,0}, {4872,4872,73,0,0},
+{4942,4942,1,0,0}, {796,796,6,0,0}, {815,815,1,0,0}, {906,906,1,0,0}, {2658,2658,9,0,0},
+{953,953,1,0,0}, {981,981,6,0,0}, {1195,1195,1,0,0}, {3177,3177,49,0,0}, {4970,4970,1,0,0},
+{2954,2954,1,0,0}, {4997,4997,75,0,0}, {5030,5030,1,0,0}, {3135,3135,48,0,0}, {1311,1311,1,0,0},
+{3407,3407,9,0,0}, {4533,4533,9,0,0}, {5053,5053,1,0,0}, {5078,5078,6,0,0}, {5104,5104,9,0,0},
+{5127,5127,1,0,0}, {69,332,1,0,0}, {69,4020,62,0,0}, {4068,4068,1,0,0}, {1648,1648,1,0,0},
+{69,4144,1,0,0}, {69,4166,65,0,0}, {2461,2461,1,0,0}, {2472,2472,9,0,0}, {1648,1648,1,0,0},
+{2479,2479,1,0,0}, {69,4203,67,0,0}, {161,161,1,0,0}, {4219,4219,9,0,0}, {4235,4235,1,0,0},
+{851,851,6,0,0}, {69,4298,69,0,0}, {2745,2745,1,0,0}, {1648,1648,1,0,0}, {2753,2753,1,0,0},
+{2017,2017,35,0,0}, {620,620,1,0,0}, {237,237,1,0,0}, {2125,2125,9,0,0}, {472,472,1,0,0},
+{415,415,6,0,0}, {640,640,1,0,0}, {182,182,6,0,0}, {4450,4450,71,0,0}, {523,523,6,0,0},
+{3135,3135,48,0,0}, {3407,3407,9,0,0}, {4533,4533,9,0,0}, {4480,4480,1,0,0}, {4501,4501,1,0,0},
+{2345,2345,1,0,0}, {4598,4598,6,0,0}, {4610,4610,6,0,0}, {4622,4622,9,0,0}, {4632,4632,6,0,0},
+{4654,4654,1,0,0}, {4668,4668,6,0,0}, {4598,4598,74,0,0}, {4610,4610,74,0,0}, {4632,4632,6,0,0},
+{1648,1648,1,0,0}, {5015,5015,74,0,0}, {161,161,1,0,AWS_REQUIRED}, {3784,3784,9,0,0},
+{3802,3802,1,0,0}, {3828,3828,9,0,0}, {1513,1513,19,0,0}, {349,349,1,0,AWS_REQUIRED},
+{161,161,1,0,0}, {5337,5337,80,0,0}, {5359,5359,6,0,0}, {5370,5370,1,0,0}, {69,5345,81,0,0},
+{1079,1079,1,0,AWS_REQUIRED}, {5352,5352,82,0,AWS_REQUIRED}, {69,84,1,0,0}, {5370,5370,1,0,0},
+{5395,5395,84,0,0}, {69,1513,19,0,0}, {349,349,1,0,0}, {5337,5337,80,0,0}, {5359,5359,6,0,0},
+{5370,5370,1,0,0}, {5370,5370,1,0,0}, {5510,5510,87,0,0}, {69,1779,29,0,0},
+{51,51,1,0,AWS_REQUIRED}, {5337,5337,80,0,0}, {2782,2782,2,0,0}, {161,161,1,0,AWS_REQUIRED},
 {182,182,6,0,0}, {199,199,1,0,0}, {349,349,1,0,0}, {256,256,7,0,0}, {293,293,8,0,0},
-{4314,4314,9,0,0}, {237,237,1,0,0}, {394,394,1,0,0}, {415,415,6,0,0}, {437,437,1,0,0},
-{367,367,1,0,0}, {464,464,9,0,0}, {472,472,1,0,0}, {4331,4331,9,0,0}, {486,486,9,0,0},
-{510,510,1,0,0}, {523,523,6,0,0}, {528,528,6,0,0}, {546,546,1,0,0}, {4356,4356,1,0,0},
+{5677,5677,9,0,0}, {237,237,1,0,0}, {394,394,1,0,0}, {415,415,6,0,0}, {437,437,1,0,0},
+{367,367,1,0,0}, {464,464,9,0,0}, {472,472,1,0,0}, {5694,5694,9,0,0}, {486,486,9,0,0},
+{510,510,1,0,0}, {523,523,6,0,0}, {528,528,6,0,0}, {546,546,1,0,0}, {5719,5719,1,0,0},
 {640,640,1,0,0}, {652,652,1,0,0}, {669,669,1,0,0}, {1206,1206,1,0,0}, {717,717,1,0,0},
-{724,724,1,0,0}, {735,735,1,0,0}, {744,744,1,0,0}, {764,764,10,0,0}, {4380,4380,9,0,0},
-{777,777,9,0,0}, {796,796,6,0,0}, {4394,4394,6,0,0}, {601,601,9,0,0}, {815,815,1,0,0},
+{724,724,1,0,0}, {735,735,1,0,0}, {744,744,1,0,0}, {764,764,10,0,0}, {5743,5743,9,0,0},
+{777,777,9,0,0}, {796,796,6,0,0}, {5757,5757,6,0,0}, {601,601,9,0,0}, {815,815,1,0,0},
 {833,833,1,0,0}, {851,851,6,0,0}, {874,874,9,0,0}, {906,906,1,0,0}, {927,927,9,0,0},
-{953,953,1,0,0}, {981,981,6,0,0}, {4407,4407,72,0,0}, {1044,1044,12,0,0}, {3565,3565,9,0,0},
-{1084,1084,9,0,0}, {1103,1103,6,0,0}, {4472,4472,9,0,0}, {2345,2345,1,0,0}, {2081,2081,1,0,0},
-{4499,4499,6,0,0}, {1123,1123,9,0,0}, {1145,1145,1,0,0}, {2954,2954,1,0,0}, {1230,1230,9,0,0},
-{4531,4531,9,0,0}, {1255,1255,1,0,0}, {1280,1280,9,0,0}, {1292,1292,9,0,0}, {215,215,1,0,0},
-{1334,1334,73,0,0}, {1452,1452,1,0,0}, {1399,1399,16,0,0}, {1484,1484,1,0,0}, {1311,1311,1,0,0},
-{4441,4441,11,0,0}, {4456,4456,11,0,0}, {69,69,74,0,0}, {1383,1383,1,0,AWS_REQUIRED},
+{953,953,1,0,0}, {981,981,6,0,0}, {5770,5770,91,0,0}, {1044,1044,12,0,0}, {3565,3565,9,0,0},
+{1084,1084,9,0,0}, {1103,1103,6,0,0}, {5835,5835,9,0,0}, {2345,2345,1,0,0}, {2081,2081,1,0,0},
+{5862,5862,6,0,0}, {1123,1123,9,0,0}, {1145,1145,1,0,0}, {2954,2954,1,0,0}, {1230,1230,9,0,0},
+{5894,5894,9,0,0}, {1255,1255,1,0,0}, {1280,1280,9,0,0}, {1292,1292,9,0,0}, {215,215,1,0,0},
+{1334,1334,92,0,0}, {1452,1452,1,0,0}, {1399,1399,16,0,0}, {1484,1484,1,0,0}, {1311,1311,1,0,0},
+{5804,5804,11,0,0}, {5819,5819,11,0,0}, {69,69,93,0,0}, {1383,1383,1,0,AWS_REQUIRED},
 {182,182,6,0,0}, {1394,1394,6,0,0}, {1103,1103,6,0,0}, {528,528,6,0,0}, {640,640,1,0,0},
-{4586,4586,9,0,0}, {1513,1513,19,0,0}, {349,349,1,0,AWS_REQUIRED}, {1793,1793,1,0,0},
+{5949,5949,9,0,0}, {1513,1513,19,0,0}, {349,349,1,0,AWS_REQUIRED}, {1793,1793,1,0,0},
 {3713,3713,55,0,AWS_REQUIRED}, {1779,1779,29,0,0}, {51,51,1,0,AWS_REQUIRED},
-{4725,4725,79,0,AWS_REQUIRED}, {69,69,1,0,0}, {161,161,1,0,AWS_REQUIRED}, {4842,4842,1,0,0},
+{6088,6088,98,0,AWS_REQUIRED}, {69,69,1,0,0}, {161,161,1,0,AWS_REQUIRED}, {6205,6205,1,0,0},
 {199,199,1,0,0}, {459,459,6,0,0}, {332,332,1,0,0}, {349,349,1,0,0}, {464,464,9,0,0},
 {601,601,9,0,0}, {486,486,9,0,0}, {510,510,1,0,0}, {154,154,1,0,0}, {215,215,1,0,0},
 {523,523,6,0,0}, {528,528,6,0,0}, {546,546,1,0,0}, {64,64,2,0,0}, {640,640,1,0,0}, {652,652,1,0,0},
@@ -173,11 +219,11 @@ static const struct aws_member members[] = {
 {744,744,1,0,0}, {764,764,10,0,0}, {777,777,9,0,0}, {833,833,1,0,0}, {874,874,9,0,0},
 {1016,1016,11,0,0}, {1044,1044,12,0,0}, {3565,3565,9,0,0}, {394,394,1,0,0}, {1084,1084,9,0,0},
 {1123,1123,9,0,0}, {1145,1145,1,0,0}, {1157,1157,1,0,0}, {1170,1170,1,0,0}, {182,182,6,0,0},
-{4863,4863,1,0,0}, {415,415,6,0,0}, {437,437,1,0,0}, {1452,1452,1,0,0}, {1292,1292,9,0,0},
+{6226,6226,1,0,0}, {415,415,6,0,0}, {437,437,1,0,0}, {1452,1452,1,0,0}, {1292,1292,9,0,0},
 {1206,1206,1,0,0}, {1311,1311,1,0,0}, {1334,1334,14,0,0}, {1399,1399,16,0,0}, {708,708,1,0,0},
 {1230,1230,9,0,0}, {1255,1255,1,0,0}, {1513,1513,19,0,0}, {161,161,1,0,AWS_REQUIRED},
-{1452,1452,1,0,0}, {1513,1513,19,0,0}, {161,161,1,0,AWS_REQUIRED}, {4842,4842,1,0,0},
-{5010,5010,9,0,0}, {1513,1513,19,0,0},
+{1452,1452,1,0,0}, {1513,1513,19,0,0}, {161,161,1,0,AWS_REQUIRED}, {6205,6205,1,0,0},
+{6373,6373,9,0,0}, {1513,1513,19,0,0},
 };
 
 static const struct aws_shape shapes[] = {
@@ -196,16 +242,22 @@ static const struct aws_shape shapes[] = {
 {0,263,1,AWS_LIST}, {3019,264,1,AWS_STRUCTURE}, {3135,265,2,AWS_STRUCTURE},
 {3177,267,3,AWS_STRUCTURE}, {0,270,1,AWS_LIST}, {3302,271,9,AWS_STRUCTURE},
 {3490,280,50,AWS_STRUCTURE}, {3456,330,1,AWS_STRUCTURE}, {3686,331,4,AWS_STRUCTURE},
-{0,335,1,AWS_LIST}, {3660,336,1,AWS_STRUCTURE}, {3763,337,4,AWS_STRUCTURE},
-{3740,341,1,AWS_STRUCTURE}, {3874,342,1,AWS_STRUCTURE}, {3947,343,4,AWS_STRUCTURE},
-{0,347,1,AWS_LIST}, {3982,348,2,AWS_STRUCTURE}, {0,350,1,AWS_LIST}, {4014,351,2,AWS_STRUCTURE},
-{0,353,1,AWS_LIST}, {4096,354,4,AWS_STRUCTURE}, {4126,358,2,AWS_STRUCTURE}, {0,360,1,AWS_LIST},
-{4208,361,2,AWS_STRUCTURE}, {4235,363,1,AWS_STRUCTURE}, {4290,364,66,AWS_STRUCTURE},
-{4407,430,2,AWS_STRUCTURE}, {0,432,1,AWS_LIST}, {4556,433,7,AWS_STRUCTURE},
-{4267,440,1,AWS_STRUCTURE}, {4645,441,3,AWS_STRUCTURE}, {4619,444,1,AWS_STRUCTURE},
-{4695,445,2,AWS_STRUCTURE}, {0,447,1,AWS_LIST}, {4803,448,50,AWS_STRUCTURE},
-{4765,498,1,AWS_STRUCTURE}, {4929,499,2,AWS_STRUCTURE}, {4907,501,1,AWS_STRUCTURE},
-{4988,502,3,AWS_STRUCTURE}, {4967,505,1,AWS_STRUCTURE},
+{0,335,1,AWS_LIST}, {3660,336,1,AWS_STRUCTURE}, {3761,337,5,AWS_STRUCTURE},
+{3739,342,1,AWS_STRUCTURE}, {3869,343,92,AWS_STRUCTURE}, {0,435,1,AWS_LIST}, {0,436,1,AWS_LIST},
+{4041,437,2,AWS_STRUCTURE}, {0,439,1,AWS_LIST}, {0,440,1,AWS_LIST}, {4166,441,4,AWS_STRUCTURE},
+{0,445,1,AWS_LIST}, {4203,446,4,AWS_STRUCTURE}, {0,450,1,AWS_LIST}, {4298,451,3,AWS_STRUCTURE},
+{4421,454,13,AWS_STRUCTURE}, {4450,467,3,AWS_STRUCTURE}, {4573,470,6,AWS_STRUCTURE},
+{4905,476,3,AWS_STRUCTURE}, {0,479,0,AWS_DOUBLE}, {4997,479,2,AWS_STRUCTURE},
+{5193,481,4,AWS_STRUCTURE}, {5170,485,1,AWS_STRUCTURE}, {5237,486,1,AWS_STRUCTURE},
+{5310,487,4,AWS_STRUCTURE}, {0,491,1,AWS_LIST}, {5345,492,2,AWS_STRUCTURE}, {0,494,1,AWS_LIST},
+{5377,495,2,AWS_STRUCTURE}, {0,497,1,AWS_LIST}, {5459,498,4,AWS_STRUCTURE},
+{5489,502,2,AWS_STRUCTURE}, {0,504,1,AWS_LIST}, {5571,505,2,AWS_STRUCTURE},
+{5598,507,1,AWS_STRUCTURE}, {5653,508,66,AWS_STRUCTURE}, {5770,574,2,AWS_STRUCTURE},
+{0,576,1,AWS_LIST}, {5919,577,7,AWS_STRUCTURE}, {5630,584,1,AWS_STRUCTURE},
+{6008,585,3,AWS_STRUCTURE}, {5982,588,1,AWS_STRUCTURE}, {6058,589,2,AWS_STRUCTURE},
+{0,591,1,AWS_LIST}, {6166,592,50,AWS_STRUCTURE}, {6128,642,1,AWS_STRUCTURE},
+{6292,643,2,AWS_STRUCTURE}, {6270,645,1,AWS_STRUCTURE}, {6351,646,3,AWS_STRUCTURE},
+{6330,649,1,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
@@ -213,17 +265,18 @@ static const struct aws_operation operations[] = {
 {90,19,24,107,0,5,18,0,0,0,0}, /* CreateDBInstance */
 {3428,19,24,3456,0,52,53,0,0,0,0}, /* CreateDBInstanceReadReplica */
 {3640,19,24,3660,0,54,56,0,0,0,0}, /* CreateDBSubnetGroup */
-{3723,19,24,3740,0,57,58,0,0,0,0}, /* DeleteDBInstance */
-{3854,19,24,0,0,59,4,0,0,0,0}, /* DeleteDBSubnetGroup */
-{3901,19,24,3921,0,60,64,4007,4007,0,0}, /* DescribeDBInstances */
-{4044,19,24,4067,0,66,67,4007,4007,0,0}, /* DescribeDBSubnetGroups */
-{4162,19,24,4182,0,69,70,0,0,0,0}, /* ListTagsForResource */
-{4250,19,24,4267,0,71,75,0,0,0,0}, /* ModifyDBInstance */
-{4599,19,24,4619,0,76,77,0,0,0,0}, /* ModifyDBSubnetGroup */
-{4672,19,24,0,0,78,4,0,0,0,0}, /* RemoveTagsFromResource */
-{4733,19,24,4765,0,80,81,0,0,0,0}, /* RestoreDBInstanceFromDBSnapshot */
-{4891,19,24,4907,0,82,83,0,0,0,0}, /* StartDBInstance */
-{4952,19,24,4967,0,84,85,0,0,0,0}, /* StopDBInstance */
+{3723,19,24,3739,0,57,58,0,0,0,0}, /* DeleteDBCluster */
+{5153,19,24,5170,0,76,77,0,0,0,0}, /* DeleteDBInstance */
+{5217,19,24,0,0,78,4,0,0,0,0}, /* DeleteDBSubnetGroup */
+{5264,19,24,5284,0,79,83,5370,5370,0,0}, /* DescribeDBInstances */
+{5407,19,24,5430,0,85,86,5370,5370,0,0}, /* DescribeDBSubnetGroups */
+{5525,19,24,5545,0,88,89,0,0,0,0}, /* ListTagsForResource */
+{5613,19,24,5630,0,90,94,0,0,0,0}, /* ModifyDBInstance */
+{5962,19,24,5982,0,95,96,0,0,0,0}, /* ModifyDBSubnetGroup */
+{6035,19,24,0,0,97,4,0,0,0,0}, /* RemoveTagsFromResource */
+{6096,19,24,6128,0,99,100,0,0,0,0}, /* RestoreDBInstanceFromDBSnapshot */
+{6254,19,24,6270,0,101,102,0,0,0,0}, /* StartDBInstance */
+{6315,19,24,6330,0,103,104,0,0,0,0}, /* StopDBInstance */
 };
 
 const struct aws_service aws_model_rds = {
@@ -239,5 +292,5 @@ const struct aws_service aws_model_rds = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 15,
+    .operation_count = 16,
 };

@@ -1,0 +1,1 @@
+"""What stands behind services/cloudcontrol.py: resource types, and their handlers."""
