@@ -27,7 +27,7 @@ LANGUAGE := -std=gnu17 -D_GNU_SOURCE -I. -Isrc \
 # Shared, igraph loads BLAS and LAPACK at every start, and jemalloc the C++ library. The parts that we
 # link from their archives do not.
 ALLOCATOR_release := -l:libjemalloc_pic.a
-LIBRARIES := -l:libigraph.a -lstdc++ $(ALLOCATOR_$(VARIANT)) \
+LIBRARIES := -l:libigraph.a -l:libminizip.a -lstdc++ $(ALLOCATOR_$(VARIANT)) \
 	$(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
 
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(FLAGS_$(VARIANT)) -pthread $(CPPFLAGS) $(CFLAGS)
@@ -42,7 +42,7 @@ OBJECTS := $(SOURCES:%.c=$(OUT)/obj/%.o)
 all: $(OUT)/stackctl ## Build the optimised build/stackctl; installs nothing
 
 libraries:
-	@pkg-config --exists $(PACKAGES) igraph jemalloc || \
+	@pkg-config --exists $(PACKAGES) igraph jemalloc minizip || \
 		{ echo "Some libraries are missing; 'make deps' installs them." >&2; exit 1; }
 
 $(OUT)/obj/%.o: %.c | libraries

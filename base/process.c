@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,12 +40,14 @@ static json_t *environment_with(const json_t *additions)
 }
 
 /* Gives 0 or an errno. */
-static int spawn(const struct process_request *request, int output, pid_t *ret)
+static int spawn(const struct process_request *request, int input, int output, pid_t *ret)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    if (!request->is_interactive)
+    if (input >= 0)
+        posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    else if (!request->is_interactive)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
     /* libcurl's sockets stay open across exec, and a helper may leave a daemon behind. */
@@ -128,7 +131,12 @@ bool process_run(const struct process_request *request, struct buffer *out, stru
         return error_set(err, ERROR_FAILED, "cannot run %s: %m", program);
 
     pid_t child;
-    int failure = spawn(request, ends[1], &child);
+    int input = request->input ? memfd_create("input", MFD_CLOEXEC) : -1;
+    bool has_input = !request->input || pwrite(input, request->input, strlen(request->input), 0) ==
+                                            (ssize_t)strlen(request->input);
+    int failure = has_input ? spawn(request, input, ends[1], &child) : EIO;
+    if (input >= 0)
+        close(input);
     close(ends[1]);
     bool is_done = !failure && see_out(child, ends[0], request->timeout_ms, out, err);
     close(ends[0]);

@@ -9,6 +9,7 @@ struct process_request {
     const json_t *arguments;   /* strings; the first is looked for on the PATH */
     const json_t *environment; /* name to string, laid over our own; may be NULL */
     bool is_interactive;       /* it gets our standard input; it always has our standard error */
+    const char *input;         /* or else this text; may be NULL */
     int64_t timeout_ms;        /* after which it is killed */
 };
 

@@ -125,6 +125,7 @@ static const struct annotation annotations[] = {
     {OURS("adoption-fields"), ACK_PREFIX "adoption-fields", NULL, read_fields, 0, false},
     {OURS("deletion-policy"), ACK_PREFIX "deletion-policy", "retain delete", read_flag, AT(retain),
      true},
+    {OURS("retain-dependencies"), NULL, "false true", read_flag, AT(retains_alone), true},
     {OURS("read-only"), ACK_PREFIX "read-only", FLAG, read_flag, AT(read_only), true},
     {OURS("ignore-drift"), ACK_PREFIX "ignore-field-drift", NULL, read_paths, 0, true},
     {ANNOTATION_REGION, ACK_PREFIX "region", NULL, read_region, AT(region), true},

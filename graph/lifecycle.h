@@ -20,6 +20,7 @@ struct lifecycle {
     enum adoption_policy adoption;
     enum replace_policy replace;
     bool retain;
+    bool retains_alone; /* retain-dependencies: false */
     bool protect;
     bool refuses_data_loss;
     bool read_only;

@@ -27,6 +27,9 @@ struct project *project_new(const struct project_options *options)
         .keeps_nested_instances = options->keeps_nested_instances,
         .fallbacks = options->fallbacks,
         .fallback_count = options->fallback_count,
+        .account = options->account,
+        .chosen_stacks = options->chosen_stacks,
+        .taken_over = options->taken_over,
         .unread_files = json_array(),
         .warnings = json_array(),
         .seen_files = json_object(),
@@ -47,6 +50,7 @@ void project_drop_documents(struct project *project)
     while (project->document_count)
         json_decref(project->documents[--project->document_count].value);
     free(TAKE(project->documents));
+    project_drop_templates(project);
 }
 
 static void free_blueprints(struct blueprint **blueprints, size_t count)
@@ -71,6 +75,9 @@ void project_free(struct project *project)
     for (size_t i = 0; i < project->file_count; i++)
         yaml_file_free(project->files[i]);
     free((void *)project->files);
+    for (size_t i = 0; i < project->node_origin_count; i++)
+        free(project->node_origins[i]);
+    free((void *)project->node_origins);
     for (size_t i = 0; i < project->setting_count; i++) {
         free(project->settings[i].path);
         free(project->settings[i].value);

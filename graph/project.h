@@ -8,6 +8,7 @@
 struct project;
 struct graph;
 struct blueprint;
+struct template_account;
 
 /* The text of a definition that is found without being given. */
 struct fallback {
@@ -28,6 +29,12 @@ struct project_options {
      * kind and no given definition is. */
     const struct fallback *fallbacks;
     size_t fallback_count;
+
+    /* For CloudFormation templates. Each may be NULL, and is borrowed until the project is
+     * compiled. */
+    const struct template_account *account; /* without it, what it would tell is not known */
+    const json_t *chosen_stacks;            /* of an assembly, by name; NULL for all */
+    const char *taken_over;                 /* the live stack whose resources are to be adopted */
 };
 
 /* Stands for the namespace in the name of a cluster-scoped instance's stack. */
@@ -65,7 +72,8 @@ struct project *project_new(const struct project_options *options) NEVER_NULL;
 void project_free(struct project *project);
 DEFINE_CLEANUP(struct project, project_free)
 
-/* A file, a directory of .yaml, .yml and .json files, or "-" for standard input. */
+/* A file, a directory of .yaml, .yml and .json files, a cloud assembly, or "-" for standard input.
+ */
 bool project_add_path(struct project *project, const char *path, json_t *errors) MUST_CHECK;
 /* The same for the text of a file. */
 bool project_add_text(struct project *project, const char *name, const char *text, size_t length,

@@ -4,6 +4,7 @@ set -euo pipefail
 
 tools=$(realpath "$(dirname "$0")")
 stack=$(realpath "$tools/../examples/first-stack/stack.yaml")
+template=$(realpath "$tools/../examples/cloudformation/stack.yaml")
 
 step() {
     printf '\n\n# %s\n$ stackctl %s\n' "$1" "${*:2}"
@@ -23,7 +24,10 @@ show() {
         retained
     step "Apply again. The bucket is adopted, with no id typed." \
         apply -f stack.yaml --yes
+    cp "$2" template.yaml
+    step "Apply a CloudFormation template, with no CloudFormation." \
+        apply -f template.yaml --name jobs --set Env=prod --yes
 }
 
 export -f step show
-exec "$tools/sandbox.sh" "$1" "$2" bash -ec 'show "$@"' demo "$stack"
+exec "$tools/sandbox.sh" "$1" "$2" bash -ec 'show "$@"' demo "$stack" "$template"

@@ -4,9 +4,10 @@
 #   setup.sh JOB             the Debian packages for one of the jobs at the end of this file
 #   setup.sh python FOLDER   the pinned Python tools, into a virtual environment
 #   setup.sh data FOLDER PACKAGE VERSION   one package's own files, into FOLDER/PACKAGE
+#   setup.sh program FOLDER PACKAGE VERSION   a Python program, into a virtual environment of its own
 set -euo pipefail
 
-BUILD_PACKAGES=(gcc g++ make pkg-config libyaml-dev libjansson-dev libcurl4-openssl-dev libssl-dev
+BUILD_PACKAGES=(gcc g++ make pkg-config libminizip-dev libyaml-dev libjansson-dev libcurl4-openssl-dev libssl-dev
     libigraph-dev libsqlite3-dev libexpat1-dev libpcre2-dev zlib1g-dev libmicrohttpd-dev
     libjemalloc-dev ca-certificates tzdata)
 TEST_PACKAGES=(dpkg-dev libcmocka-dev python3 python3-venv)
@@ -53,6 +54,15 @@ install_data() {
     touch "$folder/$package/$version"
 }
 
+install_program() {
+    local folder=$1 package=$2 version=$3
+    [[ -e $folder/$version ]] && return
+    echo "Installing $package $version in $folder"
+    python3 -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check "$package==$version"
+    touch "$folder/$version"
+}
+
 # Parallel make targets may get here together, and neither apt nor pip can run twice at once.
 exec 9<"$0"
 flock 9
@@ -68,9 +78,10 @@ bench) install_packages "${BUILD_PACKAGES[@]}" time ;;
 shells) install_packages zsh fish ;;
 browser) install_packages chromium ;;
 python) install_python_tools "$2" ;;
+program) install_program "$2" "$3" "$4" ;;
 data) install_data "$2" "$3" "$4" ;;
 *)
-    echo "usage: $0 build | test | lint | fuzz | deb | image | bench | shells | browser | python FOLDER | data ..." >&2
+    echo "usage: $0 build | test | lint | fuzz | deb | image | bench | shells | browser | python FOLDER | data ... | program ..." >&2
     exit 1
     ;;
 esac

@@ -184,6 +184,7 @@ bool project_compile(struct project *project, json_t *errors)
 {
     AUTO_DIAGNOSTICS diagnostics = {0};
     project_check_secrets(project, &diagnostics);
+    project_convert_templates(project, &diagnostics);
     if (diagnostics.count)
         return project_tell(project, &diagnostics, errors);
 

@@ -17,6 +17,7 @@ struct document {
     json_t *value; /* owned by whoever holds the document */
     struct origin origin;
     enum document_role role;
+    const struct origin *node_origins; /* for a graph that was made from a template; else NULL */
 };
 
 /* A node that another one reads, and the first field in which it does. */

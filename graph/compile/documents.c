@@ -121,6 +121,7 @@ void documents_add(const json_t *value, struct origin origin, struct document **
         report_text(reporter, "", NULL, "expected a manifest: a mapping with apiVersion and kind");
     } else if (check_type_fields(value, reporter) &&
                check_version(value, role_of(value), reporter)) {
-        *APPEND(*documents, *count) = (struct document){cleaned(value), origin, role_of(value)};
+        *APPEND(*documents, *count) =
+            (struct document){cleaned(value), origin, role_of(value), NULL};
     }
 }

@@ -38,9 +38,13 @@ static bool may_show_secret(const struct project *project, const struct yaml_fil
     /* Where a document could not be read, only its words are left to go by. */
     if (json_strings_have(project->unread_files, file->name) && speaks_of_secrets(file->text))
         return true;
+    if (file->has_template && strstr(file->text, "NoEcho") &&
+        (!file->document_count || yaml_covers_line(file->documents[0].place, "Parameters", line)))
+        return true;
     for (size_t i = 0; i < project->document_count; i++) {
         const struct document *document = &project->documents[i];
-        if (document->origin.file == file && yaml_covers_line(document->origin.place, "", line) &&
+        if (!file->has_template && document->origin.file == file &&
+            yaml_covers_line(document->origin.place, "", line) &&
             has_secret_on(project, document, line))
             return true;
     }
@@ -73,6 +77,16 @@ static int by_place(const void *left_entry, const void *right_entry)
     return order ? order : (int)left->index - (int)right->index;
 }
 
+/* The compiler knows a resource's properties as its node's spec. */
+static void reword_for_template(const struct project *project, const struct placed_error *placed)
+{
+    const struct yaml_file *file = file_named(project, placed->where.file);
+    const char *message = json_text_at(placed->error, "message");
+    if (file && file->has_template &&
+        (text_starts_with(message, "spec.") || text_starts_with(message, "spec:")))
+        json_put(placed->error, "message", json_sprintf("Properties%s", message + strlen("spec")));
+}
+
 bool project_tell(const struct project *project, const struct diagnostics *diagnostics,
                   json_t *errors)
 {
@@ -85,6 +99,7 @@ bool project_tell(const struct project *project, const struct diagnostics *diagn
     qsort(placed, count, sizeof *placed, by_place);
 
     for (size_t i = 0; i < count; i++) {
+        reword_for_template(project, &placed[i]);
         AUTO_FREE char *excerpt = project_excerpt(project, placed[i].where);
         if (excerpt)
             json_object_set_new(placed[i].error, "excerpt", json_string(excerpt));

@@ -1,5 +1,6 @@
 /* What the compiler's files share about a project and its stacks. */
 #pragma once
+#include "graph/cloudformation/sources.h"
 #include "graph/compile/blueprint.h"
 
 struct setting {
@@ -19,6 +20,9 @@ struct project {
     size_t setting_count;
     const struct fallback *fallbacks;
     size_t fallback_count;
+    const struct template_account *account;
+    const json_t *chosen_stacks;
+    const char *taken_over;
 
     struct yaml_file **files;
     size_t file_count;
@@ -26,6 +30,10 @@ struct project {
     json_t *seen_files;   /* real paths */
     struct document *documents;
     size_t document_count;
+    struct template_source *templates; /* until they have become documents */
+    size_t template_count;
+    struct origin **node_origins; /* of those documents */
+    size_t node_origin_count;
     json_t *missing_secrets; /* as project_inputs() lists them: those that no file lent */
 
     struct blueprint **definitions; /* given, or asked for */
@@ -65,6 +73,9 @@ void project_warn(const struct project *project, struct position where, const ch
 
 /* load.c */
 
+/* The project keeps the file. */
+struct yaml_file *project_parse_file(struct project *project, const char *name, const char *text,
+                                     size_t length, struct diagnostics *diagnostics) NEVER_NULL;
 /* Appends the file's documents, and keeps the file. */
 void project_read_file(struct project *project, const char *name, const char *text, size_t length,
                        struct document **documents, size_t *count, struct diagnostics *diagnostics);

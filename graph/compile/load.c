@@ -11,19 +11,30 @@
 #include <string.h>
 #include <sys/stat.h>
 
+struct yaml_file *project_parse_file(struct project *project, const char *name, const char *text,
+                                     size_t length, struct diagnostics *diagnostics)
+{
+    json_auto_t *errors = json_array();
+    struct yaml_file *file = yaml_file_read(name, text, length, errors);
+    *APPEND(project->files, project->file_count) = file;
+    for (size_t i = 0; i < json_array_size(errors); i++)
+        diagnostics_add(diagnostics, json_share(json_array_get(errors, i)));
+    return file;
+}
+
 void project_read_file(struct project *project, const char *name, const char *text, size_t length,
                        struct document **documents, size_t *count, struct diagnostics *diagnostics)
 {
-    json_auto_t *errors = json_array();
     size_t known_errors = diagnostics->count;
-    struct yaml_file *file = yaml_file_read(name, text, length, errors);
-    *APPEND(project->files, project->file_count) = file;
-
-    for (size_t i = 0; i < json_array_size(errors); i++)
-        diagnostics_add(diagnostics, json_share(json_array_get(errors, i)));
-    for (size_t i = 0; i < file->document_count; i++)
-        documents_add(file->documents[i].value, (struct origin){file, file->documents[i].place},
-                      documents, count, diagnostics);
+    struct yaml_file *file = project_parse_file(project, name, text, length, diagnostics);
+    for (const struct yaml_document *each = file->documents;
+         each && each < file->documents + file->document_count; each++)
+        if (each->is_template)
+            *APPEND(project->templates, project->template_count) =
+                (struct template_source){file, each, NULL};
+        else
+            documents_add(each->value, (struct origin){file, each->place}, documents, count,
+                          diagnostics);
     if (diagnostics->count > known_errors)
         json_array_append_new(project->unread_files, json_string(file->name));
     else if (!file->document_count) /* as a failed download leaves it; its objects would be deleted
@@ -106,7 +117,9 @@ static void add_directory(struct project *project, const char *path,
 bool project_add_path(struct project *project, const char *path, json_t *errors)
 {
     AUTO_DIAGNOSTICS diagnostics = {0};
-    if (is_directory(path))
+    if (is_directory(path) && directory_is_assembly(path))
+        project_add_assembly(project, path, &diagnostics);
+    else if (is_directory(path))
         add_directory(project, path, &diagnostics);
     else
         add_file(project, path, &diagnostics);

@@ -1,11 +1,14 @@
 /* Reads kro's list of resources into nodes. */
 #include "base/json.h"
 #include "base/words.h"
+#include "graph/cloudformation/account.h"
 #include "graph/compile/internal.h"
 #include "graph/limits.h"
+#include "graph/manifest.h"
 #include "graph/schema/schema.h"
 
 #include <ctype.h>
+#include <string.h>
 
 #define CEL_WORDS                                                                                  \
     "true false null in as break const continue else for function if import let loop package "     \
@@ -197,6 +200,17 @@ static void read_node(struct project *project, struct blueprint *blueprint, stru
                        : json_incref(object);
 }
 
+/* A logical id need not be a name that CEL can use, so expressions may know its node by another. */
+static void name_template_node(struct blueprint *blueprint, const struct node *node,
+                               struct diagnostics *diagnostics)
+{
+    AUTO_FREE char *variable = template_variable(node->id);
+    if (blueprint_node(blueprint, variable) || !*node->id || strpbrk(node->id, "[], "))
+        report_text((struct reporter){diagnostics, node->origin, NULL}, "", NULL,
+                    "\"%s\" cannot be the id of a node, or is that of another", node->id);
+    json_object_set_new(blueprint->node_indexes, variable, json_integer((json_int_t)node->index));
+}
+
 static void name_node(struct blueprint *blueprint, struct node *node, const char *id,
                       struct diagnostics *diagnostics)
 {
@@ -204,7 +218,9 @@ static void name_node(struct blueprint *blueprint, struct node *node, const char
     node->id = text_copy(id ? id : "");
     if (!id)
         return;
-    if (!check_name(blueprint, id, &err))
+    if (manifest_annotation(blueprint->document.value, ANNOTATION_TEMPLATE))
+        name_template_node(blueprint, node, diagnostics);
+    else if (!check_name(blueprint, id, &err))
         report((struct reporter){diagnostics, node->origin, NULL}, "id", &err);
     if (!blueprint_node(blueprint, id))
         json_object_set_new(blueprint->node_indexes, id, json_integer((json_int_t)node->index));
@@ -226,7 +242,10 @@ void blueprint_read_resources(struct project *project, struct blueprint *bluepri
     blueprint->nodes = memory_allocate(blueprint->node_count + 1, sizeof *blueprint->nodes);
 
     for (size_t i = 0; i < blueprint->node_count; i++) {
-        blueprint->nodes[i] = (struct node){.index = i, .origin = origin_element(origin, i)};
+        blueprint->nodes[i] = (struct node){.index = i,
+                                            .origin = blueprint->document.node_origins
+                                                          ? blueprint->document.node_origins[i]
+                                                          : origin_element(origin, i)};
         name_node(blueprint, &blueprint->nodes[i], json_text_at(json_array_get(resources, i), "id"),
                   diagnostics);
     }

@@ -47,3 +47,11 @@ void yaml_explain(const struct yaml_file *file, int first_line, struct error *er
 /* If file->text is JSON objects, makes it YAML with the same values, on the same lines where
  * possible. Any other text stays as it is. */
 void yaml_respell_json(struct yaml_file *file);
+
+/* template.c */
+
+bool yaml_starts_template(const char *key);
+/* The key of a short tag's long form, which the caller frees; NULL if it is none. */
+char *yaml_function_of_tag(const char *tag);
+/* As yaml_resolve_plain(). */
+json_t *yaml_resolve_in_template(const char *text, size_t length) NEVER_NULL;

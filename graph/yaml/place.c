@@ -36,6 +36,28 @@ const struct yaml_place *yaml_place_element(const struct yaml_place *place, size
     return member ? member->place : NULL;
 }
 
+struct yaml_place *yaml_place_like(struct yaml_file *file, const struct yaml_place *model)
+{
+    struct yaml_place *place = NEW(struct yaml_place);
+    *place = (struct yaml_place){model->mark, .last_line = model->last_line};
+    return *APPEND(file->places, file->place_count) = place;
+}
+
+void yaml_place_add(struct yaml_place *place, const char *key, const struct yaml_place *member)
+{
+    *APPEND(place->members, place->member_count) =
+        (struct yaml_member){text_copy(key), member->mark, member};
+}
+
+void yaml_place_alias(struct yaml_place *place, const char *key, const struct yaml_place *model,
+                      const char *model_key)
+{
+    const struct yaml_member *member = member_named(model, model_key, strlen(model_key));
+    if (member)
+        *APPEND(place->members, place->member_count) =
+            (struct yaml_member){text_copy(key), member->mark, member->place};
+}
+
 /* Follows the first step of *path and moves past it. */
 static const struct yaml_member *follow(const struct yaml_place *place, const char **path)
 {

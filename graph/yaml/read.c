@@ -32,6 +32,7 @@ struct reader {
     size_t anchor_count;
     struct extent aliased;
     size_t depth;
+    bool is_in_template;
 };
 
 /* These return false if reading cannot go on. A lesser fault only spoils its document. */
@@ -135,8 +136,9 @@ static bool decode_binary(const char *text, size_t length, json_t **ret, struct 
     return true;
 }
 
-static bool resolve_scalar(const yaml_event_t *event, json_t **ret, struct error *err)
+static bool resolve_scalar(const struct reader *reader, json_t **ret, struct error *err)
 {
+    const yaml_event_t *event = &reader->event;
     const char *text = (const char *)event->data.scalar.value;
     const char *tag = (const char *)event->data.scalar.tag;
     size_t length = event->data.scalar.length;
@@ -148,7 +150,10 @@ static bool resolve_scalar(const yaml_event_t *event, json_t **ret, struct error
     bool is_text = tag ? text_equal(tag, YAML_STR_TAG) || text_equal(tag, "!") ||
                              text_equal(tag, YAML_TIMESTAMP_TAG)
                        : event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
-    *ret = is_text ? json_stringn_nocheck(text, length) : yaml_resolve_plain(text, length);
+    is_text |= reader->is_in_template && text_starts_with(tag, "!");
+    *ret = is_text ? json_stringn_nocheck(text, length)
+                   : (reader->is_in_template ? yaml_resolve_in_template
+                                             : yaml_resolve_plain)(text, length);
     if (*ret)
         return true;
     error_format(err, ERROR_INVALID, "%s is not a number that JSON can hold", text);
@@ -161,7 +166,7 @@ static bool read_scalar(struct reader *reader, struct parsed *ret)
     struct error err;
     place->is_scalar = true;
     *ret = (struct parsed){.place = place, .extent = {1, reader->event.data.scalar.length, 0}};
-    if (resolve_scalar(&reader->event, &ret->value, &err))
+    if (resolve_scalar(reader, &ret->value, &err))
         return true;
     ret->value = json_null();
     return report(reader, place->mark, &err);
@@ -299,6 +304,9 @@ static bool read_member(struct reader *reader, struct parsed *mapping, struct ya
         error_format(&err, ERROR_INVALID, "malformed YAML: a key must be text");
         return report_syntax(reader, mark, mark.line, &err);
     }
+    if (reader->depth == 1 && !place->member_count &&
+        yaml_starts_template(json_string_value(key.value)))
+        reader->is_in_template = reader->file->has_template = true;
     if (!advance(reader) || !read_node(reader, &member))
         return false;
     extent_include(&mapping->extent, member.extent);
@@ -378,18 +386,25 @@ static bool read_node(struct reader *reader, struct parsed *ret)
 
     AUTO_FREE char *name = anchor ? text_copy((const char *)anchor) : NULL;
     reader->depth++;
-    if (!check_tag(reader, (const char *)tag) || !read(reader, ret))
+    AUTO_FREE char *function =
+        reader->is_in_template ? yaml_function_of_tag((const char *)tag) : NULL;
+    if ((!function && !check_tag(reader, (const char *)tag)) || !read(reader, ret))
         return false;
+    if (function) {
+        struct yaml_place *call = yaml_place_like(reader->file, ret->place);
+        yaml_place_add(call, function, ret->place);
+        *ret = (struct parsed){json_pack("{so}", function, ret->value), call, ret->extent};
+    }
     reader->depth--;
     if (name)
         add_anchor(reader, name, ret);
     return true;
 }
 
-static void add_document(struct yaml_file *file, json_t *value, const struct yaml_place *place)
+static void add_document(struct yaml_file *file, const struct parsed *root, bool is_template)
 {
     *APPEND(file->documents, file->document_count) =
-        (struct yaml_document){json_incref(value), place};
+        (struct yaml_document){json_incref(root->value), root->place, is_template};
 }
 
 static void read_documents(struct reader *reader)
@@ -399,13 +414,14 @@ static void read_documents(struct reader *reader)
             continue;
         CLEANUP(parsed_release) struct parsed root = {0};
         size_t known_errors = json_array_size(reader->errors);
+        reader->is_in_template = false;
         if (!advance(reader) || !read_node(reader, &root))
             return;
         /* Until the document has ended, this may be only the start of something malformed. */
         if (!advance(reader))
             return;
         if (json_array_size(reader->errors) == known_errors && !json_is_null(root.value))
-            add_document(reader->file, root.value, root.place);
+            add_document(reader->file, &root, reader->is_in_template);
     }
 }
 

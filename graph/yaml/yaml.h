@@ -9,6 +9,9 @@ struct yaml_place;
 struct yaml_document {
     json_t *value;
     const struct yaml_place *place; /* may be NULL */
+    /* Its first key is a section of a CloudFormation template. Short tags such as !Ref are then
+     * read as their long forms, and a scalar stays text unless JSON would spell it the same. */
+    bool is_template;
 };
 
 /* Owns everything in it. */
@@ -22,6 +25,7 @@ struct yaml_file {
     size_t place_count;
     size_t *line_starts; /* of every so many lines */
     size_t line_start_count;
+    bool has_template; /* even one that is faulty */
 };
 
 /* Appends what is wrong to `errors`, as error_to_json(). Takes UTF-8 and UTF-16, with or without a
@@ -38,6 +42,15 @@ bool yaml_read_value(const char *name, const char *bytes, size_t length, json_t 
 /* These accept NULL for a place, and give NULL if there is no such member. */
 const struct yaml_place *yaml_place_member(const struct yaml_place *place, const char *key);
 const struct yaml_place *yaml_place_element(const struct yaml_place *place, size_t index);
+
+/* For a value that is made from another: a place with no members, where `model` is. The file owns
+ * it. */
+struct yaml_place *yaml_place_like(struct yaml_file *file, const struct yaml_place *model)
+    NEVER_NULL;
+void yaml_place_add(struct yaml_place *place, const char *key, const struct yaml_place *member);
+/* Adds as `key` the member `model_key` of `model`, if it has that. */
+void yaml_place_alias(struct yaml_place *place, const char *key, const struct yaml_place *model,
+                      const char *model_key);
 
 enum yaml_part { YAML_AT_VALUE, YAML_AT_KEY };
 

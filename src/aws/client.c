@@ -219,29 +219,46 @@ static char *eks_token_of(const char *url)
     return text_format("k8s-aws-v1.%s", encoded);
 }
 
-bool aws_eks_token(struct aws_client *client, const struct aws_scope *scope, const char *cluster,
-                   char **ret, struct error *err)
+static bool presign(struct aws_client *client, const struct aws_scope *scope,
+                    const char *service_name, const char *bucket, struct aws_message *message,
+                    int seconds, char **ret, struct error *err)
 {
-    const struct aws_service *sts = aws_service_find("sts");
+    const struct aws_service *service = aws_service_find(service_name);
     struct footing footing;
     AUTO_ENDPOINT endpoint = {0};
     AUTO_CREDENTIALS credentials = {0};
     if (!find_footing(client, scope, &footing, err) ||
-        !aws_endpoint_resolve(&footing.session->settings, sts, footing.region, &endpoint, err) ||
+        !aws_endpoint_resolve(&footing.session->settings, service, footing.region, &endpoint,
+                              err) ||
         !aws_provider_get(footing.actor->provider, &credentials, err))
         return false;
+    aws_endpoint_address(&endpoint, bucket, message);
+    const struct aws_signer signer = {&credentials, endpoint.signing_region, service->signing_name,
+                                      aws_session_now_ms(footing.session) / 1000};
+    aws_presign(&signer, message, seconds);
+    *ret = aws_message_url(message, endpoint.url.scheme);
+    return true;
+}
 
+bool aws_eks_token(struct aws_client *client, const struct aws_scope *scope, const char *cluster,
+                   char **ret, struct error *err)
+{
     AUTO_MESSAGE message = {.method = "GET"};
     buffer_add_char(&message.path, '/');
     url_add_parameter(&message.query, "Action", "GetCallerIdentity");
-    url_add_parameter(&message.query, "Version", sts->version);
+    url_add_parameter(&message.query, "Version", aws_service_find("sts")->version);
     aws_message_set_header(&message, "x-k8s-aws-id", cluster);
-    aws_endpoint_address(&endpoint, NULL, &message);
-
-    const struct aws_signer signer = {&credentials, endpoint.signing_region, sts->signing_name,
-                                      aws_session_now_ms(footing.session) / 1000};
-    aws_presign(&signer, &message, EKS_TOKEN_STATED_SECONDS);
-    AUTO_FREE char *url = aws_message_url(&message, endpoint.url.scheme);
+    AUTO_FREE char *url = NULL;
+    if (!presign(client, scope, "sts", NULL, &message, EKS_TOKEN_STATED_SECONDS, &url, err))
+        return false;
     *ret = eks_token_of(url);
     return true;
+}
+
+bool aws_presign_put(struct aws_client *client, const struct aws_scope *scope, const char *bucket,
+                     const char *key, int seconds, char **ret, struct error *err)
+{
+    AUTO_MESSAGE message = {.method = "PUT"};
+    buffer_printf(&message.path, "/%s/%s", bucket, key);
+    return presign(client, scope, "s3", bucket, &message, seconds, ret, err);
 }

@@ -81,3 +81,8 @@ bool aws_caller(struct aws_client *client, const struct aws_scope *scope, struct
  * until the credentials behind it expire. */
 bool aws_eks_token(struct aws_client *client, const struct aws_scope *scope, const char *cluster,
                    char **ret, struct error *err) MUST_CHECK;
+
+/* A URL at which anyone may put that object in S3, for so long or until the credentials expire.
+ * Neither name may need escaping. */
+bool aws_presign_put(struct aws_client *client, const struct aws_scope *scope, const char *bucket,
+                     const char *key, int seconds, char **ret, struct error *err) MUST_CHECK;

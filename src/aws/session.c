@@ -10,8 +10,9 @@
 /* Far more than a reply takes to arrive, and far less than the five minutes that AWS allows. */
 enum { TOLERATED_SKEW_MS = 90000 };
 
-/* AWS publishes no limit, and is known to throttle an account at about 30 requests a second. */
-#define CLOUD_CONTROL_RATE "25"
+/* AWS publishes no limit, and is known to throttle an account at about 30 requests a second. With
+ * this, no more than 25 arrive in any second. */
+#define CLOUD_CONTROL_RATE "24"
 
 static bool read_rate(struct aws_session *session, struct error *err)
 {

@@ -123,6 +123,10 @@ char *aws_canonical_request(const struct aws_signer *signer, const struct aws_me
 
     AUTO_FREE char *names = signed_header_names(message);
     const char *stated_hash = json_text_at(message->headers, "x-amz-content-sha256");
+    /* Whoever is given a URL for S3 chooses the body. */
+    if (text_equal(signer->service, "s3") &&
+        strstr(buffer_text(&message->query), "X-Amz-Credential="))
+        stated_hash = "UNSIGNED-PAYLOAD";
     AUTO_FREE char *hash = stated_hash ? text_copy(stated_hash) : body_hash(message);
     buffer_printf(&out, "\n%s\n%s", names, hash);
     return buffer_take(&out);

@@ -11,12 +11,14 @@ enum flag {
     FLAG_SET,
     FLAG_SET_SECRET,
     FLAG_SET_SECRET_FILE,
+    FLAG_PARAMETERS,
     FLAG_POLICY,
     FLAG_PLAN,
     FLAG_OUT,
     FLAG_DETAILED_EXITCODE,
     FLAG_YES,
     FLAG_ADOPT,
+    FLAG_FROM_CLOUDFORMATION,
     FLAG_ALLOW_REPLACE,
     FLAG_TAKE_OVER,
     FLAG_DATA_LOSS,
@@ -60,7 +62,8 @@ typedef uint64_t flag_set;
 
 #define TAKES(name) ((flag_set)1 << FLAG_##name)
 #define SECRET_FLAGS (TAKES(SET_SECRET) | TAKES(SET_SECRET_FILE))
-#define INPUT_FLAGS (TAKES(FILE) | TAKES(NAME) | TAKES(SET) | SECRET_FLAGS)
+#define INPUT_FLAGS                                                                                \
+    (TAKES(FILE) | TAKES(NAME) | TAKES(SET) | SECRET_FLAGS | TAKES(PARAMETERS) | TAKES(STACK))
 #define CONSENT_FLAGS                                                                              \
     (TAKES(ADOPT) | TAKES(ALLOW_REPLACE) | TAKES(TAKE_OVER) | TAKES(DATA_LOSS) |                   \
      TAKES(ALLOW_DATA_LOSS))

@@ -7,6 +7,7 @@
 #include "cli/builtin.h"
 #include "cli/prompt.h"
 #include "cli/services.h"
+#include "cli/templates.h"
 
 #include <string.h>
 
@@ -59,14 +60,21 @@ static bool gather_secrets(struct inputs *inputs, struct invocation *invocation)
 }
 
 static bool start_project(struct inputs *inputs, struct invocation *invocation,
-                          const struct catalog *catalog)
+                          const struct catalog *catalog, const struct template_account *account)
 {
+    json_auto_t *settings = json_array();
+    if (!parameter_files_read(invocation, settings))
+        return false;
+    json_array_extend(settings, invocation->arguments.values[FLAG_SET]);
     struct project_options options = {
         .catalog = catalog,
         .namespace = json_text_at(inputs->naming, "namespace"),
         .scope = json_text_at(inputs->naming, "scope"),
         .name = json_text_at(inputs->naming, "name"),
-        .settings = invocation->arguments.values[FLAG_SET],
+        .settings = settings,
+        .account = account,
+        .chosen_stacks = invocation->arguments.values[FLAG_STACK],
+        .taken_over = arguments_text(&invocation->arguments, FLAG_FROM_CLOUDFORMATION),
         .secret_settings = inputs->secret_settings,
     };
     options.fallbacks = builtin_definitions(&options.fallback_count);
@@ -88,8 +96,8 @@ static bool compile(struct inputs *inputs, struct invocation *invocation)
     return ok;
 }
 
-bool inputs_load(struct inputs *inputs, struct invocation *invocation,
-                 const struct catalog *catalog)
+static bool load(struct inputs *inputs, struct invocation *invocation,
+                 const struct catalog *catalog, const struct template_account *account)
 {
     const struct arguments *arguments = &invocation->arguments;
     if (!arguments_has(arguments, FLAG_FILE))
@@ -100,8 +108,14 @@ bool inputs_load(struct inputs *inputs, struct invocation *invocation,
     inputs->naming = json_pack(
         "{s:s*, s:s*, s:s*}", "namespace", arguments_text(arguments, FLAG_NAMESPACE), "scope",
         arguments_text(arguments, FLAG_SCOPE), "name", arguments_text(arguments, FLAG_NAME));
-    return gather_secrets(inputs, invocation) && start_project(inputs, invocation, catalog) &&
-           compile(inputs, invocation);
+    return gather_secrets(inputs, invocation) &&
+           start_project(inputs, invocation, catalog, account) && compile(inputs, invocation);
+}
+
+bool inputs_load(struct inputs *inputs, struct services *services)
+{
+    const struct template_account account = template_account_of(services);
+    return load(inputs, services->invocation, &services->registry.catalog, &account);
 }
 
 static bool has_secret(const struct inputs *inputs, const char *path)
@@ -140,7 +154,7 @@ bool inputs_restore(struct inputs *inputs, struct invocation *invocation,
     inputs->naming = json_incref(json_object_get(snapshot, "naming"));
     return gather_secrets(inputs, invocation) &&
            ask_for_secrets(inputs, invocation, json_object_get(snapshot, "secrets")) &&
-           start_project(inputs, invocation, catalog) &&
+           start_project(inputs, invocation, catalog, NULL) &&
            project_restore_inputs(inputs->project, snapshot, invocation->errors) &&
            compile(inputs, invocation);
 }
@@ -167,8 +181,8 @@ void inputs_release(struct inputs *inputs)
 
 bool inputs_load_offline(struct inputs *inputs, struct invocation *invocation)
 {
-    return inputs_load(inputs, invocation,
-                       &services_offline_registry(&invocation->arguments)->catalog);
+    return load(inputs, invocation, &services_offline_registry(&invocation->arguments)->catalog,
+                NULL);
 }
 
 bool inputs_load_to_show(struct inputs *inputs, struct invocation *invocation)

@@ -3,6 +3,8 @@
 #include "cli/invocation.h"
 #include "graph/project.h"
 
+struct services;
+
 /* Start it as {0}. It owns its members. */
 struct inputs {
     struct project *project;
@@ -13,8 +15,7 @@ struct inputs {
 #define AUTO_INPUTS CLEANUP(inputs_release) struct inputs
 
 /* These record their errors in the invocation, and borrow the catalog for the project's life. */
-bool inputs_load(struct inputs *inputs, struct invocation *invocation,
-                 const struct catalog *catalog) MUST_CHECK;
+bool inputs_load(struct inputs *inputs, struct services *services) MUST_CHECK;
 /* The secrets that a snapshot lacks come from the flags, the files, or a question. */
 bool inputs_restore(struct inputs *inputs, struct invocation *invocation,
                     const struct catalog *catalog, const json_t *snapshot) MUST_CHECK;

@@ -10,6 +10,7 @@
 #include "cli/report.h"
 #include "cli/signature.h"
 #include "cli/snapshot.h"
+#include "cli/templates.h"
 #include "cli/view/actions.h"
 #include "cli/view/plan.h"
 #include "cli/view/values.h"
@@ -74,6 +75,7 @@ static void on_planned(void *context, size_t index, bool is_again)
     page_show_busy(NULL);
     json_auto_t *plan = report_to_json(rollout->deployment.plan.stacks[index]);
     cluster_users_name(plan, rollout->services, deployed->session, deployed->stack);
+    report_add_template_facts(plan, deployed->stack);
     take_problems(rollout, plan);
     if (!is_again) {
         json_array_append(rollout->reports, plan);
@@ -113,6 +115,8 @@ static void on_applied(void *context, size_t index)
     progress_stop(TAKE(rollout->services->progress));
     json_array_set_new(rollout->reports, index,
                        report_to_json(rollout->deployment.stacks[index].result));
+    report_add_template_facts(json_array_get(rollout->reports, index),
+                              rollout->deployment.stacks[index].stack);
 }
 
 static json_t *take_snapshot(void *context, size_t index)

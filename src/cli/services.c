@@ -2,6 +2,7 @@
 
 #include "aws/client.h"
 #include "aws/cloudcontrol/cc_driver.h"
+#include "aws/cloudformation/template_driver.h"
 #include "aws/driver/aws_driver.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -80,6 +81,7 @@ static void start_drivers(struct services *services, const struct arguments *arg
     };
     registry_init(&services->registry, route, direct, kube_driver_new(services->kube, &options),
                   cc_driver_new(direct, NULL));
+    services->registry.drivers[DRIVER_TEMPLATE] = template_driver_new(direct);
 }
 
 const struct registry *services_offline_registry(const struct arguments *arguments)
@@ -87,11 +89,13 @@ const struct registry *services_offline_registry(const struct arguments *argumen
     static struct registry registry;
     static struct driver *direct;
     static struct driver *cloud_control;
+    static struct driver *template;
     direct = direct ?: aws_driver_new(NULL, &(struct aws_driver_options){0});
     cloud_control = cloud_control ?: cc_driver_new(direct, NULL);
     bool is_for_cluster = arguments && text_equal(arguments_text(arguments, FLAG_AWS), "cluster");
     registry_init(&registry, is_for_cluster ? ROUTE_CLUSTER : ROUTE_DIRECT, direct, NULL,
                   cloud_control);
+    registry.drivers[DRIVER_TEMPLATE] = template = template ?: template_driver_new(direct);
     return &registry;
 }
 
@@ -129,10 +133,12 @@ bool services_start(struct services *services, struct invocation *invocation)
 void services_release(struct services *services)
 {
     policies_release(&services->policies);
+    json_decref(services->zones);
     if (!services->aws)
         return;
     store_close_at(&services->engine.store);
     kube_driver_free(services->registry.drivers[DRIVER_CLUSTER]);
+    template_driver_free(services->registry.drivers[DRIVER_TEMPLATE]);
     cc_driver_free(services->registry.drivers[DRIVER_CLOUD_CONTROL]);
     aws_driver_free(services->registry.drivers[DRIVER_DIRECT]);
     kube_free(services->kube);

@@ -13,6 +13,7 @@ struct services {
     const char *store_address; /* from --state, unless it is set before the start */
     struct aws_client *aws;
     struct kube *kube;
+    json_t *zones; /* {region: names}, as templates have asked for them; may be NULL */
     struct registry registry;
     struct policies policies;
     struct engine engine;

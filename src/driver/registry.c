@@ -26,14 +26,16 @@ static bool goes_direct(const struct registry *registry, const char *api_version
            !cluster->ops->has_kind(cluster, api_version, kind);
 }
 
-/* NULL unless the kind is that driver's. */
+/* NULL unless the kind is in one of Cloud Control's groups. */
 static struct driver *cloud_control_for(const struct registry *registry, const char *api_version,
                                         const char *kind)
 {
-    struct driver *driver = registry->drivers[DRIVER_CLOUD_CONTROL];
-    return driver && api_version && kind && driver->ops->has_kind(driver, api_version, kind)
-               ? driver
-               : NULL;
+    for (size_t i = DRIVER_TEMPLATE; api_version && kind && i >= DRIVER_CLOUD_CONTROL; i--) {
+        struct driver *driver = registry->drivers[i];
+        if (driver && driver->ops->has_kind(driver, api_version, kind))
+            return driver;
+    }
+    return NULL;
 }
 
 /* The driver that knows of the kind with no network, if any does. */
@@ -117,10 +119,13 @@ static void check_manifest(void *context, const json_t *manifest, json_t *proble
     const struct registry *registry = context;
     const char *api_version = json_text_at(manifest, "apiVersion");
     const char *kind = json_text_at(manifest, "kind");
+    const struct catalog *catalog = NULL;
     if (api_version && kind &&
         (cloud_control_for(registry, api_version, kind) ||
          goes_direct(registry, api_version, kind)))
-        offline_ops(registry, api_version, kind)->catalog->check(NULL, manifest, problems);
+        catalog = offline_ops(registry, api_version, kind)->catalog;
+    if (catalog && catalog->check)
+        catalog->check(NULL, manifest, problems);
 }
 
 void registry_init(struct registry *registry, enum route route, struct driver *direct,

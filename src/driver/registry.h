@@ -16,6 +16,8 @@ enum {
     DRIVER_DIRECT,        /* calls a service itself, for the kinds that it knows */
     DRIVER_CLUSTER,       /* takes any kind; NULL when working offline */
     DRIVER_CLOUD_CONTROL, /* has API groups of its own, whatever the route; may be NULL */
+    DRIVER_TEMPLATE,      /* has a few more kinds in those groups; NULL unless it is set after
+                             registry_init() */
     DRIVER_COUNT,
 };
 

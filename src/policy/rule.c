@@ -3,8 +3,8 @@
 #include "base/json.h"
 #include "base/placeholder.h"
 #include "graph/manifest.h"
+#include "graph/twins.h"
 #include "policy/problems.h"
-#include "resource/twins.h"
 
 #include <string.h>
 #include <strings.h>

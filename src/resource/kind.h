@@ -66,6 +66,7 @@ enum kind_trait {
     KIND_REWRITES_VALUES = 1 << 14,
     KIND_HAS_NO_SEARCH_BY_MARKS = 1 << 15, /* without a natural key, only its record leads to it */
     KIND_IS_REPLACED_OLD_FIRST = 1 << 16,
+    KIND_IS_NEVER_DELETED = 1 << 17, /* others may share it, so only its record goes */
 };
 
 struct kind {

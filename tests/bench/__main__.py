@@ -12,7 +12,7 @@ import time
 import traceback
 from pathlib import Path
 
-from bench import against_kro, against_terraform, at_scale, cloud_control
+from bench import against_cdk, against_kro, against_terraform, at_scale, cloud_control
 
 ROWS = {
     "bucket": against_terraform.one_bucket,
@@ -24,6 +24,8 @@ ROWS = {
     "steady": at_scale.steady_controller,
     "cloudcontrol": cloud_control.uneven_readiness,
     "startup": cloud_control.start_up,
+    "cdk": against_cdk.deployment,
+    "template": against_cdk.validation,
 }
 
 

@@ -132,6 +132,8 @@ def actions_of(service, operation, params):
         return cloud_control_actions(operation, params)
     prefix = service_model(service).signing_name
     names = S3_ACTIONS.get(operation, operation) if service == "s3" else operation
+    if operation == "Invoke":
+        names = "InvokeFunction"
     if operation == "CreateDistributionWithTags":
         names = "CreateDistribution TagResource"
     if re.match("Create(?!Tags)|Run|Request|Allocate", operation) and jmespath.search(TAGS, params):

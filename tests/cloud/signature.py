@@ -31,10 +31,16 @@ def signer_of(request):
     return Signer(access_key, region, SERVICE_BY_SIGNING_NAME.get(name, name))
 
 
+def is_presigned_put(request):
+    return request.method == "PUT" and "X-Amz-Signature" in request.query_string
+
+
 def canonical_request(request, service, signed_headers):
     body_digest = hashlib.sha256(request.body).hexdigest()
     declared_digest = request.headers.get("X-Amz-Content-SHA256", body_digest)
-    query = sorted((quote(name, safe=""), quote(value, safe="")) for name, value in request.query)
+    declared_digest = "UNSIGNED-PAYLOAD" if is_presigned_put(request) else declared_digest
+    signed = [it for it in request.query if it[0] != "X-Amz-Signature"]
+    query = sorted((quote(name, safe=""), quote(value, safe="")) for name, value in signed)
     headers = {name: request.headers.get(name, "") for name in signed_headers.split(";")}
     return "\n".join(
         [
@@ -49,11 +55,14 @@ def canonical_request(request, service, signed_headers):
 
 
 def check_signature(request, service, secret_key):
-    fields = dict(re.findall(r"(\w+)=([^, ]+)", request.headers["Authorization"]))
+    fields = {name.removeprefix("X-Amz-"): value for name, value in request.query}
+    fields |= re.findall(r"(\w+)=([^, ]+)", request.headers.get("Authorization", ""))
     scope = fields["Credential"].partition("/")[2]
     canonical = canonical_request(request, service, fields["SignedHeaders"])
     digest = hashlib.sha256(canonical.encode()).hexdigest()
-    text = "\n".join(["AWS4-HMAC-SHA256", request.headers["X-Amz-Date"], scope, digest])
+    text = "\n".join(
+        ["AWS4-HMAC-SHA256", request.headers.get("X-Amz-Date") or fields["Date"], scope, digest]
+    )
     key = f"AWS4{secret_key}".encode()
     for part in [*scope.split("/"), text]:
         key = hmac.digest(key, part.encode(), "sha256")

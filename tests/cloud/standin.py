@@ -21,7 +21,7 @@ from cloud.faults import EmptyReplyError, Faults
 from cloud.registry import KINDS, load_services
 from cloud.request import Request
 from cloud.server import Server
-from cloud.signature import check_signature, signer_of
+from cloud.signature import check_signature, is_presigned_put, signer_of
 from cloud.transitions import Transitions
 from cloud.visibility import Visibility
 from cloud.wire import AwsError, HttpReply, MalformedRequestError, service_model
@@ -63,6 +63,7 @@ class Cloud:
         self._session = boto3.Session(WITNESS_KEY, SECRET_KEY)
         self._clients = {}
         self.faults = Faults()
+        self._threads = []
         self._server = Server(self._answer, port)
         self.reset()
         self.host = f"127.0.0.1:{self._server.server_address[1]}"
@@ -96,6 +97,13 @@ class Cloud:
         """Ends all faults, and finishes the requests that a killed client left behind."""
         self.faults.clear()
         self._server.wait_until_idle()
+        while self._threads:
+            self._threads.pop().join()
+
+    def start_thread(self, function, *arguments):
+        """For work that goes on after a reply. drain() waits for it."""
+        self._threads.append(threading.Thread(target=function, args=arguments))
+        self._threads[-1].start()
 
     def stop(self):
         self.faults.clear()
@@ -161,7 +169,7 @@ class Cloud:
         call = None
         try:
             call = self._accept(http, signer)
-            if signer.access_key == WITNESS_KEY:
+            if signer.access_key == WITNESS_KEY or is_presigned_put(http):
                 return self._act(call, http)
             self.calls.append(call)
             if self.policy and signer.access_key == ACCESS_KEY:
@@ -183,7 +191,9 @@ class Cloud:
                 call.end = time.monotonic()
 
     def _accept(self, http, signer):
-        if signer.access_key == ACCESS_KEY and "Authorization" in http.headers:
+        if signer.access_key == ACCESS_KEY and (
+            "Authorization" in http.headers or signer.service == "s3"
+        ):
             check_signature(http, signer.service, SECRET_KEY)
         with self._lock:
             operation, params = decode(signer.service, http)

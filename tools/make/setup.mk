@@ -13,7 +13,7 @@ python-tools:
 	@tools/setup.sh test
 	@tools/setup.sh python $(VENV)
 
-demo: python-tools ## Install what is missing, build, and show the main job with no AWS account
+demo: schema-tools ## Install what is missing, build, and show the main job with no AWS account
 	@$(MAKE) VARIANT=release all
 	@tools/demo.sh build/stackctl $(PYTHON)
 

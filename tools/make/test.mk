@@ -47,6 +47,7 @@ optimised: test-tools ## Run a few end-to-end tests with the optimised binary
 
 sweep: asan-binary ## Kill stackctl at every request, and drop every reply, of a stack's whole life
 	SWEEP=all $(PYTEST_PARALLEL) -rP tests/e2e/test_sweep.py tests/e2e/cloudcontrol/test_identity.py \
+		tests/e2e/cloudformation/test_beside_moto.py tests/e2e/cloudformation/test_custom_resources.py \
 		tests/e2e/test_contract.py::test_every_write_may_lose_its_reply
 
 conformance: conformance-stacks ## Check against kro's, ACK's and CEL's own files, in the folder CORPUS

@@ -181,6 +181,26 @@ static struct cel_value masked(const struct cel_call *call)
     return network_value(call->run, KIND_CIDR, mask(range, range.prefix_length));
 }
 
+/* The range at that index, of those with that prefix length that it divides into. */
+static struct cel_value subnet(const struct cel_call *call)
+{
+    struct network whole = network_of(call->arguments[0]);
+    int64_t length = call->arguments[1].integer;
+    int64_t index = call->arguments[2].integer;
+    if (length < whole.prefix_length || length > whole.size * 8)
+        return cel_fail(call->run, "a /%d range has no /%lld subnets", whole.prefix_length,
+                        (long long)length);
+    int64_t bits = length - whole.prefix_length;
+    if (index < 0 || (bits < 63 && index >> bits))
+        return cel_fail(call->run, "a /%d range has no /%lld subnet with the index %lld",
+                        whole.prefix_length, (long long)length, (long long)index);
+    struct network part = mask(whole, whole.prefix_length);
+    part.prefix_length = (uint8_t)length;
+    for (int64_t bit = length - 1; index; bit--, index >>= 1)
+        part.bytes[bit / 8] |= (uint8_t)((index & 1) << (7 - bit % 8));
+    return network_value(call->run, KIND_CIDR, part);
+}
+
 static struct cel_value prefix_length_of(const struct cel_call *call)
 {
     return int_value(network_of(call->arguments[0]).prefix_length);
@@ -206,6 +226,7 @@ const struct cel_overload cel_network_library[] = {
     {"CIDR.containsCIDR(string) -> bool", contains, .variant = KIND_CIDR},
     {"CIDR.ip() -> IP", address_of, .traits = TRAIT_NONE},
     {"CIDR.masked() -> CIDR", masked, .traits = TRAIT_NONE},
+    {"CIDR.subnet(int, int) -> CIDR", subnet, .traits = TRAIT_NONE},
     {"CIDR.prefixLength() -> int", prefix_length_of, .traits = TRAIT_NONE},
     {0},
 };

@@ -173,12 +173,31 @@ static bool find_by_key(const struct call *call, const json_t *key, struct objec
                     : search(call, (struct criteria){.key = key}, ret, err);
 }
 
+/* What Ref gives may be only a part of the identifier. The manifest then has the rest. */
+static json_t *values_of_ref(const struct call *call, const char *ref)
+{
+    const struct cc_type *type = cc_type_of(call);
+    json_t *whole = type->override->ref ? NULL : cc_identity_parse(type, ref);
+    if (whole)
+        return whole;
+    json_t *values = json_copy(json_at(call->wanted, "spec")) ?: json_object();
+    const char *part = strrchr(type->override->ref ?: "", ' ')
+                           ? strrchr(type->override->ref, ' ') + 1
+                           : type->override->ref;
+    if (part)
+        json_object_set_new(values, part,
+                            json_string(strrchr(ref, '|') ? strrchr(ref, '|') + 1 : ref));
+    return values;
+}
+
 static bool find_as_told(const struct call *call, const json_t *given, struct object_list *ret,
                          struct error *err)
 {
     const struct cc_type *type = cc_type_of(call);
-    json_auto_t *identity = cc_identity_in(type, given);
-    json_auto_t *key = cc_key_of(type, given);
+    const char *ref = json_text_at(given, "ref");
+    json_auto_t *values = ref ? values_of_ref(call, ref) : json_share(given);
+    json_auto_t *identity = cc_identity_in(type, values);
+    json_auto_t *key = cc_key_of(type, values);
     if (identity || key)
         return find_by_key(call, identity ?: key, ret, err);
     AUTO_FREE char *needed = json_strings_join(type->identifier, " and ");

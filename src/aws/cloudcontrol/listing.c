@@ -1,7 +1,8 @@
 /* The types, as reference material for people. */
 #include "aws/cloudcontrol/operations.h"
+#include "aws/cloudformation/dynamic_references.h"
 #include "aws/driver/openapi.h"
-#include "resource/twins.h"
+#include "graph/twins.h"
 
 #include <string.h>
 #include <strings.h>
@@ -194,6 +195,7 @@ json_t *cc_list_permissions(const json_t *template, bool only_reads)
     if (type->override->parent)
         add_handlers(&(struct gathering){prefix, true, gathering.own, gathering.implied},
                      cc_type_named(strchr(type->override->parent, '=') + 1), "read");
+    dynamic_references_need(template, gathering.implied);
     json_auto_t *besides = only_reads ? NULL : cc_destroy_permissions(type, template);
     add_actions(&gathering, json_at(besides, "own"));
     add_actions(&gathering, json_at(besides, "implied"));

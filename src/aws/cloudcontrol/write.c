@@ -1,5 +1,6 @@
 /* Prepares, creates, updates and marks. Each write only begins a request: see progress.c. */
 #include "aws/cloudcontrol/operations.h"
+#include "aws/cloudformation/dynamic_references.h"
 #include "aws/driver/common.h"
 #include "base/placeholder.h"
 
@@ -16,6 +17,23 @@ static bool check_annotations(const struct cc_type *type, const struct lifecycle
                      type->name);
 }
 
+/* A key is stored and shown. A plain parameter may be, so there it is no secret. */
+static bool check_key_is_public(const struct cc_type *type, const json_t *written,
+                                json_t *secret_paths, struct error *err)
+{
+    for (size_t i = json_array_size(secret_paths); i-- > 0;) {
+        const char *path = json_string_value(json_array_get(secret_paths, i));
+        AUTO_FREE char *text = json_canonical(json_at(written, path));
+        if (!cc_is_within_any(path + strlen("spec."), type->key))
+            continue;
+        if (strstr(text, "{{resolve:secretsmanager") || strstr(text, "{{resolve:ssm-secure"))
+            return error_set(err, ERROR_INVALID,
+                             "%s comes from a secret, and names have to be stored and shown", path);
+        json_array_remove(secret_paths, i);
+    }
+    return true;
+}
+
 bool cc_prepare(const struct call *call, const json_t *manifest, const struct lifecycle *lifecycle,
                 struct resolver *resolver, struct desired *ret, struct error *err)
 {
@@ -28,7 +46,14 @@ bool cc_prepare(const struct call *call, const json_t *manifest, const struct li
     if (!check_annotations(type, lifecycle, err))
         return false;
 
-    *ret = (struct desired){.fields = cc_fields_of(type, json_at(manifest, "spec")),
+    json_auto_t *shared = cc_fields_of(type, json_at(manifest, "spec"));
+    json_auto_t *fields = json_deep_copy(shared);
+    json_auto_t *secret_paths = json_array();
+    if (!resolve_dynamic_references(cc_driver_of(call)->direct, call, fields, secret_paths, err) ||
+        !check_key_is_public(type, shared, secret_paths, err))
+        return false;
+    *ret = (struct desired){.fields = TAKE(fields),
+                            .secret_paths = json_is_blank(secret_paths) ? NULL : TAKE(secret_paths),
                             .delete_options = aws_delete_options_of(lifecycle)};
     ret->key = cc_key_of(type, json_at(ret->fields, "spec"));
     json_auto_t *identity = cc_identity_in(type, ret->key);

@@ -18,6 +18,9 @@ json_t *aws_list_permissions(const json_t *template, bool only_reads);
 bool aws_driver_call(struct driver *driver, const struct call *call,
                      const struct aws_request *request, const char *items, json_t **ret,
                      struct error *err) MUST_CHECK;
+/* aws_presign_put(), at the call's place. */
+bool aws_driver_presign_put(struct driver *driver, const struct call *call, const char *bucket,
+                            const char *key, int seconds, char **ret, struct error *err) MUST_CHECK;
 
 /* Whether a map of tags has all of `labels`, and meets a selector's matchExpressions. Any may be
  * NULL. */

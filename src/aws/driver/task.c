@@ -33,6 +33,18 @@ bool aws_driver_call(struct driver *driver, const struct call *call,
                  : aws_call(own->client, &placed, ret, err);
 }
 
+bool aws_driver_presign_put(struct driver *driver, const struct call *call, const char *bucket,
+                            const char *key, int seconds, char **ret, struct error *err)
+{
+    struct aws_driver *own = (struct aws_driver *)driver;
+    const char *region;
+    json_auto_t *roles = NULL;
+    struct aws_caller caller;
+    return reach_place(own, call, &region, &roles, &caller, err) &&
+           aws_presign_put(own->client, &(struct aws_scope){region, roles}, bucket, key, seconds,
+                           ret, err);
+}
+
 bool aws_task_open(const struct call *call, struct aws_task *ret, struct error *err)
 {
     const char *region;

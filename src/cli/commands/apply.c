@@ -1,4 +1,5 @@
 #include "cli/saved_plan.h"
+#include "cli/templates.h"
 
 static bool run(struct invocation *invocation)
 {
@@ -9,13 +10,14 @@ static bool run(struct invocation *invocation)
 
     AUTO_SERVICES services = {0};
     AUTO_INPUTS inputs = {0};
-    if (!services_start(&services, invocation) ||
-        !inputs_load(&inputs, invocation, &services.registry.catalog))
+    if (!services_start(&services, invocation) || !inputs_load(&inputs, &services))
         return false;
+    take_over_announce(invocation);
 
     AUTO_ROLLOUT rollout;
     rollout_start(&rollout, &services, &inputs);
-    return rollout_add_inputs(&rollout, ACCESS_WRITE) && rollout_run(&rollout);
+    return rollout_add_inputs(&rollout, ACCESS_WRITE) && rollout_run(&rollout) &&
+           take_over_finish(&services, inputs.project);
 }
 
 const struct command apply_command = {
@@ -27,6 +29,7 @@ const struct command apply_command = {
     .examples = "stackctl apply -f stack.yaml\n"
                 "stackctl apply -f definition.yaml -f instance.yaml --set replicas=3 --yes\n"
                 "stackctl apply --plan site.plan --yes",
-    .flags = INPUT_FLAGS | TAKES(POLICY) | TAKES(PLAN) | TAKES(YES) | CONSENT_FLAGS | PACE_FLAGS,
+    .flags = INPUT_FLAGS | TAKES(POLICY) | TAKES(PLAN) | TAKES(YES) | TAKES(FROM_CLOUDFORMATION) |
+             CONSENT_FLAGS | PACE_FLAGS,
     .run = run,
 };

@@ -1,15 +1,16 @@
 #include "cli/view/plan.h"
 
 #include "cli/saved_plan.h"
+#include "cli/templates.h"
 #include "cli/view/actions.h"
 
 static bool make_plan(struct invocation *invocation)
 {
     AUTO_SERVICES services = {0};
     AUTO_INPUTS inputs = {0};
-    if (!services_start(&services, invocation) ||
-        !inputs_load(&inputs, invocation, &services.registry.catalog))
+    if (!services_start(&services, invocation) || !inputs_load(&inputs, &services))
         return false;
+    take_over_announce(invocation);
 
     AUTO_ROLLOUT rollout;
     rollout_start(&rollout, &services, &inputs);
@@ -50,8 +51,8 @@ const struct command plan_command = {
     .examples = "stackctl plan -f stack.yaml\n"
                 "stackctl plan -f stack.yaml --policy policy.yaml --out site.plan -o markdown\n"
                 "stackctl plan -f stack.yaml -o html > plan.html",
-    .flags = INPUT_FLAGS | TAKES(POLICY) | TAKES(OUT) | TAKES(DETAILED_EXITCODE) | CONSENT_FLAGS |
-             PACE_FLAGS,
+    .flags = INPUT_FLAGS | TAKES(POLICY) | TAKES(OUT) | TAKES(DETAILED_EXITCODE) |
+             TAKES(FROM_CLOUDFORMATION) | CONSENT_FLAGS | PACE_FLAGS,
     .formats = "markdown html",
     .run = run,
 };

@@ -124,6 +124,10 @@ json_t *change_details(const json_t *change)
     json_t *lines = json_array();
     size_t index;
     json_t *entry;
+    if (*value_text(change, "constructPath"))
+        add_line(lines, STYLE_FAINT, "%s", value_text(change, "constructPath"));
+    if (value_is_true(change, "hasUnseenEffects"))
+        add_line(lines, STYLE_YELLOW, "its handler will run, and no plan can show what that does");
     json_array_foreach (json_object_get(change, "fields"), index, entry)
         add_field(lines, entry, value_is(change, "action", "create"));
     static const char loss[] = "its data is lost";

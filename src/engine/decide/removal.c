@@ -68,6 +68,12 @@ static bool is_kept(const struct record *record)
            record->read_only;
 }
 
+bool record_stays_alone(const struct record *record)
+{
+    return record->retains_alone && record->status != RECORD_RELEASED && !record->read_only &&
+           is_kept(record);
+}
+
 /* The other holder may be using what this stack still has, and would not be told of its loss. */
 static void retain_after_handover(const struct record_list *leaving)
 {
@@ -91,7 +97,8 @@ static void retain_dependencies(const struct state *state)
         for (size_t i = 0; i < record_dependency_count(keeper); i++) {
             struct record *needed = state_by_token(state, record_dependency(keeper, i));
             if (!needed || !needed->removal || needed->removal->action != REMOVAL_DELETE ||
-                needed->removal->goes_first)
+                needed->removal->goes_first ||
+                (record_stays_alone(keeper) && !(needed->removal->kind_traits & KIND_HOLDS_DATA)))
                 continue;
             retain(needed->removal, REASON_NEEDED, "needed by ", keeper->node);
             record_list_add(&keepers, needed);

@@ -53,3 +53,5 @@ bool removal_keeps(const struct removal *removal);
 /* Whether the record, retained earlier, depends on one that is leaving now, or may have been taken
  * by the stack that it was to move to. */
 bool removal_needs_look_at(const struct state *state, const struct record *record);
+/* Whether it is retained, and yet what it depends on may go. */
+bool record_stays_alone(const struct record *record);

@@ -142,7 +142,7 @@ static bool check_none_remain(struct removal_task *removal, const struct record_
 {
     for (size_t i = 0; i < users->count; i++) {
         const struct record *user = users->items[i];
-        if (user->status == RECORD_GONE || is_going(user))
+        if (user->status == RECORD_GONE || is_going(user) || record_stays_alone(user))
             continue;
         error_format(err, ERROR_IN_USE, "%s still uses it", user->node);
         /* What was found released just now keeps what it uses, which a new plan has to show. */

@@ -68,6 +68,11 @@ static bool assess(struct removal_task *removal, struct error *err)
     removal->decided.kind_traits = removal->target.call.kind->traits;
     if (removal->decided.action != REMOVAL_UNDECIDED)
         return true;
+    if (removal->decided.kind_traits & KIND_IS_NEVER_DELETED) {
+        removal->decided.action = REMOVAL_FORGET;
+        hide(&removal->task);
+        return true;
+    }
 
     CLEANUP(object_free_at) struct object *object = NULL;
     AUTO_FREE char *label = text_format("leaving/%s", record->token);

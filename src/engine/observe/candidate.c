@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "engine/plan/moves.h"
 #include "graph/manifest.h"
+#include "graph/twins.h"
 #include "resource/equivalence.h"
 #include "resource/marks.h"
-#include "resource/twins.h"
 
 bool candidate_could_be(const struct node_task *node, const struct record *record)
 {

@@ -50,6 +50,7 @@ static const struct member {
     MEMBER("dependencies", dependencies, MEMBER_ARRAY, false),
     MEMBER("lateDependencies", late_dependencies, MEMBER_ARRAY, false),
     MEMBER("retain", retain, MEMBER_FLAG, false),
+    MEMBER("retainsAlone", retains_alone, MEMBER_FLAG, false),
     MEMBER("protect", protect, MEMBER_FLAG, false),
     MEMBER("neverReplace", never_replace, MEMBER_FLAG, false),
     MEMBER("keepsData", keeps_data, MEMBER_FLAG, false),
@@ -377,6 +378,7 @@ void record_take_policies(struct record *record, const struct lifecycle *lifecyc
         kept &= ~(unsigned)(SAFEGUARD_PROTECT | SAFEGUARD_NEVER_REPLACE);
     record_set_safeguards(record, kept | lifecycle_safeguards(lifecycle));
     record->read_only = lifecycle->read_only;
+    record->retains_alone = lifecycle->retains_alone && lifecycle->retain;
     slot_share(&record->delete_options, delete_options);
     slot_share(&record->ignore_drift, lifecycle->ignore_drift);
 }

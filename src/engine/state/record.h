@@ -72,6 +72,7 @@ struct record {
     json_t *late_dependencies; /* tokens that it names in fields that can be emptied */
 
     bool retain;
+    bool retains_alone; /* of what it depends on, only what holds data stays with it */
     bool protect;
     bool never_replace;
     bool keeps_data; /* data-loss: refuse */

@@ -8,6 +8,7 @@ from uuid import uuid4
 from cloud.cloudcontrol.schemas import as_list, values_at, without
 
 BLANKS = {"array": [], "boolean": False, "object": {}}
+FORMS = {"Port": "5432", "CidrBlocks": ["2001:db8::/56"], "NameServers": ["ns.example.com"]}
 
 
 class HandlerError(Exception):
@@ -57,6 +58,10 @@ class Handler:
             return node["enum"][0]
         if type_name in ("integer", "number"):
             return int(identity[:7], 16)
+        if form := next((it for end, it in FORMS.items() if path[-1].endswith(end)), None):
+            return deepcopy(form)
+        if path[-1].endswith(("Url", "URL")) and path not in self.schema.identifier:
+            return f"https://{identity}.example.com/{kind}"
         if path[-1].lower().endswith("arn"):
             return (
                 f"arn:aws:{service}:{self.request.region}:{self.request.account}:{kind}/{identity}"

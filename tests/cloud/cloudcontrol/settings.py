@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from cloud.cloudcontrol.replies import reply_success
 from cloud.cloudcontrol.schemas import published
 
 
@@ -24,6 +25,9 @@ class Settings:
     seconds: Callable | None = None  # (model) -> how long its create takes, by the clock
     shows_early: bool = False  # an object can be read while its create is in progress
     refuses_replays: bool = False  # a token that was used gives a conflict, not the first event
+    parameters: dict = field(default_factory=dict)  # name: value, for Systems Manager
+    exports: dict = field(default_factory=dict)  # name: value, of CloudFormation's own stacks
+    on_invoke: Callable = reply_success  # (event), for a custom resource; it runs in a thread
     registered: dict = field(default_factory=dict)  # type: a Schema that is newer than cfn-lint's
 
     def schema(self, name):

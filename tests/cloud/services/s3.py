@@ -188,3 +188,18 @@ def serve_configurations(family):
 
 for family in ("Analytics", "IntelligentTiering", "Inventory", "Metrics"):
     serve_configurations(family)
+
+
+@handles("s3", "PutBucketNotificationConfiguration")
+def keep_event_bridge(request):
+    """moto takes the switch, and does not give it back."""
+    result = request.forward()
+    is_on = "EventBridgeConfiguration" in request.params["NotificationConfiguration"]
+    request.table("event bridge")[request.params["Bucket"]] = is_on
+    return result
+
+
+@handles("s3", "GetBucketNotificationConfiguration")
+def show_event_bridge(request):
+    is_on = request.table("event bridge").get(request.params["Bucket"])
+    return request.forward() | ({"EventBridgeConfiguration": {}} if is_on else {})

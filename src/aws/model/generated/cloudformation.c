@@ -3,34 +3,101 @@
 #include "aws/model.h"
 
 static const char texts[] =
-"\0" "DescribeType\0" "POST\0" "/\0" "DescribeTypeResult\0" "DescribeTypeInput\0" "Type\0"
-"TypeName\0" "Arn\0" "VersionId\0" "PublisherId\0" "PublicVersionNumber\0" "DescribeTypeOutput\0"
-"DefaultVersionId\0" "IsDefaultVersion\0" "TypeTestsStatus\0" "TypeTestsStatusDescription\0"
-"Description\0" "Schema\0" "ProvisioningType\0" "DeprecatedStatus\0" "LoggingConfig\0"
-"LogRoleArn\0" "LogGroupName\0" "RequiredActivatedTypes\0" "member\0" "RequiredActivatedType\0"
-"TypeNameAlias\0" "OriginalTypeName\0" "SupportedMajorVersions\0" "ExecutionRoleArn\0"
-"Visibility\0" "SourceUrl\0" "DocumentationUrl\0" "LastUpdated\0" "TimeCreated\0"
-"ConfigurationSchema\0" "OriginalTypeArn\0" "LatestPublicVersion\0" "IsActivated\0" "AutoUpdate\0";
+"\0" "DeleteStack\0" "POST\0" "/\0" "DeleteStackInput\0" "StackName\0" "RetainResources\0"
+"member\0" "RoleARN\0" "ClientRequestToken\0" "DeletionMode\0" "DeploymentConfig\0" "Mode\0"
+"DisableRollback\0" "DescribeStacks\0" "DescribeStacksResult\0" "DescribeStacksInput\0"
+"NextToken\0" "DescribeStacksOutput\0" "Stacks\0" "Stack\0" "StackId\0" "ChangeSetId\0"
+"Description\0" "Parameters\0" "Parameter\0" "ParameterKey\0" "ParameterValue\0"
+"UsePreviousValue\0" "ResolvedValue\0" "CreationTime\0" "DeletionTime\0" "LastUpdatedTime\0"
+"RollbackConfiguration\0" "RollbackTriggers\0" "RollbackTrigger\0" "Arn\0" "Type\0"
+"MonitoringTimeInMinutes\0" "StackStatus\0" "StackStatusReason\0" "NotificationARNs\0"
+"TimeoutInMinutes\0" "Capabilities\0" "Outputs\0" "Output\0" "OutputKey\0" "OutputValue\0"
+"ExportName\0" "Tags\0" "Tag\0" "Key\0" "Value\0" "EnableTerminationProtection\0" "ParentId\0"
+"RootId\0" "DriftInformation\0" "StackDriftInformation\0" "StackDriftStatus\0"
+"LastCheckTimestamp\0" "RetainExceptOnCreate\0" "DetailedStatus\0" "LastOperations\0"
+"OperationEntry\0" "OperationType\0" "OperationId\0" "AliasName\0" "DescribeType\0"
+"DescribeTypeResult\0" "DescribeTypeInput\0" "TypeName\0" "VersionId\0" "PublisherId\0"
+"PublicVersionNumber\0" "DescribeTypeOutput\0" "DefaultVersionId\0" "IsDefaultVersion\0"
+"TypeTestsStatus\0" "TypeTestsStatusDescription\0" "Schema\0" "ProvisioningType\0"
+"DeprecatedStatus\0" "LoggingConfig\0" "LogRoleArn\0" "LogGroupName\0" "RequiredActivatedTypes\0"
+"RequiredActivatedType\0" "TypeNameAlias\0" "OriginalTypeName\0" "SupportedMajorVersions\0"
+"ExecutionRoleArn\0" "Visibility\0" "SourceUrl\0" "DocumentationUrl\0" "LastUpdated\0"
+"TimeCreated\0" "ConfigurationSchema\0" "OriginalTypeArn\0" "LatestPublicVersion\0" "IsActivated\0"
+"AutoUpdate\0" "GetTemplate\0" "GetTemplateResult\0" "GetTemplateInput\0" "ChangeSetName\0"
+"TemplateStage\0" "GetTemplateOutput\0" "TemplateBody\0" "StagesAvailable\0" "ListExports\0"
+"ListExportsResult\0" "ListExportsInput\0" "ListExportsOutput\0" "Exports\0" "Export\0"
+"ExportingStackId\0" "Name\0" "ListStackResources\0" "ListStackResourcesResult\0"
+"ListStackResourcesInput\0" "ListStackResourcesOutput\0" "StackResourceSummaries\0"
+"StackResourceSummary\0" "LogicalResourceId\0" "PhysicalResourceId\0" "ResourceType\0"
+"LastUpdatedTimestamp\0" "ResourceStatus\0" "ResourceStatusReason\0"
+"StackResourceDriftInformationSummary\0" "StackResourceDriftStatus\0" "ModuleInfo\0"
+"TypeHierarchy\0" "LogicalIdHierarchy\0" "UpdateStack\0" "UpdateStackResult\0" "UpdateStackInput\0"
+"TemplateURL\0" "UsePreviousTemplate\0" "StackPolicyDuringUpdateBody\0"
+"StackPolicyDuringUpdateURL\0" "ResourceTypes\0" "StackPolicyBody\0" "StackPolicyURL\0"
+"DisableValidation\0" "UpdateStackOutput\0";
 
 static const struct aws_member members[] = {
-{58,58,1,0,0}, {63,63,1,0,0}, {72,72,1,0,0}, {76,76,1,0,0}, {86,86,1,0,0}, {98,98,1,0,0},
-{72,72,1,0,0}, {58,58,1,0,0}, {63,63,1,0,0}, {137,137,1,0,0}, {154,154,3,0,0}, {171,171,1,0,0},
-{187,187,1,0,0}, {214,214,1,0,0}, {226,226,1,0,0}, {233,233,1,0,0}, {250,250,1,0,0},
-{267,267,4,0,0}, {305,305,5,0,0}, {411,411,1,0,0}, {428,428,1,0,0}, {439,439,1,0,0},
-{449,449,1,0,0}, {466,466,9,0,0}, {478,478,9,0,0}, {490,490,1,0,0}, {86,86,1,0,0}, {371,371,1,0,0},
-{510,510,1,0,0}, {98,98,1,0,0}, {526,526,1,0,0}, {546,546,3,0,0}, {558,558,3,0,0},
-{281,281,1,0,AWS_REQUIRED}, {292,292,1,0,AWS_REQUIRED}, {328,328,6,0,0}, {357,357,1,0,0},
-{371,371,1,0,0}, {86,86,1,0,0}, {388,388,7,0,0}, {328,328,8,0,0},
+{37,37,1,0,AWS_REQUIRED}, {47,47,2,0,0}, {70,70,1,0,0}, {78,78,1,0,0}, {97,97,1,0,0},
+{110,110,3,0,0}, {63,63,1,0,0}, {127,127,1,0,0}, {132,132,4,0,0}, {37,37,1,0,0}, {204,204,1,0,0},
+{235,235,8,0,0}, {204,204,1,0,0}, {63,63,9,0,0}, {248,248,1,0,0}, {37,37,1,0,AWS_REQUIRED},
+{256,256,1,0,0}, {268,268,1,0,0}, {280,280,10,0,0}, {360,360,12,0,AWS_REQUIRED}, {373,373,12,0,0},
+{386,386,12,0,0}, {402,402,13,0,0}, {490,490,1,0,AWS_REQUIRED}, {502,502,1,0,0}, {132,132,4,0,0},
+{110,110,3,0,0}, {520,520,17,0,0}, {537,537,16,0,0}, {554,554,18,0,0}, {567,567,19,0,0},
+{70,70,1,0,0}, {615,615,21,0,0}, {634,634,4,0,0}, {662,662,1,0,0}, {671,671,1,0,0},
+{678,678,23,0,0}, {753,753,4,0,0}, {97,97,1,0,0}, {774,774,1,0,0}, {789,789,24,0,0},
+{845,845,1,0,0}, {63,63,11,0,0}, {301,301,1,0,0}, {314,314,1,0,0}, {329,329,4,0,0}, {346,346,1,0,0},
+{424,424,14,0,0}, {466,466,16,0,0}, {63,63,15,0,0}, {457,457,1,0,AWS_REQUIRED},
+{461,461,1,0,AWS_REQUIRED}, {63,63,1,0,0}, {63,63,1,0,0}, {63,63,20,0,0}, {582,582,1,0,0},
+{592,592,1,0,0}, {268,268,1,0,0}, {604,604,1,0,0}, {63,63,22,0,0}, {624,624,1,0,AWS_REQUIRED},
+{628,628,1,0,AWS_REQUIRED}, {717,717,1,0,AWS_REQUIRED}, {734,734,12,0,0}, {63,63,25,0,0},
+{819,819,1,0,0}, {833,833,1,0,0}, {461,461,1,0,0}, {905,905,1,0,0}, {457,457,1,0,0},
+{914,914,1,0,0}, {924,924,1,0,0}, {936,936,1,0,0}, {457,457,1,0,0}, {461,461,1,0,0},
+{905,905,1,0,0}, {975,975,1,0,0}, {992,992,4,0,0}, {1009,1009,1,0,0}, {1025,1025,1,0,0},
+{268,268,1,0,0}, {1052,1052,1,0,0}, {1059,1059,1,0,0}, {1076,1076,1,0,0}, {1093,1093,28,0,0},
+{1131,1131,29,0,0}, {1230,1230,1,0,0}, {1247,1247,1,0,0}, {1258,1258,1,0,0}, {1268,1268,1,0,0},
+{1285,1285,12,0,0}, {1297,1297,12,0,0}, {1309,1309,1,0,0}, {924,924,1,0,0}, {1190,1190,1,0,0},
+{1329,1329,1,0,0}, {936,936,1,0,0}, {1345,1345,1,0,0}, {1365,1365,4,0,0}, {1377,1377,4,0,0},
+{1107,1107,1,0,AWS_REQUIRED}, {1118,1118,1,0,AWS_REQUIRED}, {63,63,30,0,0}, {1176,1176,1,0,0},
+{1190,1190,1,0,0}, {924,924,1,0,0}, {1207,1207,31,0,0}, {63,63,16,0,0}, {37,37,1,0,0},
+{1435,1435,1,0,0}, {1449,1449,1,0,0}, {1481,1481,1,0,0}, {1494,1494,34,0,0}, {63,63,1,0,0},
+{204,204,1,0,0}, {1575,1575,37,0,0}, {204,204,1,0,0}, {63,63,38,0,0}, {1590,1590,1,0,0},
+{1607,1607,1,0,0}, {628,628,1,0,0}, {37,37,1,0,AWS_REQUIRED}, {204,204,1,0,0}, {1705,1705,41,0,0},
+{204,204,1,0,0}, {63,63,42,0,0}, {1749,1749,1,0,AWS_REQUIRED}, {1767,1767,1,0,0},
+{1786,1786,1,0,AWS_REQUIRED}, {1799,1799,12,0,AWS_REQUIRED}, {1820,1820,1,0,AWS_REQUIRED},
+{1835,1835,1,0,0}, {678,678,43,0,0}, {1918,1918,44,0,0}, {1893,1893,1,0,AWS_REQUIRED},
+{734,734,12,0,0}, {1929,1929,1,0,0}, {1943,1943,1,0,0}, {37,37,1,0,AWS_REQUIRED}, {1481,1481,1,0,0},
+{2009,2009,1,0,0}, {2021,2021,4,0,0}, {2041,2041,1,0,0}, {2069,2069,1,0,0}, {280,280,10,0,0},
+{554,554,18,0,0}, {2096,2096,46,0,0}, {70,70,1,0,0}, {402,402,13,0,0}, {2110,2110,1,0,0},
+{2126,2126,1,0,0}, {520,520,17,0,0}, {615,615,21,0,0}, {132,132,4,0,0}, {78,78,1,0,0},
+{753,753,4,0,0}, {110,110,3,0,0}, {2141,2141,4,0,0}, {63,63,1,0,0}, {248,248,1,0,0},
+{833,833,1,0,0},
 };
 
 static const struct aws_shape shapes[] = {
-{40,0,6,AWS_STRUCTURE}, {0,6,0,AWS_STRING}, {118,6,27,AWS_STRUCTURE}, {0,33,0,AWS_BOOLEAN},
-{267,33,2,AWS_STRUCTURE}, {0,35,1,AWS_LIST}, {335,36,4,AWS_STRUCTURE}, {0,40,1,AWS_LIST},
-{0,41,0,AWS_INTEGER}, {0,41,0,AWS_TIMESTAMP},
+{20,0,6,AWS_STRUCTURE}, {0,6,0,AWS_STRING}, {0,6,1,AWS_LIST}, {110,7,2,AWS_STRUCTURE},
+{0,9,0,AWS_BOOLEAN}, {0,9,0,AWS_STRUCTURE}, {184,9,2,AWS_STRUCTURE}, {214,11,2,AWS_STRUCTURE},
+{0,13,1,AWS_LIST}, {242,14,28,AWS_STRUCTURE}, {0,42,1,AWS_LIST}, {291,43,4,AWS_STRUCTURE},
+{0,47,0,AWS_TIMESTAMP}, {402,47,2,AWS_STRUCTURE}, {0,49,1,AWS_LIST}, {441,50,2,AWS_STRUCTURE},
+{0,52,0,AWS_INTEGER}, {0,52,1,AWS_LIST}, {0,53,1,AWS_LIST}, {0,54,1,AWS_LIST},
+{575,55,4,AWS_STRUCTURE}, {0,59,1,AWS_LIST}, {620,60,2,AWS_STRUCTURE}, {695,62,2,AWS_STRUCTURE},
+{0,64,1,AWS_LIST}, {804,65,2,AWS_STRUCTURE}, {887,67,6,AWS_STRUCTURE}, {956,73,27,AWS_STRUCTURE},
+{1093,100,2,AWS_STRUCTURE}, {0,102,1,AWS_LIST}, {1154,103,4,AWS_STRUCTURE}, {0,107,1,AWS_LIST},
+{1418,108,3,AWS_STRUCTURE}, {1463,111,2,AWS_STRUCTURE}, {0,113,1,AWS_LIST},
+{1540,114,1,AWS_STRUCTURE}, {1557,115,2,AWS_STRUCTURE}, {0,117,1,AWS_LIST},
+{1583,118,3,AWS_STRUCTURE}, {1656,121,2,AWS_STRUCTURE}, {1680,123,2,AWS_STRUCTURE},
+{0,125,1,AWS_LIST}, {1728,126,8,AWS_STRUCTURE}, {1856,134,2,AWS_STRUCTURE},
+{1918,136,2,AWS_STRUCTURE}, {1992,138,20,AWS_STRUCTURE}, {0,158,1,AWS_LIST},
+{2159,159,2,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
-{1,14,19,21,0,0,2,0,0,0,0}, /* DescribeType */
+{1,13,18,0,0,0,5,0,0,0,0}, /* DeleteStack */
+{148,13,18,163,0,6,7,204,204,0,0}, /* DescribeStacks */
+{855,13,18,868,0,26,27,0,0,0,0}, /* DescribeType */
+{1388,13,18,1400,0,32,33,0,0,0,0}, /* GetTemplate */
+{1510,13,18,1522,0,35,36,204,204,0,0}, /* ListExports */
+{1612,13,18,1631,0,39,40,204,204,0,0}, /* ListStackResources */
+{1962,13,18,1974,0,45,47,0,0,0,0}, /* UpdateStack */
 };
 
 const struct aws_service aws_model_cloudformation = {
@@ -46,5 +113,5 @@ const struct aws_service aws_model_cloudformation = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 1,
+    .operation_count = 7,
 };

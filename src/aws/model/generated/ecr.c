@@ -13,17 +13,26 @@ static const char texts[] =
 "DeleteLifecyclePolicyResponse\0" "lifecyclePolicyText\0" "lastEvaluatedAt\0" "DeleteRepository\0"
 "DeleteRepositoryRequest\0" "force\0" "DeleteRepositoryResponse\0" "DeleteRepositoryPolicy\0"
 "DeleteRepositoryPolicyRequest\0" "DeleteRepositoryPolicyResponse\0" "policyText\0"
-"DescribeRepositories\0" "DescribeRepositoriesRequest\0" "repositoryNames\0" "nextToken\0"
-"maxResults\0" "DescribeRepositoriesResponse\0" "repositories\0" "GetLifecyclePolicy\0"
-"GetLifecyclePolicyRequest\0" "GetLifecyclePolicyResponse\0" "GetRepositoryPolicy\0"
-"GetRepositoryPolicyRequest\0" "GetRepositoryPolicyResponse\0" "ListTagsForResource\0"
-"ListTagsForResourceRequest\0" "resourceArn\0" "ListTagsForResourceResponse\0"
-"PutImageScanningConfiguration\0" "PutImageScanningConfigurationRequest\0"
-"PutImageScanningConfigurationResponse\0" "PutImageTagMutability\0" "PutImageTagMutabilityRequest\0"
-"PutImageTagMutabilityResponse\0" "PutLifecyclePolicy\0" "PutLifecyclePolicyRequest\0"
-"PutLifecyclePolicyResponse\0" "SetRepositoryPolicy\0" "SetRepositoryPolicyRequest\0"
-"SetRepositoryPolicyResponse\0" "TagResource\0" "TagResourceRequest\0" "UntagResource\0"
-"UntagResourceRequest\0" "tagKeys\0";
+"DescribeImages\0" "DescribeImagesRequest\0" "imageIds\0" "ImageIdentifier\0" "imageDigest\0"
+"imageTag\0" "nextToken\0" "maxResults\0" "DescribeImagesFilter\0" "tagStatus\0" "imageStatus\0"
+"DescribeImagesResponse\0" "imageDetails\0" "ImageDetail\0" "imageTags\0" "imageSizeInBytes\0"
+"imagePushedAt\0" "imageScanStatus\0" "ImageScanStatus\0" "status\0" "description\0"
+"imageScanFindingsSummary\0" "ImageScanFindingsSummary\0" "imageScanCompletedAt\0"
+"vulnerabilitySourceUpdatedAt\0" "findingSeverityCounts\0" "key\0" "value\0"
+"imageManifestMediaType\0" "artifactMediaType\0" "lastRecordedPullTime\0" "subjectManifestDigest\0"
+"lastArchivedAt\0" "lastActivatedAt\0" "DescribeRepositories\0" "DescribeRepositoriesRequest\0"
+"repositoryNames\0" "DescribeRepositoriesResponse\0" "repositories\0" "GetAuthorizationToken\0"
+"GetAuthorizationTokenRequest\0" "registryIds\0" "GetAuthorizationTokenResponse\0"
+"authorizationData\0" "AuthorizationData\0" "authorizationToken\0" "expiresAt\0" "proxyEndpoint\0"
+"GetLifecyclePolicy\0" "GetLifecyclePolicyRequest\0" "GetLifecyclePolicyResponse\0"
+"GetRepositoryPolicy\0" "GetRepositoryPolicyRequest\0" "GetRepositoryPolicyResponse\0"
+"ListTagsForResource\0" "ListTagsForResourceRequest\0" "resourceArn\0"
+"ListTagsForResourceResponse\0" "PutImageScanningConfiguration\0"
+"PutImageScanningConfigurationRequest\0" "PutImageScanningConfigurationResponse\0"
+"PutImageTagMutability\0" "PutImageTagMutabilityRequest\0" "PutImageTagMutabilityResponse\0"
+"PutLifecyclePolicy\0" "PutLifecyclePolicyRequest\0" "PutLifecyclePolicyResponse\0"
+"SetRepositoryPolicy\0" "SetRepositoryPolicyRequest\0" "SetRepositoryPolicyResponse\0"
+"TagResource\0" "TagResourceRequest\0" "UntagResource\0" "UntagResourceRequest\0" "tagKeys\0";
 
 static const struct aws_member members[] = {
 {49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED}, {75,75,2,0,0}, {101,101,1,0,0}, {120,120,4,0,0},
@@ -34,18 +43,26 @@ static const struct aws_member members[] = {
 {272,272,8,0,0}, {49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED}, {49,49,1,0,0}, {60,60,1,0,0},
 {508,508,1,0,0}, {528,528,11,0,0}, {49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED}, {585,585,7,0,0},
 {367,367,10,0,0}, {49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED}, {49,49,1,0,0}, {60,60,1,0,0},
-{700,700,1,0,0}, {49,49,1,0,0}, {760,760,19,0,0}, {776,776,1,0,0}, {786,786,20,0,0}, {80,80,1,0,0},
-{826,826,22,0,0}, {776,776,1,0,0}, {80,80,10,0,0}, {49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED},
-{49,49,1,0,0}, {60,60,1,0,0}, {508,508,1,0,0}, {528,528,11,0,0}, {49,49,1,0,0},
-{60,60,1,0,AWS_REQUIRED}, {49,49,1,0,0}, {60,60,1,0,0}, {700,700,1,0,0},
-{1033,1033,1,0,AWS_REQUIRED}, {75,75,2,0,0}, {49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED},
-{207,207,6,0,AWS_REQUIRED}, {49,49,1,0,0}, {60,60,1,0,0}, {207,207,6,0,0}, {49,49,1,0,0},
-{60,60,1,0,AWS_REQUIRED}, {101,101,1,0,AWS_REQUIRED}, {120,120,4,0,0}, {49,49,1,0,0}, {60,60,1,0,0},
-{101,101,1,0,0}, {120,120,4,0,0}, {49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED},
-{508,508,1,0,AWS_REQUIRED}, {49,49,1,0,0}, {60,60,1,0,0}, {508,508,1,0,0}, {49,49,1,0,0},
-{60,60,1,0,AWS_REQUIRED}, {700,700,1,0,AWS_REQUIRED}, {585,585,7,0,0}, {49,49,1,0,0}, {60,60,1,0,0},
-{700,700,1,0,0}, {1033,1033,1,0,AWS_REQUIRED}, {75,75,2,0,AWS_REQUIRED},
-{1033,1033,1,0,AWS_REQUIRED}, {1472,1472,40,0,AWS_REQUIRED}, {80,80,1,0,0},
+{700,700,1,0,0}, {49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED}, {748,748,19,0,0}, {794,794,1,0,0},
+{804,804,21,0,0}, {200,200,22,0,0}, {80,80,20,0,0}, {773,773,1,0,0}, {785,785,1,0,0},
+{836,836,1,0,0}, {846,846,1,0,0}, {881,881,24,0,0}, {794,794,1,0,0}, {80,80,25,0,0}, {49,49,1,0,0},
+{60,60,1,0,0}, {773,773,1,0,0}, {906,906,26,0,0}, {916,916,21,0,0}, {933,933,11,0,0},
+{947,947,27,0,0}, {998,998,28,0,0}, {1130,1130,1,0,0}, {1153,1153,1,0,0}, {1171,1171,11,0,0},
+{1192,1192,1,0,0}, {846,846,1,0,0}, {1214,1214,11,0,0}, {1229,1229,11,0,0}, {80,80,1,0,0},
+{979,979,1,0,0}, {986,986,1,0,0}, {1048,1048,11,0,0}, {1069,1069,11,0,0}, {1098,1098,29,0,0},
+{1120,1120,1,0,0}, {1124,1124,21,0,0}, {49,49,1,0,0}, {1294,1294,31,0,0}, {794,794,1,0,0},
+{804,804,21,0,0}, {80,80,1,0,0}, {1339,1339,33,0,0}, {794,794,1,0,0}, {80,80,10,0,0},
+{1403,1403,35,0,0}, {80,80,1,0,0}, {1445,1445,37,0,0}, {80,80,38,0,0}, {1481,1481,1,0,0},
+{1500,1500,11,0,0}, {1510,1510,1,0,0}, {49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED}, {49,49,1,0,0},
+{60,60,1,0,0}, {508,508,1,0,0}, {528,528,11,0,0}, {49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED},
+{49,49,1,0,0}, {60,60,1,0,0}, {700,700,1,0,0}, {1718,1718,1,0,AWS_REQUIRED}, {75,75,2,0,0},
+{49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED}, {207,207,6,0,AWS_REQUIRED}, {49,49,1,0,0}, {60,60,1,0,0},
+{207,207,6,0,0}, {49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED}, {101,101,1,0,AWS_REQUIRED},
+{120,120,4,0,0}, {49,49,1,0,0}, {60,60,1,0,0}, {101,101,1,0,0}, {120,120,4,0,0}, {49,49,1,0,0},
+{60,60,1,0,AWS_REQUIRED}, {508,508,1,0,AWS_REQUIRED}, {49,49,1,0,0}, {60,60,1,0,0}, {508,508,1,0,0},
+{49,49,1,0,0}, {60,60,1,0,AWS_REQUIRED}, {700,700,1,0,AWS_REQUIRED}, {585,585,7,0,0}, {49,49,1,0,0},
+{60,60,1,0,0}, {700,700,1,0,0}, {1718,1718,1,0,AWS_REQUIRED}, {75,75,2,0,AWS_REQUIRED},
+{1718,1718,1,0,AWS_REQUIRED}, {2157,2157,56,0,AWS_REQUIRED}, {80,80,1,0,0},
 };
 
 static const struct aws_shape shapes[] = {
@@ -54,13 +71,17 @@ static const struct aws_shape shapes[] = {
 {296,14,2,AWS_STRUCTURE}, {342,16,1,AWS_STRUCTURE}, {378,17,9,AWS_STRUCTURE},
 {0,26,0,AWS_TIMESTAMP}, {449,26,2,AWS_STRUCTURE}, {478,28,4,AWS_STRUCTURE},
 {561,32,3,AWS_STRUCTURE}, {591,35,1,AWS_STRUCTURE}, {639,36,2,AWS_STRUCTURE},
-{669,38,3,AWS_STRUCTURE}, {732,41,4,AWS_STRUCTURE}, {0,45,1,AWS_LIST}, {0,46,0,AWS_INTEGER},
-{797,46,2,AWS_STRUCTURE}, {0,48,1,AWS_LIST}, {858,49,2,AWS_STRUCTURE}, {884,51,4,AWS_STRUCTURE},
-{931,55,2,AWS_STRUCTURE}, {958,57,3,AWS_STRUCTURE}, {1006,60,1,AWS_STRUCTURE},
-{1045,61,1,AWS_STRUCTURE}, {1103,62,3,AWS_STRUCTURE}, {1140,65,3,AWS_STRUCTURE},
-{1200,68,4,AWS_STRUCTURE}, {1229,72,4,AWS_STRUCTURE}, {1278,76,3,AWS_STRUCTURE},
-{1304,79,3,AWS_STRUCTURE}, {1351,82,4,AWS_STRUCTURE}, {1378,86,3,AWS_STRUCTURE},
-{1418,89,2,AWS_STRUCTURE}, {0,91,0,AWS_STRUCTURE}, {1451,91,2,AWS_STRUCTURE}, {0,93,1,AWS_LIST},
+{669,38,3,AWS_STRUCTURE}, {726,41,6,AWS_STRUCTURE}, {0,47,1,AWS_LIST}, {757,48,2,AWS_STRUCTURE},
+{0,50,0,AWS_INTEGER}, {815,50,2,AWS_STRUCTURE}, {858,52,2,AWS_STRUCTURE}, {0,54,1,AWS_LIST},
+{894,55,15,AWS_STRUCTURE}, {0,70,1,AWS_LIST}, {963,71,2,AWS_STRUCTURE}, {1023,73,3,AWS_STRUCTURE},
+{0,76,2,AWS_MAP}, {1266,78,4,AWS_STRUCTURE}, {0,82,1,AWS_LIST}, {1310,83,2,AWS_STRUCTURE},
+{0,85,1,AWS_LIST}, {1374,86,1,AWS_STRUCTURE}, {0,87,1,AWS_LIST}, {1415,88,1,AWS_STRUCTURE},
+{0,89,1,AWS_LIST}, {1463,90,3,AWS_STRUCTURE}, {1543,93,2,AWS_STRUCTURE}, {1569,95,4,AWS_STRUCTURE},
+{1616,99,2,AWS_STRUCTURE}, {1643,101,3,AWS_STRUCTURE}, {1691,104,1,AWS_STRUCTURE},
+{1730,105,1,AWS_STRUCTURE}, {1788,106,3,AWS_STRUCTURE}, {1825,109,3,AWS_STRUCTURE},
+{1885,112,4,AWS_STRUCTURE}, {1914,116,4,AWS_STRUCTURE}, {1963,120,3,AWS_STRUCTURE},
+{1989,123,3,AWS_STRUCTURE}, {2036,126,4,AWS_STRUCTURE}, {2063,130,3,AWS_STRUCTURE},
+{2103,133,2,AWS_STRUCTURE}, {0,135,0,AWS_STRUCTURE}, {2136,135,2,AWS_STRUCTURE}, {0,137,1,AWS_LIST},
 };
 
 static const struct aws_operation operations[] = {
@@ -68,16 +89,18 @@ static const struct aws_operation operations[] = {
 {427,18,23,0,0,12,13,0,0,0,0}, /* DeleteLifecyclePolicy */
 {544,18,23,0,0,14,15,0,0,0,0}, /* DeleteRepository */
 {616,18,23,0,0,16,17,0,0,0,0}, /* DeleteRepositoryPolicy */
-{711,18,23,0,0,18,21,776,776,0,0}, /* DescribeRepositories */
-{839,18,23,0,0,23,24,0,0,0,0}, /* GetLifecyclePolicy */
-{911,18,23,0,0,25,26,0,0,0,0}, /* GetRepositoryPolicy */
-{986,18,23,0,0,27,28,0,0,0,0}, /* ListTagsForResource */
-{1073,18,23,0,0,29,30,0,0,0,0}, /* PutImageScanningConfiguration */
-{1178,18,23,0,0,31,32,0,0,0,0}, /* PutImageTagMutability */
-{1259,18,23,0,0,33,34,0,0,0,0}, /* PutLifecyclePolicy */
-{1331,18,23,0,0,35,36,0,0,0,0}, /* SetRepositoryPolicy */
-{1406,18,23,0,0,37,38,0,0,0,0}, /* TagResource */
-{1437,18,23,0,0,39,38,0,0,0,0}, /* UntagResource */
+{711,18,23,0,0,18,23,794,794,0,0}, /* DescribeImages */
+{1245,18,23,0,0,30,32,794,794,0,0}, /* DescribeRepositories */
+{1352,18,23,0,0,34,36,0,0,0,0}, /* GetAuthorizationToken */
+{1524,18,23,0,0,39,40,0,0,0,0}, /* GetLifecyclePolicy */
+{1596,18,23,0,0,41,42,0,0,0,0}, /* GetRepositoryPolicy */
+{1671,18,23,0,0,43,44,0,0,0,0}, /* ListTagsForResource */
+{1758,18,23,0,0,45,46,0,0,0,0}, /* PutImageScanningConfiguration */
+{1863,18,23,0,0,47,48,0,0,0,0}, /* PutImageTagMutability */
+{1944,18,23,0,0,49,50,0,0,0,0}, /* PutLifecyclePolicy */
+{2016,18,23,0,0,51,52,0,0,0,0}, /* SetRepositoryPolicy */
+{2091,18,23,0,0,53,54,0,0,0,0}, /* TagResource */
+{2122,18,23,0,0,55,54,0,0,0,0}, /* UntagResource */
 };
 
 const struct aws_service aws_model_ecr = {
@@ -93,5 +116,5 @@ const struct aws_service aws_model_ecr = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 14,
+    .operation_count = 16,
 };

@@ -22,6 +22,7 @@ extern const struct aws_service aws_model_s3;
 extern const struct aws_service aws_model_secretsmanager;
 extern const struct aws_service aws_model_sns;
 extern const struct aws_service aws_model_sqs;
+extern const struct aws_service aws_model_ssm;
 extern const struct aws_service aws_model_sso;
 extern const struct aws_service aws_model_sso_oidc;
 extern const struct aws_service aws_model_sts;
@@ -47,6 +48,7 @@ static const struct aws_service *const services[] = {
     &aws_model_secretsmanager,
     &aws_model_sns,
     &aws_model_sqs,
+    &aws_model_ssm,
     &aws_model_sso,
     &aws_model_sso_oidc,
     &aws_model_sts,
@@ -54,5 +56,5 @@ static const struct aws_service *const services[] = {
 
 const struct aws_service *aws_service_at(size_t index)
 {
-    return index < 23 ? services[index] : NULL;
+    return index < 24 ? services[index] : NULL;
 }

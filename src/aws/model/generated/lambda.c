@@ -38,12 +38,18 @@ static const char texts[] =
 "GetFunctionCodeSigningConfigRequest\0" "GetFunctionCodeSigningConfigResponse\0"
 "GetFunctionEventInvokeConfig\0" "GetFunctionEventInvokeConfigRequest\0"
 "FunctionEventInvokeConfig\0" "MaximumRetryAttempts\0" "MaximumEventAgeInSeconds\0"
-"DestinationConfig\0" "OnSuccess\0" "Destination\0" "OnFailure\0" "ListFunctions\0"
-"ListFunctionsRequest\0" "MasterRegion\0" "FunctionVersion\0" "Marker\0" "MaxItems\0"
-"ListFunctionsResponse\0" "NextMarker\0" "Functions\0" "ListTags\0" "/2017-03-31/tags/{Resource}\0"
-"ListTagsRequest\0" "Resource\0" "ListTagsResponse\0" "PutFunctionCodeSigningConfig\0" "PUT\0"
-"PutFunctionCodeSigningConfigRequest\0" "PutFunctionCodeSigningConfigResponse\0"
-"PutFunctionConcurrency\0" "PutFunctionConcurrencyRequest\0" "PutFunctionEventInvokeConfig\0"
+"DestinationConfig\0" "OnSuccess\0" "Destination\0" "OnFailure\0" "Invoke\0"
+"/2015-03-31/functions/{FunctionName}/invocations\0" "InvocationRequest\0" "InvocationType\0"
+"X-Amz-Invocation-Type\0" "LogType\0" "X-Amz-Log-Type\0" "ClientContext\0" "X-Amz-Client-Context\0"
+"DurableExecutionName\0" "X-Amz-Durable-Execution-Name\0" "Payload\0" "TenantId\0"
+"X-Amz-Tenant-Id\0" "InvocationResponse\0" "FunctionError\0" "X-Amz-Function-Error\0" "LogResult\0"
+"X-Amz-Log-Result\0" "ExecutedVersion\0" "X-Amz-Executed-Version\0" "DurableExecutionArn\0"
+"X-Amz-Durable-Execution-Arn\0" "ListFunctions\0" "ListFunctionsRequest\0" "MasterRegion\0"
+"FunctionVersion\0" "Marker\0" "MaxItems\0" "ListFunctionsResponse\0" "NextMarker\0" "Functions\0"
+"ListTags\0" "/2017-03-31/tags/{Resource}\0" "ListTagsRequest\0" "Resource\0" "ListTagsResponse\0"
+"PutFunctionCodeSigningConfig\0" "PUT\0" "PutFunctionCodeSigningConfigRequest\0"
+"PutFunctionCodeSigningConfigResponse\0" "PutFunctionConcurrency\0"
+"PutFunctionConcurrencyRequest\0" "PutFunctionEventInvokeConfig\0"
 "PutFunctionEventInvokeConfigRequest\0" "TagResource\0" "TagResourceRequest\0" "UntagResource\0"
 "UntagResourceRequest\0" "TagKeys\0" "tagKeys\0" "UpdateFunctionCode\0"
 "/2015-03-31/functions/{FunctionName}/code\0" "UpdateFunctionCodeRequest\0" "DryRun\0"
@@ -92,17 +98,21 @@ static const struct aws_member members[] = {
 {65,65,1,0,AWS_REQUIRED}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {1628,1628,1,AWS_IN_QUERY,0},
 {1095,1095,60,0,0}, {1074,1074,1,0,0}, {2454,2454,4,0,0}, {2475,2475,4,0,0}, {2500,2500,61,0,0},
 {2518,2518,62,0,0}, {2540,2540,63,0,0}, {2528,2528,1,0,0}, {2528,2528,1,0,0},
-{2585,2585,1,AWS_IN_QUERY,0}, {2598,2598,1,AWS_IN_QUERY,0}, {2614,2614,1,AWS_IN_QUERY,0},
-{2621,2621,4,AWS_IN_QUERY,0}, {2652,2652,1,0,0}, {2663,2663,66,0,0}, {270,270,31,0,0},
-{2726,2726,1,AWS_IN_PATH,AWS_REQUIRED}, {418,418,13,0,0}, {511,511,1,0,AWS_REQUIRED},
-{65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {511,511,1,0,AWS_REQUIRED}, {65,65,1,0,AWS_REQUIRED},
-{65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {2232,2232,4,0,AWS_REQUIRED},
-{65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {1628,1628,1,AWS_IN_QUERY,0}, {2454,2454,4,0,0},
-{2475,2475,4,0,0}, {2500,2500,61,0,0}, {2726,2726,1,AWS_IN_PATH,AWS_REQUIRED},
-{418,418,13,0,AWS_REQUIRED}, {2726,2726,1,AWS_IN_PATH,AWS_REQUIRED},
-{3042,3050,75,AWS_IN_QUERY,AWS_REQUIRED}, {270,270,1,0,0}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED},
+{65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {2624,2639,1,AWS_IN_HEADER,0}, {2661,2669,1,AWS_IN_HEADER,0},
+{2684,2698,1,AWS_IN_HEADER,0}, {2719,2740,1,AWS_IN_HEADER,0}, {2769,2769,3,0,AWS_PAYLOAD},
+{1628,1628,1,AWS_IN_QUERY,0}, {2777,2786,1,AWS_IN_HEADER,0}, {1661,1661,4,AWS_IN_STATUS,0},
+{2821,2835,1,AWS_IN_HEADER,0}, {2856,2866,1,AWS_IN_HEADER,0}, {2769,2769,3,0,AWS_PAYLOAD},
+{2883,2899,1,AWS_IN_HEADER,0}, {2922,2942,1,AWS_IN_HEADER,0}, {3005,3005,1,AWS_IN_QUERY,0},
+{3018,3018,1,AWS_IN_QUERY,0}, {3034,3034,1,AWS_IN_QUERY,0}, {3041,3041,4,AWS_IN_QUERY,0},
+{3072,3072,1,0,0}, {3083,3083,68,0,0}, {270,270,31,0,0}, {3146,3146,1,AWS_IN_PATH,AWS_REQUIRED},
+{418,418,13,0,0}, {511,511,1,0,AWS_REQUIRED}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED},
+{511,511,1,0,AWS_REQUIRED}, {65,65,1,0,AWS_REQUIRED}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED},
+{2232,2232,4,0,AWS_REQUIRED}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {1628,1628,1,AWS_IN_QUERY,0},
+{2454,2454,4,0,0}, {2475,2475,4,0,0}, {2500,2500,61,0,0}, {3146,3146,1,AWS_IN_PATH,AWS_REQUIRED},
+{418,418,13,0,AWS_REQUIRED}, {3146,3146,1,AWS_IN_PATH,AWS_REQUIRED},
+{3462,3470,77,AWS_IN_QUERY,AWS_REQUIRED}, {270,270,1,0,0}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED},
 {117,117,3,0,0}, {125,125,1,0,0}, {134,134,1,0,0}, {140,140,1,0,0}, {156,156,1,0,0},
-{176,176,1,0,0}, {580,580,20,0,0}, {232,232,5,0,0}, {240,240,1,0,0}, {3145,3145,5,0,0},
+{176,176,1,0,0}, {580,580,20,0,0}, {232,232,5,0,0}, {240,240,1,0,0}, {3565,3565,5,0,0},
 {1244,1244,1,0,0}, {185,185,1,0,0}, {65,65,1,AWS_IN_PATH,AWS_REQUIRED}, {86,86,1,0,0},
 {91,91,1,0,0}, {201,201,1,0,0}, {213,213,4,0,0}, {221,221,4,0,0}, {250,250,6,0,0}, {357,357,10,0,0},
 {78,78,1,0,0}, {330,330,9,0,0}, {389,389,1,0,0}, {399,399,12,0,0}, {1244,1244,1,0,0},
@@ -130,11 +140,12 @@ static const struct aws_shape shapes[] = {
 {2220,171,1,AWS_STRUCTURE}, {2290,172,1,AWS_STRUCTURE}, {2326,173,2,AWS_STRUCTURE},
 {2392,175,2,AWS_STRUCTURE}, {2428,177,5,AWS_STRUCTURE}, {0,182,0,AWS_TIMESTAMP},
 {2500,182,2,AWS_STRUCTURE}, {2518,184,1,AWS_STRUCTURE}, {2540,185,1,AWS_STRUCTURE},
-{2564,186,4,AWS_STRUCTURE}, {2630,190,2,AWS_STRUCTURE}, {0,192,1,AWS_LIST},
-{2710,193,1,AWS_STRUCTURE}, {2735,194,1,AWS_STRUCTURE}, {2785,195,2,AWS_STRUCTURE},
-{2821,197,2,AWS_STRUCTURE}, {2881,199,2,AWS_STRUCTURE}, {2940,201,5,AWS_STRUCTURE},
-{2988,206,2,AWS_STRUCTURE}, {3021,208,2,AWS_STRUCTURE}, {0,210,1,AWS_LIST},
-{3119,211,13,AWS_STRUCTURE}, {3231,224,23,AWS_STRUCTURE},
+{2606,186,8,AWS_STRUCTURE}, {2802,194,6,AWS_STRUCTURE}, {2984,200,4,AWS_STRUCTURE},
+{3050,204,2,AWS_STRUCTURE}, {0,206,1,AWS_LIST}, {3130,207,1,AWS_STRUCTURE},
+{3155,208,1,AWS_STRUCTURE}, {3205,209,2,AWS_STRUCTURE}, {3241,211,2,AWS_STRUCTURE},
+{3301,213,2,AWS_STRUCTURE}, {3360,215,5,AWS_STRUCTURE}, {3408,220,2,AWS_STRUCTURE},
+{3441,222,2,AWS_STRUCTURE}, {0,224,1,AWS_LIST}, {3539,225,13,AWS_STRUCTURE},
+{3651,238,23,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
@@ -146,15 +157,16 @@ static const struct aws_operation operations[] = {
 {2036,2048,1569,0,0,49,50,0,0,0,0}, /* GetFunction */
 {2261,2048,1704,0,0,56,57,0,0,0,0}, /* GetFunctionCodeSigningConfig */
 {2363,2048,1940,0,0,58,59,0,0,0,0}, /* GetFunctionEventInvokeConfig */
-{2550,2048,21,0,0,64,65,2614,2652,0,0}, /* ListFunctions */
-{2673,2048,2682,0,0,67,68,0,0,0,0}, /* ListTags */
-{2752,2781,1704,0,0,69,70,0,0,0,0}, /* PutFunctionCodeSigningConfig */
-{2858,2781,1826,0,0,71,55,0,0,0,0}, /* PutFunctionConcurrency */
-{2911,2781,1940,0,0,72,59,0,0,0,0}, /* PutFunctionEventInvokeConfig */
-{2976,16,2682,0,0,73,46,0,0,0,0}, /* TagResource */
-{3007,1562,2682,0,0,74,46,0,0,0,0}, /* UntagResource */
-{3058,2781,3077,0,0,76,31,0,0,0,0}, /* UpdateFunctionCode */
-{3152,2781,3180,0,0,77,31,0,0,0,0}, /* UpdateFunctionConfiguration */
+{2550,16,2557,0,0,64,65,0,0,0,0}, /* Invoke */
+{2970,2048,21,0,0,66,67,3034,3072,0,0}, /* ListFunctions */
+{3093,2048,3102,0,0,69,70,0,0,0,0}, /* ListTags */
+{3172,3201,1704,0,0,71,72,0,0,0,0}, /* PutFunctionCodeSigningConfig */
+{3278,3201,1826,0,0,73,55,0,0,0,0}, /* PutFunctionConcurrency */
+{3331,3201,1940,0,0,74,59,0,0,0,0}, /* PutFunctionEventInvokeConfig */
+{3396,16,3102,0,0,75,46,0,0,0,0}, /* TagResource */
+{3427,1562,3102,0,0,76,46,0,0,0,0}, /* UntagResource */
+{3478,3201,3497,0,0,78,31,0,0,0,0}, /* UpdateFunctionCode */
+{3572,3201,3600,0,0,79,31,0,0,0,0}, /* UpdateFunctionConfiguration */
 };
 
 const struct aws_service aws_model_lambda = {
@@ -170,5 +182,5 @@ const struct aws_service aws_model_lambda = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 17,
+    .operation_count = 18,
 };

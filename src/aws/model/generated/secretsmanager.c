@@ -17,11 +17,12 @@ static const char texts[] =
 "NextRotationDate\0" "VersionIdsToStages\0" "key\0" "value\0" "OwningService\0" "CreatedDate\0"
 "PrimaryRegion\0" "CrossAccountPrimary\0" "CrossAccountPrimaryType\0" "PrimarySecretARN\0"
 "CrossAccountReplicas\0" "CrossAccountReplicaEntry\0" "ReplicaSecretARN\0" "ReplicationRoleARN\0"
-"ListSecrets\0" "ListSecretsRequest\0" "IncludePlannedDeletion\0" "MaxResults\0" "NextToken\0"
-"Filters\0" "Filter\0" "Values\0" "SortOrder\0" "SortBy\0" "ListSecretsResponse\0" "SecretList\0"
-"SecretListEntry\0" "SecretVersionsToStages\0" "PutSecretValue\0" "PutSecretValueRequest\0"
-"VersionStages\0" "RotationToken\0" "PutSecretValueResponse\0" "RemoveRegionsFromReplication\0"
-"RemoveRegionsFromReplicationRequest\0" "RemoveReplicaRegions\0"
+"GetSecretValue\0" "GetSecretValueRequest\0" "VersionStage\0" "GetSecretValueResponse\0"
+"VersionStages\0" "ListSecrets\0" "ListSecretsRequest\0" "IncludePlannedDeletion\0" "MaxResults\0"
+"NextToken\0" "Filters\0" "Filter\0" "Values\0" "SortOrder\0" "SortBy\0" "ListSecretsResponse\0"
+"SecretList\0" "SecretListEntry\0" "SecretVersionsToStages\0" "PutSecretValue\0"
+"PutSecretValueRequest\0" "RotationToken\0" "PutSecretValueResponse\0"
+"RemoveRegionsFromReplication\0" "RemoveRegionsFromReplicationRequest\0" "RemoveReplicaRegions\0"
 "RemoveRegionsFromReplicationResponse\0" "ReplicateSecretToRegions\0"
 "ReplicateSecretToRegionsRequest\0" "ReplicateSecretToRegionsResponse\0" "RestoreSecret\0"
 "RestoreSecretRequest\0" "RestoreSecretResponse\0" "TagResource\0" "TagResourceRequest\0"
@@ -43,20 +44,22 @@ static const struct aws_member members[] = {
 {600,600,13,0,0}, {623,623,1,0,0}, {632,632,1,0,0}, {117,117,19,0,0}, {128,128,1,0,0},
 {132,132,1,0,0}, {827,827,1,0,0}, {831,831,21,0,0}, {117,117,1,0,0}, {921,921,1,0,0},
 {272,272,1,0,0}, {319,319,1,0,0}, {117,117,24,0,0}, {984,984,1,0,0}, {1001,1001,1,0,0},
-{272,272,1,0,0}, {319,319,1,0,0}, {1051,1051,7,0,0}, {1074,1074,13,0,0}, {1085,1085,1,0,0},
-{1095,1095,26,0,0}, {1117,1117,1,0,0}, {1127,1127,1,0,0}, {117,117,27,0,0}, {128,128,1,0,0},
-{1110,1110,28,0,0}, {117,117,1,0,0}, {1154,1154,30,0,0}, {1085,1085,1,0,0}, {117,117,31,0,0},
-{258,258,1,0,0}, {41,41,1,0,0}, {209,209,1,0,0}, {65,65,1,0,0}, {77,77,1,0,0}, {534,534,7,0,0},
-{550,550,1,0,0}, {568,568,17,0,0}, {651,651,18,0,0}, {717,717,1,0,0}, {747,747,11,0,0},
-{763,763,11,0,0}, {333,333,11,0,0}, {779,779,11,0,0}, {791,791,11,0,0}, {112,112,3,0,0},
-{1181,1181,20,0,0}, {837,837,1,0,0}, {851,851,11,0,0}, {863,863,1,0,0}, {383,383,1,0,AWS_REQUIRED},
-{46,46,1,0,AWS_IDEMPOTENCY_TOKEN}, {86,86,2,0,0}, {99,99,1,0,0}, {1241,1241,21,0,0},
-{1255,1255,1,0,0}, {258,258,1,0,0}, {41,41,1,0,0}, {262,262,1,0,0}, {1241,1241,21,0,0},
-{383,383,1,0,AWS_REQUIRED}, {1357,1357,35,0,AWS_REQUIRED}, {117,117,1,0,0}, {258,258,1,0,0},
+{272,272,1,0,0}, {319,319,1,0,0}, {383,383,1,0,AWS_REQUIRED}, {262,262,1,0,0}, {1057,1057,1,0,0},
+{258,258,1,0,0}, {41,41,1,0,0}, {262,262,1,0,0}, {86,86,2,0,0}, {99,99,1,0,0}, {1093,1093,21,0,0},
+{851,851,11,0,0}, {1138,1138,7,0,0}, {1161,1161,13,0,0}, {1172,1172,1,0,0}, {1182,1182,28,0,0},
+{1204,1204,1,0,0}, {1214,1214,1,0,0}, {117,117,29,0,0}, {128,128,1,0,0}, {1197,1197,30,0,0},
+{117,117,1,0,0}, {1241,1241,32,0,0}, {1172,1172,1,0,0}, {117,117,33,0,0}, {258,258,1,0,0},
+{41,41,1,0,0}, {209,209,1,0,0}, {65,65,1,0,0}, {77,77,1,0,0}, {534,534,7,0,0}, {550,550,1,0,0},
+{568,568,17,0,0}, {651,651,18,0,0}, {717,717,1,0,0}, {747,747,11,0,0}, {763,763,11,0,0},
+{333,333,11,0,0}, {779,779,11,0,0}, {791,791,11,0,0}, {112,112,3,0,0}, {1268,1268,20,0,0},
+{837,837,1,0,0}, {851,851,11,0,0}, {863,863,1,0,0}, {383,383,1,0,AWS_REQUIRED},
+{46,46,1,0,AWS_IDEMPOTENCY_TOKEN}, {86,86,2,0,0}, {99,99,1,0,0}, {1093,1093,21,0,0},
+{1328,1328,1,0,0}, {258,258,1,0,0}, {41,41,1,0,0}, {262,262,1,0,0}, {1093,1093,21,0,0},
+{383,383,1,0,AWS_REQUIRED}, {1430,1430,37,0,AWS_REQUIRED}, {117,117,1,0,0}, {258,258,1,0,0},
 {272,272,9,0,0}, {383,383,1,0,AWS_REQUIRED}, {138,138,5,0,AWS_REQUIRED}, {181,181,7,0,0},
 {258,258,1,0,0}, {272,272,9,0,0}, {383,383,1,0,AWS_REQUIRED}, {258,258,1,0,0}, {41,41,1,0,0},
 {383,383,1,0,AWS_REQUIRED}, {112,112,3,0,AWS_REQUIRED}, {383,383,1,0,AWS_REQUIRED},
-{1628,1628,44,0,AWS_REQUIRED}, {117,117,1,0,0}, {383,383,1,0,AWS_REQUIRED},
+{1701,1701,46,0,AWS_REQUIRED}, {117,117,1,0,0}, {383,383,1,0,AWS_REQUIRED},
 {46,46,1,0,AWS_IDEMPOTENCY_TOKEN}, {65,65,1,0,0}, {77,77,1,0,0}, {86,86,2,0,0}, {99,99,1,0,0},
 {209,209,1,0,0}, {258,258,1,0,0}, {41,41,1,0,0}, {262,262,1,0,0},
 };
@@ -68,27 +71,29 @@ static const struct aws_shape shapes[] = {
 {363,27,3,AWS_STRUCTURE}, {0,30,0,AWS_INTEGER}, {440,30,3,AWS_STRUCTURE}, {489,33,1,AWS_STRUCTURE},
 {511,34,23,AWS_STRUCTURE}, {582,57,3,AWS_STRUCTURE}, {0,60,1,AWS_LIST}, {682,61,2,AWS_STRUCTURE},
 {0,63,2,AWS_MAP}, {0,65,1,AWS_LIST}, {897,66,3,AWS_STRUCTURE}, {0,69,1,AWS_LIST},
-{959,70,4,AWS_STRUCTURE}, {1032,74,6,AWS_STRUCTURE}, {0,80,1,AWS_LIST}, {1103,81,2,AWS_STRUCTURE},
-{0,83,1,AWS_LIST}, {1134,84,2,AWS_STRUCTURE}, {0,86,1,AWS_LIST}, {1165,87,20,AWS_STRUCTURE},
-{1219,107,6,AWS_STRUCTURE}, {1269,113,4,AWS_STRUCTURE}, {1321,117,2,AWS_STRUCTURE},
-{0,119,1,AWS_LIST}, {1378,120,2,AWS_STRUCTURE}, {1440,122,3,AWS_STRUCTURE},
-{1472,125,2,AWS_STRUCTURE}, {1519,127,1,AWS_STRUCTURE}, {1540,128,2,AWS_STRUCTURE},
-{1574,130,2,AWS_STRUCTURE}, {0,132,0,AWS_STRUCTURE}, {1607,132,2,AWS_STRUCTURE}, {0,134,1,AWS_LIST},
-{1649,135,7,AWS_STRUCTURE}, {1669,142,3,AWS_STRUCTURE},
+{959,70,4,AWS_STRUCTURE}, {1035,74,3,AWS_STRUCTURE}, {1070,77,7,AWS_STRUCTURE},
+{1119,84,6,AWS_STRUCTURE}, {0,90,1,AWS_LIST}, {1190,91,2,AWS_STRUCTURE}, {0,93,1,AWS_LIST},
+{1221,94,2,AWS_STRUCTURE}, {0,96,1,AWS_LIST}, {1252,97,20,AWS_STRUCTURE},
+{1306,117,6,AWS_STRUCTURE}, {1342,123,4,AWS_STRUCTURE}, {1394,127,2,AWS_STRUCTURE},
+{0,129,1,AWS_LIST}, {1451,130,2,AWS_STRUCTURE}, {1513,132,3,AWS_STRUCTURE},
+{1545,135,2,AWS_STRUCTURE}, {1592,137,1,AWS_STRUCTURE}, {1613,138,2,AWS_STRUCTURE},
+{1647,140,2,AWS_STRUCTURE}, {0,142,0,AWS_STRUCTURE}, {1680,142,2,AWS_STRUCTURE}, {0,144,1,AWS_LIST},
+{1722,145,7,AWS_STRUCTURE}, {1742,152,3,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
 {1,14,19,0,0,0,8,0,0,0,0}, /* CreateSecret */
 {350,14,19,0,0,12,14,0,0,0,0}, /* DeleteSecret */
 {474,14,19,0,0,15,16,0,0,0,0}, /* DescribeSecret */
-{1020,14,19,0,0,25,29,1085,1085,0,0}, /* ListSecrets */
-{1204,14,19,0,0,32,33,0,0,0,0}, /* PutSecretValue */
-{1292,14,19,0,0,34,36,0,0,0,0}, /* RemoveRegionsFromReplication */
-{1415,14,19,0,0,37,38,0,0,0,0}, /* ReplicateSecretToRegions */
-{1505,14,19,0,0,39,40,0,0,0,0}, /* RestoreSecret */
-{1562,14,19,0,0,41,42,0,0,0,0}, /* TagResource */
-{1593,14,19,0,0,43,42,0,0,0,0}, /* UntagResource */
-{1636,14,19,0,0,45,46,0,0,0,0}, /* UpdateSecret */
+{1020,14,19,0,0,25,26,0,0,0,0}, /* GetSecretValue */
+{1107,14,19,0,0,27,31,1172,1172,0,0}, /* ListSecrets */
+{1291,14,19,0,0,34,35,0,0,0,0}, /* PutSecretValue */
+{1365,14,19,0,0,36,38,0,0,0,0}, /* RemoveRegionsFromReplication */
+{1488,14,19,0,0,39,40,0,0,0,0}, /* ReplicateSecretToRegions */
+{1578,14,19,0,0,41,42,0,0,0,0}, /* RestoreSecret */
+{1635,14,19,0,0,43,44,0,0,0,0}, /* TagResource */
+{1666,14,19,0,0,45,44,0,0,0,0}, /* UntagResource */
+{1709,14,19,0,0,47,48,0,0,0,0}, /* UpdateSecret */
 };
 
 const struct aws_service aws_model_secretsmanager = {
@@ -104,5 +109,5 @@ const struct aws_service aws_model_secretsmanager = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 11,
+    .operation_count = 12,
 };

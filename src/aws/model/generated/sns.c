@@ -15,7 +15,10 @@ static const char texts[] =
 "ListSubscriptionsByTopicResponse\0" "Subscriptions\0" "Subscription\0" "Owner\0" "Protocol\0"
 "Endpoint\0" "ListTagsForResource\0" "ListTagsForResourceResult\0" "ListTagsForResourceRequest\0"
 "ListTagsForResourceResponse\0" "ListTopics\0" "ListTopicsResult\0" "ListTopicsInput\0"
-"ListTopicsResponse\0" "Topics\0" "Topic\0" "PutDataProtectionPolicy\0"
+"ListTopicsResponse\0" "Topics\0" "Topic\0" "Publish\0" "PublishResult\0" "PublishInput\0"
+"TargetArn\0" "PhoneNumber\0" "Message\0" "Subject\0" "MessageStructure\0" "MessageAttributes\0"
+"MessageAttributeValue\0" "DataType\0" "StringValue\0" "BinaryValue\0" "MessageDeduplicationId\0"
+"MessageGroupId\0" "PublishResponse\0" "MessageId\0" "SequenceNumber\0" "PutDataProtectionPolicy\0"
 "PutDataProtectionPolicyInput\0" "SetSubscriptionAttributes\0" "SetSubscriptionAttributesInput\0"
 "AttributeName\0" "AttributeValue\0" "SetTopicAttributes\0" "SetTopicAttributesInput\0"
 "Subscribe\0" "SubscribeResult\0" "SubscribeInput\0" "ReturnSubscriptionArn\0" "SubscribeResponse\0"
@@ -30,12 +33,15 @@ static const struct aws_member members[] = {
 {148,148,1,0,AWS_REQUIRED}, {633,633,1,0,0}, {676,676,17,0,0}, {633,633,1,0,0}, {86,86,18,0,0},
 {402,402,1,0,0}, {703,703,1,0,0}, {709,709,1,0,0}, {718,718,1,0,0}, {148,148,1,0,0},
 {269,269,1,0,AWS_REQUIRED}, {81,81,3,0,0}, {633,633,1,0,0}, {891,891,23,0,0}, {633,633,1,0,0},
-{86,86,24,0,0}, {148,148,1,0,0}, {269,269,1,0,AWS_REQUIRED}, {107,107,1,0,AWS_REQUIRED},
-{402,402,1,0,AWS_REQUIRED}, {1014,1014,1,0,AWS_REQUIRED}, {1028,1028,1,0,0},
-{148,148,1,0,AWS_REQUIRED}, {1014,1014,1,0,AWS_REQUIRED}, {1028,1028,1,0,0},
+{86,86,24,0,0}, {148,148,1,0,0}, {148,148,1,0,0}, {939,939,1,0,0}, {949,949,1,0,0},
+{961,961,1,0,AWS_REQUIRED}, {969,969,1,0,0}, {977,977,1,0,0}, {994,994,26,0,0}, {1067,1067,1,0,0},
+{1090,1090,1,0,0}, {71,55,1,0,0}, {75,101,27,0,0}, {1034,1034,1,0,AWS_REQUIRED}, {1043,1043,1,0,0},
+{1055,1055,28,0,0}, {1121,1121,1,0,0}, {1131,1131,1,0,0}, {269,269,1,0,AWS_REQUIRED},
+{107,107,1,0,AWS_REQUIRED}, {402,402,1,0,AWS_REQUIRED}, {1256,1256,1,0,AWS_REQUIRED},
+{1270,1270,1,0,0}, {148,148,1,0,AWS_REQUIRED}, {1256,1256,1,0,AWS_REQUIRED}, {1270,1270,1,0,0},
 {148,148,1,0,AWS_REQUIRED}, {709,709,1,0,AWS_REQUIRED}, {718,718,1,0,0}, {60,60,12,0,0},
-{1127,1127,29,0,0}, {402,402,1,0,0}, {269,269,1,0,AWS_REQUIRED}, {81,81,3,0,AWS_REQUIRED},
-{402,402,1,0,AWS_REQUIRED}, {269,269,1,0,AWS_REQUIRED}, {1300,1300,34,0,AWS_REQUIRED},
+{1369,1369,34,0,0}, {402,402,1,0,0}, {269,269,1,0,AWS_REQUIRED}, {81,81,3,0,AWS_REQUIRED},
+{402,402,1,0,AWS_REQUIRED}, {269,269,1,0,AWS_REQUIRED}, {1542,1542,39,0,AWS_REQUIRED},
 {86,86,1,0,0},
 };
 
@@ -46,10 +52,11 @@ static const struct aws_shape shapes[] = {
 {418,14,1,AWS_STRUCTURE}, {0,15,2,AWS_MAP}, {496,17,1,AWS_STRUCTURE}, {520,18,1,AWS_STRUCTURE},
 {603,19,2,AWS_STRUCTURE}, {643,21,2,AWS_STRUCTURE}, {0,23,1,AWS_LIST}, {690,24,5,AWS_STRUCTURE},
 {773,29,1,AWS_STRUCTURE}, {800,30,1,AWS_STRUCTURE}, {856,31,1,AWS_STRUCTURE},
-{872,32,2,AWS_STRUCTURE}, {0,34,1,AWS_LIST}, {898,35,1,AWS_STRUCTURE}, {928,36,2,AWS_STRUCTURE},
-{983,38,3,AWS_STRUCTURE}, {1062,41,3,AWS_STRUCTURE}, {1112,44,5,AWS_STRUCTURE},
-{0,49,0,AWS_BOOLEAN}, {1149,49,1,AWS_STRUCTURE}, {1197,50,2,AWS_STRUCTURE},
-{1228,52,1,AWS_STRUCTURE}, {1279,53,2,AWS_STRUCTURE}, {0,55,1,AWS_LIST},
+{872,32,2,AWS_STRUCTURE}, {0,34,1,AWS_LIST}, {898,35,1,AWS_STRUCTURE}, {926,36,9,AWS_STRUCTURE},
+{0,45,2,AWS_MAP}, {1012,47,3,AWS_STRUCTURE}, {0,50,0,AWS_BLOB}, {1105,50,2,AWS_STRUCTURE},
+{1170,52,2,AWS_STRUCTURE}, {1225,54,3,AWS_STRUCTURE}, {1304,57,3,AWS_STRUCTURE},
+{1354,60,5,AWS_STRUCTURE}, {0,65,0,AWS_BOOLEAN}, {1391,65,1,AWS_STRUCTURE},
+{1439,66,2,AWS_STRUCTURE}, {1470,68,1,AWS_STRUCTURE}, {1521,69,2,AWS_STRUCTURE}, {0,71,1,AWS_LIST},
 };
 
 static const struct aws_operation operations[] = {
@@ -61,13 +68,14 @@ static const struct aws_operation operations[] = {
 {547,13,18,572,0,15,16,633,633,0,0}, /* ListSubscriptionsByTopic */
 {727,13,18,747,0,19,20,0,0,0,0}, /* ListTagsForResource */
 {828,13,18,839,0,21,22,633,633,0,0}, /* ListTopics */
-{904,13,18,0,0,25,7,0,0,0,0}, /* PutDataProtectionPolicy */
-{957,13,18,0,0,26,7,0,0,0,0}, /* SetSubscriptionAttributes */
-{1043,13,18,0,0,27,7,0,0,0,0}, /* SetTopicAttributes */
-{1086,13,18,1096,0,28,30,0,0,0,0}, /* Subscribe */
-{1167,13,18,1179,0,31,7,0,0,0,0}, /* TagResource */
-{1216,13,18,0,0,32,7,0,0,0,0}, /* Unsubscribe */
-{1245,13,18,1259,0,33,7,0,0,0,0}, /* UntagResource */
+{904,13,18,912,0,25,29,0,0,0,0}, /* Publish */
+{1146,13,18,0,0,30,7,0,0,0,0}, /* PutDataProtectionPolicy */
+{1199,13,18,0,0,31,7,0,0,0,0}, /* SetSubscriptionAttributes */
+{1285,13,18,0,0,32,7,0,0,0,0}, /* SetTopicAttributes */
+{1328,13,18,1338,0,33,35,0,0,0,0}, /* Subscribe */
+{1409,13,18,1421,0,36,7,0,0,0,0}, /* TagResource */
+{1458,13,18,0,0,37,7,0,0,0,0}, /* Unsubscribe */
+{1487,13,18,1501,0,38,7,0,0,0,0}, /* UntagResource */
 };
 
 const struct aws_service aws_model_sns = {
@@ -83,5 +91,5 @@ const struct aws_service aws_model_sns = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 15,
+    .operation_count = 16,
 };

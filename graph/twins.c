@@ -1,4 +1,4 @@
-#include "resource/twins.h"
+#include "graph/twins.h"
 
 #include "base/json.h"
 #include "base/text.h"
@@ -42,6 +42,8 @@ static const struct {
     {"ec2/EIP", "ElasticIPAddress", false},
     {"ec2/NatGateway", "NATGateway", false},
     {"ec2/NetworkAcl", "NetworkACL", false},
+    {"ec2/DefaultGroupRestriction", "SecurityGroup", true},
+    {"ecr/AssetRepository ecr/ImageAsset", "Repository", true},
     {"ec2/Route", "RouteTable", true},
     {"ec2/SecurityGroupIngress ec2/SecurityGroupEgress", "SecurityGroup", true},
     {"ec2/SubnetRouteTableAssociation ec2/SubnetCidrBlock", "Subnet", true},
@@ -57,7 +59,8 @@ static const struct {
     {"lambda/EventInvokeConfig lambda/Permission", "Function", true},
     {"lambda/Url", "FunctionURLConfig", false},
     {"logs/SubscriptionFilter", "LogGroup", true},
-    {"s3/BucketPolicy s3express/BucketPolicy", "Bucket", true},
+    {"s3/AssetBucket s3/BucketNotifications s3/BucketPolicy s3/FileAsset s3express/BucketPolicy",
+     "Bucket", true},
     {"s3express/DirectoryBucket", "Bucket", false},
     {"secretsmanager/ResourcePolicy secretsmanager/RotationSchedule", "Secret", true},
     {"sns/TopicInlinePolicy", "Topic", true},
