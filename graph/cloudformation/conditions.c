@@ -148,7 +148,12 @@ static void check_rule(struct template_stack *stack, const char *name, struct wr
         return;
     for (size_t i = 0; i < json_array_size(assertions.value); i++) {
         struct written assertion = written_element(assertions, i);
-        if (decide(stack, written_member(assertion, "Assert")) == TRUTH_FALSE)
+        if (decide(stack, written_member(assertion, "Assert")) != TRUTH_FALSE)
+            continue;
+        /* Offline, the defaults stand in for values that the apply may be given. */
+        if (!stack->conversion->account)
+            warn_at(stack, assertion, "these parameters break the rule %s", name);
+        else
             complain(stack, assertion, json_text_at(assertion.value, "AssertDescription"),
                      "the parameters break the rule %s", name);
     }

@@ -194,7 +194,36 @@ void take_over_announce(struct invocation *invocation)
                         stack);
 }
 
-bool take_over_finish(struct services *services, const struct project *project)
+/* A node that had an object already has not adopted CloudFormation's, which would be an orphan. */
+static bool check_all_adopted(struct invocation *invocation, const json_t *document,
+                              const json_t *report)
+{
+    json_auto_t *refs = json_object();
+    size_t index;
+    json_t *each;
+    json_array_foreach (json_at(document, "spec.resources"), index, each) {
+        const json_t *text =
+            manifest_annotation(json_at(each, "template"), ANNOTATION_PREFIX "adoption-fields");
+        json_auto_t *fields = json_loads(json_string_value(text) ?: "", 0, NULL);
+        json_object_set(refs, value_text(each, "id"), json_at(fields, "ref"));
+    }
+    json_array_foreach (json_at(report, "changes"), index, each) {
+        const char *ref = json_string_value(json_object_get(refs, value_text(each, "node")));
+        const char *id = value_text(each, "id");
+        const char *last_part = ref && strrchr(ref, '|') ? strrchr(ref, '|') + 1 : ref;
+        if (ref && !value_is(each, "action", "adopt") && !strstr(id, last_part) &&
+            !text_ends_with(ref, id))
+            return invocation_refuse(
+                invocation, ERROR_REFUSED,
+                "take the stack over under another --name, or delete this one first",
+                "%s has \"%s\", and not CloudFormation's \"%s\", so that stack is not retired",
+                value_text(each, "node"), id, ref);
+    }
+    return true;
+}
+
+bool take_over_finish(struct services *services, const struct project *project,
+                      const json_t *reports)
 {
     struct invocation *invocation = services->invocation;
     const char *name = arguments_text(&invocation->arguments, FLAG_FROM_CLOUDFORMATION);
@@ -203,6 +232,8 @@ bool take_over_finish(struct services *services, const struct project *project)
     const char *region = NULL;
     for (size_t i = 0; i < project_stack_count(project); i++) {
         const json_t *document = project_stack(project, i)->document;
+        if (!check_all_adopted(invocation, document, json_array_get(reports, i)))
+            return false;
         if (project_stack_count(project) == 1 ||
             text_equal(json_text_at(document, "metadata.name"), name))
             region = json_string_value(manifest_annotation(document, ANNOTATION_REGION));

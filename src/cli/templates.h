@@ -13,4 +13,5 @@ void report_add_template_facts(json_t *report, const struct stack *stack);
 
 /* These do nothing without --from-cloudformation. */
 void take_over_announce(struct invocation *invocation);
-bool take_over_finish(struct services *services, const struct project *project) MUST_CHECK;
+bool take_over_finish(struct services *services, const struct project *project,
+                      const json_t *reports) MUST_CHECK;

@@ -1,5 +1,5 @@
-"""Validates every template under a folder, and applies, plans and deletes those that are valid, on the
-stand-in. Usage: templates_conformance.py FOLDER [PART-OF-A-NAME]"""
+"""Validates every template under a folder, and applies, plans and deletes the valid ones on
+the stand-in. Usage: templates_conformance.py FOLDER [PART-OF-A-NAME]"""
 
 import re
 import sys
@@ -19,10 +19,23 @@ from support.checks import SHORT_WINDOW, assert_settled
 REQUIRED_SHARE = 0.95
 NEEDS_SERVICE = re.compile("needs the CloudFormation service|only CloudFormation can|macro of Rain")
 TEXTS = (
-    "placeholder", "10.0.0.0/16", "123456789012", "Placeholder1", "placeholder.example.com", "someone@example.com",
-    "vpc-0123456789abcdef0", "rtb-0123456789abcdef0", "pcx-0123456789abcdef0", "sg-0123456789abcdef0", "d-0123456789", "10.0.0.1",
-    "us-west-2", "arn:aws:iam::123456789012:role/placeholder", "{}", "",
-)  # fmt: skip
+    "placeholder",
+    "10.0.0.0/16",
+    "123456789012",
+    "Placeholder1",
+    "placeholder.example.com",
+    "someone@example.com",
+    "vpc-0123456789abcdef0",
+    "rtb-0123456789abcdef0",
+    "pcx-0123456789abcdef0",
+    "sg-0123456789abcdef0",
+    "d-0123456789",
+    "10.0.0.1",
+    "us-west-2",
+    "arn:aws:iam::123456789012:role/placeholder",
+    "{}",
+    "",
+)
 # What the stand-in has to be told of, by the words with which stackctl says that it is missing.
 MISSING = {
     "exports": r'exports \\"(.*?)\\"',

@@ -17,7 +17,7 @@ static bool run(struct invocation *invocation)
     AUTO_ROLLOUT rollout;
     rollout_start(&rollout, &services, &inputs);
     return rollout_add_inputs(&rollout, ACCESS_WRITE) && rollout_run(&rollout) &&
-           take_over_finish(&services, inputs.project);
+           take_over_finish(&services, inputs.project, rollout.reports);
 }
 
 const struct command apply_command = {

@@ -144,3 +144,14 @@ def test_a_stack_whose_update_is_not_taken_is_not_deleted(stackctl, cloud):
     assert "run the same command again" in failed.text
     assert live_stacks(cloud) == ["shop"]
     assert model_of(cloud, "AWS::SQS::Queue")["QueueName"] == "jobs-test"
+
+
+def test_a_stack_is_not_retired_if_a_node_has_another_object_already(stackctl, cloud):
+    resources = {"Jobs": resource("SQS::Queue")}
+    cloud.client("cloudformation").create_stack(
+        StackName="shop", TemplateBody=json.dumps({"Resources": resources})
+    )
+    stack = template(stackctl, resources)
+    stackctl.apply(*stack)
+    assert "not retired" in stackctl.apply(*stack, "--from-cloudformation=shop", status=1).text
+    assert live_stacks(cloud) == ["shop"]

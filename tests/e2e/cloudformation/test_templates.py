@@ -79,13 +79,20 @@ def test_values_take_the_types_of_their_properties(stackctl, cloud):
         Resources:
           1st:
             Type: AWS::SQS::Queue
-            Properties: {DelaySeconds: !Ref Delay, FifoQueue: 'true', VisibilityTimeout: '', SqsManagedSseEnabled: yes}
+            Properties:
+              DelaySeconds: !Ref Delay
+              FifoQueue: 'true'
+              VisibilityTimeout: ''
+              SqsManagedSseEnabled: yes
           function:
             Type: AWS::DynamoDB::Table
             Properties:
               AttributeDefinitions: [{AttributeName: y, AttributeType: N}]
               KeySchema: [{AttributeName: y, KeyType: HASH}]
-              Tags: [{Key: a, Value: 2.0}, {Key: b, Value: true}, {Key: c, Value: !GetAtt 1st.DelaySeconds}]
+              Tags:
+                - {Key: a, Value: 2.0}
+                - {Key: b, Value: true}
+                - {Key: c, Value: !GetAtt 1st.DelaySeconds}
         Outputs:
           Table: {Value: !Ref function}
         """)  # fmt: skip
@@ -291,7 +298,7 @@ def test_a_policy_for_several_roles_is_a_node_for_each(stackctl, cloud):
         return template(stackctl, roles | {"Read": policy, "Jobs": QUEUE | {"DependsOn": "Read"}})
 
     applied = stackctl.apply(*with_roles("A", "B"))
-    *policies, queue = [it for it in applied.writes if "IAM::Role" != it.params["TypeName"][5:]]
+    *policies, queue = [it for it in applied.writes if it.params["TypeName"] != "AWS::IAM::Role"]
     assert len(policies) == 2
     assert_in_order(policies[1], queue)
     assert_settled(stackctl, *with_roles("B", "A"))
@@ -406,3 +413,11 @@ def test_a_lost_state_is_made_good(stackctl, cloud):
     stackctl.apply(*stack)
     shutil.rmtree(stackctl.folder / ".stackctl")
     assert calls_to(stackctl.apply(*stack, "--adopt"), "CreateResource") == []
+
+
+@pytest.mark.parametrize("arguments", ["15, 0", "33, 0", "24, 256", "24, -1"])
+def test_a_subnet_must_lie_within_its_range(stackctl, arguments):
+    assert (
+        "has no /"
+        in stackctl("eval", f"string(cidr('10.0.0.0/16').subnet({arguments}))", status=1).stderr
+    )

@@ -13,8 +13,10 @@ with open(__file__ + ".log", "a") as log:
     print(json.dumps([*sys.argv[1:], sys.stdin.read()]), file=log)
 if sys.argv[1] == "push":
     repository, tag = sys.argv[2].split("/", 1)[1].split(":")
-    manifest = {{"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json", "layers": [{{"digest": tag}}]}}
-    boto3.client("ecr", "us-west-2").put_image(repositoryName=repository, imageTag=tag, imageManifest=json.dumps(manifest))
+    manifest = {{"schemaVersion": 2, "layers": [{{"digest": tag}}]}}
+    manifest["mediaType"] = "application/vnd.oci.image.manifest.v1+json"
+    ecr = boto3.client("ecr", "us-west-2")
+    ecr.put_image(repositoryName=repository, imageTag=tag, imageManifest=json.dumps(manifest))
 """
 
 
