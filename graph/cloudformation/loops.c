@@ -7,6 +7,8 @@
 
 #define LOOP "Fn::ForEach::"
 
+enum { BYTES_PER_VALUE = 256 }; /* a copy, with its key and its place in a map */
+
 /* ${NAME} becomes the item, and &{NAME} its letters and digits. */
 static char *put_in_text(const char *text, const char *name, const char *item)
 {
@@ -29,7 +31,7 @@ static char *put_in_text(const char *text, const char *name, const char *item)
 static json_t *put_in(struct conversion *conversion, const json_t *value, const char *name,
                       const char *item, bool is_in_sub)
 {
-    conversion->work += sizeof(json_t) * sizeof(json_t) + json_string_length(value);
+    conversion->work += BYTES_PER_VALUE + json_string_length(value);
     if (json_object_size(value) == 1 && text_equal(json_text_at(value, "Ref"), name))
         return json_string(item);
     if (json_is_string(value) && is_in_sub) {

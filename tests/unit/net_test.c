@@ -3,6 +3,7 @@
 #include "net/url.h"
 #include "tests/unit/support/check.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #define AUTO_PACER CLEANUP(pacer_free_at) struct pacer
@@ -23,6 +24,15 @@ static void nothing_is_held_back_before_throttling(void **state)
     AUTO_PACER *pacer = pacer_new(INFINITY);
     for (int i = 0; i < 1000; i++)
         assert_int_equal(pacer_take_turn(pacer, 5000), 0);
+}
+
+static void a_ceiling_holds_in_every_second_even_after_a_pause(void **state)
+{
+    AUTO_PACER *pacer = pacer_new(25);
+    int turns = 0;
+    for (int64_t now = 60000; now < 61000; now++)
+        turns += pacer_take_turn(pacer, now) == 0;
+    assert_int_equal(turns, 25);
 }
 
 /* A client that asks every millisecond meets a service that admits 20 requests a second. */
@@ -69,6 +79,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(escaping_is_undone),
         cmocka_unit_test(nothing_is_held_back_before_throttling),
+        cmocka_unit_test(a_ceiling_holds_in_every_second_even_after_a_pause),
         cmocka_unit_test(the_pace_settles_near_the_limit_and_recovers),
         cmocka_unit_test(one_doubtful_try_makes_the_outcome_uncertain),
     };

@@ -173,6 +173,12 @@ static bool find_by_key(const struct call *call, const json_t *key, struct objec
                     : search(call, (struct criteria){.key = key}, ret, err);
 }
 
+static const char *last_part(const char *text, char separator)
+{
+    const char *last = strrchr(text, separator);
+    return last ? last + 1 : text;
+}
+
 /* What Ref gives may be only a part of the identifier. The manifest then has the rest. */
 static json_t *values_of_ref(const struct call *call, const char *ref)
 {
@@ -181,12 +187,9 @@ static json_t *values_of_ref(const struct call *call, const char *ref)
     if (whole)
         return whole;
     json_t *values = json_copy(json_at(call->wanted, "spec")) ?: json_object();
-    const char *part = strrchr(type->override->ref ?: "", ' ')
-                           ? strrchr(type->override->ref, ' ') + 1
-                           : type->override->ref;
-    if (part)
-        json_object_set_new(values, part,
-                            json_string(strrchr(ref, '|') ? strrchr(ref, '|') + 1 : ref));
+    if (type->override->ref)
+        json_object_set_new(values, last_part(type->override->ref, ' '),
+                            json_string(last_part(ref, '|')));
     return values;
 }
 
@@ -208,9 +211,11 @@ static bool find_as_told(const struct call *call, const json_t *given, struct ob
 static bool borrow_marks(const struct call *call, struct object *object, struct error *err)
 {
     const char *parent = cc_type_of(call)->override->parent;
-    AUTO_FREE char *property = parent ? text_copy_part(parent, strcspn(parent, "=")) : NULL;
-    const char *identifier = parent ? json_text_at(object->memo, property) : NULL;
-    const struct cc_type *type = parent ? cc_type_named(strchr(parent, '=') + 1) : NULL;
+    if (!parent)
+        return true;
+    AUTO_FREE char *property = text_copy_part(parent, strcspn(parent, "="));
+    const char *identifier = json_text_at(object->memo, property);
+    const struct cc_type *type = cc_type_named(last_part(parent, '='));
     if (!identifier || !type)
         return true;
     const struct call other = {call->driver, &type->kind, .place = call->place};

@@ -132,10 +132,11 @@ json_t *cc_patch(const struct cc_type *type, const struct object *object, const 
 
     /* A request that failed may have left every value in place, and its work undone. */
     const char *first = json_string_value(json_array_get(paths, 0));
-    AUTO_FREE char *name =
-        first ? text_copy_part(first + strlen("spec."), strcspn(first + strlen("spec."), ".["))
-              : NULL;
-    if (json_is_blank(patch) && json_object_get(target, name)) {
+    if (!first || !json_is_blank(patch))
+        return patch;
+    first += strlen("spec.");
+    AUTO_FREE char *name = text_copy_part(first, strcspn(first, ".["));
+    if (json_object_get(target, name)) {
         add_segment(&pointer, name);
         add_operation(patch, &pointer, json_object_get(target, name));
     }

@@ -202,7 +202,7 @@ static bool send_request(struct ledger *ledger, const char *type, const json_t *
                          "a custom resource needs a ServiceToken, a ResourceType and Properties");
     json_put(ledger->entries, "request",
              json_pack("{ss, ss, sO, sI}", "id", id, "type", type, "version", version, "deadline",
-                       (json_int_t)(clock_wall_ms() + wait_ms(version))));
+                       (json_int_t)clock_wall_ms() + wait_ms(version)));
     if (!ledger_save(ledger, err))
         return false;
     if (!deliver(ledger->call, json_text_at(version, "token") ?: "", event, err))
