@@ -26,7 +26,13 @@ def tags(**values):
     return [{"key": key, "value": value} for key, value in values.items()]
 
 
-def layered_vpcs(seed):
+def vpc(name, pending, parents):
+    links = {f"after{i}": f"${{{it}.status.vpcID}}" for i, it in enumerate(parents)}
+    spec = {"cidrBlocks": ["10.0.0.0/16"], "tags": tags(pending=str(pending), **links)}
+    return node(name, "ec2/VPC", spec)
+
+
+def layered_vpcs(seed, make_node=vpc, ready_seconds=(1, 5)):
     """(nodes, seconds along the critical path): each step is a create, the wait, and one read."""
     chance = random.Random(seed)
     nodes, finishes = [], [{}]
@@ -35,10 +41,8 @@ def layered_vpcs(seed):
         finishes.append({})
         for name in (f"vpc{layer}x{index}" for index in range(WIDTH)):
             parents = chance.sample(sorted(above), PARENTS) if above else []
-            pending = round(chance.uniform(1, 5), 3)
-            links = {f"after{i}": f"${{{it}.status.vpcID}}" for i, it in enumerate(parents)}
-            spec = {"cidrBlocks": ["10.0.0.0/16"], "tags": tags(pending=str(pending), **links)}
-            nodes.append(node(name, "ec2/VPC", spec))
+            pending = round(chance.uniform(*ready_seconds), 3)
+            nodes.append(make_node(name, pending, parents))
             # The wait begins as the create arrives, and is over as the read does.
             start = max((above[it] for it in parents), default=0)
             finishes[-1][name] = start + LATENCY + pending

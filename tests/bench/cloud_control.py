@@ -1,9 +1,9 @@
 """The rows for Cloud Control, against the stand-in."""
 
 import json
-import random
 from bisect import bisect_left
 
+from bench.at_scale import LATENCY, layered_vpcs
 from bench.command_lines import Stackctl
 from bench.measure import run
 from bench.report import medians, table, target
@@ -12,30 +12,14 @@ from support.binary import ROOT
 from support.manifests import graph, node
 from support.nodes import bucket, network, role
 
-LATENCY = 0.05
-LAYERS, WIDTH, PARENTS = 10, 20, 2
 READY_SECONDS = (3, 15)
 VALIDATIONS = 41
 
 
-def layered_vpcs(size):
-    """(nodes, seconds along the critical path): each step is a create, the wait, and one read."""
-    chance = random.Random(0)
-    nodes, finishes = [], [{}]
-    for layer in range(LAYERS):
-        above = finishes[-1]
-        finishes.append({})
-        for name in (f"vpc{layer}x{index}" for index in range(WIDTH)):
-            parents = chance.sample(sorted(above), PARENTS) if above else []
-            pending = round(chance.uniform(*READY_SECONDS) * size, 3)
-            tags = {"pending": str(pending)} | {it: f"${{{it}.status.ref}}" for it in parents}
-            spec = {
-                "CidrBlock": "10.0.0.0/16",
-                "Tags": [{"Key": k, "Value": v} for k, v in tags.items()],
-            }
-            nodes.append(node(name, "AWS::EC2::VPC", spec))
-            finishes[-1][name] = max((above[it] for it in parents), default=0) + LATENCY + pending
-    return nodes, max(finishes[-1].values())
+def vpc(name, pending, parents):
+    tags = {"pending": str(pending)} | {it: f"${{{it}.status.ref}}" for it in parents}
+    spec = {"CidrBlock": "10.0.0.0/16", "Tags": [{"Key": k, "Value": v} for k, v in tags.items()]}
+    return node(name, "AWS::EC2::VPC", spec)
 
 
 def pending_seconds(model):
@@ -50,7 +34,7 @@ def take_traffic(cloud):
 
 
 def uneven_readiness(settings, folder):
-    nodes, critical_path = layered_vpcs(settings.size)
+    nodes, critical_path = layered_vpcs(0, vpc, [it * settings.size for it in READY_SECONDS])
     cloud = Cloud()
     try:
         cloud.cloud_control.seconds = pending_seconds

@@ -137,6 +137,6 @@ const struct command eval_command = {
     .examples = "stackctl eval '[1, 2, 3].map(n, n * 2)'\n"
                 "stackctl eval -f stack.yaml 'params.env'\n"
                 "stackctl eval --stack network 'vpc.status.vpcID'",
-    .flags = INPUT_FLAGS | TAKES(STACK),
+    .flags = INPUT_FLAGS,
     .run = run,
 };
