@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Shows stackctl's main job against moto on loopback: demo.sh STACKCTL PYTHON
+# Shows stackctl's main job against the stand-in on loopback: demo.sh STACKCTL PYTHON
 set -euo pipefail
 
 tools=$(realpath "$(dirname "$0")")

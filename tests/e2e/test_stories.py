@@ -37,12 +37,13 @@ def test_the_demo_runs_and_cleans_up(stackctl):
         timeout=DEADLINE_SECONDS,
     )
     assert demo.returncode == 0, demo.stdout + demo.stderr
-    _, first, renamed, deleted, kept, again = demo.stdout.split("\n\n# ")
+    _, first, renamed, deleted, kept, again, template = demo.stdout.split("\n\n# ")
     assert "create" in first
     assert "replace" in renamed
     assert "retain" in deleted
     assert "shop-invoices-123456789012" in kept
     assert "adopt" in again.partition("--yes")[2]
+    assert "Applied default/jobs" in template
     assert list(stackctl.folder.iterdir()) == []
 
 

@@ -17,6 +17,6 @@ demo: schema-tools ## Install what is missing, build, and show the main job with
 	@$(MAKE) VARIANT=release all
 	@tools/demo.sh build/stackctl $(PYTHON)
 
-sandbox: schema-tools ## Open a shell in which stackctl talks to moto, for docs/tutorial.md
+sandbox: schema-tools ## Open a shell in which stackctl talks to the stand-in, for docs/tutorial.md
 	@$(MAKE) VARIANT=release all
 	@tools/sandbox.sh build/stackctl $(PYTHON)
