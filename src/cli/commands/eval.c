@@ -103,7 +103,8 @@ static bool evaluate_in_stack(struct invocation *invocation)
     CLEANUP(cel_program_free_at) struct cel_program *program = NULL;
     size_t offset = 0;
     struct error err;
-    if (!arguments_exclude(&invocation->arguments, INPUT_FLAGS, "cannot go with --stack", &err) ||
+    if (!arguments_exclude(&invocation->arguments, INPUT_FLAGS & ~TAKES(STACK),
+                           "cannot go with --stack", &err) ||
         !cel_parse(text, length, &program, &offset, &err))
         return invocation_fail(invocation, &err);
 

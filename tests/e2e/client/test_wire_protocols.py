@@ -113,8 +113,9 @@ def parsed_by_botocore(model, answer):
     }
     parsed = create_parser(model.metadata["protocol"]).parse(response, model.output_shape)
     del parsed["ResponseMetadata"]
-    if isinstance(parsed.get("Body"), str):  # a client would have been handed a stream
-        parsed["Body"] = parsed["Body"].encode()
+    for stream in ("Body", "Payload"):  # a client would have been handed bytes
+        if isinstance(parsed.get(stream), str):
+            parsed[stream] = parsed[stream].encode()
     return as_json(parsed)
 
 
