@@ -107,8 +107,10 @@ static void item_release(struct item *item)
 static void member_release(struct member *member)
 {
     item_release(&member->item);
-    for (size_t i = 0; i < member->link_count; i++)
+    for (size_t i = 0; i < member->link_count; i++) {
+        free((char *)member->links[i].cause);
         free(member->links[i].path);
+    }
     free(member->links);
     free((void *)member->waiters.items);
     json_decref(member->linked_keys);

@@ -30,10 +30,10 @@ enum member_state { MEMBER_HELD, MEMBER_RELEASED, MEMBER_SETTLED };
 struct link {
     struct member *member;
     struct slot *slot;
-    const char *cause;
-    char *path;       /* owned */
-    bool may_be_late; /* the field can be set after creation */
-    bool is_guess;    /* it gives way rather than close a cycle */
+    const char *cause; /* owned, once the link is added */
+    char *path;        /* owned */
+    bool may_be_late;  /* the field can be set after creation */
+    bool is_guess;     /* it gives way rather than close a cycle */
     enum { LINK_KEPT, LINK_LATE, LINK_DROPPED } fate;
 };
 
