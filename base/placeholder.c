@@ -150,3 +150,17 @@ json_t *masks_wrap(const json_t *value)
     }
     return copy ?: json_share(value);
 }
+
+void unknown_sources_collect(const json_t *value, json_t *sources)
+{
+    if (unknown_source(value)) {
+        json_strings_add(sources, unknown_source(value));
+        return;
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        unknown_sources_collect(json_array_get(value, i), sources);
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)value, key, member)
+        unknown_sources_collect(member, sources);
+}

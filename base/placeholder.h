@@ -17,6 +17,8 @@ json_t *unknown_new(const char *source);
 /* Borrowed; NULL unless `value` itself is unknown. */
 const char *unknown_source(const json_t *value);
 bool unknown_within(const json_t *value);
+/* Adds the source of each unknown in `value` to an array of texts. */
+void unknown_sources_collect(const json_t *value, json_t *sources);
 
 /* Borrows `value`. Wrapping a secret or an unknown again changes nothing. */
 json_t *secret_new(const json_t *value);

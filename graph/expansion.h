@@ -34,6 +34,8 @@ struct item {
 
     json_t *dependencies; /* keys of the objects and externals that it directly rests on */
     json_t *late_links; /* keys of objects that it names but, being in a cycle, does not wait for */
+    /* {source of an unknown in the manifest: keys of the nodes that it comes from}; may be NULL. */
+    json_t *origins;
     struct position where;
     struct error *problem; /* why it is broken; ERROR_ABSENT if it read a field that is not there */
     const char *reason;    /* why it is skipped or deferred */
@@ -93,6 +95,9 @@ bool expansion_evaluate(struct expansion *expansion, const char *text, json_t **
 
 /* Keys of the nodes that have not come yet, which the caller owns. */
 json_t *expansion_unreached(const struct expansion *expansion);
+
+/* Adds the keys of the nodes from which the unknowns in `value`, a part of its manifest, come. */
+void item_add_origins_of(const struct item *item, const json_t *value, json_t *keys);
 
 /* Whether `key` is `outer`, an item of that collection, or part of that nested stack. */
 bool item_key_is_within(const char *key, const char *outer);

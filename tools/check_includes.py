@@ -16,6 +16,7 @@ USES: dict[str, list[str]] = {
     "graph/schema": ["graph/yaml", "graph/cel"],
     "graph": ["graph/schema"],
     "src/resource": ["base"],
+    "src/review": ["graph"],
     "src/driver": ["src/resource", "graph"],
     "src/store/store.h": ["base"],
     "src/engine/state": ["src/resource", "graph"],
@@ -29,6 +30,7 @@ USES: dict[str, list[str]] = {
     "src/engine/run": [
         "src/engine/decide",
         "src/engine/schedule",
+        "src/review",
         "src/driver",
         "src/store/store.h",
     ],

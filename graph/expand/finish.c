@@ -56,6 +56,7 @@ static void drop_derived_owners(const struct expansion *expansion, json_t *manif
     json_put(manifest, "metadata.ownerReferences", json_array_size(kept) ? TAKE(kept) : NULL);
 }
 
+/* `key` is a constant, as the link keeps a part of it. */
 static void link_by_annotation(struct member *member, struct slot *target, const char *key)
 {
     AUTO_FREE char *path = text_format("metadata.annotations[\"%s\"]", key);
@@ -123,7 +124,7 @@ static void inherit_annotations(struct member *member, json_t *manifest)
             continue;
         manifest_annotate(manifest, key, json_incref(value));
         if (is_cluster && frame->cluster)
-            link_by_annotation(member, frame->cluster, key);
+            link_by_annotation(member, frame->cluster, ANNOTATION_CLUSTER);
     }
 }
 

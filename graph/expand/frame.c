@@ -102,15 +102,14 @@ static void item_release(struct item *item)
     json_decref(item->manifest);
     json_decref(item->dependencies);
     json_decref(item->late_links);
+    json_decref(item->origins);
 }
 
 static void member_release(struct member *member)
 {
     item_release(&member->item);
-    for (size_t i = 0; i < member->link_count; i++) {
-        free((char *)member->links[i].cause);
+    for (size_t i = 0; i < member->link_count; i++)
         free(member->links[i].path);
-    }
     free(member->links);
     free((void *)member->waiters.items);
     json_decref(member->linked_keys);

@@ -30,7 +30,7 @@ enum member_state { MEMBER_HELD, MEMBER_RELEASED, MEMBER_SETTLED };
 struct link {
     struct member *member;
     struct slot *slot;
-    const char *cause; /* owned, once the link is added */
+    const char *cause; /* a constant */
     char *path;        /* owned */
     bool may_be_late;  /* the field can be set after creation */
     bool is_guess;     /* it gives way rather than close a cycle */
@@ -176,6 +176,10 @@ void member_settle(struct member *member, const json_t *view, bool is_provisiona
 void slot_announce(const struct slot *slot, const char *key, enum item_type type,
                    const struct error *why);
 void slot_announce_failure(const struct slot *slot, const char *key, const struct error *err);
+
+/* origins.c: for what a field of its template has come to. */
+void member_note_origins(struct member *member, const struct template_field *field,
+                         const json_t *value);
 
 /* waits.c */
 

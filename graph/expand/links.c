@@ -104,7 +104,6 @@ void member_register(struct member *member)
 
 void member_add_link(struct member *member, struct link link, const char *path)
 {
-    link.cause = text_copy(link.cause);
     link.path = text_copy(path);
     *APPEND(member->links, member->link_count) = link;
 }

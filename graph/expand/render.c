@@ -8,6 +8,7 @@
 struct evaluation {
     struct scope scope;
     const struct template *template;
+    struct member *member; /* whose manifest it is; may be NULL */
 };
 
 static bool evaluate_field(void *context, const struct template_field *field, json_t **ret,
@@ -26,6 +27,8 @@ static bool evaluate_field(void *context, const struct template_field *field, js
         error_format_hint(err, "have the other stack give its Secret's name, and read that Secret "
                                "with an externalRef");
     } else if (outcome != CEL_MISSING && outcome != CEL_ERROR) {
+        if (evaluation->member)
+            member_note_origins(evaluation->member, field, *ret);
         return true;
     }
     field_place_error(evaluation->template, field, field->expressions[0].start, err);
@@ -49,7 +52,7 @@ static bool read_dimensions(struct slot *slot, json_t *lists, const struct templ
                             struct error *err)
 {
     const struct template *for_each = &slot->node->for_each;
-    struct evaluation evaluation = {{.frame = slot->frame}, for_each};
+    struct evaluation evaluation = {{.frame = slot->frame}, for_each, NULL};
     for (size_t i = 0; i < for_each->field_count; i++) {
         const struct template_field *field = &for_each->fields[i];
         json_auto_t *value = NULL;
@@ -114,6 +117,7 @@ static bool render_member(struct member *member, const json_t *lists, struct err
          .iterators = iterators,
          .has_provisional_iterators = json_array_size(lists) && reads_provisional(slot)},
         &slot->node->body,
+        member,
     };
     json_auto_t *rendered = NULL;
     return template_render(&slot->node->body,

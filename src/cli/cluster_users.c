@@ -73,3 +73,15 @@ void cluster_users_name(json_t *report, const struct services *services,
         set_nodes(error, recorded);
     }
 }
+
+void cluster_name_in(json_t *report, const struct services *services)
+{
+    size_t index;
+    json_t *change;
+    json_array_foreach (json_object_get(report, "changes"), index, change) {
+        const char *id = json_text_at(change, "place.cluster");
+        json_auto_t *names = id ? kube_names_of(services->kube, id) : NULL;
+        if (names)
+            json_put(change, "place", json_overlay(json_at(change, "place"), names));
+    }
+}

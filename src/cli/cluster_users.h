@@ -7,3 +7,6 @@
  * or else those that have records. */
 void cluster_users_name(json_t *report, const struct services *services,
                         const struct session *session, const struct stack *stack);
+
+/* The place of a change has only a cluster's id. Adds the context and server that people know. */
+void cluster_name_in(json_t *report, const struct services *services);

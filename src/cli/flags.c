@@ -2,11 +2,28 @@
 
 #include <string.h>
 
-_Static_assert(FLAG_COUNT <= 64, "a flag_set has one bit for each flag");
+_Static_assert(FLAG_COUNT <= 128, "a flag_set has one bit for each flag");
 
 const struct flag_description flags[FLAG_COUNT] = {
     [FLAG_FILE] = {"file", 'f', TYPE_PATH, "PATH",
                    .summary = "a file, a directory, or - for standard input; repeatable"},
+    [FLAG_RECURSIVE] = {"recursive", 'R', .summary = "read the subdirectories of a directory too"},
+    [FLAG_VALUES] = {"values", 0, TYPE_PATH, "FILE",
+                     .summary =
+                         "an environment's parameters, scope, region, role and state; repeatable"},
+    [FLAG_SUMMARY] = {"summary", .summary = "show a line for each node, without its fields"},
+    [FLAG_TARGET] = {"target", 0, TYPE_TEXT, "NODE",
+                     .summary = "only this node and what it depends on; repeatable"},
+    [FLAG_REPLACE] = {"replace", 0, TYPE_TEXT, "NODE",
+                      .summary = "replace this node's object, changed or not; repeatable"},
+    [FLAG_ON_FAILURE] = {"on-failure", 0, TYPE_TEXT, "ACTION",
+                         .summary = "what a failed apply does", .choices = "stop rollback"},
+    [FLAG_KEEP_MARKS] = {"keep-marks",
+                         .summary = "change only the state, for an object that cannot be reached"},
+    [FLAG_ROLE] = {"role", 0, TYPE_TEXT, "ARN", .summary = "an AWS role to assume for everything"},
+    [FLAG_CONTEXT_NAMESPACE] =
+        {"context-namespace",
+         .summary = "use the namespace of the kubeconfig's context, unless -n is given"},
     [FLAG_NAME] = {"name", 0, TYPE_TEXT, "NAME",
                    .summary = "name the stack of plain manifests, a template or an import"},
     [FLAG_SET] = {"set", 0, TYPE_SETTING, "PATH=VALUE",
@@ -23,8 +40,9 @@ const struct flag_description flags[FLAG_COUNT] = {
     [FLAG_PLAN] = {"plan", 0, TYPE_PATH, "FILE",
                    .summary = "do exactly this saved plan, or refuse"},
     [FLAG_OUT] = {"out", 0, TYPE_PATH, "FILE", .summary = "save the plan, for apply --plan"},
-    [FLAG_DETAILED_EXITCODE] = {"detailed-exitcode",
-                                .summary = "exit with status 2 when there are changes"},
+    [FLAG_DETAILED_EXITCODE] =
+        {"detailed-exitcode",
+         .summary = "exit with status 2 when there are changes, or something is not ready"},
     [FLAG_YES] = {"yes", 'y', .summary = "do not ask; needed without a terminal"},
     [FLAG_ADOPT] = {"adopt", .summary = "adopt existing objects that no other stack holds"},
     [FLAG_FROM_CLOUDFORMATION] = {"from-cloudformation", 0, TYPE_TEXT, "STACK",

@@ -7,16 +7,22 @@
 /* In the order that help lists them. */
 enum flag {
     FLAG_FILE,
+    FLAG_RECURSIVE,
     FLAG_NAME,
     FLAG_SET,
     FLAG_SET_SECRET,
     FLAG_SET_SECRET_FILE,
+    FLAG_VALUES,
     FLAG_PARAMETERS,
     FLAG_POLICY,
     FLAG_PLAN,
     FLAG_OUT,
     FLAG_DETAILED_EXITCODE,
+    FLAG_SUMMARY,
     FLAG_YES,
+    FLAG_TARGET,
+    FLAG_REPLACE,
+    FLAG_ON_FAILURE,
     FLAG_ADOPT,
     FLAG_FROM_CLOUDFORMATION,
     FLAG_ALLOW_REPLACE,
@@ -25,6 +31,7 @@ enum flag {
     FLAG_ALLOW_DATA_LOSS,
     FLAG_RETAIN,
     FLAG_RETAIN_ALL,
+    FLAG_KEEP_MARKS,
     FLAG_DRY_RUN,
     FLAG_READ_ONLY,
     FLAG_ALL,
@@ -50,23 +57,27 @@ enum flag {
     FLAG_AWS,
     FLAG_REGION,
     FLAG_PROFILE,
+    FLAG_ROLE,
     FLAG_KUBECONFIG,
     FLAG_CONTEXT,
+    FLAG_CONTEXT_NAMESPACE,
     FLAG_VERBOSE,
     FLAG_HELP,
     FLAG_VERSION,
     FLAG_COUNT,
 };
 
-typedef uint64_t flag_set;
+typedef unsigned __int128 flag_set;
 
 #define TAKES(name) ((flag_set)1 << FLAG_##name)
 #define SECRET_FLAGS (TAKES(SET_SECRET) | TAKES(SET_SECRET_FILE))
 #define INPUT_FLAGS                                                                                \
-    (TAKES(FILE) | TAKES(NAME) | TAKES(SET) | SECRET_FLAGS | TAKES(PARAMETERS) | TAKES(STACK))
+    (TAKES(FILE) | TAKES(RECURSIVE) | TAKES(NAME) | TAKES(SET) | SECRET_FLAGS |                    \
+     TAKES(PARAMETERS) | TAKES(STACK))
 #define CONSENT_FLAGS                                                                              \
     (TAKES(ADOPT) | TAKES(ALLOW_REPLACE) | TAKES(TAKE_OVER) | TAKES(DATA_LOSS) |                   \
      TAKES(ALLOW_DATA_LOSS))
+#define STEERING_FLAGS (TAKES(TARGET) | TAKES(REPLACE) | TAKES(ON_FAILURE))
 #define PACE_FLAGS (TAKES(PARALLELISM) | TAKES(TIMEOUT) | TAKES(VISIBILITY_WINDOW))
 /* What `install` writes into the controller's manifests. */
 #define CONTROLLER_FLAGS                                                                           \
@@ -76,7 +87,8 @@ typedef uint64_t flag_set;
 #define COMMON_FLAGS                                                                               \
     (TAKES(OUTPUT) | TAKES(SET) | SECRET_FLAGS | TAKES(POLICY) | TAKES(NAMESPACE) | TAKES(SCOPE) | \
      TAKES(STATE) | TAKES(AWS) | TAKES(REGION) | TAKES(PROFILE) | TAKES(KUBECONFIG) |              \
-     TAKES(CONTEXT) | TAKES(VERBOSE) | TAKES(HELP) | TAKES(VERSION))
+     TAKES(CONTEXT) | TAKES(CONTEXT_NAMESPACE) | TAKES(ROLE) | TAKES(VALUES) | TAKES(VERBOSE) |    \
+     TAKES(HELP) | TAKES(VERSION))
 
 enum flag_type {
     TYPE_SWITCH,

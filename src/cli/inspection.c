@@ -22,6 +22,7 @@ const json_t *inspection_run(struct invocation *invocation, const char *given, j
     AUTO_REPORT *inspected = engine_inspect(session, &options, views);
     json_t *report = report_to_json(inspected);
     page_show_busy(NULL);
+    cluster_name_in(report, &services);
     cluster_users_name(report, &services, session, NULL);
     report_take_problems(invocation, report, NULL);
     json_object_set_new(report, "summary", summary);

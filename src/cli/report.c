@@ -73,3 +73,21 @@ void report_stack_done(struct invocation *invocation, const char *stack, const c
     page_line(&invocation->out, STYLE_PLAIN, "%s %s %s.", stack, what, store);
     invocation_flush(invocation);
 }
+
+struct plan_view report_view(const struct invocation *invocation, const json_t *reports)
+{
+    return (struct plan_view){reports, invocation->errors,
+                              arguments_has(&invocation->arguments, FLAG_VERBOSE),
+                              arguments_has(&invocation->arguments, FLAG_SUMMARY)};
+}
+
+void report_write_plan(struct invocation *invocation, const json_t *reports)
+{
+    const struct plan_view view = report_view(invocation, reports);
+    if (invocation_wants(invocation, "markdown"))
+        plan_write_markdown(&invocation->out, &view);
+    else if (invocation_wants(invocation, "html"))
+        plan_write_html(&invocation->out, &view);
+    else if (invocation_wants(invocation, "text"))
+        plan_write_text(&invocation->out, &view);
+}

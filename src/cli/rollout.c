@@ -23,15 +23,9 @@ static bool take_problems(const struct rollout *rollout, const json_t *report)
                                 rollout->inputs ? rollout->inputs->project : NULL);
 }
 
-static void show(struct invocation *invocation, const json_t *plans)
-{
-    plan_write_text(&invocation->out, plans, invocation->errors,
-                    arguments_has(&invocation->arguments, FLAG_VERBOSE));
-}
-
 void rollout_show_plan(struct rollout *rollout)
 {
-    show(rollout->services->invocation, rollout->reports);
+    report_write_plan(rollout->services->invocation, rollout->reports);
 }
 
 static bool ask(const struct rollout *rollout, const json_t *plans)
@@ -47,7 +41,8 @@ static bool ask(const struct rollout *rollout, const json_t *plans)
     bool was_seen = invocation->out.is_terminal && invocation_wants(invocation, "text");
     if (!was_seen && prompt_is_possible() && !arguments_has(&invocation->arguments, FLAG_YES)) {
         AUTO_PAGE page = page_for(STDERR_FILENO);
-        plan_write_text(&page, plans, NULL, false);
+        const struct plan_view view = report_view(invocation, plans);
+        plan_write_text(&page, &view);
         page_flush(&page);
     }
     bool has_asked = false;
@@ -76,6 +71,7 @@ static void on_planned(void *context, size_t index, bool is_again)
     json_auto_t *plan = report_to_json(rollout->deployment.plan.stacks[index]);
     cluster_users_name(plan, rollout->services, deployed->session, deployed->stack);
     report_add_template_facts(plan, deployed->stack);
+    cluster_name_in(plan, rollout->services);
     take_problems(rollout, plan);
     if (!is_again) {
         json_array_append(rollout->reports, plan);
@@ -85,7 +81,7 @@ static void on_planned(void *context, size_t index, bool is_again)
     page_end_line(&invocation->out);
     page_line(&invocation->out, STYLE_YELLOW,
               "Values that are now known call for more changes, or an object has changed.");
-    show(invocation, plans);
+    report_write_plan(invocation, plans);
 }
 
 static bool confirm(void *context, const struct plan *plan)

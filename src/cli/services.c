@@ -167,6 +167,7 @@ struct run_options services_run_options(const struct services *services)
 {
     const struct arguments *arguments = &services->invocation->arguments;
     return (struct run_options){
+        .wants_details = true,
         .adopt = arguments_has(arguments, FLAG_ADOPT),
         .retain_all = arguments_has(arguments, FLAG_RETAIN_ALL),
         .allow_replace = arguments->values[FLAG_ALLOW_REPLACE],

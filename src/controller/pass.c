@@ -163,6 +163,7 @@ static bool workbench_open(struct workbench *bench, struct pass *pass, const str
         .options = {.consent_means = CONSENT_BY_ANNOTATION,
                     .parent = kube_annotation(object, ANNOTATION_PREFIX MARK_STACK),
                     .never_waits = true,
+                    .wants_details = bench->approval_subject,
                     .epoch = bench->epoch,
                     .forgets_stack = true,
                     .refuses_data_loss = controller->options->refuses_data_loss,

@@ -95,8 +95,8 @@ static json_t *fields_for(const json_t *change)
 
 static json_t *plan_for(const struct report *report)
 {
-    static const char *const shown[] = {"node",   "kind",   "id",     "action",
-                                        "reason", "detail", "policy", "losesData"};
+    static const char *const shown[] = {"node",   "kind",   "id",        "action", "reason",
+                                        "detail", "policy", "losesData", "access"};
     json_t *changes = json_array();
     int unlisted = 0;
     for (size_t index = 0; index < report->change_count; index++) {

@@ -166,6 +166,7 @@ static void start_inspection(struct run *run, struct record *record, json_t *vie
     inspection->record = record;
     inspection->views = views;
     slot_copy_text(&task->change->id, record->id);
+    slot_share(&task->change->place, json_object_get(record->place, "at"));
     task->change->depends_on = json_array();
     for (size_t i = 0; i < json_array_size(record->dependencies); i++) {
         const struct record *needed = state_by_token(&run->state, record_dependency(record, i));

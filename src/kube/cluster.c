@@ -1,5 +1,6 @@
 #include "kube/cluster.h"
 
+#include "base/json.h"
 #include "base/lock.h"
 #include "base/text.h"
 #include "kube/config.h"
@@ -64,5 +65,22 @@ bool kube_config(struct kube *kube, const json_t **ret, struct error *err)
     if (!kube->config && !kube_config_load(&options, &kube->config, err))
         return false;
     *ret = kube->config;
+    return true;
+}
+
+json_t *kube_names_of(const struct kube *kube, const char *id)
+{
+    return text_equal(kube->id, id)
+               ? json_pack("{sO*, sO*}", "context", json_at(kube->config, "context"), "server",
+                           json_at(kube->config, "cluster.server"))
+               : NULL;
+}
+
+bool kube_context_namespace(struct kube *kube, const char **ret, struct error *err)
+{
+    const json_t *config;
+    if (!kube_config(kube, &config, err))
+        return false;
+    *ret = json_text_at(config, "namespace");
     return true;
 }

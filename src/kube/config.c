@@ -185,7 +185,11 @@ static bool load(const struct kube_options *options, json_t **ret, struct error 
     if (!json_is_blank(json_object_get(context, "user")) &&
         !find_entry(merged, "user", json_text_at(context, "user"), &user, err))
         return false;
-    return finish(cluster, user, ret, err);
+    if (!finish(cluster, user, ret, err))
+        return false;
+    json_object_set_new(*ret, "context", json_string(name));
+    json_object_set(*ret, "namespace", json_object_get(context, "namespace"));
+    return true;
 }
 
 bool kube_config_load(const struct kube_options *options, json_t **ret, struct error *err)

@@ -53,3 +53,9 @@ struct kube_driver_options {
 struct driver *kube_driver_new(struct kube *kube, const struct kube_driver_options *options)
     NEVER_NULL;
 void kube_driver_free(struct driver *driver);
+
+/* {context?, server}, which the caller owns, if the cluster has been found to have this id; else
+ * NULL. Not while requests are in flight. */
+json_t *kube_names_of(const struct kube *kube, const char *id);
+/* That of the kubeconfig's context, borrowed; NULL if it names none. */
+bool kube_context_namespace(struct kube *kube, const char **ret, struct error *err) MUST_CHECK;

@@ -12,4 +12,4 @@ $(OUT)/obj/src/cli/builtin.o: build/stacks.bundle
 $(OUT)/obj/src/cli/commands/completion.o: $(addprefix src/cli/commands/completion.,bash zsh fish)
 $(OUT)/obj/src/cli/commands/init.o: src/cli/commands/init.yaml
 $(OUT)/obj/src/cli/commands/schema.o: src/cli/commands/schema.json
-$(OUT)/obj/src/cli/view/plan_html.o: src/cli/view/plan.html
+$(OUT)/obj/src/cli/view/plan_html.o: $(wildcard src/cli/view/html/*)

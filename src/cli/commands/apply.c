@@ -30,6 +30,6 @@ const struct command apply_command = {
                 "stackctl apply -f definition.yaml -f instance.yaml --set replicas=3 --yes\n"
                 "stackctl apply --plan site.plan --yes",
     .flags = INPUT_FLAGS | TAKES(POLICY) | TAKES(PLAN) | TAKES(YES) | TAKES(FROM_CLOUDFORMATION) |
-             CONSENT_FLAGS | PACE_FLAGS,
+             TAKES(SUMMARY) | STEERING_FLAGS | CONSENT_FLAGS | PACE_FLAGS,
     .run = run,
 };

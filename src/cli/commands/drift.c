@@ -1,8 +1,8 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/inspection.h"
+#include "cli/report.h"
 #include "cli/view/actions.h"
-#include "cli/view/plan.h"
 #include "cli/view/values.h"
 
 /* What an apply has left undone was not changed outside. */
@@ -24,7 +24,8 @@ static bool run(struct invocation *invocation)
         return false;
 
     struct page *page = &invocation->out;
-    plan_write_changes(page, report, arguments_has(&invocation->arguments, FLAG_VERBOSE));
+    const struct plan_view view = report_view(invocation, NULL);
+    plan_write_changes(page, &view, report);
     if (!value_is_true(report, "ok"))
         return false;
 

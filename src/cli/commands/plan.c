@@ -1,4 +1,4 @@
-#include "cli/view/plan.h"
+#include "cli/report.h"
 
 #include "cli/saved_plan.h"
 #include "cli/templates.h"
@@ -27,13 +27,7 @@ static bool run(struct invocation *invocation)
     invocation->signals_changes =
         arguments_has(arguments, FLAG_DETAILED_EXITCODE) && reports_count_writes(reports) > 0;
 
-    if (invocation_wants(invocation, "markdown"))
-        plan_write_markdown(&invocation->out, reports, invocation->errors);
-    else if (invocation_wants(invocation, "html"))
-        plan_write_html(&invocation->out, reports, invocation->errors);
-    else if (invocation_wants(invocation, "text"))
-        plan_write_text(&invocation->out, reports, invocation->errors,
-                        arguments_has(arguments, FLAG_VERBOSE));
+    report_write_plan(invocation, reports);
 
     const char *path = arguments_text(arguments, FLAG_OUT);
     if (ok && path) {
@@ -52,7 +46,8 @@ const struct command plan_command = {
                 "stackctl plan -f stack.yaml --policy policy.yaml --out site.plan -o markdown\n"
                 "stackctl plan -f stack.yaml -o html > plan.html",
     .flags = INPUT_FLAGS | TAKES(POLICY) | TAKES(OUT) | TAKES(DETAILED_EXITCODE) |
-             TAKES(FROM_CLOUDFORMATION) | CONSENT_FLAGS | PACE_FLAGS,
+             TAKES(FROM_CLOUDFORMATION) | TAKES(SUMMARY) | STEERING_FLAGS | CONSENT_FLAGS |
+             PACE_FLAGS,
     .formats = "markdown html",
     .run = run,
 };

@@ -400,6 +400,9 @@ void comparison_import(const struct comparands *comparands, const json_t *answer
                        is_unconfirmed(&cursor) || is_in_edited_list(&cursor, sent);
         compare_unmet(&cursor, &values, is_edit);
     }
+    /* The service has taken their order into account. */
+    for (size_t i = 0; i < ret->count; i++)
+        ret->differences[i].traits |= FIELD_ORDERED;
     buffer_release(&cursor.path);
 }
 

@@ -278,14 +278,12 @@ static bool decide_replacement(const struct facts *facts, struct decision *ret, 
         return false;
 
     bool is_kept = current->record->retain || facts->lifecycle->retain;
-    bool loses_data = (current->kind->traits & KIND_HOLDS_DATA) && !is_kept;
     ret->is_old_first = facts->is_in_the_way;
     ret->comparison = &current->comparison;
-    explain(ret, "%s; %s%s", cause,
+    explain(ret, "%s; %s", cause,
             ret->is_old_first ? "old deleted first, then new"
             : is_kept         ? "new first, old retained"
-                              : "new first, old deleted once ready",
-            loses_data ? "; its data is lost" : "");
+                              : "new first, old deleted once ready");
     return conclude(ret, ret->step, ACTION_REPLACE, has_failed ? REASON_FAILED : REASON_EDIT);
 }
 

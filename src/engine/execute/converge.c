@@ -2,6 +2,7 @@
 
 #include "base/slot.h"
 #include "engine/execute/dependencies.h"
+#include "engine/execute/describe.h"
 #include "engine/execute/executor.h"
 #include "engine/execute/gate.h"
 #include "engine/execute/operation.h"
@@ -9,6 +10,7 @@
 #include "engine/execute/transitions.h"
 #include "engine/execute/walk.h"
 #include "engine/observe/candidate.h"
+#include "engine/observe/explain.h"
 #include "engine/observe/readers.h"
 #include "resource/marks.h"
 
@@ -91,61 +93,6 @@ static bool check_may_take(struct node_task *node, const struct candidate *candi
            error_wrap(err, "%s \"%s\"", node->prepared.call.kind->name, candidate->object->id);
 }
 
-static void describe(struct node_task *node, const struct observed *observed,
-                     const struct decision *decision)
-{
-    struct task *task = &node->task;
-    struct change *change = task->change;
-    const struct record *old = observed->current.record;
-    if (decision->comparison && decision->action != ACTION_REPLACE)
-        slot_share(&change->notes, decision->comparison->notes);
-    /* A later round may find more to write, as in the fields that name peers in a cycle. */
-    if (decision->step == STEP_UPDATE && decision->comparison && action_writes(change->action) &&
-        change->action < ACTION_CREATE &&
-        decision->comparison->count > json_array_size(change->fields))
-        task_set_fields(task, decision->comparison, node->prepared.secret_paths,
-                        node->prepared.concealed, old ? old->sent : NULL);
-    if (decision->action <= change->action)
-        return;
-
-    /* An earlier node may have had this node's old object deleted, to make way for its own. */
-    if (decision->action == ACTION_CREATE && transition_has_gone_first(node)) {
-        task_describe(task, ACTION_REPLACE, REASON_EDIT, "old deleted first, then new");
-        change->order = ORDER_OLD_FIRST;
-        change->loses_data = node->prepared.call.kind->traits & KIND_HOLDS_DATA;
-        return;
-    }
-    task_describe(task, decision->action, decision->reason, decision->detail);
-    const struct record *compared =
-        decision->comparison == &observed->candidate.comparison ? observed->candidate.record : old;
-    if (decision->comparison)
-        task_set_fields(task, decision->comparison, node->prepared.secret_paths,
-                        node->prepared.concealed, compared ? compared->sent : NULL);
-    if (observed->candidate.ownership == OWNERSHIP_MOVED && decision->action == ACTION_MOVE)
-        slot_copy_text(&change->moved_from, observed->candidate.record->node);
-    if (decision->action == ACTION_REPLACE && old) {
-        task_set_object(task, old);
-        slot_copy_text(&change->old_id, old->id);
-        change->goes_first = decision->is_old_first;
-        change->order = decision->is_old_first ? ORDER_OLD_FIRST : ORDER_NEW_FIRST;
-    }
-    const struct object *object = observed->candidate.object ?: observed->current.object;
-    slot_copy_text(&change->id, decision->step == STEP_CREATE || !object ? node->prepared.desired.id
-                                                                         : object->id);
-}
-
-static void warn_of_kept_fields(const struct node_task *node, const struct decision *decision)
-{
-    const json_t *notes = decision->comparison && decision->action != ACTION_REPLACE
-                              ? decision->comparison->notes
-                              : NULL;
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        if (text_equal(json_text_at(json_array_get(notes, i), "note"), "kept"))
-            run_warn(node->task.run, node->item->key,
-                     "%s is no longer set, but cannot change in place, so it keeps its value",
-                     json_text_at(json_array_get(notes, i), "path"));
-}
-
 static bool take_step(struct node_task *node, struct observed *observed,
                       const struct decision *decision, bool *is_over, struct error *err)
 {
@@ -177,6 +124,8 @@ static bool plan_blindly(struct node_task *node, struct error *err)
     node->task.change->is_partial = true;
     if (record)
         slot_copy_text(&node->task.change->id, record->id);
+    else
+        node_explain_creation(node, NULL);
     return gate_check_node(node, &(struct observed){0}, &decision, err) &&
            node_conclude(node, NULL, true, err);
 }
@@ -206,13 +155,13 @@ static bool converge(struct node_task *node, struct error *err)
             return false;
         if (observed.is_cached && decision.step != STEP_KEEP)
             continue; /* a write needs a fresh look at the holder */
-        describe(node, &observed, &decision);
+        node_describe(node, &observed, &decision);
         if (decision.step == STEP_KEEP || decision.step >= STEP_MARK)
             safeguards_describe(node, observed.current.record);
         if (!take_step(node, &observed, &decision, &is_over, err))
             return false;
         if (is_over)
-            warn_of_kept_fields(node, &decision);
+            node_warn_of_kept_fields(node, &decision);
     }
     return is_over ||
            error_set(err, ERROR_FAILED, "it keeps changing; something else may be writing to it");

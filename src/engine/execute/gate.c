@@ -4,17 +4,13 @@
 #include "engine/execute/needs.h"
 #include "engine/execute/operation.h"
 #include "engine/execute/safeguards.h"
+#include "engine/observe/explain.h"
 #include "engine/observe/secrecy.h"
 #include "engine/state/conceal.h"
 #include "engine/state/edit.h"
 
-static bool has_rules(const struct run *run)
-{
-    return run->engine->reviewer && run->engine->reviewer->has_rules;
-}
-
 static bool review(struct task *task, const json_t *object, const json_t *old_object,
-                   const json_t *secret_paths, struct error *err)
+                   const json_t *secret_paths, const json_t *access, struct error *err)
 {
     const struct run *run = task->run;
     json_auto_t *change = change_to_json(task->change);
@@ -22,6 +18,8 @@ static bool review(struct task *task, const json_t *object, const json_t *old_ob
     json_auto_t *seen = conceal_by_wrapping(old_object, secret_paths);
     json_auto_t *findings = json_array();
     json_put(change, "stack", json_string(run->session->name));
+    json_put(change, "access", json_share(access) ?: json_array());
+    json_put(change, "losesData", json_boolean(task->change->loses_data));
     run->engine->reviewer->review(run->engine->reviewer, change, wanted, seen, findings);
     slot_share(&task->change->policy, json_array_size(findings) ? findings : NULL);
     task->change->is_hidden &= !json_array_size(findings);
@@ -66,7 +64,7 @@ bool gate_check_node(struct node_task *node, const struct observed *observed,
                               old ? old->token : NULL, label,           decision->is_old_first};
     if (!gate_check_step(&node->task, &step, err))
         return false;
-    if (!has_rules(node->task.run))
+    if (!run_has_rules(node->task.run))
         return true;
 
     const struct object *object = observed->current.object ?: observed->candidate.object;
@@ -78,7 +76,8 @@ bool gate_check_node(struct node_task *node, const struct observed *observed,
                                     json_object_get(prepared->manifest, "kind"), "metadata",
                                     json_object_get(prepared->manifest, "metadata"));
     json_auto_t *seen = object && !is_new ? json_overlay(header, object->view) : NULL;
-    return review(&node->task, resolved, seen, secret_paths, err);
+    json_auto_t *access = node_access_for_rules(node, is_new ? NULL : object);
+    return review(&node->task, resolved, seen, secret_paths, access, err);
 }
 
 bool gate_check_removal(struct removal_task *removal, struct error *err)
@@ -95,14 +94,17 @@ bool gate_check_removal(struct removal_task *removal, struct error *err)
     if (!removal_check(&removal->decided, err) || !safeguards_check_data_loss(removal, err) ||
         !gate_check_step(&removal->task, &step, err))
         return false;
-    if (!has_rules(removal->task.run))
+    if (removal->decided.action == REMOVAL_DELETE)
+        task_explain_deletion(&removal->task, record);
+    if (!run_has_rules(removal->task.run))
         return true;
 
     json_auto_t *manifest = record_manifest(record);
     json_auto_t *secret_paths = json_array();
     concealed_paths_collect(manifest, secret_paths);
     json_auto_t *seen = json_overlay(manifest, removal->view);
-    return review(&removal->task, record->sent ? manifest : seen, seen, secret_paths, err);
+    return review(&removal->task, record->sent ? manifest : seen, seen, secret_paths,
+                  removal->task.change->access, err);
 }
 
 bool gate_open(struct task *task, struct error *err)

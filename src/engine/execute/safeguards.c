@@ -100,7 +100,7 @@ bool safeguards_check_data_loss(struct removal_task *removal, struct error *err)
     if (removal->decided.action != REMOVAL_DELETE || record_is_intent(record) ||
         !(removal->target.call.kind->traits & KIND_HOLDS_DATA))
         return true;
-    change_that_tells_of(removal)->loses_data = true;
+    change_that_tells_of(removal)->loses_data = removal->task.change->loses_data = true;
 
     /* A delete that may have been sent had its consent then. */
     bool is_guarded =

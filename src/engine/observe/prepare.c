@@ -87,6 +87,7 @@ bool prepare_place(struct node_task *node, struct error *err)
                                       &node->prepared.lifecycle, cluster_view, &place, err)))
         return false;
     slot_take(&node->prepared.place, place);
+    slot_share(&node->task.change->place, json_object_get(place, "at"));
     node->prepared.call.place = place;
     node->prepared.is_blind = unknown_within(place);
     return node->prepared.is_blind || run_guard(run, driver, place, err);

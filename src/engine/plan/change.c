@@ -1,6 +1,7 @@
 #include "engine/plan/change.h"
 
 #include "base/json.h"
+#include "base/placeholder.h"
 
 const char *action_name(enum action action)
 {
@@ -39,7 +40,8 @@ json_t *change_to_json(const struct change *change)
 {
     static const char *const orders[] = {NULL, "new-first", "old-first"};
     return json_pack(
-        "{ss, ss, ss*, ss, ss, so, so, ss*, ss*, ss*, ss*, ss*, ss*, ss*, so*, so*, sO*, sO*}",
+        "{ss, ss, ss*, ss, ss, so, so, ss*, ss*, ss*, ss*, ss*, ss*, ss*, so*, so*, sO*, sO*, "
+        "so*, sO*, sO*}",
         "node", change->node, "kind", change->kind, "apiVersion", change->api_version, "action",
         action_name(change->action), "state", change_state_name(change->state), "dependsOn",
         json_share(change->depends_on) ?: json_array(), "fields",
@@ -47,7 +49,9 @@ json_t *change_to_json(const struct change *change)
         change->detail, "movedFrom", change->moved_from, "oldID", change->old_id, "order",
         orders[change->order], "id", change->id, "waitingFor", change->waiting_for, "downtime",
         change->has_downtime ? json_true() : NULL, "losesData",
-        change->loses_data ? json_true() : NULL, "notes", change->notes, "policy", change->policy);
+        change->loses_data ? json_true() : NULL, "notes", change->notes, "policy", change->policy,
+        "place", placeholder_display(change->place), "newFields", change->new_fields, "access",
+        json_is_blank(change->access) ? NULL : change->access);
 }
 
 void change_free(struct change *change)
@@ -60,7 +64,8 @@ void change_free(struct change *change)
                      change->taken_by};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
-    json_t *values[] = {change->depends_on, change->fields, change->notes, change->policy};
+    json_t *values[] = {change->depends_on, change->fields,     change->notes, change->policy,
+                        change->place,      change->new_fields, change->access};
     for (size_t i = 0; i < COUNT_OF(values); i++)
         json_decref(values[i]);
     free(change);

@@ -79,7 +79,10 @@ struct change {
     bool has_downtime;
     bool loses_data;
     json_t *depends_on;
-    json_t *fields; /* [{path, from, to, replaces, drift?, unknown?}] */
+    json_t *place;      /* its `at` */
+    json_t *fields;     /* [{path, from, to, replaces, drift?, unknown?, diff?, comesFrom?}] */
+    json_t *new_fields; /* the same of an object that is to be made, with no `from` */
+    json_t *access;     /* as in review/access.h */
     json_t *notes;  /* [{path, note}] for a field that is unverified, ahead, fixed or kept, and left
                        alone */
     json_t *policy; /* [{policy, message, result: deny | warn | pending}] */

@@ -36,6 +36,19 @@ const char *run_state_name(enum run_state state)
     return names[state];
 }
 
+/* What only explains a field to a reader is no part of the digest. */
+static json_t *without_explanations(const json_t *fields)
+{
+    json_t *bare = json_array();
+    for (size_t i = 0; i < json_array_size(fields); i++) {
+        json_t *field = json_copy(json_array_get(fields, i));
+        json_object_del(field, "diff");
+        json_object_del(field, "comesFrom");
+        json_array_append_new(bare, field);
+    }
+    return bare;
+}
+
 void report_set_digest(struct report *report, const json_t *serial, const json_t *context)
 {
     static const char *const telling[] = {"node",  "kind",  "action", "id",
@@ -44,6 +57,7 @@ void report_set_digest(struct report *report, const json_t *serial, const json_t
     for (size_t i = 0; i < report->change_count; i++) {
         json_auto_t *change =
             report->changes[i]->is_hidden ? NULL : change_to_json(report->changes[i]);
+        json_object_set_new(change, "fields", without_explanations(report->changes[i]->fields));
         for (size_t j = 0; change && j < COUNT_OF(telling); j++)
             json_array_append(essence, json_object_get(change, telling[j]) ?: json_null());
     }

@@ -52,6 +52,7 @@ struct run_options {
     const json_t *peers;        /* those that are yet to be applied, as in peers.h; may be NULL */
     const char *parent; /* the mark of the stack that holds this one's document; may be NULL */
     bool wants_digest;
+    bool wants_details; /* in a plan: new objects' fields, diffs, and how access widens */
     /* Leave superseded objects, and those of removed nodes, to a later apply. Until then, applying
      * the former input returns to them. */
     bool defers_cleanup;

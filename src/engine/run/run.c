@@ -146,3 +146,13 @@ bool run_check_not_halted(const struct run *run, struct error *err)
         *err = run->failure;
     return !run->failure.kind;
 }
+
+bool run_has_rules(const struct run *run)
+{
+    return run->engine->reviewer && run->engine->reviewer->has_rules;
+}
+
+bool run_wants_details(const struct run *run)
+{
+    return run->is_dry && run->options->wants_details;
+}

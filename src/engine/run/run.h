@@ -57,6 +57,8 @@ bool run_halt(struct run *run, const struct error *err);
 bool run_check_not_halted(const struct run *run, struct error *err) MUST_CHECK;
 /* Whether it has been halted, stopped or has run out of time. */
 bool run_is_cut_short(const struct run *run);
+bool run_has_rules(const struct run *run);
+bool run_wants_details(const struct run *run);
 void run_warn(struct run *run, const char *node, const char *format, ...) PRINTF_LIKE(3, 4);
 
 int64_t run_now(const struct run *run);

@@ -46,6 +46,8 @@ void task_set_state(struct task *task, enum change_state state, const char *wait
 void task_set_object(struct task *task, const struct record *record)
 {
     slot_copy_text(&task->change->token, record->token);
+    if (!task->change->place)
+        slot_share(&task->change->place, json_object_get(record->place, "at"));
     free(task->change->object);
     task->change->object = record_label(record);
 }

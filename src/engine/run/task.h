@@ -86,6 +86,10 @@ void task_set_object(struct task *task, const struct record *record);
  * Within a list, the hashes of `sent` and `concealed` tell which values those are. */
 void task_set_fields(struct task *task, const struct comparison *comparison,
                      const json_t *secret_paths, const json_t *concealed, const json_t *sent);
+/* What that would set, which the caller owns. */
+json_t *fields_to_show(const struct run *run, const struct comparison *comparison,
+                       const json_t *secret_paths, const json_t *concealed, const json_t *sent)
+    NEVER_NULL;
 /* Tells the front end how the change stands now. */
 void task_announce(const struct task *task);
 
