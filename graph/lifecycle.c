@@ -136,6 +136,7 @@ static const struct annotation annotations[] = {
     {OURS("empty-on-delete"), NULL, FLAG, read_flag, AT(empty_on_delete), true},
     {ANNOTATION_DEPENDS_ON, NULL, NULL, read_ids, AT(depends_on), false},
     {ANNOTATION_MOVED_FROM, NULL, NULL, read_ids, AT(moved_from), false},
+    {ANNOTATION_ON_FAILURE, NULL, "rollback stop", read_flag, AT(rolls_back), false},
     {OURS("take-over"), NULL, NULL, read_text, AT(take_over), true},
     {OURS("power-state"), NULL, "stopped running", read_flag, AT(stopped), true},
     {ANNOTATION_CLUSTER, NULL, NULL, read_text, AT(cluster), true},

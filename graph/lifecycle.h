@@ -8,6 +8,7 @@
 #define ANNOTATION_DATA_LOSS ANNOTATION_PREFIX "data-loss"
 #define ANNOTATION_DEPENDS_ON ANNOTATION_PREFIX "depends-on"
 #define ANNOTATION_MOVED_FROM ANNOTATION_PREFIX "moved-from"
+#define ANNOTATION_ON_FAILURE ANNOTATION_PREFIX "on-failure"
 #define ANNOTATION_REGION ANNOTATION_PREFIX "region"
 #define ANNOTATION_ROLE_ARN ANNOTATION_PREFIX "role-arn"
 
@@ -23,6 +24,7 @@ struct lifecycle {
     bool retains_alone; /* retain-dependencies: false */
     bool protect;
     bool refuses_data_loss;
+    bool rolls_back; /* on-failure, which only a whole stack heeds */
     bool read_only;
     bool empty_on_delete;
     bool stopped; /* power-state */

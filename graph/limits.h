@@ -4,6 +4,8 @@
 enum {
     LIMIT_FILE_BYTES = 32 << 20,
     LIMIT_FILE_VALUES = 2000000,
+    LIMIT_INCLUDED_BYTES = 5 << 20, /* of a file or a zipped folder that a manifest takes in */
+    LIMIT_ZIPPED_BYTES = 50 << 20,  /* of the files in such a folder */
     LIMIT_NESTING = 128,
     LIMIT_ALIAS_VALUES = 1000000, /* that aliases may add to one file */
     LIMIT_ALIAS_BYTES = 32 << 20,

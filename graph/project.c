@@ -1,6 +1,7 @@
 /* A project's life, and what it shows. graph/compile/ has its workings. */
 #include "graph/compile/internal.h"
 
+#include "base/json.h"
 #include <string.h>
 
 static void add_settings(struct project *project, const json_t *texts, bool is_secret)
@@ -16,6 +17,32 @@ static void add_settings(struct project *project, const json_t *texts, bool is_s
     }
 }
 
+/* As a template's parameter would be given. The caller frees it. */
+static char *parameter_text(const json_t *value)
+{
+    json_auto_t *parts = json_array();
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        AUTO_FREE char *part = parameter_text(json_array_get(value, i));
+        json_array_append_new(parts, json_string(part));
+    }
+    return json_is_array(value)    ? json_strings_join(parts, ",")
+           : json_is_string(value) ? text_copy(json_string_value(value))
+                                   : json_canonical(value);
+}
+
+static void add_values(struct project *project, const json_t *values)
+{
+    size_t index;
+    json_t *entry;
+    json_array_foreach (values, index, entry)
+        *APPEND(project->settings, project->setting_count) = (struct setting){
+            .path = text_copy(json_text_at(entry, "name")),
+            .value = parameter_text(json_at(entry, "value")),
+            .typed = json_share(json_at(entry, "value")),
+            .file = text_copy(json_text_at(entry, "file")),
+        };
+}
+
 struct project *project_new(const struct project_options *options)
 {
     struct project *project = NEW(struct project);
@@ -25,6 +52,7 @@ struct project *project_new(const struct project_options *options)
         .scope = options->scope ? text_copy(options->scope) : NULL,
         .name = options->name ? text_copy(options->name) : NULL,
         .keeps_nested_instances = options->keeps_nested_instances,
+        .is_recursive = options->is_recursive,
         .fallbacks = options->fallbacks,
         .fallback_count = options->fallback_count,
         .account = options->account,
@@ -40,6 +68,7 @@ struct project *project_new(const struct project_options *options)
         .local_inputs = json_array(),
         .policies = json_array(),
     };
+    add_values(project, options->values);
     add_settings(project, options->settings, false);
     add_settings(project, options->secret_settings, true);
     return project;
@@ -81,6 +110,8 @@ void project_free(struct project *project)
     for (size_t i = 0; i < project->setting_count; i++) {
         free(project->settings[i].path);
         free(project->settings[i].value);
+        free(project->settings[i].file);
+        json_decref(project->settings[i].typed);
     }
     free(project->settings);
     json_decref(project->unread_files);

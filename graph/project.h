@@ -23,7 +23,9 @@ struct project_options {
     const char *name;              /* of the stack made of plain manifests; may be NULL */
     const json_t *settings;        /* ["PATH=VALUE"], laid over params or an instance's spec */
     const json_t *secret_settings; /* the same, and the values are secret */
-    bool keeps_nested_instances;   /* a node of a defined kind is an ordinary object */
+    const json_t *values; /* [{file, name, value}] of whole fields, laid over before the settings */
+    bool is_recursive;    /* a directory's subdirectories are read too */
+    bool keeps_nested_instances; /* a node of a defined kind is an ordinary object */
 
     /* Borrowed for the project's life. One is compiled only when a document or a node is of its
      * kind and no given definition is. */
@@ -104,6 +106,9 @@ DEFINE_CLEANUP(struct stack, stack_free)
  * what its parts start from, and "" has the stack's own. A value may be an expression still. */
 json_t *stack_known_annotations(const struct stack *stack) NEVER_NULL;
 
+/* The text of an annotation of the stack's document, or else of its definition. Borrowed. */
+const char *stack_annotation(const struct stack *stack, const char *key);
+
 /* The StackPolicy documents that were given, unchecked. Borrowed. */
 const json_t *project_policies(const struct project *project);
 
@@ -121,9 +126,9 @@ char *project_excerpt(const struct project *project, struct position where);
 json_t *project_inputs(const struct project *project) NEVER_NULL;
 /* Makes `inputs` the project's documents. Those added before only lend the secret values that are
  * missing, as do the secret settings; one that nothing supplies is an error. A StackPolicy among
- * them still holds. */
-bool project_restore_inputs(struct project *project, const json_t *inputs, json_t *errors)
-    MUST_CHECK;
+ * them still holds. A compiled `lender`, unless it is NULL, lends the secrets instead. */
+bool project_restore_inputs(struct project *project, const json_t *inputs,
+                            const struct project *lender, json_t *errors) MUST_CHECK;
 
 /* [{message, file?, line?, column?}] about input that is valid, but may not be meant. Borrowed. */
 const json_t *project_warnings(const struct project *project);

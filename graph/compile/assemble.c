@@ -148,6 +148,9 @@ static void place_document(struct project *project, struct document *document,
             : NULL;
     size_t known_errors = diagnostics->count;
 
+    /* Only now is it known whether it is an instance. */
+    if (document->role == DOCUMENT_OTHER && document->origin.file)
+        document_include_files(document, definition, diagnostics);
     if (definition) {
         project_apply_settings(project, document, diagnostics);
         if (diagnostics->count == known_errors)
@@ -184,6 +187,9 @@ bool project_compile(struct project *project, json_t *errors)
 {
     AUTO_DIAGNOSTICS diagnostics = {0};
     project_check_secrets(project, &diagnostics);
+    for (size_t i = 0; i < project->document_count && !project->is_restored; i++)
+        if (project->documents[i].role != DOCUMENT_OTHER)
+            document_include_files(&project->documents[i], false, &diagnostics);
     project_convert_templates(project, &diagnostics);
     if (diagnostics.count)
         return project_tell(project, &diagnostics, errors);

@@ -5,6 +5,7 @@
 #include "graph/manifest.h"
 #include "graph/schema/schema.h"
 
+#include "graph/policy_fields.h"
 #include <string.h>
 
 enum { LONGEST_CHECKED_PATH = 512 };
@@ -117,7 +118,8 @@ void node_check_template(const struct blueprint *blueprint, struct node *node,
 {
     struct reporter reporter = {diagnostics, node->body.origin, *node->id ? node->id : NULL};
     json_auto_t *skeleton = template_skeleton(&node->body);
-    json_auto_t *manifest = manifest_wrap_secret_data(skeleton);
+    json_auto_t *wrapped = manifest_wrap_secret_data(skeleton);
+    json_auto_t *manifest = manifest_with_policy_texts(wrapped, node->object_schema);
     node_check_manifest(blueprint, node, manifest, reporter);
     check_node_ids(blueprint, manifest, ANNOTATION_DEPENDS_ON, reporter);
     check_node_ids(blueprint, manifest, ANNOTATION_CLUSTER, reporter);

@@ -3,6 +3,7 @@
 #include "base/placeholder.h"
 #include "graph/compile/internal.h"
 
+#include "graph/manifest.h"
 #include <string.h>
 
 /* The PATH of a setting that reaches `path` in the document; NULL if none can. */
@@ -69,11 +70,18 @@ static const json_t *lent_value(const struct project *project, const json_t *bor
     return NULL;
 }
 
-bool project_restore_inputs(struct project *project, const json_t *inputs, json_t *errors)
+bool project_restore_inputs(struct project *project, const json_t *inputs,
+                            const struct project *lender, json_t *errors)
 {
     AUTO_DIAGNOSTICS diagnostics = {0};
     json_auto_t *documents = json_deep_copy(json_object_get(inputs, "documents"));
     const json_t *secrets = json_object_get(inputs, "secrets");
+    /* A secret may be the text of a file. */
+    for (size_t i = 0; i < project->document_count && json_array_size(secrets); i++)
+        if (project->documents[i].origin.file)
+            document_include_files(&project->documents[i],
+                                   !manifest_is(project->documents[i].value, "", "Secret"),
+                                   &diagnostics);
     if (!json_is_array(documents))
         report_text((struct reporter){.diagnostics = &diagnostics}, "", NULL,
                     "the saved input has no documents");
@@ -86,10 +94,8 @@ bool project_restore_inputs(struct project *project, const json_t *inputs, json_
         if (!json_is_object(document) || !path)
             continue;
         /* What a file holds where a setting was given is only the value that it replaced. */
-        const json_t *value = json_is_true(json_object_get(secret, "inFile"))
-                                  ? lent_value(project, document, path)
-                                  : NULL;
-        if (value)
+        const json_t *value = lent_value(lender ?: project, document, path);
+        if (value && (json_is_true(json_object_get(secret, "inFile")) || secret_within(value)))
             json_put(document, path, json_share(value));
         else
             json_array_append_new(project->missing_secrets, json_share(secret));
@@ -98,6 +104,7 @@ bool project_restore_inputs(struct project *project, const json_t *inputs, json_
         if (project->documents[i].role == DOCUMENT_POLICY)
             json_array_append(project->policies, project->documents[i].value);
     project_drop_documents(project);
+    project->is_restored = true;
     if (documents)
         documents_add(documents, (struct origin){0}, &project->documents, &project->document_count,
                       &diagnostics);

@@ -5,7 +5,9 @@
 
 struct setting {
     char *path;
-    char *value; /* NULL if there was no "=" */
+    char *value;   /* NULL if there was no "=" */
+    json_t *typed; /* the value as a file gave it; NULL for a flag's */
+    char *file;
     bool is_secret;
     bool is_used;
 };
@@ -16,6 +18,8 @@ struct project {
     char *scope;
     char *name;
     bool keeps_nested_instances;
+    bool is_recursive;
+    bool is_restored; /* its documents are a snapshot's */
     struct setting *settings;
     size_t setting_count;
     const struct fallback *fallbacks;
@@ -87,6 +91,11 @@ void documents_add(const json_t *value, struct origin origin, struct document **
                    size_t *count, struct diagnostics *diagnostics);
 /* Whether the value has a well-formed apiVersion and kind. */
 bool check_type_fields(const json_t *value, struct reporter reporter);
+
+/* includes.c: reads what the document's file.text() and the like name. If it has no file of its
+ * own, each is an error. An instance's values are no templates. */
+void document_include_files(struct document *document, bool is_instance,
+                            struct diagnostics *diagnostics);
 
 /* errors.c */
 

@@ -82,10 +82,35 @@ static bool is_directory(const char *path)
     return !text_equal(path, "-") && !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
-static int is_manifest_file(const struct dirent *entry)
+static int is_visible(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.' && entry->d_type != DT_DIR &&
-           text_is_one_of(strrchr(entry->d_name, '.'), ".yaml .yml .json .YAML .YML .JSON");
+    return entry->d_name[0] != '.' && !text_equal(entry->d_name, "node_modules");
+}
+
+static bool has_manifest_ending(const char *name)
+{
+    return text_is_one_of(strrchr(name, '.'), ".yaml .yml .json .YAML .YML .JSON");
+}
+
+/* A tree also holds values, policies and code. A file with any sign of a manifest is read, so that
+ * a mistake in it is an error and never deletes its objects. */
+static bool is_other_data(const char *path)
+{
+    AUTO_BUFFER bytes = {0};
+    json_auto_t *errors = json_array();
+    struct error unreadable;
+    if (!file_read(path, LIMIT_FILE_BYTES, &bytes, &unreadable))
+        return false;
+    CLEANUP(yaml_file_free_at)
+    struct yaml_file *file = yaml_file_read(path, buffer_text(&bytes), bytes.length, errors);
+    for (size_t i = 0; i < file->document_count; i++) {
+        const json_t *value = file->documents[i].value;
+        value = json_array_get(value, 0) ?: value;
+        if (file->documents[i].is_template || json_at(value, "apiVersion") ||
+            json_at(value, "kind") || json_at(value, "metadata") || json_at(value, "spec"))
+            return false;
+    }
+    return file->document_count && json_is_blank(errors);
 }
 
 static int by_name(const struct dirent **left, const struct dirent **right)
@@ -93,25 +118,45 @@ static int by_name(const struct dirent **left, const struct dirent **right)
     return strcmp((*left)->d_name, (*right)->d_name);
 }
 
-static void add_directory(struct project *project, const char *path,
-                          struct diagnostics *diagnostics)
+/* Returns how many files it has taken, or could not read. */
+static size_t add_directory(struct project *project, const char *path,
+                            struct diagnostics *diagnostics)
 {
     AUTO_FREE struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_manifest_file, by_name);
-    if (count <= 0) {
+    int count = scandir(path, &entries, is_visible, by_name);
+    size_t taken = count < 0;
+    if (count < 0) {
         struct error err;
-        if (count < 0)
-            error_format(&err, ERROR_FAILED, "cannot read %s: %s", path, strerror(errno));
-        else
-            error_format(&err, ERROR_ABSENT, "%s holds no .yaml, .yml or .json file", path);
+        error_format(&err, ERROR_FAILED, "cannot read %s: %s", path, strerror(errno));
         diagnostics_add(diagnostics, error_to_json(&err));
     }
     for (int i = 0; i < count; i++) {
         AUTO_FREE struct dirent *entry = entries[i];
-        AUTO_FREE char *file =
+        AUTO_FREE char *inner =
             text_format("%s%s%s", path, text_ends_with(path, "/") ? "" : "/", entry->d_name);
-        add_file(project, file, diagnostics);
+        if (is_directory(inner)) {
+            if (project->is_recursive && !directory_is_assembly(inner) &&
+                is_first_visit(project, inner))
+                taken += add_directory(project, inner, diagnostics);
+        } else if (has_manifest_ending(entry->d_name) &&
+                   !(project->is_recursive && is_other_data(inner))) {
+            add_file(project, inner, diagnostics);
+            taken++;
+        }
     }
+    return taken;
+}
+
+static void add_top_directory(struct project *project, const char *path,
+                              struct diagnostics *diagnostics)
+{
+    if (add_directory(project, path, diagnostics) || !is_first_visit(project, path))
+        return;
+    struct error err;
+    error_format(&err, ERROR_ABSENT, "%s holds no .yaml, .yml or .json file", path);
+    if (!project->is_recursive)
+        error_format_hint(&err, "-R reads its subdirectories too");
+    diagnostics_add(diagnostics, error_to_json(&err));
 }
 
 bool project_add_path(struct project *project, const char *path, json_t *errors)
@@ -120,7 +165,7 @@ bool project_add_path(struct project *project, const char *path, json_t *errors)
     if (is_directory(path) && directory_is_assembly(path))
         project_add_assembly(project, path, &diagnostics);
     else if (is_directory(path))
-        add_directory(project, path, &diagnostics);
+        add_top_directory(project, path, &diagnostics);
     else
         add_file(project, path, &diagnostics);
     return project_tell(project, &diagnostics, errors);

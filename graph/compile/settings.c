@@ -1,4 +1,5 @@
-/* --set and --set-secret: PATH=VALUE, laid over params or an instance's spec. */
+/* --values, --set and --set-secret: each a path and a value, laid over params or an instance's
+ * spec. */
 #include "base/json.h"
 #include "base/path_step.h"
 #include "base/placeholder.h"
@@ -13,7 +14,7 @@
 
 static const char *flag_of(const struct setting *setting)
 {
-    return setting->is_secret ? "--set-secret" : "--set";
+    return setting->file ?: setting->is_secret ? "--set-secret" : "--set";
 }
 
 static char *first_field(const char *path)
@@ -99,6 +100,26 @@ static json_t *with_value(const json_t *whole, const char *path, const char *res
     return copy;
 }
 
+static bool is_like(const json_t *current, const json_t *value)
+{
+    return (json_is_number(current) && json_is_number(value)) ||
+           (json_is_boolean(current) && json_is_boolean(value)) ||
+           json_typeof(current) == json_typeof(value);
+}
+
+/* A mapping is merged into the one that is there. `known` may hold secrets, which stay so. */
+static bool merge_value(const struct setting *setting, const json_t *schema, const json_t *known,
+                        json_t **ret, struct error *err)
+{
+    json_auto_t *current = secret_reveal(known);
+    if (!schema && current && !json_is_null(current) && !is_like(current, setting->typed)) {
+        error_format(err, ERROR_INVALID, "the value is not of the same type as the default");
+        return json_is_string(current) ? error_hint(err, "put it in quotes") : false;
+    }
+    *ret = secret_content(known) ? secret_new(setting->typed) : json_overlay(known, setting->typed);
+    return true;
+}
+
 /* Text stays text where text is expected, so that `version=1.10` or `answer=no` keeps its form. */
 static bool read_value(const struct setting *setting, const json_t *schema, const json_t *current,
                        json_t **ret, struct error *err)
@@ -126,10 +147,7 @@ static bool read_value(const struct setting *setting, const json_t *schema, cons
     }
     if (!is_read)
         return error_set(err, ERROR_INVALID, "the value is not valid YAML");
-    bool fits = schema || (json_is_number(current) && json_is_number(value)) ||
-                (json_is_boolean(current) && json_is_boolean(value)) ||
-                json_typeof(current) == json_typeof(value);
-    if (!fits) {
+    if (!schema && !is_like(current, value)) {
         error_format(err, ERROR_INVALID, "the value is not of the same type as the default");
         return error_hint(err, "write a list as [a,b] and a mapping as '{key: value}'");
     }
@@ -157,7 +175,10 @@ static bool apply_setting(const struct setting *setting, struct document *docume
     bool is_secret = setting->is_secret;
     const json_t *expected = schema_at(schema, setting->path, &is_secret);
     json_auto_t *current = secret_reveal(json_at(document->value, root)), *plain = NULL;
-    if (!read_value(setting, expected, json_at(current, setting->path), &plain, err))
+    const json_t *known = json_at(json_at(document->value, root), setting->path);
+    if (setting->typed
+            ? !merge_value(setting, expected, known, &plain, err)
+            : !read_value(setting, expected, json_at(current, setting->path), &plain, err))
         return false;
     json_auto_t *value = is_secret ? secret_new(plain) : schema_wrap_sensitive(expected, plain);
     if (!check_value(expected, value, err))

@@ -53,6 +53,11 @@ bool text_has_expression(const char *text)
     return text && scan_expression(text, 0, &(size_t){0}, &(struct expression){0}) != SCAN_NONE;
 }
 
+bool text_find_expression(const char *text, size_t from, struct expression *ret)
+{
+    return scan_expression(text, from, &(size_t){0}, ret) == SCAN_FOUND;
+}
+
 bool text_is_one_expression(const char *text)
 {
     struct expression found = {0};

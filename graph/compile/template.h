@@ -79,3 +79,6 @@ bool template_render(const struct template *template, const struct renderer *ren
                      struct error *err) MUST_CHECK;
 /* The value with an unknown in the place of each field. The caller owns it. */
 json_t *template_skeleton(const struct template *template);
+
+/* The first expression at or after `from`, without its program. */
+bool text_find_expression(const char *text, size_t from, struct expression *ret) MUST_CHECK;

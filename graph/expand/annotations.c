@@ -48,3 +48,10 @@ json_t *stack_known_annotations(const struct stack *stack)
             add_slot(&survey->frames[f]->slots[i], known);
     return known;
 }
+
+const char *stack_annotation(const struct stack *stack, const char *key)
+{
+    return json_string_value(manifest_annotation(stack->document, key))
+               ?: json_string_value(
+                      manifest_annotation(stack->graph->blueprint->definition.document, key));
+}

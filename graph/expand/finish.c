@@ -6,6 +6,7 @@
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"
 
+#include "graph/policy_fields.h"
 #include <string.h>
 
 static bool check_identity(const json_t *manifest, const char *key, bool is_required,
@@ -171,6 +172,9 @@ bool member_finish(struct member *member, const json_t *rendered, struct error *
         return false;
     if (node->nested)
         return complete_nested(member, manifest, err);
-    member->item.manifest = manifest_wrap_secret_data(manifest);
+    json_auto_t *wrapped = manifest_wrap_secret_data(manifest);
+    member->item.manifest = manifest_with_policy_texts(wrapped, node->object_schema);
+    if (member->item.manifest != wrapped)
+        member_inherit_origins(member, wrapped, member->item.manifest);
     return true;
 }

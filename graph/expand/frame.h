@@ -181,6 +181,9 @@ void slot_announce_failure(const struct slot *slot, const char *key, const struc
 void member_note_origins(struct member *member, const struct template_field *field,
                          const json_t *value);
 
+/* For each unknown in `made` that stands for a mapping of `written`. */
+void member_inherit_origins(struct member *member, const json_t *written, const json_t *made);
+
 /* waits.c */
 
 /* False if it has to wait; it is then woken when that may have changed. */

@@ -50,3 +50,19 @@ void member_note_origins(struct member *member, const struct template_field *fie
     for (size_t i = 0; i < json_array_size(sources); i++)
         json_object_set(member->item.origins, json_string_value(json_array_get(sources, i)), keys);
 }
+
+void member_inherit_origins(struct member *member, const json_t *written, const json_t *made)
+{
+    if (made == written)
+        return;
+    if (unknown_source(made)) {
+        json_t *keys = json_array();
+        item_add_origins_of(&member->item, written, keys);
+        json_object_set_new(member->item.origins, unknown_source(made), keys);
+        return;
+    }
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)made, name, value)
+        member_inherit_origins(member, json_object_get(written, name), value);
+}

@@ -31,6 +31,7 @@ struct actor {
 struct aws_client {
     char *profile;
     char *region;
+    json_t *role;
 
     pthread_mutex_t mutex; /* guards the rest; what they point at stays for the client's life */
     struct aws_session *session;
@@ -50,6 +51,7 @@ struct aws_client *aws_client_new(const struct aws_options *options)
     struct aws_client *client = NEW(struct aws_client);
     client->profile = options && options->profile ? text_copy(options->profile) : NULL;
     client->region = options && options->region ? text_copy(options->region) : NULL;
+    client->role = options ? json_string(options->role) : NULL;
     pthread_mutex_init(&client->mutex, NULL);
     return client;
 }
@@ -72,6 +74,7 @@ void aws_client_free(struct aws_client *client)
     free(client->actors);
     aws_session_free_at(&client->session);
     pthread_mutex_destroy(&client->mutex);
+    json_decref(client->role);
     free(client->profile);
     free(client->region);
     free(client);
@@ -80,7 +83,7 @@ void aws_client_free(struct aws_client *client)
 /* These, down to find_footing, need the client's mutex. */
 static bool open_session(struct aws_client *client, struct error *err)
 {
-    const struct aws_options options = {client->profile, client->region};
+    const struct aws_options options = {client->profile, client->region, NULL};
     return client->session || aws_session_open(&options, &client->session, err);
 }
 
@@ -140,6 +143,8 @@ static bool find_footing(struct aws_client *client, const struct aws_scope *scop
     }
     ret->session = client->session;
     ret->actor = client->actors[0];
+    if (client->role && !assume(client, client->role, ret, err))
+        return false;
 
     const json_t *roles = scope ? scope->roles : NULL;
     if (roles && !json_is_null(roles) && !json_is_array(roles))

@@ -14,6 +14,7 @@ struct aws_client;
 struct aws_options {
     const char *profile;
     const char *region;
+    const char *role; /* assumed first, for every request */
 };
 
 /* Reads and sends nothing until it is first used, so a stack without AWS needs no settings. */

@@ -9,6 +9,7 @@
 #include "cli/services.h"
 #include "cli/templates.h"
 
+#include "cli/view/values.h"
 #include <string.h>
 
 enum { LARGEST_SECRET = 1 << 20 };
@@ -60,7 +61,8 @@ static bool gather_secrets(struct inputs *inputs, struct invocation *invocation)
 }
 
 static bool start_project(struct inputs *inputs, struct invocation *invocation,
-                          const struct catalog *catalog, const struct template_account *account)
+                          const struct catalog *catalog, const struct template_account *account,
+                          bool is_restoring)
 {
     json_auto_t *settings = json_array();
     if (!parameter_files_read(invocation, settings))
@@ -72,6 +74,8 @@ static bool start_project(struct inputs *inputs, struct invocation *invocation,
         .scope = json_text_at(inputs->naming, "scope"),
         .name = json_text_at(inputs->naming, "name"),
         .settings = settings,
+        .values = is_restoring ? NULL : invocation->values,
+        .is_recursive = arguments_has(&invocation->arguments, FLAG_RECURSIVE),
         .account = account,
         .chosen_stacks = invocation->arguments.values[FLAG_STACK],
         .taken_over = arguments_text(&invocation->arguments, FLAG_FROM_CLOUDFORMATION),
@@ -109,7 +113,8 @@ static bool load(struct inputs *inputs, struct invocation *invocation,
         "{s:s*, s:s*, s:s*}", "namespace", arguments_text(arguments, FLAG_NAMESPACE), "scope",
         arguments_text(arguments, FLAG_SCOPE), "name", arguments_text(arguments, FLAG_NAME));
     return gather_secrets(inputs, invocation) &&
-           start_project(inputs, invocation, catalog, account) && compile(inputs, invocation);
+           start_project(inputs, invocation, catalog, account, false) &&
+           compile(inputs, invocation);
 }
 
 bool inputs_load(struct inputs *inputs, struct services *services)
@@ -125,6 +130,27 @@ static bool has_secret(const struct inputs *inputs, const char *path)
         if (text_starts_with(json_string_value(json_array_get(inputs->secret_settings, i)), prefix))
             return true;
     return false;
+}
+
+/* A snapshot has all of an environment's values but the secret ones. */
+static bool take_secrets_from_values(struct inputs *inputs, struct invocation *invocation,
+                                     const json_t *missing)
+{
+    json_auto_t *merged = json_object();
+    size_t index;
+    json_t *entry;
+    json_array_foreach (invocation->values, index, entry) {
+        const char *name = json_text_at(entry, "name");
+        json_put(merged, name, json_overlay(json_at(merged, name), json_at(entry, "value")));
+    }
+    json_array_foreach (missing, index, entry) {
+        const char *path = json_text_at(entry, "setting");
+        const json_t *value = path && !has_secret(inputs, path) ? json_at(merged, path) : NULL;
+        AUTO_FREE char *text = value ? value_bare(value) : NULL;
+        if (text && !add_secret(inputs, invocation, path, text, strlen(text)))
+            return false;
+    }
+    return true;
 }
 
 static bool ask_for_secrets(struct inputs *inputs, struct invocation *invocation,
@@ -153,10 +179,35 @@ bool inputs_restore(struct inputs *inputs, struct invocation *invocation,
 {
     inputs->naming = json_incref(json_object_get(snapshot, "naming"));
     return gather_secrets(inputs, invocation) &&
+           take_secrets_from_values(inputs, invocation, json_object_get(snapshot, "secrets")) &&
            ask_for_secrets(inputs, invocation, json_object_get(snapshot, "secrets")) &&
-           start_project(inputs, invocation, catalog, NULL) &&
-           project_restore_inputs(inputs->project, snapshot, invocation->errors) &&
+           start_project(inputs, invocation, catalog, NULL, true) &&
+           project_restore_inputs(inputs->project, snapshot, NULL, invocation->errors) &&
            compile(inputs, invocation);
+}
+
+bool inputs_restore_beside(struct inputs *inputs, const struct inputs *lender,
+                           const struct catalog *catalog, const json_t *snapshot, json_t *errors)
+{
+    const json_t *naming = json_object_get(snapshot, "naming");
+    struct project_options options = {
+        .catalog = catalog,
+        .namespace = json_text_at(naming, "namespace"),
+        .scope = json_text_at(naming, "scope"),
+        .name = json_text_at(naming, "name"),
+    };
+    options.fallbacks = builtin_definitions(&options.fallback_count);
+    inputs->project = project_new(&options);
+    return project_restore_inputs(inputs->project, snapshot, lender->project, errors) &&
+           project_compile(inputs->project, errors);
+}
+
+const struct stack *inputs_find_stack(const struct inputs *inputs, const char *name)
+{
+    for (size_t i = 0; i < project_stack_count(inputs->project); i++)
+        if (text_equal(project_stack(inputs->project, i)->name, name))
+            return project_stack(inputs->project, i);
+    return NULL;
 }
 
 bool inputs_expect_stacks(const struct inputs *inputs, struct invocation *invocation)

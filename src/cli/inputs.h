@@ -31,3 +31,10 @@ bool inputs_load_to_show(struct inputs *inputs, struct invocation *invocation) M
 const struct stack *inputs_stack_to_show(const struct inputs *inputs, size_t index);
 /* What expressions see as `aws` without a network, which the caller owns. */
 json_t *inputs_offline_aws(const struct invocation *invocation) NEVER_NULL;
+
+/* A snapshot whose secrets come from compiled inputs. Only the project is set. */
+bool inputs_restore_beside(struct inputs *inputs, const struct inputs *lender,
+                           const struct catalog *catalog, const json_t *snapshot, json_t *errors)
+    MUST_CHECK;
+/* By its full name; NULL if there is none. */
+const struct stack *inputs_find_stack(const struct inputs *inputs, const char *name);

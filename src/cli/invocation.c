@@ -80,6 +80,7 @@ enum exit_status invocation_finish(struct invocation *invocation, bool ok)
     page_release(&invocation->out);
     json_decref(invocation->result);
     json_decref(invocation->bare);
+    json_decref(invocation->values);
     json_decref(invocation->errors);
     json_decref(invocation->warnings);
     return status;

@@ -9,6 +9,7 @@ enum exit_status { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_CHANGES = 2 };
 /* Owns its members. */
 struct invocation {
     struct arguments arguments;
+    json_t *values;   /* of --values, as in `struct project_options`; may be NULL */
     struct page out;  /* the result for people; dropped under -o json */
     json_t *result;   /* the members that -o json prints beside ok, errors and warnings */
     json_t *bare;     /* if set, all that -o json prints on success */

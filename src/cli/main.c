@@ -1,3 +1,4 @@
+#include "cli/environment.h"
 #include "cli/interrupt.h"
 #include "cli/invocation.h"
 
@@ -10,7 +11,7 @@ int main(int count, char **words)
 
     struct error err;
     bool ok = arguments_parse(&invocation.arguments, count, words, &err)
-                  ? invocation.arguments.command->run(&invocation)
+                  ? environment_load(&invocation) && invocation.arguments.command->run(&invocation)
                   : invocation_fail(&invocation, &err);
     return (int)invocation_finish(&invocation, ok);
 }

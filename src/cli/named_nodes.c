@@ -49,8 +49,8 @@ bool named_nodes_check(struct invocation *invocation, const json_t *plans, const
         return true; /* a delete that has already finished may be run again */
     json_array_extend(changes, (json_t *)retained);
 
-    static const enum flag naming[] = {FLAG_RETAIN, FLAG_ALLOW_REPLACE, FLAG_TAKE_OVER,
-                                       FLAG_ALLOW_DATA_LOSS};
+    static const enum flag naming[] = {FLAG_RETAIN,          FLAG_ALLOW_REPLACE, FLAG_TAKE_OVER,
+                                       FLAG_ALLOW_DATA_LOSS, FLAG_REPLACE,       FLAG_TARGET};
     bool ok = true;
     for (size_t i = 0; i < COUNT_OF(naming); i++)
         json_array_foreach (invocation->arguments.values[naming[i]], index, entry)

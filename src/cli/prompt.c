@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "cli/interrupt.h"
 
+#include "cli/report.h"
+#include "cli/view/actions.h"
+#include "cli/view/values.h"
 #include <poll.h>
 #include <string.h>
 #include <strings.h>
@@ -66,7 +69,8 @@ bool prompt_confirm(struct invocation *invocation, const char *question)
     return confirm(invocation, question, NULL);
 }
 
-bool prompt_confirm_loss(struct invocation *invocation, const char *stack)
+/* Agreeing takes the name of the stack, whole or from its last "/". */
+static bool prompt_confirm_loss(struct invocation *invocation, const char *stack)
 {
     AUTO_FREE char *question =
         text_format("This destroys data of %s. To go ahead, type the stack's name:", stack);
@@ -86,4 +90,32 @@ char *prompt_secret(const char *name)
     char *value = ask(name, " (sensitive, not shown): ");
     tcsetattr(STDIN_FILENO, TCSANOW, &usual);
     return value;
+}
+
+bool prompt_approve(struct invocation *invocation, const json_t *plans)
+{
+    size_t writes = reports_count_writes(plans);
+    if (writes == 0) {
+        invocation_flush(invocation);
+        return true;
+    }
+
+    /* Nobody should agree to a plan that went into a file or a pipe unseen. */
+    bool was_seen = invocation->out.is_terminal && invocation_wants(invocation, "text");
+    if (!was_seen && prompt_is_possible() && !arguments_has(&invocation->arguments, FLAG_YES)) {
+        AUTO_PAGE page = page_for(STDERR_FILENO);
+        const struct plan_view view = report_view(invocation, plans);
+        plan_write_text(&page, &view);
+        page_flush(&page);
+    }
+    bool has_asked = false;
+    for (size_t i = 0; i < json_array_size(plans); i++) {
+        const json_t *plan = json_array_get(plans, i);
+        if (report_count_losses(plan) &&
+            !(has_asked = prompt_confirm_loss(invocation, value_text(plan, "name"))))
+            return false;
+    }
+    AUTO_FREE char *question = writes == 1 ? text_copy("Make this change?")
+                                           : text_format("Make these %zu changes?", writes);
+    return has_asked || prompt_confirm(invocation, question);
 }

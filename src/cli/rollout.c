@@ -15,6 +15,9 @@
 #include "cli/view/plan.h"
 #include "cli/view/values.h"
 
+#include "cli/renames.h"
+#include "deploy/revisions.h"
+#include "graph/targets.h"
 #include <unistd.h>
 
 static bool take_problems(const struct rollout *rollout, const json_t *report)
@@ -23,38 +26,9 @@ static bool take_problems(const struct rollout *rollout, const json_t *report)
                                 rollout->inputs ? rollout->inputs->project : NULL);
 }
 
-void rollout_show_plan(struct rollout *rollout)
+static void rollout_show_plan(struct rollout *rollout)
 {
     report_write_plan(rollout->services->invocation, rollout->reports);
-}
-
-static bool ask(const struct rollout *rollout, const json_t *plans)
-{
-    struct invocation *invocation = rollout->services->invocation;
-    size_t writes = reports_count_writes(plans);
-    if (writes == 0) {
-        invocation_flush(invocation);
-        return true;
-    }
-
-    /* Nobody should agree to a plan that went into a file or a pipe unseen. */
-    bool was_seen = invocation->out.is_terminal && invocation_wants(invocation, "text");
-    if (!was_seen && prompt_is_possible() && !arguments_has(&invocation->arguments, FLAG_YES)) {
-        AUTO_PAGE page = page_for(STDERR_FILENO);
-        const struct plan_view view = report_view(invocation, plans);
-        plan_write_text(&page, &view);
-        page_flush(&page);
-    }
-    bool has_asked = false;
-    for (size_t i = 0; i < json_array_size(plans); i++) {
-        const json_t *plan = json_array_get(plans, i);
-        if (report_count_losses(plan) &&
-            !(has_asked = prompt_confirm_loss(invocation, value_text(plan, "name"))))
-            return false;
-    }
-    AUTO_FREE char *question = writes == 1 ? text_copy("Make this change?")
-                                           : text_format("Make these %zu changes?", writes);
-    return has_asked || prompt_confirm(invocation, question);
 }
 
 static void on_planning(void *context)
@@ -79,9 +53,14 @@ static void on_planned(void *context, size_t index, bool is_again)
     }
     json_auto_t *plans = json_pack("[O]", plan);
     page_end_line(&invocation->out);
-    page_line(&invocation->out, STYLE_YELLOW,
-              "Values that are now known call for more changes, or an object has changed.");
-    report_write_plan(invocation, plans);
+    if (deployed->result)
+        page_line(&invocation->out, STYLE_YELLOW,
+                  "Values that are now known call for more changes, or an object has changed.");
+    const struct plan_view view = {
+        .reports = plans, .is_summary = arguments_has(&invocation->arguments, FLAG_SUMMARY)};
+    plan_write_text(&invocation->out, &view);
+    if (deployed->snapshot)
+        invocation_flush(invocation);
 }
 
 static bool confirm(void *context, const struct plan *plan)
@@ -89,16 +68,17 @@ static bool confirm(void *context, const struct plan *plan)
     struct rollout *rollout = context;
     if (plan == &rollout->deployment.plan) {
         rollout_show_plan(rollout);
-        return ask(rollout, rollout->reports);
+        return prompt_approve(rollout->services->invocation, rollout->reports);
     }
     json_auto_t *plans = json_pack("[o]", report_to_json(plan->stacks[0]));
-    return ask(rollout, plans);
+    return prompt_approve(rollout->services->invocation, plans);
 }
 
 static bool on_applying(void *context, size_t index)
 {
     struct rollout *rollout = context;
-    json_auto_t *plan = rollout->deployment.stacks[index].result
+    const struct deployed_stack *deployed = &rollout->deployment.stacks[index];
+    json_auto_t *plan = deployed->result || deployed->snapshot
                             ? report_to_json(rollout->deployment.plan.stacks[index])
                             : json_share(json_array_get(rollout->reports, index));
     rollout->services->progress = progress_start(plan);
@@ -109,10 +89,14 @@ static void on_applied(void *context, size_t index)
 {
     struct rollout *rollout = context;
     progress_stop(TAKE(rollout->services->progress));
-    json_array_set_new(rollout->reports, index,
-                       report_to_json(rollout->deployment.stacks[index].result));
-    report_add_template_facts(json_array_get(rollout->reports, index),
-                              rollout->deployment.stacks[index].stack);
+    const struct deployed_stack *deployed = &rollout->deployment.stacks[index];
+    json_t *report = report_to_json(deployed->result);
+    report_add_template_facts(report, deployed->stack);
+    cluster_name_in(report, rollout->services);
+    if (deployed->snapshot)
+        json_object_set_new(json_array_get(rollout->reports, index), "rollback", report);
+    else
+        json_array_set_new(rollout->reports, index, report);
 }
 
 static json_t *take_snapshot(void *context, size_t index)
@@ -148,10 +132,39 @@ void rollout_start(struct rollout *rollout, struct services *services, const str
 
 void rollout_release(struct rollout *rollout)
 {
+    for (size_t i = 0; rollout->recoveries && i < rollout->deployment.plan.count; i++)
+        recovery_release(&rollout->recoveries[i]);
+    free(rollout->recoveries);
     deployment_release(&rollout->deployment);
     json_decref(rollout->reports);
     json_decref(rollout->snapshot);
     free(rollout->actor);
+}
+
+static bool has_any_target(const struct stack *stack, const json_t *targets)
+{
+    json_auto_t *keys = stack_targeted_keys(stack, NULL, targets);
+    return json_object_size(keys) > 0;
+}
+
+static bool check_targets(const struct rollout *rollout)
+{
+    const struct project *project = rollout->inputs->project;
+    size_t index;
+    json_t *target;
+    json_array_foreach (rollout->deployment.options.targets, index, target) {
+        json_auto_t *alone = json_pack("[O]", target);
+        bool is_known = false;
+        for (size_t i = 0; !is_known && i < project_stack_count(project); i++)
+            is_known = has_any_target(project_stack(project, i), alone);
+        if (!is_known)
+            return invocation_refuse(rollout->services->invocation, ERROR_INVALID,
+                                     "stackctl graph lists the nodes; one that has left the files "
+                                     "goes only with a whole apply",
+                                     "--target: there is no node \"%s\"",
+                                     json_string_value(target));
+    }
+    return true;
 }
 
 bool rollout_add_inputs(struct rollout *rollout, enum access access)
@@ -159,16 +172,32 @@ bool rollout_add_inputs(struct rollout *rollout, enum access access)
     struct services *services = rollout->services;
     const struct project *project = rollout->inputs->project;
     if (!inputs_expect_stacks(rollout->inputs, services->invocation) ||
-        !policies_add(&services->policies, services->invocation, project_policies(project)))
+        !policies_add(&services->policies, services->invocation, project_policies(project)) ||
+        !check_targets(rollout))
         return false;
+    const struct arguments *arguments = &services->invocation->arguments;
+    const json_t *targets = rollout->deployment.options.targets;
+    if (targets && arguments_has(arguments, FLAG_FROM_CLOUDFORMATION))
+        return invocation_refuse(services->invocation, ERROR_INVALID, "leave out --target",
+                                 "a CloudFormation stack can only be taken over whole");
 
     for (size_t i = 0; i < project_stack_count(project); i++) {
         const struct stack *stack = project_stack(project, i);
+        if (targets && !has_any_target(stack, targets))
+            continue;
+        bool is_revertible = recovery_is_asked_for(arguments, stack);
+        if (targets && is_revertible)
+            return invocation_refuse(services->invocation, ERROR_INVALID, "add --on-failure stop",
+                                     "a partial apply cannot be rolled back, as that would change "
+                                     "nodes that are no targets");
         struct session *session = services_open(services, stack->name, access);
         if (!session)
             return false;
         deployment_add(&rollout->deployment, stack, session);
+        rollout->deployment.stacks[rollout->deployment.plan.count - 1].is_revertible =
+            is_revertible;
     }
+    renames_notice(services, rollout->inputs, &rollout->deployment);
     return true;
 }
 
@@ -183,16 +212,33 @@ static json_t *already_retained(const struct rollout *rollout)
     return retained;
 }
 
+static bool prepare_recoveries(struct rollout *rollout)
+{
+    const struct deployment *deployment = &rollout->deployment;
+    rollout->recoveries = memory_allocate(deployment->plan.count + 1, sizeof(struct recovery));
+    for (size_t i = 0; i < deployment->plan.count; i++) {
+        if (!deployment->stacks[i].is_revertible || !deployment->plan.stacks[i]->writes)
+            continue;
+        json_auto_t *snapshot = take_snapshot(rollout, i);
+        if (!recovery_prepare(&rollout->recoveries[i], rollout->services, rollout->inputs,
+                              &deployment->stacks[i], snapshot,
+                              json_array_get(rollout->reports, i)))
+            return false;
+    }
+    return true;
+}
+
 bool rollout_plan(struct rollout *rollout)
 {
     bool ok = deployment_plan(&rollout->deployment);
     if (json_array_size(rollout->reports) < rollout->deployment.plan.count)
         return false;
     json_auto_t *retained = already_retained(rollout);
-    return named_nodes_check(rollout->services->invocation, rollout->reports, retained) && ok;
+    return named_nodes_check(rollout->services->invocation, rollout->reports, retained) && ok &&
+           prepare_recoveries(rollout);
 }
 
-static void show_outcome(const struct rollout *rollout, bool is_delete, const json_t *report,
+static void show_outcome(const struct rollout *rollout, const char *verb, const json_t *report,
                          int64_t elapsed_ms)
 {
     struct page *page = &rollout->services->invocation->out;
@@ -201,12 +247,13 @@ static void show_outcome(const struct rollout *rollout, bool is_delete, const js
         json_auto_t *reports = json_pack("[O]", report);
         AUTO_FREE char *totals = reports_done_totals(reports);
         AUTO_FREE char *elapsed = duration_text(elapsed_ms);
-        const char *verb = is_delete ? "Deleted" : "Applied";
         page_end_line(page);
         page_line(page, ok ? STYLE_GREEN : STYLE_RED, "%s %s %s %s%s%s.", ok ? verb : "Stopped",
                   value_text(report, "name"), ok ? "in" : "after", elapsed, *totals ? ": " : "",
                   totals);
     }
+    if (ok && value_is_true(report, "partial") && report_count_writes(report) > 0)
+        page_line(page, STYLE_YELLOW, "This was partial. Apply without --target to do the rest.");
     if (ok)
         report_write_outputs(page,
                              rollout->deployment.plan.count > 1 ? value_text(report, "name") : NULL,
@@ -226,6 +273,36 @@ static void announce(const struct rollout *rollout, const json_t *plan)
     page_flush(&page);
 }
 
+static void roll_back(struct rollout *rollout, size_t index)
+{
+    struct invocation *invocation = rollout->services->invocation;
+    const struct recovery *recovery = &rollout->recoveries[index];
+    json_t *failed = json_array_get(rollout->reports, index);
+    const char *name = value_text(failed, "name");
+    page_end_line(&invocation->out);
+    page_line(&invocation->out, STYLE_YELLOW, "Rolling %s back to revision %lld.", name,
+              recovery->revision);
+    json_auto_t *facts =
+        json_pack("{sI, sO*}", "rollbackOf",
+                  revision_number(revision_newest(rollout->deployment.stacks[index].session)),
+                  "failure", json_at(invocation->errors, "[0].message"));
+    deployment_turn_back(&rollout->deployment, index, recovery->stack, recovery->snapshot, facts);
+    int64_t started_ms = clock_steady_ms();
+    bool has_run = deployment_roll_back(&rollout->deployment, index) == DEPLOYMENT_APPLIED;
+    if (!json_object_get(failed, "rollback"))
+        json_put(failed, "rollback", report_to_json(rollout->deployment.plan.stacks[index]));
+    json_t *report = json_object_get(failed, "rollback");
+    json_put(report, "revision", json_integer(recovery->revision));
+    if (has_run)
+        show_outcome(rollout, "Rolled back", report, clock_steady_ms() - started_ms);
+    if (has_run && take_problems(rollout, report))
+        invocation_warn(invocation, "%s is back at revision %lld", name, recovery->revision);
+    else
+        invocation_add_refusal(invocation, ERROR_FAILED,
+                               "mend the cause; then apply again, or go on with stackctl rollback",
+                               "%s could not be rolled back whole", name);
+}
+
 static bool carry_out_stack(struct rollout *rollout, size_t index)
 {
     struct invocation *invocation = rollout->services->invocation;
@@ -239,8 +316,11 @@ static bool carry_out_stack(struct rollout *rollout, size_t index)
             "%s needs changes that the %s did not show", value_text(report, "name"),
             end == DEPLOYMENT_UNAPPROVED ? "saved plan" : "plan");
     bool ok = !value_is(report, "state", "replan") && take_problems(rollout, report);
-    show_outcome(rollout, !rollout->deployment.stacks[index].stack, report,
+    show_outcome(rollout, rollout->deployment.stacks[index].stack ? "Applied" : "Deleted", report,
                  clock_steady_ms() - started_ms);
+    if (rollout->recoveries[index].stack && !*interrupt_flag() &&
+        deployment_needs_rollback(&rollout->deployment, index, end))
+        roll_back(rollout, index);
     invocation_flush(invocation);
     return ok;
 }
@@ -271,6 +351,13 @@ bool rollout_carry_out(struct rollout *rollout, const char *saved)
         return false;
     }
     return true;
+}
+
+bool rollout_show(struct rollout *rollout)
+{
+    bool ok = rollout_plan(rollout);
+    rollout_show_plan(rollout);
+    return ok;
 }
 
 bool rollout_run(struct rollout *rollout)

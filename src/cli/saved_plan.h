@@ -6,3 +6,7 @@
 
 bool saved_plan_write(const struct rollout *rollout, const char *path) MUST_CHECK;
 bool saved_plan_apply(struct invocation *invocation, const char *path) MUST_CHECK;
+/* Says how to apply it, if --out was given. */
+void saved_plan_announce(struct invocation *invocation);
+/* The caller owns *ret. */
+bool saved_plan_read(struct invocation *invocation, const char *path, json_t **ret) MUST_CHECK;

@@ -50,6 +50,7 @@ struct aws_client *services_new_aws(const struct arguments *arguments)
     return aws_client_new(&(struct aws_options){
         .profile = arguments_text(arguments, FLAG_PROFILE),
         .region = arguments_text(arguments, FLAG_REGION),
+        .role = arguments_text(arguments, FLAG_ROLE),
     });
 }
 
@@ -171,6 +172,8 @@ struct run_options services_run_options(const struct services *services)
         .adopt = arguments_has(arguments, FLAG_ADOPT),
         .retain_all = arguments_has(arguments, FLAG_RETAIN_ALL),
         .allow_replace = arguments->values[FLAG_ALLOW_REPLACE],
+        .targets = arguments->values[FLAG_TARGET],
+        .replace = arguments->values[FLAG_REPLACE],
         .take_over = arguments->values[FLAG_TAKE_OVER],
         .retain = arguments->values[FLAG_RETAIN],
         .refuses_data_loss = text_equal(arguments_text(arguments, FLAG_DATA_LOSS), "refuse"),

@@ -4,8 +4,11 @@
 #include "base/text.h"
 #include "cli/view/values.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._"
 
 /* [SCOPE:]NAMESPACE/[KIND/]NAME. Each part borrows from `text`, and is NULL if left out. */
 struct name_parts {
@@ -184,6 +187,38 @@ char *stack_name_resolve(struct services *services, const char *given)
         return choose_among(services, matches, given);
     refuse_unknown(services, given);
     return NULL;
+}
+
+char *stack_name_resolve_beside(struct services *services, const char *given, const char *beside,
+                                bool may_be_any)
+{
+    AUTO_PARTS wanted = split_name(given);
+    AUTO_PARTS model = split_name(beside);
+    json_auto_t *names = may_be_any ? list_named(services, wanted.name) : json_array();
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        AUTO_PARTS stored = split_name(name);
+        if (is_meant(&stored, &wanted, &services->invocation->arguments) &&
+            stack_is_stored(services, name))
+            return stack_name_resolve(services, given);
+    }
+    if (!*wanted.name || wanted.name[strspn(wanted.name, NAME_CHARACTERS)]) {
+        invocation_add_refusal(services->invocation, ERROR_INVALID,
+                               "write it as NAME or [SCOPE:]NAMESPACE/[KIND/]NAME",
+                               "\"%s\" is not a stack's name", given);
+        return NULL;
+    }
+    /* The first of two parts is a kind if it starts with a capital, as no namespace does. */
+    bool has_kind_first =
+        wanted.namespace && !wanted.kind && isupper((unsigned char)*wanted.namespace);
+    const char *kind = has_kind_first     ? wanted.namespace
+                       : wanted.namespace ? wanted.kind
+                                          : model.kind;
+    return names ? stack_name(wanted.scope ?: model.scope,
+                              wanted.namespace && !has_kind_first ? wanted.namespace
+                                                                  : model.namespace,
+                              text_equal(kind, "ResourceGraph") ? NULL : kind, wanted.name)
+                 : NULL;
 }
 
 struct session *stack_open_operand(struct services *services, enum access access)

@@ -7,6 +7,10 @@
  * The caller frees the result. */
 char *stack_name_resolve(struct services *services, const char *given);
 
+/* The same for a stack that need not exist, and then has what is left out from the full name
+ * `beside`. With `may_be_any`, a stored stack of another kind is meant if it fits. */
+char *stack_name_resolve_beside(struct services *services, const char *given, const char *beside,
+                                bool may_be_any);
 /* Opens the stack that the first operand names. The caller closes it. */
 struct session *stack_open_operand(struct services *services, enum access access);
 

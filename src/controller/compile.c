@@ -41,3 +41,15 @@ struct project *compile_document(const struct controller *controller, const json
     forget_custom_schemas(controller->kube, object);
     return NULL;
 }
+
+struct project *compile_snapshot(const struct controller *controller, const json_t *snapshot,
+                                 const json_t *lender, json_t *errors)
+{
+    struct project_options options = {.catalog = &controller->registry.catalog,
+                                      .keeps_nested_instances = true};
+    CLEANUP(project_free_at) struct project *project = project_new(&options);
+    bool is_compiled = project_add_document(project, lender, errors) &&
+                       project_restore_inputs(project, snapshot, NULL, errors) &&
+                       project_compile(project, errors);
+    return is_compiled && project_stack_count(project) == 1 ? TAKE(project) : NULL;
+}

@@ -8,3 +8,6 @@ json_t *document_for_compiler(const json_t *object);
 /* Compiles one ResourceGraph or definition. Gives NULL after appending to `errors`. */
 struct project *compile_document(const struct controller *controller, const json_t *object,
                                  json_t *errors);
+/* The same for a revision of a ResourceGraph, with the secrets of `lender`. */
+struct project *compile_snapshot(const struct controller *controller, const json_t *snapshot,
+                                 const json_t *lender, json_t *errors);

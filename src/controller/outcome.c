@@ -15,6 +15,8 @@ static const struct {
     [STACK_SUSPENDED] = {"IN_PROGRESS", "ReconciliationSuspended"},
     [STACK_UNRESOLVED] = {"ERROR", "ResolutionFailed"},
     [STACK_FAILED] = {"ERROR", "Failed"},
+    [STACK_ROLLING_BACK] = {"ERROR", "RollingBack"},
+    [STACK_ROLLED_BACK] = {"ERROR", "RolledBack"},
 };
 
 void outcome_release(struct outcome *outcome)

@@ -10,8 +10,11 @@ enum stack_state {
     STACK_WAITING,
     STACK_UNAPPROVED,
     STACK_SUSPENDED,
+    /* These are errors. */
     STACK_UNRESOLVED, /* there is no graph to run */
     STACK_FAILED,
+    STACK_ROLLING_BACK,
+    STACK_ROLLED_BACK, /* its last good revision runs, not what its document says */
 };
 
 /* It owns its members. */

@@ -13,6 +13,7 @@
 #include "resource/marks.h"
 #include "store/kube_store.h"
 
+#include "controller/rollback.h"
 #include <string.h>
 
 #define ORPHANING_KEY "extra/orphaning"
@@ -199,7 +200,7 @@ static void deploy(struct workbench *bench)
     struct deployment *deployment = &bench->deployment;
     const struct report *unapproved;
     enum deployment_end end = DEPLOYMENT_STOPPED;
-    pass->done = json_array();
+    pass->done = pass->done ?: json_array();
     if (deployment_plan(deployment))
         end = deployment_approve(deployment, &unapproved) ? deployment_apply(deployment, 0)
                                                           : DEPLOYMENT_UNAPPROVED;
@@ -240,23 +241,42 @@ static void follow_other_stacks(const struct pass *pass, const struct stack *sta
     }
 }
 
+/* Returns whether it has failed, and is to be rolled back. */
+static bool apply_source(struct pass *pass, const struct source *source)
+{
+    CLEANUP(rollback_release) struct rollback rollback = {0};
+    CLEANUP(workbench_release) struct workbench bench;
+    struct error err;
+    bool is_revertible =
+        text_equal(stack_annotation(source->stack, ANNOTATION_ON_FAILURE), "rollback");
+    bool is_open = workbench_open(&bench, pass, source, &err);
+    if (is_open)
+        bench.deployment.stacks[0].is_revertible = is_revertible;
+    if (!is_open || !rollback_resume(&rollback, pass, source, &bench.deployment, &err)) {
+        stop_for(pass, &err);
+        return false;
+    }
+    follow_other_stacks(pass, bench.deployment.stacks[0].stack);
+    /* The definition's own conditions would speak of the old revision as if it were the document.
+     */
+    if (source->compiled && !rollback.failure &&
+        json_at(source->compiled->definition->document, "spec.schema.status.conditions"))
+        bench.engine.examine = evaluate_conditions;
+    deploy(&bench);
+    if (rollback.failure)
+        rollback_conclude(&rollback, pass);
+    return is_revertible && !rollback.failure && rollback_begin(pass, source, bench.session);
+}
+
 void pass_apply(struct pass *pass)
 {
     CLEANUP(source_release) struct source source = {0};
-    if (!source_resolve(&source, pass))
+    if (!source_resolve(&source, pass) || !apply_source(pass, &source))
         return;
-    follow_other_stacks(pass, source.stack);
-
-    CLEANUP(workbench_release) struct workbench bench;
-    struct error err;
-    if (!workbench_open(&bench, pass, &source, &err)) {
-        stop_for(pass, &err);
-        return;
-    }
-    if (source.compiled &&
-        json_at(source.compiled->definition->document, "spec.schema.status.conditions"))
-        bench.engine.examine = evaluate_conditions;
-    deploy(&bench);
+    pass->outcome.report = NULL;
+    report_free(TAKE(pass->report));
+    json_decref(TAKE(pass->conditions));
+    apply_source(pass, &source);
 }
 
 /* Deleting a CRD deletes every object of its kind, which is seldom what was meant for theirs. */

@@ -14,7 +14,8 @@ void source_release(struct source *source)
     project_free_at(&source->project);
 }
 
-static bool instantiate(const struct pass *pass, struct source *source, json_t *errors)
+static bool instantiate(const struct pass *pass, const json_t *object, struct source *source,
+                        json_t *errors)
 {
     const struct document *document = pass->document;
     source->compiled =
@@ -30,7 +31,7 @@ static bool instantiate(const struct pass *pass, struct source *source, json_t *
         json_array_append_new(errors, error_to_json(&err));
         return false;
     }
-    json_auto_t *instance = document_for_compiler(document->object);
+    json_auto_t *instance = document_for_compiler(object);
     if (!definition_instantiate(definition, instance, &source->instance, errors))
         return false;
     source->stack = source->instance;
@@ -40,7 +41,7 @@ static bool instantiate(const struct pass *pass, struct source *source, json_t *
 static bool compile(const struct pass *pass, struct source *source, json_t *errors)
 {
     if (pass->document->definition)
-        return instantiate(pass, source, errors);
+        return instantiate(pass, pass->document->object, source, errors);
     source->project = compile_document(pass->controller, pass->document->object, errors);
     source->stack = source->project ? project_stack(source->project, 0) : NULL;
     return source->stack;
@@ -111,4 +112,37 @@ json_t *source_snapshot(const struct source *source)
     return json_pack("{s[o], s{ss, sO*}}", "documents", as_written(instance), "definition", "name",
                      definition->name, "generation",
                      json_at(definition->document, "metadata.generation"));
+}
+
+/* A snapshot has null for each secret, and the present value has to do. */
+static json_t *with_secrets_of(const json_t *stored, const json_t *present)
+{
+    if (json_is_null(stored) && present)
+        return json_share(present);
+    json_t *filled = json_copy((json_t *)stored);
+    for (size_t i = 0; i < json_array_size(stored); i++)
+        json_array_set_new(filled, i,
+                           with_secrets_of(json_array_get(stored, i), json_array_get(present, i)));
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)stored, key, member)
+        json_object_set_new(filled, key, with_secrets_of(member, json_object_get(present, key)));
+    return filled;
+}
+
+bool source_restore(struct source *source, const struct pass *pass, const json_t *snapshot,
+                    json_t *errors)
+{
+    const json_t *object = pass->document->object;
+    json_auto_t *former = json_deep_copy(snapshot);
+    json_t *document = json_at(former, "documents[0]");
+    json_put(document, "metadata.uid", json_share(json_at(object, "metadata.uid")));
+    if (pass->document->definition) {
+        json_put(document, "spec",
+                 with_secrets_of(json_at(document, "spec"), json_at(object, "spec")));
+        return instantiate(pass, document, source, errors);
+    }
+    source->project = compile_snapshot(pass->controller, former, object, errors);
+    source->stack = source->project ? project_stack(source->project, 0) : NULL;
+    return source->stack;
 }

@@ -21,3 +21,6 @@ json_t *source_known_annotations(const struct pass *pass) NEVER_NULL;
 
 /* For a revision. That of an instance only names its definition. The caller owns it. */
 json_t *source_snapshot(const struct source *source) NEVER_NULL;
+/* The way back. The secrets are those of the document as it is now. */
+bool source_restore(struct source *source, const struct pass *pass, const json_t *snapshot,
+                    json_t *errors) MUST_CHECK;

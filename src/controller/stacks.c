@@ -132,7 +132,7 @@ static void announce_trouble(const struct pass *pass)
     if (outcome->state == STACK_UNAPPROVED) {
         record_event(pass->controller, pass->document->object, "Normal", outcome_reason(outcome),
                      message);
-    } else if (outcome->state == STACK_FAILED || outcome->state == STACK_UNRESOLVED) {
+    } else if (outcome->state >= STACK_UNRESOLVED) {
         record_event(pass->controller, pass->document->object, "Warning", outcome_reason(outcome),
                      message);
         log_error(pass->controller->log, "failed",
@@ -179,9 +179,11 @@ static struct pause pause_after(const struct pass *pass, bool sees_all)
     switch (pass->outcome.state) {
     case STACK_READY:
     case STACK_UNAPPROVED:
+    case STACK_ROLLED_BACK:
         return (struct pause){resync_ms, resync_ms, false};
     case STACK_WORKING:
     case STACK_WAITING:
+    case STACK_ROLLING_BACK:
         if (sees_all)
             return WATCHED_WAIT;
         return (struct pause){FIRST_POLL_MS, LONGEST_POLL_MS,

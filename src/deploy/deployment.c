@@ -1,6 +1,7 @@
 #include "deploy/deployment.h"
 
 #include "base/json.h"
+#include "base/slot.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "deploy/revisions.h"
@@ -20,6 +21,8 @@ void deployment_release(struct deployment *deployment)
     for (size_t i = 0; i < deployment->plan.count; i++) {
         session_close(deployment->stacks[i].session);
         json_decref(deployment->stacks[i].annotations);
+        json_decref(deployment->stacks[i].snapshot);
+        json_decref(deployment->stacks[i].facts);
         approval_release(&deployment->stacks[i].approval);
         report_free(deployment->stacks[i].result);
         report_free(deployment->plan.stacks[i]);
@@ -42,9 +45,17 @@ void deployment_add(struct deployment *deployment, const struct stack *stack,
 static struct run_options options_for(const struct deployment *deployment, size_t index)
 {
     struct run_options options = deployment->options;
-    options.annotations = deployment->stacks[index].annotations;
+    const struct deployed_stack *deployed = &deployment->stacks[index];
+    options.annotations = deployed->annotations;
     options.moves = deployment->moves;
     options.peers = deployment->peers;
+    options.is_rollback = deployed->is_rollback;
+    options.defers_cleanup = deployed->is_revertible && !deployed->is_rollback;
+    /* What was given for the failed revision does not hold for the way back. */
+    if (deployed->snapshot) {
+        options.adopt = false;
+        options.replace = options.take_over = options.allow_replace = options.moves = NULL;
+    }
     return options;
 }
 
@@ -121,11 +132,21 @@ bool deployment_plan(struct deployment *deployment)
     return ok;
 }
 
+/* Whoever asked for a revertible apply has agreed to its way back. */
+static bool is_turning_back(const struct deployed_stack *deployed)
+{
+    return deployed->snapshot && deployed->is_rollback;
+}
+
 static bool approve_stack(struct deployment *deployment, size_t index)
 {
     struct deployed_stack *deployed = &deployment->stacks[index];
     const struct report *plan = deployment->plan.stacks[index];
     const json_t *subject = deployment->approval_subject;
+    if (is_turning_back(deployed)) {
+        approval_of_plan(&deployed->approval, plan, true);
+        return true;
+    }
     if (subject) {
         const json_t *kept = session_extra(deployed->session, APPROVAL_KEY);
         approval_restore(&deployed->approval, json_equal(json_object_get(kept, "subject"), subject)
@@ -205,18 +226,39 @@ static void record_ending(void *context, struct report *report)
     }
 }
 
+static void record_acceptance(void *context)
+{
+    struct deployed_stack *deployed = ((const struct round *)context)->deployed;
+    deployed->is_accepted = true;
+    if (deployed->is_revertible && !deployed->is_rollback && revision_newest(deployed->session))
+        revision_accept(deployed->session);
+}
+
+static void begin_revision(const struct deployment *deployment, size_t index)
+{
+    const struct deployed_stack *deployed = &deployment->stacks[index];
+    json_auto_t *snapshot = json_share(deployed->snapshot)
+                                ?: deployment->front_end->snapshot(deployment->context, index);
+    AUTO_FREE char *file =
+        deployed->stack->where.file ? text_mend_utf8(deployed->stack->where.file) : NULL;
+    json_auto_t *facts =
+        json_pack("{ss, ss*, so*}", "by", deployment->actor, "file", file, "revertible",
+                  deployed->is_revertible || deployed->is_rollback ? json_true() : NULL);
+    json_object_update(facts, deployed->facts);
+    revision_begin(deployed->session, snapshot, facts);
+}
+
 static bool apply_round(struct deployment *deployment, size_t index)
 {
     const struct front_end *front_end = deployment->front_end;
     struct deployed_stack *deployed = &deployment->stacks[index];
     if (front_end->on_applying && !front_end->on_applying(deployment->context, index))
         return false;
-    if (!deployed->result && deployed->stack && front_end->snapshot) {
-        json_auto_t *snapshot = front_end->snapshot(deployment->context, index);
-        revision_begin(deployed->session, snapshot, deployment->actor);
-    }
+    if (!deployed->result && deployed->stack && front_end->snapshot)
+        begin_revision(deployment, index);
 
-    const struct apply_hook hook = {record_ending, &(struct round){front_end, deployed}};
+    const struct apply_hook hook = {record_ending, &(struct round){front_end, deployed},
+                                    record_acceptance};
     const struct run_options options = options_for(deployment, index);
     struct report *result =
         engine_apply(deployed->session, deployed->stack, &deployed->approval, &options, &hook);
@@ -242,7 +284,7 @@ enum deployment_end deployment_apply(struct deployment *deployment, size_t index
         /* A failure stops only its own branch, so it does not keep the others from a new plan. */
         if (!deployed->result->needs_plan)
             return DEPLOYMENT_APPLIED;
-        if (deployment->needs_digest && !deployment->approval_subject)
+        if (deployment->needs_digest && !deployment->approval_subject && !is_turning_back(deployed))
             return DEPLOYMENT_UNAPPROVED;
         if (round == MOST_ROUNDS || idle_rounds == MOST_IDLE_ROUNDS)
             return DEPLOYMENT_UNSETTLED;
@@ -252,8 +294,42 @@ enum deployment_end deployment_apply(struct deployment *deployment, size_t index
             break;
         if (!approve_stack(deployment, index))
             return DEPLOYMENT_UNAPPROVED;
-        if (!confirm(deployment, &(struct plan){&deployment->plan.stacks[index], 1}))
+        if (!is_turning_back(deployed) &&
+            !confirm(deployment, &(struct plan){&deployment->plan.stacks[index], 1}))
             break;
     }
     return DEPLOYMENT_STOPPED;
+}
+
+bool deployment_needs_rollback(const struct deployment *deployment, size_t index,
+                               enum deployment_end end)
+{
+    const struct deployed_stack *deployed = &deployment->stacks[index];
+    if (!deployed->is_revertible || deployed->is_accepted || deployed->is_rollback ||
+        !deployed->result || deployed->result->state == RUN_INTERRUPTED)
+        return false;
+    /* A person who has declined a later plan has chosen to stop there. */
+    return deployed->result->state == RUN_FAILED || end == DEPLOYMENT_UNSETTLED ||
+           (end == DEPLOYMENT_UNAPPROVED && !deployment->approval_subject) ||
+           deployment->plan.stacks[index]->state == RUN_FAILED;
+}
+
+void deployment_turn_back(struct deployment *deployment, size_t index, const struct stack *stack,
+                          const json_t *snapshot, const json_t *facts)
+{
+    struct deployed_stack *deployed = &deployment->stacks[index];
+    deployed->stack = stack;
+    deployed->is_rollback = true;
+    slot_share(&deployed->snapshot, snapshot);
+    slot_share(&deployed->facts, facts);
+    report_free(TAKE(deployed->result));
+    session_start_over(deployed->session);
+}
+
+enum deployment_end deployment_roll_back(struct deployment *deployment, size_t index)
+{
+    bool is_ok = plan_stack(deployment, index, true);
+    announce_plan(deployment, index, true);
+    return is_ok && approve_stack(deployment, index) ? deployment_apply(deployment, index)
+                                                     : DEPLOYMENT_STOPPED;
 }

@@ -27,6 +27,14 @@ struct deployed_stack {
     const char *digest; /* of the plan that was reviewed; may be NULL */
     struct approval approval;
     struct report *result; /* of all rounds so far; NULL before the first */
+
+    /* A revertible apply keeps the old objects until every node has converged. */
+    bool is_revertible;
+    bool is_accepted; /* they have, so there is no way back */
+    bool is_rollback; /* from a revertible apply that failed */
+    /* Set by deployment_turn_back(). */
+    json_t *snapshot;
+    json_t *facts;
 };
 
 /* The caller sets the members down to `skips_idle`, which are borrowed. */
@@ -70,3 +78,15 @@ enum deployment_end {
 /* Carries out one stack's approved plan. Where that did not show all that has to be done, it plans
  * and seeks approval again. */
 enum deployment_end deployment_apply(struct deployment *deployment, size_t index) MUST_CHECK;
+
+/* Whether a revertible apply that came to this end has failed, and can still be undone. An
+ * interruption is no failure. */
+bool deployment_needs_rollback(const struct deployment *deployment, size_t index,
+                               enum deployment_end end);
+/* Makes the stack that of an earlier revision, whose `snapshot` is shared. From then on it needs
+ * nobody's approval, and deletes only what the failed revision made and holds no data. `facts`,
+ * which may be NULL, go into its revision. */
+void deployment_turn_back(struct deployment *deployment, size_t index, const struct stack *stack,
+                          const json_t *snapshot, const json_t *facts);
+/* After that: plans it, and carries that out. */
+enum deployment_end deployment_roll_back(struct deployment *deployment, size_t index) MUST_CHECK;

@@ -5,6 +5,7 @@
 #include "engine/execute/removal.h"
 #include "engine/execute/safeguards.h"
 #include "engine/execute/shrinking.h"
+#include "engine/execute/transitions.h"
 #include "engine/execute/walk.h"
 #include "engine/observe/readers.h"
 #include "engine/observe/strays.h"
@@ -13,7 +14,27 @@
 #include "engine/state/edit.h"
 #include "graph/manifest.h"
 
-static void converge(struct walk *walk)
+static bool has_outputs(struct walk *walk)
+{
+    json_auto_t *errors = json_array();
+    json_decref(expansion_outputs(walk->expansion, errors));
+    return json_is_blank(errors);
+}
+
+/* Returns whether the old objects may go. From then on there is no way back. */
+static bool accept(struct walk *walk, const struct apply_hook *hook)
+{
+    struct run *run = walk->run;
+    if (!walk_has_converged(walk) || (run->options->defers_cleanup && !has_outputs(walk)))
+        return run->is_dry || !run->options->defers_cleanup;
+    if (!run->options->is_rollback)
+        transition_accept(&run->state);
+    if (hook && hook->on_accepted)
+        hook->on_accepted(hook->context);
+    return true;
+}
+
+static void converge(struct walk *walk, const struct apply_hook *hook)
 {
     struct run *run = walk->run;
     json_put(run->state.header, "exists", json_true());
@@ -30,8 +51,10 @@ static void converge(struct walk *walk)
     AUTO_RECORDS leftovers = walk_leftovers(walk);
     if (run_is_cut_short(run))
         run->has_skipped_work = leftovers.count > 0 || !walk->node_count;
-    else if (run->is_dry || !run->options->defers_cleanup)
+    else if (accept(walk, hook))
         remove_records(walk, &leftovers, false);
+    if (run->options->is_rollback && walk_has_converged(walk))
+        transition_accept(&run->state);
     if (run->is_dry)
         walk_demand_consents(walk);
     else
@@ -78,13 +101,16 @@ static void demolish(struct walk *walk)
         remove_records(walk, &leaving, true);
 }
 
-static void run_walk(struct walk *walk, enum run_state success)
+static void run_walk(struct walk *walk, enum run_state success, const struct apply_hook *hook)
 {
     json_auto_t *known = walk->stack ? stack_known_annotations(walk->stack)
                                      : json_share(walk->run->options->annotations);
     if (known && !run_is_cut_short(walk->run))
         safeguards_tighten(walk->run, known);
-    (walk->stack ? converge : demolish)(walk);
+    if (walk->stack)
+        converge(walk, hook);
+    else
+        demolish(walk);
     run_conclude(walk->run, success);
 }
 
@@ -185,7 +211,7 @@ static struct report *plan_once(struct session *session, const struct stack *sta
     bool knew_of_release = run.has_released;
     AUTO_WALK walk;
     walk_init(&walk, &run, stack);
-    run_walk(&walk, RUN_PLANNED);
+    run_walk(&walk, RUN_PLANNED, NULL);
     *finds_release = run.has_released && !knew_of_release;
 
     json_auto_t *wishes = stack && options->wants_digest ? wishes_of(&walk) : NULL;
@@ -230,7 +256,7 @@ struct report *engine_apply(struct session *session, const struct stack *stack,
     run.state_while_writing = stack ? "applying" : "deleting";
     AUTO_WALK walk;
     walk_init(&walk, &run, stack);
-    run_walk(&walk, stack ? RUN_CONVERGED : RUN_DELETED);
+    run_walk(&walk, !stack ? RUN_DELETED : options->targets ? RUN_PARTIAL : RUN_CONVERGED, hook);
     record_ending(&run, run.report->state);
     if (hook)
         hook->on_ending(hook->context, run.report);

@@ -8,10 +8,11 @@
 struct report *engine_plan(struct session *session, const struct stack *stack,
                            const struct run_options *options) NEVER_NULL;
 
-/* Called just before an apply's last commit, so that it can set extra entries. */
+/* Extra entries that these set go out with the apply's next commit. */
 struct apply_hook {
-    void (*on_ending)(void *context, struct report *report);
+    void (*on_ending)(void *context, struct report *report); /* just before the last */
     void *context;
+    void (*on_accepted)(void *context); /* optional: every node has converged, and none has gone */
 };
 
 /* Decides each step again from a fresh look, and takes it only if `approval` covers it. Call it
@@ -25,3 +26,18 @@ struct report *engine_apply(struct session *session, const struct stack *stack,
  * node, secrets wrapped. */
 struct report *engine_inspect(struct session *session, const struct run_options *options,
                               json_t *views) NEVER_NULL;
+
+/* Objects that leave a stack with no manifest involved: for another stack, or for none. */
+struct relocation {
+    struct session *from;
+    struct session *to;  /* NULL lets them go */
+    const json_t *nodes; /* {key: key in `to`}, each with all that is within it; NULL for all */
+    bool keeps_marks;    /* when letting go: no service is asked */
+};
+
+/* The second does what the first showed. Both sessions must have held their locks since. If it is
+ * cut short, the same two calls finish it. */
+struct report *engine_plan_relocation(const struct relocation *relocation,
+                                      const struct run_options *options) NEVER_NULL;
+struct report *engine_relocate(const struct relocation *relocation,
+                               const struct run_options *options) NEVER_NULL;

@@ -190,7 +190,7 @@ static struct compiled restored(const json_t *inputs, const char *lender, const 
     struct compiled compiled = {project_new(&(struct project_options){.secret_settings = secrets}),
                                 json_array(), NULL};
     assert_true(project_add_text(compiled.project, "a", lender, strlen(lender), compiled.errors));
-    assert_true(project_restore_inputs(compiled.project, inputs, compiled.errors));
+    assert_true(project_restore_inputs(compiled.project, inputs, NULL, compiled.errors));
     bool is_sound = project_compile(compiled.project, compiled.errors);
     assert_int_equal(is_sound, !json_array_size(compiled.errors));
     return compiled;

@@ -2,6 +2,7 @@
  */
 #include "aws/cloudformation/kinds.h"
 #include "base/file.h"
+#include "graph/zip.h"
 
 enum { SHARED = KIND_UNMARKABLE | KIND_IS_NEVER_DELETED | KIND_CREATE_IS_REPEATABLE };
 
@@ -55,7 +56,7 @@ static bool upload(const struct call *call, const json_t *identity, const json_t
 {
     const char *source = json_text_at(spec, "Source") ?: "";
     AUTO_BUFFER bytes = {0};
-    if (json_is_true(json_at(spec, "IsZipped")) ? zip_folder(source, &bytes, err)
+    if (json_is_true(json_at(spec, "IsZipped")) ? zip_folder(source, LARGEST_ASSET, &bytes, err)
                                                 : file_read(source, LARGEST_ASSET, &bytes, err))
         return object_put(call, json_text_at(identity, "Bucket"), json_text_at(identity, "Key"),
                           &bytes, err);

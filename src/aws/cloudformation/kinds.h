@@ -49,6 +49,3 @@ bool objects_list(const struct call *call, const char *bucket, const char *prefi
 /* zip.c */
 
 enum { LARGEST_ASSET = 1 << 30 };
-
-/* The same files give the same bytes. A link is followed if it stays within the folder. */
-bool zip_folder(const char *folder, struct buffer *out, struct error *err) MUST_CHECK;

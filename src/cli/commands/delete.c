@@ -1,11 +1,17 @@
 #include "base/json.h"
 #include "cli/rollout.h"
+#include "cli/saved_plan.h"
 #include "cli/stack_name.h"
+
+static bool only_plans(const struct arguments *arguments)
+{
+    return arguments_has(arguments, FLAG_DRY_RUN) || arguments_has(arguments, FLAG_OUT);
+}
 
 /* `given` is the stack as its files have it, or NULL. */
 static bool add_stack(struct rollout *rollout, const char *name, const struct stack *given)
 {
-    bool is_dry = arguments_has(&rollout->services->invocation->arguments, FLAG_DRY_RUN);
+    bool is_dry = only_plans(&rollout->services->invocation->arguments);
     struct session *session =
         services_open(rollout->services, name, is_dry ? ACCESS_READ : ACCESS_WRITE);
     if (!session)
@@ -64,12 +70,13 @@ static bool run(struct invocation *invocation)
     rollout_start(&rollout, &services, NULL);
     if (!(has_files ? add_from_files(&rollout) : add_named(&rollout)))
         return false;
-    if (!arguments_has(arguments, FLAG_DRY_RUN))
+    if (!only_plans(arguments))
         return rollout_run(&rollout);
-
-    bool ok = rollout_plan(&rollout);
-    rollout_show_plan(&rollout);
-    return ok;
+    const char *path = arguments_text(arguments, FLAG_OUT);
+    if (!rollout_show(&rollout) || (path && !saved_plan_write(&rollout, path)))
+        return false;
+    saved_plan_announce(invocation);
+    return true;
 }
 
 const struct command delete_command = {
@@ -80,8 +87,9 @@ const struct command delete_command = {
                    "object stays, with whatever it depends on, and the next apply adopts it.",
     .examples = "stackctl delete site\n"
                 "stackctl delete site --retain assets --retain cdn --yes\n"
-                "stackctl delete -f stack.yaml --dry-run",
+                "stackctl delete -f stack.yaml --dry-run\n"
+                "stackctl delete site --out delete.plan",
     .flags = INPUT_FLAGS | TAKES(POLICY) | TAKES(YES) | TAKES(RETAIN) | TAKES(RETAIN_ALL) |
-             TAKES(DRY_RUN) | PACE_FLAGS,
+             TAKES(DRY_RUN) | TAKES(OUT) | TAKES(SUMMARY) | PACE_FLAGS,
     .run = run,
 };

@@ -16,18 +16,14 @@ static size_t count_unfinished(const json_t *report)
     return count;
 }
 
-static bool run(struct invocation *invocation)
+static void show(struct invocation *invocation, const json_t *report)
 {
-    const json_t *report =
-        inspection_run(invocation, arguments_operand(&invocation->arguments, 0), NULL);
-    if (!report)
-        return false;
 
     struct page *page = &invocation->out;
     const struct plan_view view = report_view(invocation, NULL);
     plan_write_changes(page, &view, report);
     if (!value_is_true(report, "ok"))
-        return false;
+        return;
 
     size_t count = report_count_writes(report);
     size_t drifted = count - count_unfinished(report);
@@ -37,7 +33,9 @@ static bool run(struct invocation *invocation)
         page_line(page, STYLE_YELLOW,
                   "The last apply or delete of %s %s; stackctl status says where.",
                   value_text(report, "name"),
-                  text_equal(last_run, "failed") ? "failed" : "did not finish");
+                  text_equal(last_run, "failed")    ? "failed"
+                  : text_equal(last_run, "partial") ? "was partial"
+                                                    : "did not finish");
     if (count == 0 && is_whole)
         page_line(page, STYLE_GREEN, "No drift in %s.", value_text(report, "name"));
     else if (drifted == 0)
@@ -45,17 +43,23 @@ static bool run(struct invocation *invocation)
     else
         page_line(page, STYLE_YELLOW, "Drift in %zu object%s; apply would repair it.", drifted,
                   plural(drifted));
-    invocation->signals_changes = count > 0;
-    return true;
+    invocation->signals_changes |= count > 0;
+}
+
+static bool run(struct invocation *invocation)
+{
+    return inspection_run_each(invocation, show);
 }
 
 const struct command drift_command = {
     .name = "drift",
     .summary = "Show what was changed outside stackctl",
-    .operands = "NAME",
+    .operands = "[NAME]...",
     .description = "Compares every object with what was last applied. It needs no manifest, writes "
-                   "nothing, and exits with status 2 if there is drift.",
-    .examples = "stackctl drift site",
-    .flags = PACE_FLAGS,
+                   "nothing, and exits with status 2 if there is drift. With no name, it takes "
+                   "every stack within -n and --scope.",
+    .examples = "stackctl drift site\n"
+                "stackctl drift --summary",
+    .flags = TAKES(SUMMARY) | PACE_FLAGS,
     .run = run,
 };

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/stack_name.h"
 #include "cli/view/grid.h"
 #include "cli/view/values.h"
@@ -23,8 +24,13 @@ static bool run(struct invocation *invocation)
     json_t *revision;
     json_array_foreach (revisions, index, revision) {
         AUTO_FREE char *number = value_bare(json_object_get(revision, "revision"));
+        AUTO_FREE char *failed = value_bare(json_object_get(revision, "rollbackOf"));
+        AUTO_FREE char *changes =
+            json_object_get(revision, "rollbackOf")
+                ? text_format("rollback of %s: %s", failed, value_text(revision, "changes"))
+                : text_copy(value_text(revision, "changes"));
         grid_add(&grid, number, value_text(revision, "time"), value_text(revision, "by"),
-                 value_text(revision, "result"), value_text(revision, "changes"));
+                 value_text(revision, "result"), changes);
 
         json_t *entry = json_copy(revision);
         json_object_del(entry, "version");

@@ -29,11 +29,8 @@ static bool run(struct invocation *invocation)
 
     report_write_plan(invocation, reports);
 
-    const char *path = arguments_text(arguments, FLAG_OUT);
-    if (ok && path) {
-        invocation_flush(invocation);
-        page_notice("Saved. To do exactly this: stackctl apply --plan %s", path);
-    }
+    if (ok)
+        saved_plan_announce(invocation);
     return ok;
 }
 

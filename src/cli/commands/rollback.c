@@ -22,14 +22,6 @@ static json_t *chosen_snapshot(struct invocation *invocation, const struct sessi
     return snapshot;
 }
 
-static const struct stack *find_stack(const struct project *project, const char *name)
-{
-    for (size_t i = 0; i < project_stack_count(project); i++)
-        if (text_equal(project_stack(project, i)->name, name))
-            return project_stack(project, i);
-    return NULL;
-}
-
 static bool run(struct invocation *invocation)
 {
     invocation_start_writing(invocation);
@@ -39,20 +31,26 @@ static bool run(struct invocation *invocation)
         return false;
     AUTO_FREE char *name =
         stack_name_resolve(&services, arguments_operand(&invocation->arguments, 0));
-    AUTO_SESSION *session = name ? services_open(&services, name, ACCESS_WRITE) : NULL;
+    bool is_dry = arguments_has(&invocation->arguments, FLAG_DRY_RUN);
+    AUTO_SESSION *session =
+        name ? services_open(&services, name, is_dry ? ACCESS_READ : ACCESS_WRITE) : NULL;
     json_auto_t *snapshot = session ? chosen_snapshot(invocation, session, name) : NULL;
     if (!snapshot || !inputs_restore(&inputs, invocation, &services.registry.catalog, snapshot) ||
         !policies_add(&services.policies, invocation, project_policies(inputs.project)))
         return false;
 
-    const struct stack *stack = find_stack(inputs.project, name);
+    const struct stack *stack = inputs_find_stack(&inputs, name);
     if (!stack)
         return invocation_refuse(invocation, ERROR_STATE, NULL, "the revision does not hold %s",
                                  name);
     AUTO_ROLLOUT rollout;
     rollout_start(&rollout, &services, &inputs);
+    /* It finishes what --on-failure rollback did not get to, by the same rules. */
+    bool is_recovery =
+        !arguments_operand(&invocation->arguments, 1) && revisions_await_rollback(session);
     deployment_add(&rollout.deployment, stack, TAKE(session));
-    return rollout_run(&rollout);
+    rollout.deployment.stacks[0].is_rollback = is_recovery;
+    return is_dry ? rollout_show(&rollout) : rollout_run(&rollout);
 }
 
 const struct command rollback_command = {
@@ -63,8 +61,10 @@ const struct command rollback_command = {
                    "the newest that converged. Revisions hold no secrets, so it asks for those "
                    "again, or takes them from --set-secret and from the files given with -f.",
     .examples = "stackctl rollback site\n"
+                "stackctl rollback site --dry-run\n"
                 "stackctl rollback site 3 --set-secret-file password=password.txt --yes",
-    .flags = TAKES(FILE) | SECRET_FLAGS | TAKES(POLICY) | TAKES(YES) | CONSENT_FLAGS | PACE_FLAGS,
+    .flags = TAKES(FILE) | SECRET_FLAGS | TAKES(POLICY) | TAKES(YES) | TAKES(RECURSIVE) |
+             TAKES(DRY_RUN) | TAKES(SUMMARY) | CONSENT_FLAGS | PACE_FLAGS,
     .refused_flags = TAKES(SET),
     .run = run,
 };

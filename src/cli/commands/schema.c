@@ -4,6 +4,7 @@
 #include "cli/invocation.h"
 #include "cli/services.h"
 #include "cli/view/values.h"
+#include "graph/policy_fields.h"
 
 #define HOLDS_EXPRESSION "\\$\\{"
 
@@ -49,6 +50,16 @@ static void add_kind(json_t *manifest, const char *api_version, const char *kind
     json_put(rule, "if.properties.apiVersion.const", json_string(api_version));
     json_put(rule, "if.properties.kind.const", json_string(kind));
     json_put(rule, "then.properties.spec", allow_expressions(json_at(openapi, "properties.spec")));
+
+    const char *name;
+    json_t *field;
+    json_object_foreach (json_at(rule, "then.properties.spec.properties"), name, field) {
+        json_t *text = json_is_object(json_at(field, "additionalProperties"))
+                           ? json_at(field, "additionalProperties")
+                           : field;
+        if (field_takes_policy(name))
+            json_strings_add(json_at(text, "type"), "object");
+    }
 
     json_array_append_new(json_object_get(manifest, "allOf"), rule);
     json_strings_add(json_at(manifest, "properties.apiVersion.examples"), api_version);

@@ -102,7 +102,9 @@ static void add_field(json_t *lines, const json_t *field, bool is_new)
                             ?: diff_of(&(struct diff_request){.from = json_at(field, "from"),
                                                               .to = json_at(field, "to")});
     if (is_new && json_array_size(diff) == 1) {
-        add_line(lines, style, "%s: %s%s", path, json_text_at(diff, "[0].text"), remarks);
+        bool is_list = json_is_array(json_at(field, "to"));
+        add_line(lines, style, "%s: %s%s%s%s", path, is_list ? "[" : "",
+                 json_text_at(diff, "[0].text"), is_list ? "]" : "", remarks);
         return;
     }
     if (json_array_size(diff)) {

@@ -5,8 +5,8 @@
 
 #define TAGLINE "apply graphs of AWS and Kubernetes objects, safely and in order"
 #define EXIT_STATUSES                                                                              \
-    "0 when done; 1 when failed or refused; 2 only from drift and plan --detailed-exitcode, when " \
-    "there are changes."
+    "0 when done; 1 when failed or refused; 2 only from drift and with --detailed-exitcode, when " \
+    "there are changes or something is not ready."
 
 /* The flags that help lists once for all commands. */
 #define GENERAL_FLAGS (COMMON_FLAGS & ~(INPUT_FLAGS | TAKES(POLICY)))

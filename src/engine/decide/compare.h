@@ -37,6 +37,7 @@ struct comparison {
     json_t *accepted; /* {path: read_back_entry()} for each value that the service has rewritten; or
                          NULL */
     bool replaces;
+    bool is_forced; /* it replaces because that was asked for, and has no difference that does */
 };
 
 #define AUTO_COMPARISON CLEANUP(comparison_release) struct comparison

@@ -1,4 +1,5 @@
 #include "engine/decide/node.h"
+#include "engine/decide/removal.h"
 
 #include "base/text.h"
 #include "resource/marks.h"
@@ -244,7 +245,7 @@ static bool check_replacement(const struct facts *facts, const char *cause, stru
     }
     if (facts->may_replace)
         return true;
-    if (!record->sent)
+    if (!record->sent && !current->comparison.is_forced)
         return refuse_misfit(facts, current->object, &current->comparison, err);
 
     bool is_withdrawn = facts->candidate->object && !record->was_ready &&
@@ -271,20 +272,26 @@ static bool decide_replacement(const struct facts *facts, struct decision *ret, 
 {
     const struct current *current = facts->current;
     const struct difference *difference = comparison_cause(&current->comparison);
-    bool has_failed = text_equal(difference->path, "status");
-    AUTO_FREE char *cause = has_failed ? text_copy("it has failed")
-                                       : text_format("%s cannot change in place", difference->path);
+    enum reason reason = !difference                              ? REASON_ASKED
+                         : text_equal(difference->path, "status") ? REASON_FAILED
+                                                                  : REASON_EDIT;
+    AUTO_FREE char *cause = reason == REASON_EDIT
+                                ? text_format("%s cannot change in place", difference->path)
+                            : reason == REASON_FAILED ? text_copy("it has failed")
+                            : facts->is_rollback      ? text_copy("the failed revision made it")
+                                                      : text_copy("a new one was asked for");
     if (!check_replacement(facts, cause, err) || !decide_arrival(facts, ret, err))
         return false;
 
-    bool is_kept = current->record->retain || facts->lifecycle->retain;
+    bool is_kept = current->record->retain || facts->lifecycle->retain ||
+                   (facts->is_rollback && rollback_spares(current->record, current->kind->traits));
     ret->is_old_first = facts->is_in_the_way;
     ret->comparison = &current->comparison;
     explain(ret, "%s; %s", cause,
             ret->is_old_first ? "old deleted first, then new"
             : is_kept         ? "new first, old retained"
                               : "new first, old deleted once ready");
-    return conclude(ret, ret->step, ACTION_REPLACE, has_failed ? REASON_FAILED : REASON_EDIT);
+    return conclude(ret, ret->step, ACTION_REPLACE, reason);
 }
 
 /* Whether what was found has passed, or is passing, from this holder to another of its name. */

@@ -63,6 +63,7 @@ struct facts {
     enum consent_means consent_means;
     bool may_adopt;   /* --adopt */
     bool may_replace; /* by flag or annotation, or in the run that began this replacement */
+    bool is_rollback;
     bool takes_over;
     bool has_released; /* the stack has, anything, and this node does not take over */
 };

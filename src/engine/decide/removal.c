@@ -137,3 +137,12 @@ bool removal_needs_look_at(const struct state *state, const struct record *recor
     }
     return false;
 }
+
+const char *rollback_spares(const struct record *record, unsigned kind_traits)
+{
+    if (!record->is_tentative)
+        return "what the failed revision did not make";
+    if (kind_traits & KIND_HOLDS_DATA)
+        return "what may hold data";
+    return record->protect ? "what is protected" : NULL;
+}

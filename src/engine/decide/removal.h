@@ -55,3 +55,5 @@ bool removal_keeps(const struct removal *removal);
 bool removal_needs_look_at(const struct state *state, const struct record *record);
 /* Whether it is retained, and yet what it depends on may go. */
 bool record_stays_alone(const struct record *record);
+/* Why a rollback must not delete the object, as words to follow "keeps"; NULL if it may. */
+const char *rollback_spares(const struct record *record, unsigned kind_traits);

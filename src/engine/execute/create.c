@@ -62,6 +62,7 @@ static void fill_intent(struct node_task *node, struct record *intent)
     if (node->prepared.call.kind->token_life_ms && !intent->first_sent_at)
         intent->first_sent_at = intent->since;
     intent->is_doubted = intent->is_untraced = false;
+    intent->is_tentative = node->task.run->options->defers_cleanup;
     dependencies_widen(node, intent);
 }
 

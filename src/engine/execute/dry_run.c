@@ -120,15 +120,9 @@ static void remove_all(struct walk *walk, const struct record_list *leaving)
     if (is_walk_whole)
         order_removals(walk, leaving);
 
-    for (size_t i = 0; i < leaving->count; i++) {
-        struct removal_task *removal = removal_task_of(leaving->items[i]);
-        if (run->options->defers_cleanup && !removal->decided.goes_first) {
-            removal->task.change->action = ACTION_NONE;
-            removal->task.change->is_hidden = true;
-        } else if (removal->decided.action != REMOVAL_STAY) {
+    for (size_t i = 0; i < leaving->count; i++)
+        if (leaving->items[i]->removal->action != REMOVAL_STAY)
             state_set_status(&run->state, leaving->items[i], RECORD_GONE);
-        }
-    }
 }
 
 const struct executor dry_run_executor = {write_node, remove_all};

@@ -80,6 +80,19 @@ bool gate_check_node(struct node_task *node, const struct observed *observed,
     return review(&node->task, resolved, seen, secret_paths, access, err);
 }
 
+static bool review_record(struct task *task, const struct record *record, const json_t *view,
+                          struct error *err)
+{
+    if (!run_has_rules(task->run))
+        return true;
+    json_auto_t *manifest = record_manifest(record);
+    json_auto_t *secret_paths = json_array();
+    concealed_paths_collect(manifest, secret_paths);
+    json_auto_t *seen = json_overlay(manifest, view);
+    return review(task, record->sent ? manifest : seen, seen, secret_paths, task->change->access,
+                  err);
+}
+
 bool gate_check_removal(struct removal_task *removal, struct error *err)
 {
     const struct record *record = removal->decided.record;
@@ -96,15 +109,12 @@ bool gate_check_removal(struct removal_task *removal, struct error *err)
         return false;
     if (removal->decided.action == REMOVAL_DELETE)
         task_explain_deletion(&removal->task, record);
-    if (!run_has_rules(removal->task.run))
-        return true;
+    return review_record(&removal->task, record, removal->view, err);
+}
 
-    json_auto_t *manifest = record_manifest(record);
-    json_auto_t *secret_paths = json_array();
-    concealed_paths_collect(manifest, secret_paths);
-    json_auto_t *seen = json_overlay(manifest, removal->view);
-    return review(&removal->task, record->sent ? manifest : seen, seen, secret_paths,
-                  removal->task.change->access, err);
+bool gate_check_record(struct task *task, const struct record *record, struct error *err)
+{
+    return review_record(task, record, NULL, err);
 }
 
 bool gate_open(struct task *task, struct error *err)

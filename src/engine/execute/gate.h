@@ -14,6 +14,9 @@ bool gate_check_node(struct node_task *node, const struct observed *observed,
 /* The same, and also refuses to delete what is protected, or data that is guarded. */
 bool gate_check_removal(struct removal_task *removal, struct error *err) MUST_CHECK;
 
+/* Only the policies, for a change that needs no manifest. */
+bool gate_check_record(struct task *task, const struct record *record, struct error *err)
+    MUST_CHECK;
 /* The last thing before a driver's write: commits, and tells the front end that work has begun. */
 bool gate_open(struct task *task, struct error *err) MUST_CHECK;
 

@@ -87,6 +87,10 @@ static bool assess(struct removal_task *removal, struct error *err)
         move_destination(run->options->moves, removal->task.change->object, run->session->name);
     decide_removal(&removal->decided, state_holder(&run->state), object,
                    run->options->retain_all || nodes_include(run->options->retain, record->node));
+    const char *spared =
+        run->options->is_rollback ? rollback_spares(record, removal->decided.kind_traits) : NULL;
+    if (spared && removal->decided.can_be_kept)
+        removal_keep_for(&removal->decided, "a rollback keeps ", spared);
     if (removal->decided.action == REMOVAL_DELETE &&
         !contents_read(run, &removal->target.call, record, object, &removal->contents, err)) {
         removal->decided.action = REMOVAL_UNDECIDED;

@@ -91,7 +91,8 @@ void transition_promote(struct node_task *node, const struct observed *observed,
             state_merge(state, other, record);
         } else if (other->status == RECORD_CURRENT) {
             other->is_replaced_now = other == observed->current.record;
-            other->may_be_replaced = node_may_replace(node, NULL);
+            other->may_be_replaced =
+                node_may_replace(node, NULL) || node->task.run->options->is_rollback;
             state_set_status(state, other, RECORD_SUPERSEDED);
         }
     }
@@ -166,6 +167,11 @@ void transition_end_claim(struct node_task *node, const struct observed *observe
     record->is_adopted_now |= !ownership_is_held(observed->candidate.ownership);
     node->has_taken_over = node_takes_over(node);
     transition_use_up_take_over(node);
+    /* It was there before this revision, if it has to be adopted. */
+    record->is_tentative &= !record->is_adopted_now;
+    if (node->task.run->options->defers_cleanup && !record->former_node &&
+        !text_equal(record->node, node->item->key))
+        record->former_node = text_copy(record->node);
     move_leftovers(node, record);
     state_move(state, record, node->item->key);
     state_bind(state, record, object);
@@ -384,4 +390,16 @@ bool transition_has_gone_first(const struct node_task *node)
             text_equal(state->records.items[i]->node, node->item->key))
             return true;
     return false;
+}
+
+void transition_accept(struct state *state)
+{
+    for (size_t i = 0; i < state->records.count; i++) {
+        struct record *record = state->records.items[i];
+        if (!record->is_tentative && !record->former_node)
+            continue;
+        record->is_tentative = false;
+        slot_copy_text(&record->former_node, NULL);
+        state_touch(state, record);
+    }
 }

@@ -35,3 +35,5 @@ bool transition_has_gone_first(const struct node_task *node);
 json_t *transition_marks(const struct node_task *node, const struct record *record) NEVER_NULL;
 /* For KIND_REWRITES_VALUES: records the forms in which the service has given the values back. */
 void transition_accept_read_back(struct node_task *node, const struct current *current);
+/* The stack has converged, so no rollback may undo what has been done. */
+void transition_accept(struct state *state);

@@ -5,6 +5,7 @@
 #include "base/slot.h"
 #include "engine/execute/converge.h"
 #include "engine/execute/executor.h"
+#include "graph/targets.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -37,8 +38,17 @@ static void note_lookalike(struct walk *walk, struct node_task *node)
         table_put(&walk->lookalikes, node->likeness, node);
 }
 
+static bool is_targeted(const struct walk *walk, const char *key)
+{
+    return !walk->targeted || targeted_keys_touch(walk->targeted, key);
+}
+
 static void add_node(struct walk *walk, struct item *item)
 {
+    if (!is_targeted(walk, item->key)) {
+        json_object_set_new(walk->undecided, item->key, json_true());
+        return;
+    }
     struct node_task *node = node_task_new(walk, item);
     table_put(&walk->by_key, item->key, node);
     *APPEND(walk->nodes, walk->node_count) = node;
@@ -106,6 +116,9 @@ void walk_init(struct walk *walk, struct run *run, const struct stack *stack)
         .stack = stack,
         .executor = run->is_dry ? &dry_run_executor : &live_executor,
         .expansion = stack ? expansion_new(stack, variables) : NULL,
+        .targeted = stack && run->options->targets
+                        ? stack_targeted_keys(stack, variables, run->options->targets)
+                        : NULL,
         .claims = json_object(),
         .undecided = json_object(),
         .heirs = json_object(),
@@ -120,7 +133,7 @@ void walk_release(struct walk *walk)
     table_release(&walk->lookalikes);
     table_release(&walk->by_key);
     table_release(&walk->by_alias);
-    json_t *owned[] = {walk->claims, walk->undecided, walk->unreached, walk->heirs};
+    json_t *owned[] = {walk->claims, walk->undecided, walk->unreached, walk->heirs, walk->targeted};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         json_decref(owned[i]);
 }
@@ -145,6 +158,8 @@ static void report_unreached(struct walk *walk)
     const char *key;
     json_t *member;
     json_object_foreach ((json_t *)walk_unreached(walk), key, member) {
+        if (!is_targeted(walk, key))
+            continue;
         const struct record *record = state_of_node(&walk->run->state, key, RECORD_CURRENT);
         struct task *task = NEW(struct task);
         task_init(task, walk->run, NULL, key, record ? record->api_version : NULL,
@@ -192,11 +207,48 @@ static void note_external_reader(const struct walk *walk, struct record *record)
         record->read_by = node->item->key;
 }
 
+/* A node that is no target goes on using the old object, and what that depends on. */
+static void spare_what_is_still_used(struct walk *walk, struct record_list *leftovers)
+{
+    const struct state *state = &walk->run->state;
+    for (size_t i = 0; i < leftovers->count;) {
+        struct record *old = leftovers->items[i];
+        const struct record *user = NULL;
+        for (size_t j = 0; !user && j < state->records.count; j++) {
+            const struct record *other = state->records.items[j];
+            bool uses = false;
+            for (size_t k = 0; k < record_dependency_count(other); k++)
+                uses |= text_equal(record_dependency(other, k), old->token);
+            if (uses && record_is_held(other) && !record_list_has(leftovers, other))
+                user = other;
+        }
+        /* One that has to go first is for the plan to refuse. */
+        if (!user || old->blocks) {
+            i++;
+            continue;
+        }
+        run_warn(walk->run, old->node, "the old %s \"%s\" stays until a whole apply, as %s uses it",
+                 old->kind, old->id ?: "", user->node);
+        leftovers->items[i] = leftovers->items[--leftovers->count];
+        i = 0;
+    }
+}
+
+bool walk_has_converged(struct walk *walk)
+{
+    const struct run *run = walk->run;
+    for (size_t i = 0; i < run->task_count; i++)
+        if (run->tasks[i]->state != TASK_DONE)
+            return false;
+    return !run_is_cut_short(run) && !walk->targeted && !json_object_size(walk->undecided) &&
+           !json_object_size(walk_unreached(walk));
+}
+
 struct record_list walk_leftovers(struct walk *walk)
 {
     json_auto_t *unfinished = unfinished_kinds(walk);
-    bool is_incomplete =
-        json_object_size(walk_unreached(walk)) || json_strings_have(unfinished, "");
+    bool is_incomplete = walk->targeted || json_object_size(walk_unreached(walk)) ||
+                         json_strings_have(unfinished, "");
 
     struct record_list leftovers = {0};
     const struct state *state = &walk->run->state;
@@ -219,5 +271,7 @@ struct record_list walk_leftovers(struct walk *walk)
         if (is_removed || is_outlived || record->may_be_wanted)
             record_list_add(&leftovers, record);
     }
+    if (walk->targeted)
+        spare_what_is_still_used(walk, &leftovers);
     return leftovers;
 }

@@ -14,6 +14,8 @@ void walk_stack(struct walk *walk);
 /* Lets the node's dependents come. */
 void walk_settle(struct walk *walk, struct node_task *node);
 
+/* After that: whether every node of the stack is as it should be. */
+bool walk_has_converged(struct walk *walk);
 /* The records that can go now: those of removed nodes, and those that a ready node has left behind.
  * The caller releases the list. */
 struct record_list walk_leftovers(struct walk *walk);

@@ -142,6 +142,9 @@ static bool compare_own(struct node_task *node, struct current *current, struct 
                               nodes_include(run->options->allow_replace, node->item->key);
     if (is_to_be_made_anew && !current->comparison.replaces)
         add_replacing(&current->comparison, "status", NULL, NULL);
+    if (!current->comparison.replaces &&
+        json_object_get(run->session->to_replace, current->record->token))
+        current->comparison.replaces = current->comparison.is_forced = true;
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "engine/observe/explain.h"
 
+#include <string.h>
+
 #include "base/buffer.h"
 #include "base/json.h"
 #include "base/placeholder.h"
@@ -55,6 +57,25 @@ static void set_access(struct change *change, const json_t *before, const json_t
     slot_take(&change->access, access_widened(change->api_version, change->kind, before, after));
 }
 
+/* The expression may be a nested stack's, and mean nothing outside it. */
+static void name_origins_of_access(const struct node_task *node)
+{
+    size_t index;
+    json_t *entry;
+    json_array_foreach (node->task.change->access, index, entry) {
+        json_auto_t *keys = json_array();
+        const char *source, *text = json_text_at(entry, "text");
+        json_t *origins;
+        json_object_foreach (node->item->origins, source, origins)
+            for (size_t i = 0; strstr(text, source) && i < json_array_size(origins); i++)
+                if (!strstr(source, json_string_value(json_array_get(origins, i))))
+                    json_strings_add(keys, json_string_value(json_array_get(origins, i)));
+        AUTO_FREE char *listed = json_strings_join(keys, ", ");
+        if (*listed)
+            json_object_set_new(entry, "text", json_sprintf("%s, from %s", text, listed));
+    }
+}
+
 void node_explain_update(struct node_task *node, const struct comparison *comparison,
                          const struct record *record, const struct object *object)
 {
@@ -65,6 +86,7 @@ void node_explain_update(struct node_task *node, const struct comparison *compar
     json_auto_t *before = masked_fields(node, record, object);
     json_auto_t *after = with_fields(before, change->fields);
     set_access(change, before, after);
+    name_origins_of_access(node);
 }
 
 /* Adds each value as a difference from nothing. A list or a policy is one value. */
@@ -127,6 +149,7 @@ void node_explain_creation(struct node_task *node, const struct current *replace
         has_predecessor ? masked_fields(node, replaced->record, replaced->object) : NULL;
     json_auto_t *after = with_fields(NULL, fields);
     set_access(change, before, after);
+    name_origins_of_access(node);
     for (size_t i = 0; i < json_array_size(fields); i++) {
         json_object_del(json_array_get(fields, i), "from");
         json_object_del(json_array_get(fields, i), "replaces");

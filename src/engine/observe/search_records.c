@@ -81,6 +81,13 @@ static bool search_moves(struct node_task *node, struct observed *observed, stru
             !consider_moves(node, observed, &named, false, err))
             return false;
     }
+    AUTO_RECORDS moved_away = {0};
+    for (size_t i = 0; node->task.run->options->is_rollback && i < state->stored_count; i++)
+        if (text_equal(state->records.items[i]->former_node, node->item->key) &&
+            state->records.items[i]->status == RECORD_CURRENT)
+            record_list_add(&moved_away, state->records.items[i]);
+    if (!consider_moves(node, observed, &moved_away, false, err))
+        return false;
     const char *name = json_text_at(node->prepared.manifest, "metadata.name");
     AUTO_RECORDS namesakes = state_stored_as(state, node->prepared.call.kind, name);
     return consider_moves(node, observed, &namesakes, true, err);
@@ -88,6 +95,9 @@ static bool search_moves(struct node_task *node, struct observed *observed, stru
 
 bool search_records(struct node_task *node, struct observed *observed, struct error *err)
 {
+    /* Whoever asks for a replacement wants a new object, not one from before. */
+    if (observed->current.comparison.is_forced && !node->task.run->options->is_rollback)
+        return true;
     /* A record may be of an object with another name, which this node could not replace. */
     if (node->prepared.lifecycle.read_only && node->prepared.desired.key &&
         !node->prepared.has_generated_name)

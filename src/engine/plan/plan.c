@@ -30,8 +30,9 @@ bool report_is_ok(const struct report *report)
 
 const char *run_state_name(enum run_state state)
 {
-    static const char *const names[] = {"planned", "converged", "deleted",     "inspected",
-                                        "waiting", "replan",    "interrupted", "failed"};
+    static const char *const names[] = {"planned", "converged",   "partial",
+                                        "deleted", "inspected",   "waiting",
+                                        "replan",  "interrupted", "failed"};
     _Static_assert(COUNT_OF(names) == RUN_FAILED + 1, "a name for each");
     return names[state];
 }
@@ -72,11 +73,12 @@ json_t *report_to_json(const struct report *report)
         if (!report->changes[i]->is_hidden)
             json_array_append_new(changes, change_to_json(report->changes[i]));
     return json_pack(
-        "{ss, sb, ss, so, so, so, so, ss*, so*}", "name", report->name, "ok", report_is_ok(report),
-        "state", run_state_name(report->state), "errors", json_deep_copy(report->errors),
-        "warnings", json_deep_copy(report->warnings), "outputs",
+        "{ss, sb, ss, so, so, so, so, ss*, so*, so*}", "name", report->name, "ok",
+        report_is_ok(report), "state", run_state_name(report->state), "errors",
+        json_deep_copy(report->errors), "warnings", json_deep_copy(report->warnings), "outputs",
         report->outputs ? placeholder_display(report->outputs) : json_object(), "changes", changes,
-        "digest", report->digest, "writes", report->is_plan ? json_boolean(report->writes) : NULL);
+        "digest", report->digest, "writes", report->is_plan ? json_boolean(report->writes) : NULL,
+        "partial", report->is_partial ? json_true() : NULL);
 }
 
 const struct report *plan_of_stack(const struct plan *plan, const char *name)

@@ -2,10 +2,11 @@
 #pragma once
 #include "engine/plan/change.h"
 
-/* The first four are good ends. */
+/* The first five are good ends. */
 enum run_state {
     RUN_PLANNED,
     RUN_CONVERGED,
+    RUN_PARTIAL, /* the targets have converged */
     RUN_DELETED,
     RUN_INSPECTED,
     RUN_WAITING, /* only with `never_waits` */
@@ -23,6 +24,7 @@ struct report {
     json_t *errors; /* as error_to_json(), with `node` where there is one; warnings likewise */
     json_t *warnings;
     json_t *outputs;  /* with their placeholders; may be NULL */
+    bool is_partial;  /* it had targets */
     bool has_written; /* to a service */
     /* These may hold beside a failure. */
     bool is_waiting; /* for a service */
@@ -46,8 +48,8 @@ const char *run_state_name(enum run_state state);
 /* `context` is whatever else must be the same for it to be the same plan. The way in which the
  * digest is made is a stored format. */
 void report_set_digest(struct report *report, const json_t *serial, const json_t *context);
-/* {name, ok, state, errors, warnings, outputs, changes, digest?, writes?}, with no secret. The
- * caller owns it. */
+/* {name, ok, state, errors, warnings, outputs, changes, digest?, writes?, partial?}, with no
+ * secret. The caller owns it. */
 json_t *report_to_json(const struct report *report) NEVER_NULL;
 
 /* The plans of the stacks of one run, in the order in which they are to be carried out. */

@@ -117,7 +117,9 @@ bool node_takes_over(const struct node_task *node)
 bool node_may_replace(const struct node_task *node, const struct record *intent)
 {
     bool has_begun = intent && json_same(intent->sent, node->prepared.concealed);
-    return has_begun || node->lacking_consent ||
+    bool is_asked_for = nodes_include(node->task.run->options->replace, node->item->key) &&
+                        !(node->prepared.call.kind->traits & KIND_HOLDS_DATA);
+    return has_begun || is_asked_for || node->lacking_consent ||
            node->prepared.lifecycle.replace == REPLACE_ALLOW ||
            nodes_include(node->task.run->options->allow_replace, node->item->key);
 }

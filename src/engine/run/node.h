@@ -18,9 +18,10 @@ struct walk {
     struct table claimants;  /* by token: the latest node to choose that record as its candidate */
     struct table lookalikes; /* the first item with each likeness */
     json_t *claims;          /* {kind, place and natural key: key of the item that has them} */
-    json_t *undecided;       /* {key: true} of deferred and broken items */
+    json_t *undecided;       /* {key: true} of deferred, broken and untargeted items */
     json_t *unreached;       /* the same of nodes that have not come; NULL when out of date */
     json_t *heirs;           /* {former key: key of the item that has moved from it} */
+    json_t *targeted;        /* as in graph/targets.h; NULL if the run has no targets */
     bool has_deleted_first;
     bool has_met_namesake; /* it adopts from another holder of the same stack name */
 };

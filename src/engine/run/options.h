@@ -52,10 +52,14 @@ struct run_options {
     const json_t *peers;        /* those that are yet to be applied, as in peers.h; may be NULL */
     const char *parent; /* the mark of the stack that holds this one's document; may be NULL */
     bool wants_digest;
-    bool wants_details; /* in a plan: new objects' fields, diffs, and how access widens */
-    /* Leave superseded objects, and those of removed nodes, to a later apply. Until then, applying
-     * the former input returns to them. */
+    bool wants_details;    /* in a plan: new objects' fields, diffs, and how access widens */
+    const json_t *targets; /* only these nodes and what they depend on */
+    const json_t *replace; /* the objects that these nodes had when the session was opened */
+    /* Remove nothing unless every node has converged. Until then a rollback can return to the
+     * superseded objects, and to those of removed nodes. */
     bool defers_cleanup;
+    /* Returns from such a run that failed. It deletes only what those runs made, and no data. */
+    bool is_rollback;
     unsigned parallelism;  /* calls in flight; 0 is ENGINE_PARALLELISM */
     int64_t timeout_ms;    /* for the whole run; 0 is ENGINE_TIMEOUT_MS */
     int64_t visibility_ms; /* how long a write may stay unseen; 0 is ENGINE_VISIBILITY_MS */

@@ -40,6 +40,36 @@ static bool open_state(struct run *run, struct error *err)
     return run->is_dry || session_check_lock(run->session, err);
 }
 
+static const struct record *predecessor_of(const struct state *state, const struct record *record)
+{
+    AUTO_RECORDS records = state_all_of_node(state, record->node);
+    for (size_t i = 0; i < records.count; i++)
+        if (records.items[i]->status == RECORD_SUPERSEDED && !records.items[i]->is_tentative)
+            return records.items[i];
+    return NULL;
+}
+
+/* A rollback returns to a superseded object even if the new one could be made to fit. */
+static json_t *records_to_replace(struct run *run)
+{
+    json_t *tokens = json_object();
+    for (size_t i = 0; i < run->state.records.count; i++) {
+        const struct record *record = run->state.records.items[i];
+        bool is_asked = run->options->is_rollback
+                            ? record->is_tentative
+                            : nodes_include(run->options->replace, record->node);
+        if (!is_asked || record->status != RECORD_CURRENT)
+            continue;
+        const struct record *old = predecessor_of(&run->state, record);
+        if (run->options->is_rollback ? old && !old->is_deleting : !old)
+            json_object_set_new(tokens, record->token, json_true());
+        else if (!run->options->is_rollback)
+            run_warn(run, record->node,
+                     "its last replacement is unfinished, so this run only finishes that");
+    }
+    return tokens;
+}
+
 void run_init(struct run *run, struct session *session, const struct run_options *options,
               const struct approval *approval)
 {
@@ -59,14 +89,18 @@ void run_init(struct run *run, struct session *session, const struct run_options
                       .stop = session->engine->stop,
                       .parallelism = options->parallelism ?: ENGINE_PARALLELISM},
     };
-    *run->report = (struct report){
-        .name = text_copy(session->name), .errors = json_array(), .warnings = json_array()};
+    *run->report = (struct report){.name = text_copy(session->name),
+                                   .errors = json_array(),
+                                   .warnings = json_array(),
+                                   .is_partial = options->targets};
     scheduler_init(&run->scheduler, options->timeout_ms ?: ENGINE_TIMEOUT_MS);
 
     struct error err;
     if (!open_state(run, &err))
         run_halt(run, &err);
     run->has_released = session->has_released || has_recorded_release(run);
+    if (!session->to_replace && (options->replace || options->is_rollback))
+        session->to_replace = records_to_replace(run);
 }
 
 void run_release(struct run *run)

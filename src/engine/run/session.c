@@ -68,6 +68,7 @@ void session_close(struct session *session)
     json_decref(session->entries);
     json_decref(session->staged);
     json_decref(session->refusals);
+    json_decref(session->to_replace);
     free(session->name);
     free(session);
 }
@@ -223,4 +224,26 @@ bool session_flush(struct session *session, struct error *err)
 bool session_is_stored(const struct session *session)
 {
     return json_integer_value(json_at(session->entries, HEADER_ENTRY ".serial")) > 0;
+}
+
+void session_start_over(struct session *session)
+{
+    json_object_clear(session->refusals);
+    slot_take(&session->to_replace, NULL);
+}
+
+bool session_exists(const struct session *session)
+{
+    return json_is_true(json_at(session->entries, HEADER_ENTRY ".exists"));
+}
+
+json_t *session_nodes(const struct session *session)
+{
+    json_t *nodes = json_array();
+    const char *name;
+    json_t *entry;
+    json_object_foreach (session->entries, name, entry)
+        if (text_starts_with(name, RECORD_ENTRY_PREFIX))
+            json_array_append(nodes, json_object_get(entry, "node"));
+    return nodes;
 }

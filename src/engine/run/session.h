@@ -20,6 +20,12 @@ json_t *session_summary(const struct session *session) NEVER_NULL;
 
 /* Whether the store has anything of the stack. */
 bool session_is_stored(const struct session *session);
+/* Whether it has been applied, and not deleted since. */
+bool session_exists(const struct session *session);
+/* Before a run with other input: forgets what the runs so far were refused, and were to replace. */
+void session_start_over(struct session *session);
+/* The node of each record. The caller owns the array. */
+json_t *session_nodes(const struct session *session) NEVER_NULL;
 /* The nodes whose objects are reached through the driver's `home`, sorted. The caller owns them. */
 json_t *session_nodes_at_home(const struct session *session, const struct driver *driver)
     NEVER_NULL;

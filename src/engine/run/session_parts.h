@@ -15,7 +15,10 @@ struct session {
     json_t *entries;         /* always with a header, though perhaps not stored yet */
     json_t *staged;          /* {entry: value or null} to go out with the next commit */
 
-    json_t *refusals;  /* {task key: error} of its runs that waited, for the rounds that follow */
+    json_t *refusals; /* {task key: error} of its runs that waited, for the rounds that follow */
+    /* {token: true} of the objects to replace although they fit. It is settled by the first run
+     * that needs it, so that later rounds leave the new objects alone. */
+    json_t *to_replace;
     bool has_released; /* the plan found a release that is not recorded yet */
     struct cached_read *cached_reads;
     size_t cached_read_count;

@@ -93,7 +93,11 @@ struct record {
     bool is_moving;   /* it was retained for another stack to take */
     bool
         was_anothers; /* it came from another stack, under whose name its readers may be recorded */
-    char *why;        /* it was retained */
+    /* Until a revision is accepted: a run that can be rolled back made it, or moved it from that
+     * node. */
+    bool is_tentative;
+    char *former_node;
+    char *why; /* it was retained */
     struct operation operation;
 
     /* The rest lasts for one run. */

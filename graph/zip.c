@@ -1,5 +1,8 @@
-#include "aws/cloudformation/kinds.h"
+#include "graph/zip.h"
+
 #include "base/file.h"
+#include "base/text.h"
+#include "base/words.h"
 #include "graph/limits.h"
 
 #include <dirent.h>
@@ -14,6 +17,7 @@ enum { MADE_ON_UNIX = 3 << 8, MEMORY_LEVEL = 8, MOST_ENTRIES = 65535 };
 struct archive {
     zipFile zip;
     const char *root; /* its real path */
+    size_t limit;
     size_t bytes;
     size_t entries;
 };
@@ -25,7 +29,7 @@ static bool add_file(struct archive *archive, const char *path, const char *name
                      struct error *err)
 {
     AUTO_BUFFER bytes = {0};
-    if (!file_read(path, LARGEST_ASSET - archive->bytes, &bytes, err))
+    if (!file_read(path, archive->limit - archive->bytes, &bytes, err))
         return false;
     archive->bytes += bytes.length;
     const zip_fileinfo info = {.tmz_date = {.tm_mday = 1, .tm_year = 1980},
@@ -56,8 +60,8 @@ static bool add_directory(struct archive *archive, const char *path, const char 
     for (int i = 0; i < count; i++) {
         AUTO_FREE struct dirent *entry = entries[i];
         AUTO_FREE char *inner = text_format("%s%s%s", name, *name ? "/" : "", entry->d_name);
-        ok = ok &&
-             (text_is_one_of(entry->d_name, ". ..") || add_path(archive, inner, depth + 1, err));
+        ok = ok && (text_is_one_of(entry->d_name, ". .. .git .stackctl") ||
+                    add_path(archive, inner, depth + 1, err));
     }
     return ok;
 }
@@ -70,7 +74,7 @@ static bool add_path(struct archive *archive, const char *name, size_t depth, st
     if (!real || stat(real, &status) < 0)
         return error_set(err, ERROR_FAILED, "cannot read %s: %m", path);
     if (depth && !(text_starts_with(real, archive->root) && real[strlen(archive->root)] == '/'))
-        return error_set(err, ERROR_INVALID, "%s is a link that leads out of its asset", path);
+        return error_set(err, ERROR_INVALID, "%s is a link that leads out of the folder", path);
     if (depth > LIMIT_NESTING || ++archive->entries > MOST_ENTRIES)
         return error_set(err, ERROR_LIMIT, "%s goes beyond the limit of %d levels, or of %d files",
                          archive->root, LIMIT_NESTING, MOST_ENTRIES);
@@ -81,7 +85,7 @@ static bool add_path(struct archive *archive, const char *name, size_t depth, st
                                                         depth ? "plain file" : "folder");
 }
 
-bool zip_folder(const char *folder, struct buffer *out, struct error *err)
+bool zip_folder(const char *folder, size_t limit, struct buffer *out, struct error *err)
 {
     AUTO_FREE char *root = realpath(folder, NULL);
     if (!root)
@@ -89,12 +93,12 @@ bool zip_folder(const char *folder, struct buffer *out, struct error *err)
     /* The library wants a file, and this one is gone however the process ends. */
     int descriptor = memfd_create("asset", MFD_CLOEXEC);
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", descriptor);
-    struct archive archive = {zipOpen(path, APPEND_STATUS_CREATE), .root = root};
+    struct archive archive = {zipOpen(path, APPEND_STATUS_CREATE), .root = root, .limit = limit};
     bool ok = archive.zip ? add_path(&archive, "", 0, err)
                           : error_set(err, ERROR_FAILED, "cannot make a zip file: %m");
     if (archive.zip && zipClose(archive.zip, NULL) != ZIP_OK && ok)
         ok = error_set(err, ERROR_FAILED, "cannot zip %s", folder);
-    ok = ok && file_read(path, LARGEST_ASSET, out, err);
+    ok = ok && file_read(path, limit, out, err);
     if (descriptor >= 0)
         close(descriptor);
     return ok;
