@@ -136,7 +136,6 @@ static const struct annotation annotations[] = {
     {OURS("empty-on-delete"), NULL, FLAG, read_flag, AT(empty_on_delete), true},
     {ANNOTATION_DEPENDS_ON, NULL, NULL, read_ids, AT(depends_on), false},
     {ANNOTATION_MOVED_FROM, NULL, NULL, read_ids, AT(moved_from), false},
-    {ANNOTATION_ON_FAILURE, NULL, "rollback stop", read_flag, AT(rolls_back), false},
     {OURS("take-over"), NULL, NULL, read_text, AT(take_over), true},
     {OURS("power-state"), NULL, "stopped running", read_flag, AT(stopped), true},
     {ANNOTATION_CLUSTER, NULL, NULL, read_text, AT(cluster), true},
@@ -173,7 +172,7 @@ static bool check_foreign(const char *key, struct error *err)
         return true;
     if (lifecycle_is_mark(key))
         return error_set(err, ERROR_INVALID, "%s is a mark, which only stackctl may set", key);
-    if (text_equal(key, ANNOTATION_ALLOW_DATA_LOSS))
+    if (text_is_one_of(key, ANNOTATION_ALLOW_DATA_LOSS " " ANNOTATION_ON_FAILURE))
         return error_set(err, ERROR_INVALID, "%s belongs on the stack, not on a node", key);
 
     struct suggestion suggestion = {.word = strchr(key, '/') + 1};

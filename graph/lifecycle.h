@@ -24,7 +24,6 @@ struct lifecycle {
     bool retains_alone; /* retain-dependencies: false */
     bool protect;
     bool refuses_data_loss;
-    bool rolls_back; /* on-failure, which only a whole stack heeds */
     bool read_only;
     bool empty_on_delete;
     bool stopped; /* power-state */

@@ -117,6 +117,7 @@ void blueprint_compile_definition(struct project *project, struct blueprint *blu
     blueprint->state = BLUEPRINT_COMPILING;
     json_array_append_new(project->open_definitions, json_string(blueprint->definition.kind));
     check_guard(document, reporter);
+    check_failure_policy(document, reporter);
     compile_spec(blueprint, declared, in_schema);
     blueprint_read_resources(project, blueprint, diagnostics);
     json_array_remove(project->open_definitions, json_array_size(project->open_definitions) - 1);

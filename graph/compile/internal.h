@@ -97,6 +97,9 @@ bool check_type_fields(const json_t *value, struct reporter reporter);
 void document_include_files(struct document *document, bool is_instance,
                             struct diagnostics *diagnostics);
 
+/* stack.c: the annotation on-failure of a stack or a definition. */
+void check_failure_policy(const json_t *document, struct reporter reporter);
+
 /* errors.c */
 
 /* Appends the errors in the order of their places, with excerpts; true if there were none. */

@@ -7,6 +7,7 @@
 #include "graph/manifest.h"
 #include "graph/schema/schema.h"
 
+#include "base/words.h"
 #include <ctype.h>
 #include <string.h>
 
@@ -72,6 +73,17 @@ static void check_data_loss_consent(const json_t *consent, struct reporter repor
     report(reporter, "", &err);
 }
 
+void check_failure_policy(const json_t *document, struct reporter reporter)
+{
+    const json_t *value = manifest_annotation(document, ANNOTATION_ON_FAILURE);
+    if (!value || text_is_one_of(json_string_value(value), "rollback stop"))
+        return;
+    struct error err;
+    error_format(&err, ERROR_INVALID, ANNOTATION_ON_FAILURE " must be rollback or stop");
+    error_place(&err, origin_locate_annotation(reporter.origin, ANNOTATION_ON_FAILURE));
+    report(reporter, "", &err);
+}
+
 static void check_stack_annotations(const struct blueprint *blueprint, const json_t *document,
                                     struct reporter reporter)
 {
@@ -81,6 +93,8 @@ static void check_stack_annotations(const struct blueprint *blueprint, const jso
     json_object_del(annotations, ANNOTATION_PREFIX "approve");
     check_data_loss_consent(json_object_get(annotations, ANNOTATION_ALLOW_DATA_LOSS), reporter);
     json_object_del(annotations, ANNOTATION_ALLOW_DATA_LOSS);
+    check_failure_policy(document, reporter);
+    json_object_del(annotations, ANNOTATION_ON_FAILURE);
     manifest_check_annotations(defaults, reporter);
 
     const char *key;

@@ -3,8 +3,10 @@
 import pytest
 import yaml
 
+from support import nodes
 from support.golden import assert_golden
 from support.manifests import graph, node
+from support.objects import config_map, item
 
 SITE = graph(
     "site",
@@ -124,3 +126,12 @@ def test_init_writes_a_stack_that_applies(stackctl, cloud):
     assert "already exists" in stackctl("init", status=1).stderr
     assert stackctl.apply("-f", "stack.yaml").outputs["bucket"] == f"shop-dev-{cloud.account}"
     assert cloud.census() == {"Bucket": 1, "Queue": 1}
+
+
+def test_the_graph_has_the_edge_that_a_stacks_own_cluster_annotation_makes(stackctl):
+    parts = (*nodes.network(), nodes.role(), nodes.cluster(), item("map", config_map("map")))
+    stack = graph("s", *parts)
+    stack["metadata"]["annotations"] = {"stackctl.dev/cluster": "cluster"}
+    (drawn,) = stackctl("graph", stack, "-o", "json").json["stacks"]
+    (edge,) = [it for it in drawn["edges"] if it["from"] == "map"]
+    assert (edge["to"], edge["cause"]) == ("cluster", "cluster")

@@ -2,62 +2,26 @@
 
 import re
 import shlex
-import subprocess
-import sys
 
-from support.binary import ROOT, SANITIZER_REPORT
-from support.manual import PAGES, anchors, blocks, links
-from support.waiting import DEADLINE_SECONDS
+import pytest
+
+from support.binary import ROOT
+from support.manual import PAGES, anchors, blocks, follow, links
 
 README = ROOT / "README.md"
 
 
-def matches(shown, printed):
-    """A line of `...` stands for any lines, and `...` within a line for any part of one."""
-    pattern = "".join(
-        r"(.*\n)*" if line == "..." else ".*".join(map(re.escape, line.split("..."))) + r"\n"
-        for line in shown.splitlines()
-    )
-    return re.fullmatch(pattern, printed) is not None
-
-
-def edit(path, diff):
-    def side(sign):
-        return "".join(line[1:] for line in diff.splitlines(True) if line[0] in (" ", sign))
-
-    text = path.read_text()
-    assert text.count(side("-")) == 1, diff
-    path.write_text(text.replace(side("-"), side("+")))
-
-
 def test_the_tutorial_prints_what_it_shows(stackctl, moto):
-    stackctl.put_on_path()
-    environment = stackctl.environment | {
-        "PATH": f"{sys.prefix}/bin:{stackctl.environment['PATH']}",
-        "AWS_DEFAULT_REGION": stackctl.environment["AWS_REGION"],
-    }
-
-    for language, text in blocks(ROOT / "docs/tutorial.md"):
-        if language == "diff":
-            edit(stackctl.folder / "stack.yaml", text)
-            continue
-        assert language == "console"
-        for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
-            command, _, shown = step.partition("\n")
-            printed = subprocess.run(
-                ["sh", "-c", f"{command} 2>&1"],
-                cwd=stackctl.folder,
-                env=environment,
-                capture_output=True,
-                text=True,
-                timeout=DEADLINE_SECONDS,
-            ).stdout
-            assert not SANITIZER_REPORT.search(printed), printed
-            assert matches(shown, printed), f"$ {command}\n{printed}"
+    follow(ROOT / "docs/tutorial.md", stackctl)
 
     assert moto.calls
     assert moto.client("s3").list_buckets()["Buckets"] == []
     assert "QueueUrls" not in moto.client("sqs").list_queues()
+
+
+@pytest.mark.parametrize("name", ["ci", "environments"])
+def test_a_guide_prints_what_it_shows(stackctl, cloud, name):
+    follow(ROOT / f"docs/guides/{name}.md", stackctl)
 
 
 def test_the_commands_in_the_readme_work_on_its_stack(stackctl, moto):
@@ -103,7 +67,7 @@ def test_every_link_leads_somewhere():
 
 def test_the_readme_links_every_page():
     linked = {target for target, _ in links(README)}
-    assert set(ROOT.glob("docs/*.md")) - linked == set()
+    assert set(ROOT.glob("docs/**/*.md")) - linked == set()
 
 
 def test_every_path_and_make_target_that_is_named_exists():

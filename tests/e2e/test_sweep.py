@@ -1,5 +1,5 @@
 """Kills the process at each request, or drops each reply, of an apply, a replacement, a delete
-and a move between two stacks."""
+and a move between two stacks, and of the tools of day two."""
 
 import shutil
 from collections import Counter
@@ -155,3 +155,57 @@ def test_a_move_between_two_stacks(stackctl, cloud, fault, order):
         assert cloud.inventory() == {}
         stackctl.close()
     print(f"{fault.__name__}: {len(chosen)} points")
+
+
+def network_at(block):
+    return graph("site", nodes.vpc(cidrBlocks=[block]), nodes.security_group(), nodes.queue())
+
+
+GOOD = network_at("10.0.0.0/16")
+FAILING = network_at("10.1.0.0/16")
+FAILING["spec"]["resources"] += [
+    nodes.table(),
+    nodes.policy(
+        policyDocument=nodes.policy_text(Action="malformed"),
+        annotations={"depends-on": "group,table"},
+    ),
+]
+# The command, its exit status, what must then have nothing to do, and how many objects there are.
+DAY_TWO = {
+    "target": (
+        ("apply", network_at("10.1.0.0/16"), "--target", "group"),
+        0,
+        network_at("10.1.0.0/16"),
+        3,
+    ),
+    "replace": (("apply", GOOD, "--replace", "vpc"), 0, GOOD, 3),
+    "rollback": (("apply", FAILING, "--on-failure", "rollback"), 1, GOOD, 4),
+    "rename": (("state", "mv", "site", "shop"), 0, GOOD | {"metadata": {"name": "shop"}}, 3),
+}
+
+
+@pytest.mark.parametrize("fault", [kill, drop])
+@pytest.mark.parametrize("tool", DAY_TWO)
+def test_a_tool_of_day_two(stackctl, cloud, fault, tool):
+    words, status, result, count = DAY_TWO[tool]
+    command = (*words, *OPTIONS)
+
+    def set_the_scene():
+        start_afresh(stackctl, cloud)
+        stackctl.apply(GOOD)
+        return cloud.inventory()
+
+    set_the_scene()
+    every_point = points_of(stackctl(*command, status=status))
+    chosen = every_point if IS_FULL else choose(every_point, "writes", 0)
+    for point in chosen:
+        print(point)
+        before = set_the_scene()
+        _, was_struck = fault(stackctl, cloud, command, point, status)
+        assert was_struck or not point.writes
+        cloud.faults.clear()
+        assert_settled(stackctl, result)
+        assert sum(cloud.census().values()) == count
+        assert (cloud.inventory()["VPC"] == before["VPC"]) == (tool in ("rollback", "rename"))
+        stackctl.close()
+    print(f"{tool}, {fault.__name__}: {len(chosen)} points")

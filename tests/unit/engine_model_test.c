@@ -12,6 +12,7 @@
 #include "tests/unit/support/history.h"
 #include "tests/unit/support/stacks_history.h"
 
+#include "tests/unit/support/day_two.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -210,6 +211,18 @@ static bool finish_both_ways(struct history *history)
     return json_at(waited, "plan");
 }
 
+/* True if some tool did its work. */
+static bool finish_with_day_two(struct history *history)
+{
+    history->has_two_holders = false;
+    bool has_worked = false;
+    for (int step = 0; step < 3 && !history->world.violation[0]; step++)
+        has_worked |= day_two_take_step(history);
+    if (!history->world.violation[0])
+        finish_cleanly(history);
+    return has_worked;
+}
+
 /* A family of histories. MODEL_SEED counts through them in turn. */
 struct family {
     unsigned first_seed;
@@ -225,6 +238,8 @@ static const struct family IN_PASSES = {2 * SEEDS_IN_A_FAMILY, true, false, fini
 static const struct family THREADED = {0, false, true, finish_cleanly};
 
 static const struct family STACKS = {3 * SEEDS_IN_A_FAMILY, false, false, NULL};
+
+static const struct family DAY_TWO = {4 * SEEDS_IN_A_FAMILY, false, false, finish_with_day_two};
 
 struct tally {
     unsigned finished;
@@ -252,7 +267,7 @@ static void live_through(const struct family *family, unsigned seed, struct tall
     struct history history = {.is_threaded = family->is_threaded};
     struct world *world = &history.world;
     history_begin(&history, seed, family->is_awkward);
-    int steps = family == &IN_PASSES ? (int)(seed % STEPS) : STEPS;
+    int steps = family == &IN_PASSES ? (int)(seed % STEPS) : family == &DAY_TWO ? 0 : STEPS;
     for (int step = 0; step < steps && !world->violation[0]; step++)
         history_take_step(&history);
     count_end(tally, seed, world, !world->violation[0] && family->finish(&history));
@@ -311,6 +326,12 @@ static void several_stacks_destroy_nothing_that_has_to_stay(void **state)
     check_family(&STACKS, rare_seeds, "converged");
 }
 
+static void the_tools_of_day_two_keep_the_rules(void **state)
+{
+    static const unsigned rare_seeds[] = {142, 584, 2256, 0};
+    check_family(&DAY_TWO, rare_seeds, "used a tool");
+}
+
 static void the_rules_hold_on_several_threads(void **state)
 {
     struct tally tally = {0};
@@ -329,6 +350,7 @@ int main(void)
         cmocka_unit_test(an_apply_does_only_what_its_plan_showed),
         cmocka_unit_test(many_passes_end_as_one_run_does),
         cmocka_unit_test(several_stacks_destroy_nothing_that_has_to_stay),
+        cmocka_unit_test(the_tools_of_day_two_keep_the_rules),
         cmocka_unit_test(the_rules_hold_on_several_threads),
     };
     cmocka_set_test_filter(getenv("MODEL_TEST"));

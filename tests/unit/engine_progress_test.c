@@ -72,17 +72,16 @@ static void a_deferred_cleanup_leaves_the_way_back_open(void **state)
     struct scene *scene = *state;
     const char *first =
         GRAPH(MODEL_NODE("net", "Net", "", "shape: 1") MODEL_NODE("role", "Role", "", "name: a"));
-    const char *second = GRAPH(MODEL_NODE("net", "Net", "", "shape: 2"));
+    const char *second = GRAPH(MODEL_NODE("net", "Net", "", "shape: 2")
+                                   MODEL_NODE("vault", "Vault", "", "name: v, colour: " POISON));
     scene_apply(scene, first);
     scene->options.defers_cleanup = true;
-    assert_report(scene_apply(scene, second), "converged net:replace");
-    assert_true(json_is_false(json_at(scene_plan(scene, second), "writes")));
+    assert_report(scene_apply(scene, second), "failed net:replace vault:create");
+    assert_non_null(world_find(&scene->world, "Net-0"));
 
+    scene->options = (struct run_options){.parallelism = 1, .is_rollback = true};
     assert_report(scene_apply(scene, first), "converged net:replace role:none");
     assert_string_equal(json_text_at(scene->report, "changes[0].id"), "Net-0");
-    assert_int_equal(scene->world.thing_count, 3);
-    scene->options.defers_cleanup = false;
-    assert_report(scene_apply(scene, first), "converged net:none role:none net:delete");
     assert_null(world_find(&scene->world, "Net-2"));
 }
 

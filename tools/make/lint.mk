@@ -10,13 +10,13 @@ WRITTEN = $(filter-out $(GENERATED),$(C_FILES))
 SHELL_FILES = .ci/run $(shell find $(LINT_FOLDERS) -name '*.sh' -o -name '*.bash')
 FILES ?= $(WRITTEN)
 
-.PHONY: lint lint-tools lint-layout lint-python lint-shell lint-includes tidy format
+.PHONY: lint lint-tools lint-layout lint-python lint-shell lint-scripts lint-includes tidy format
 lint-tools: python-tools
 	@tools/setup.sh lint
 
 lint: lint-tools ## Check the layout of all code, and run the static checkers
 	@$(MAKE) --keep-going --output-sync=target \
-		lint-layout lint-python lint-shell lint-includes model-check schemas-check tidy
+		lint-layout lint-python lint-shell lint-scripts lint-includes model-check schemas-check tidy
 
 lint-layout:
 	@$(CLANG_FORMAT) --dry-run --Werror $(WRITTEN)
@@ -28,6 +28,11 @@ lint-python:
 
 lint-shell:
 	@shellcheck $(SHELL_FILES)
+
+lint-scripts:
+	@tools/node.sh .tools/eslint eslint@9.39.1 @eslint/js@9.39.1
+	@.tools/node/bin/node .tools/eslint/node_modules/eslint/bin/eslint.js \
+		--config tools/eslint.config.mjs $(shell find $(LINT_FOLDERS) -name '*.js')
 
 lint-includes:
 	@$(PYTHON) tools/check_includes.py

@@ -278,8 +278,8 @@ static bool decide_replacement(const struct facts *facts, struct decision *ret, 
     AUTO_FREE char *cause = reason == REASON_EDIT
                                 ? text_format("%s cannot change in place", difference->path)
                             : reason == REASON_FAILED ? text_copy("it has failed")
-                            : facts->is_rollback      ? text_copy("the failed revision made it")
-                                                      : text_copy("a new one was asked for");
+                            : facts->is_rollback ? text_copy("it came with the failed revision")
+                                                 : text_copy("a new one was asked for");
     if (!check_replacement(facts, cause, err) || !decide_arrival(facts, ret, err))
         return false;
 

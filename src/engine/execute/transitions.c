@@ -93,6 +93,7 @@ void transition_promote(struct node_task *node, const struct observed *observed,
             other->is_replaced_now = other == observed->current.record;
             other->may_be_replaced =
                 node_may_replace(node, NULL) || node->task.run->options->is_rollback;
+            other->is_fallback = node->task.run->options->defers_cleanup && !other->is_tentative;
             state_set_status(state, other, RECORD_SUPERSEDED);
         }
     }
@@ -396,9 +397,9 @@ void transition_accept(struct state *state)
 {
     for (size_t i = 0; i < state->records.count; i++) {
         struct record *record = state->records.items[i];
-        if (!record->is_tentative && !record->former_node)
+        if (!record->is_tentative && !record->is_fallback && !record->former_node)
             continue;
-        record->is_tentative = false;
+        record->is_tentative = record->is_fallback = false;
         slot_copy_text(&record->former_node, NULL);
         state_touch(state, record);
     }

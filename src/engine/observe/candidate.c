@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "engine/plan/moves.h"
+#include "engine/run/session_parts.h"
 #include "graph/manifest.h"
 #include "graph/twins.h"
 #include "resource/equivalence.h"
@@ -130,8 +131,10 @@ bool candidate_consider(struct node_task *node, struct observed *observed, struc
     if ((!is_only_read || fit == FIT_NEEDED || node_takes_over(node)) &&
         !observe_compare(node, record, object, unknowns_differ, &comparison, err))
         return false;
-    bool misfits = comparison.replaces ||
-                   (ownership == OWNERSHIP_SUPERSEDED && object->state >= OBJECT_FAILED);
+    bool misfits =
+        comparison.replaces || (ownership == OWNERSHIP_SUPERSEDED &&
+                                (object->state >= OBJECT_FAILED ||
+                                 json_object_get(run->session->to_replace, record->token)));
     if (misfits && (fit == FIT_NEEDED || ownership == OWNERSHIP_SUPERSEDED))
         return true;
 

@@ -127,8 +127,8 @@ static json_t *carry_dependencies(const struct relocation *relocation, struct ru
         AUTO_FREE char *copy = relocation_token(token, state_holder(&run->state));
         if (used && !node)
             run_note_read_object(run, relocation->from->name, label);
-        else
-            json_strings_add(carried, copy);
+        /* Even then, as it may follow in a later move. */
+        json_strings_add(carried, copy);
     }
     return json_is_blank(carried) ? NULL : json_strings_sorted(carried);
 }
@@ -160,7 +160,7 @@ static struct record *copy_record(const struct relocation *relocation, struct ru
         slot_copy_text(&copy->why, NULL);
     }
     copy->was_anothers = true;
-    copy->is_moving = copy->is_tentative = false;
+    copy->is_moving = copy->is_tentative = copy->is_fallback = false;
     slot_copy_text(&copy->former_node, NULL);
     state_add(&run->state, copy);
     return copy;

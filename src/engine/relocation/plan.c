@@ -157,6 +157,27 @@ static void warn_of_what_stays(struct run *run, const struct record_list *leavin
     }
 }
 
+/* No later apply would record that a retained object needs something of another stack. */
+static bool check_retained_stay_whole(const struct state *state, const struct record_list *leaving,
+                                      struct error *err)
+{
+    for (size_t i = 0; i < state->records.count; i++) {
+        const struct record *kept = state->records.items[i];
+        for (size_t j = 0; kept->status == RECORD_RETAINED && !kept->is_moving &&
+                           j < record_dependency_count(kept);
+             j++) {
+            const struct record *used = state_by_token(state, record_dependency(kept, j));
+            if (!used || record_list_has(leaving, kept) == record_list_has(leaving, used))
+                continue;
+            error_format(err, ERROR_REFUSED, "the retained %s \"%s\" of node %s depends on node %s",
+                         kept->kind, kept->id, kept->node, used->node);
+            return error_hint(err, "move both, or first let go of %s with state forget",
+                              kept->node);
+        }
+    }
+    return true;
+}
+
 static void warn_of_readers(struct run *run)
 {
     struct error err;
@@ -196,6 +217,8 @@ struct report *engine_plan_relocation(const struct relocation *relocation,
     if (relocation->to && !state_load(&destination, relocation->to->entries, &err))
         run_halt(&run, &err);
     AUTO_RECORDS leaving = relocation_records(relocation, &run.state);
+    if (relocation->to && !check_retained_stay_whole(&run.state, &leaving, &err))
+        run_halt(&run, &err);
     for (size_t i = 0; i < leaving.count && !run.scheduler.is_halted; i++) {
         struct look *look = NEW(struct look);
         *look = (struct look){.relocation = relocation,

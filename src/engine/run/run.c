@@ -40,33 +40,41 @@ static bool open_state(struct run *run, struct error *err)
     return run->is_dry || session_check_lock(run->session, err);
 }
 
-static const struct record *predecessor_of(const struct state *state, const struct record *record)
+static bool has_predecessor(const struct state *state, const struct record *record,
+                            bool must_be_fallback)
 {
     AUTO_RECORDS records = state_all_of_node(state, record->node);
-    for (size_t i = 0; i < records.count; i++)
-        if (records.items[i]->status == RECORD_SUPERSEDED && !records.items[i]->is_tentative)
-            return records.items[i];
-    return NULL;
+    for (size_t i = 0; i < records.count; i++) {
+        const struct record *old = records.items[i];
+        if (old->status == RECORD_SUPERSEDED &&
+            (!must_be_fallback || (old->is_fallback && !old->is_deleting)))
+            return true;
+    }
+    return false;
 }
 
-/* A rollback returns to a superseded object even if the new one could be made to fit. */
+static bool is_to_be_replaced(struct run *run, const struct record *record)
+{
+    /* A rollback returns to the old object even if the new one could be made to fit. */
+    if (run->options->is_rollback)
+        return record->status == RECORD_CURRENT && !record->is_fallback &&
+               has_predecessor(&run->state, record, true);
+    if (!nodes_include(run->options->replace, record->node))
+        return false;
+    /* A run that was cut short may have got as far as superseding it. */
+    if (record->status != RECORD_CURRENT || !has_predecessor(&run->state, record, false))
+        return record->status == RECORD_CURRENT || record->status == RECORD_SUPERSEDED;
+    run_warn(run, record->node,
+             "its last replacement is unfinished, so this run only finishes that");
+    return false;
+}
+
 static json_t *records_to_replace(struct run *run)
 {
     json_t *tokens = json_object();
-    for (size_t i = 0; i < run->state.records.count; i++) {
-        const struct record *record = run->state.records.items[i];
-        bool is_asked = run->options->is_rollback
-                            ? record->is_tentative
-                            : nodes_include(run->options->replace, record->node);
-        if (!is_asked || record->status != RECORD_CURRENT)
-            continue;
-        const struct record *old = predecessor_of(&run->state, record);
-        if (run->options->is_rollback ? old && !old->is_deleting : !old)
-            json_object_set_new(tokens, record->token, json_true());
-        else if (!run->options->is_rollback)
-            run_warn(run, record->node,
-                     "its last replacement is unfinished, so this run only finishes that");
-    }
+    for (size_t i = 0; i < run->state.records.count; i++)
+        if (is_to_be_replaced(run, run->state.records.items[i]))
+            json_object_set_new(tokens, run->state.records.items[i]->token, json_true());
     return tokens;
 }
 

@@ -67,6 +67,7 @@ static const struct member {
     MEMBER("moving", is_moving, MEMBER_FLAG, false),
     MEMBER("wasAnothers", was_anothers, MEMBER_FLAG, false),
     MEMBER("tentative", is_tentative, MEMBER_FLAG, false),
+    MEMBER("fallback", is_fallback, MEMBER_FLAG, false),
     MEMBER("formerNode", former_node, MEMBER_TEXT, false),
     MEMBER("why", why, MEMBER_TEXT, false),
     MEMBER("operation", operation.type, MEMBER_OPERATION, false),

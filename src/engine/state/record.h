@@ -93,9 +93,10 @@ struct record {
     bool is_moving;   /* it was retained for another stack to take */
     bool
         was_anothers; /* it came from another stack, under whose name its readers may be recorded */
-    /* Until a revision is accepted: a run that can be rolled back made it, or moved it from that
-     * node. */
+    /* Until a revision is accepted: a run that can be rolled back made it, superseded it, or moved
+     * it from that node. */
     bool is_tentative;
+    bool is_fallback;
     char *former_node;
     char *why; /* it was retained */
     struct operation operation;

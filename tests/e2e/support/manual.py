@@ -1,10 +1,17 @@
 """Reads the project's Markdown."""
 
 import re
+import subprocess
+import sys
 
-from support.binary import ROOT
+from support.binary import ROOT, SANITIZER_REPORT
+from support.waiting import DEADLINE_SECONDS
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/**/*.md")),
+    *sorted(ROOT.glob("examples/*/*.md")),
+]
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 
@@ -28,3 +35,54 @@ def links(page):
 def anchors(page):
     headings = re.findall(r"^#+ (.*)$", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings}
+
+
+def matches(shown, printed):
+    """A line of `...` stands for any lines, and `...` within a line for any part of one."""
+    pattern = "".join(
+        r"(.*\n)*" if line == "..." else ".*".join(map(re.escape, line.split("..."))) + r"\n"
+        for line in shown.splitlines()
+    )
+    return re.fullmatch(pattern, printed) is not None
+
+
+def edit(path, diff):
+    def side(sign):
+        return "".join(line[1:] for line in diff.splitlines(True) if line[0] in (" ", sign))
+
+    text = path.read_text()
+    assert text.count(side("-")) == 1, diff
+    path.write_text(text.replace(side("-"), side("+")))
+
+
+def follow(page, stackctl):
+    """Does what a page says. A block that starts with a file's name in a comment is that file, a
+    diff edits the latest of those, and a console block is run and must print what it shows."""
+    stackctl.put_on_path()
+    environment = stackctl.environment | {
+        "PATH": f"{sys.prefix}/bin:{stackctl.environment['PATH']}",
+        "AWS_DEFAULT_REGION": stackctl.environment["AWS_REGION"],
+    }
+    latest, count = "stack.yaml", 0
+    for language, text in blocks(page):
+        if named := re.match(r"# ([\w/.-]+\.\w+)\n", text):
+            latest = stackctl.write(named[1], text)
+        elif language == "diff":
+            edit(stackctl.folder / latest, text)
+        for step in (
+            re.split(r"^\$ ", text, flags=re.MULTILINE)[1:] if language == "console" else []
+        ):
+            command, _, shown = step.partition("\n")
+            printed = subprocess.run(
+                ["sh", "-c", f"{{ {command}; }} 2>&1"],
+                cwd=stackctl.folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=DEADLINE_SECONDS,
+            ).stdout
+            assert not SANITIZER_REPORT.search(printed), printed
+            assert matches(shown, printed), f"$ {command}\n{printed}"
+            count += 1
+    assert count

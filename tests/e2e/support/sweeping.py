@@ -47,17 +47,17 @@ def choose(points, calls, shard):
     return random.Random(SEED).sample(chosen, SAMPLE[calls])
 
 
-def kill(stackctl, cloud, command, point):
+def kill(stackctl, cloud, command, point, status=0):
     hold = cloud.faults.hold_reply(point.picker())
     process = stackctl.start(*command)
     wait_until(lambda: hold.struck.is_set() or not process.running, f"{point}")
     if not hold.struck.is_set():
-        return process.wait(), False
+        return process.wait(status), False
     process.kill()
     cloud.drain()
-    return stackctl(*command), True
+    return stackctl(*command, status=status), True
 
 
-def drop(stackctl, cloud, command, point):
+def drop(stackctl, cloud, command, point, status=0):
     dropped = cloud.faults.drop_reply(point.picker())
-    return stackctl(*command), dropped.struck.is_set()
+    return stackctl(*command, status=status), dropped.struck.is_set()

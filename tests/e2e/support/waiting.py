@@ -1,7 +1,8 @@
+import os
 import time
 
 # Only a failing test waits this long, so it can be generous to a busy machine.
-DEADLINE_SECONDS = 180
+DEADLINE_SECONDS = int(os.environ.get("TEST_DEADLINE_SECONDS", "180"))
 
 
 def wait_until(condition, what, seconds=DEADLINE_SECONDS):

@@ -140,7 +140,7 @@ static void on_applied(void *context, size_t index)
 }
 
 static json_t *deploy(struct history *history, struct session *session, const struct stack *stack,
-                      const struct run_options *options)
+                      const struct run_options *options, const struct stack *last_good)
 {
     static const struct front_end front_end = {.on_planning = on_planning,
                                                .on_planned = on_planned,
@@ -151,12 +151,23 @@ static json_t *deploy(struct history *history, struct session *session, const st
     history->deployment = &deployment;
     deployment_add(&deployment, stack, session);
     const struct report *unapproved;
-    if (!deployment_plan(&deployment) || !deployment_approve(&deployment, &unapproved) ||
-        deployment_apply(&deployment, 0) == DEPLOYMENT_STOPPED)
+    deployment.stacks[0].is_revertible = last_good;
+    if (!deployment_plan(&deployment) || !deployment_approve(&deployment, &unapproved))
+        return TAKE(history->plan);
+    enum deployment_end end = deployment_apply(&deployment, 0);
+    bool is_rollback = deployment_needs_rollback(&deployment, 0, end);
+    if (is_rollback) {
+        json_auto_t *snapshot = json_object();
+        deployment_turn_back(&deployment, 0, last_good, snapshot, NULL);
+        end = deployment_roll_back(&deployment, 0);
+        json_put(history->plan, "isRollback", json_true());
+    }
+    if (end == DEPLOYMENT_STOPPED)
         return TAKE(history->plan);
 
     json_t *report = report_to_json(deployment.stacks[0].result);
     json_put(report, "isWaiting", json_boolean(deployment.stacks[0].result->is_waiting));
+    json_put(report, "isRollback", is_rollback ? json_true() : NULL);
     json_put(report, "plan", TAKE(history->plan));
     history_trace_report(&history->world, "  done", report);
     return report;
@@ -182,6 +193,8 @@ static json_t *run_attempt(struct history *history, const struct attempt *attemp
         .visibility_ms = history->is_threaded ? 1 : VISIBILITY_MS,
         .never_waits = attempt->never_waits,
         .epoch = attempt->epoch,
+        .targets = attempt->targets,
+        .replace = attempt->replace,
     };
     json_auto_t *document = design_document(&history->design);
     CLEANUP(project_free_at) struct project *project = history_compile(document);
@@ -197,7 +210,9 @@ static json_t *run_attempt(struct history *history, const struct attempt *attemp
     struct error err;
     if (!session_open(&engine, "default/model", "test", &session, &err))
         fail_msg("%s", err.message);
-    return deploy(history, session, stack, &options);
+    json_auto_t *former = attempt->last_good ? design_document(attempt->last_good) : NULL;
+    CLEANUP(project_free_at) struct project *good = former ? history_compile(former) : NULL;
+    return deploy(history, session, stack, &options, good ? project_stack(good, 0) : NULL);
 }
 
 static bool has_record_of(const struct actor *actor, const struct thing *thing)
@@ -261,7 +276,7 @@ json_t *history_run(struct history *history, const struct attempt *attempt)
     if (!attempt->is_delete)
         lift_guards(history, attempt->actor);
     json_t *report = run_attempt(history, attempt);
-    if (report_has_state(report, "converged"))
+    if (report_has_state(report, "converged") && !json_at(report, "isRollback"))
         set_guards(history, attempt->actor, report);
     history_check_all_recorded(&history->world);
     return report;

@@ -27,13 +27,16 @@ struct attempt {
     bool retains_all;
     bool never_waits;
     const char *epoch;
+    const json_t *targets;
+    const json_t *replace;
+    const struct design *last_good; /* a failure is rolled back to it */
 };
 
 /* `is_threaded` is set beforehand. The caller releases the world. */
 void history_begin(struct history *history, unsigned seed, bool is_awkward);
 
 /* The report, which the caller owns. It has the last plan under `plan`, unless it is that plan, and
- * `isWaiting`. */
+ * `isWaiting`. That of a rollback has `isRollback`. */
 json_t *history_run(struct history *history, const struct attempt *attempt) NEVER_NULL;
 /* Edits the design, and perhaps the world behind the stack's back. */
 void history_edit(struct history *history);

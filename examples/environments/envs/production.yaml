@@ -1,0 +1,3 @@
+# What both regions share. Give it first.
+env: production
+memory: 512
