@@ -21,7 +21,7 @@ def deploy_with_cdk(cloud, folder):
     cloud.reset(plain=True)
     # moto misreads the URL of a template that is at 127.0.0.1.
     environment = aws_environment(cloud.url.replace("127.0.0.1", "localhost"), folder) | {
-        "PATH": f"{CDK}/node/bin:{os.defpath}",
+        "PATH": f"{ROOT}/.tools/node/bin:{os.defpath}",
         "CDK_DISABLE_CLI_TELEMETRY": "true",
         "CDK_DISABLE_VERSION_CHECK": "true",
         "AWS_S3_FORCE_PATH_STYLE": "true",

@@ -65,7 +65,7 @@ def test_every_choice_is_offered(stackctl):
         return stackctl("__complete", "--", *words).stdout.split()
 
     assert offers("st") == ["status", "state"]
-    assert offers("state", "") == ["export", "import", "migrate", "unlock"]
+    assert offers("state", "") == ["mv", "forget", "export", "import", "migrate", "unlock"]
     assert offers("delete", "--ret") == ["--retain", "--retain-all"]
     assert offers("plan", "--aws=") == ["--aws=direct", "--aws=cluster", "--aws=auto"]
     assert offers("apply", "-f", "") == []

@@ -160,7 +160,7 @@ def test_a_saved_plan_stops_where_apply_would_ask_again(stackctl, cloud):
     ("damage", "message"),
     [
         (lambda text: text[: len(text) // 2], "damaged"),
-        (lambda text: json.dumps(json.loads(text) | {"version": 2}), "format 2"),
+        (lambda text: json.dumps(json.loads(text) | {"version": 3}), "format 3"),
         (lambda text: json.dumps(json.loads(text) | {"inputs": 3}), "damaged"),
         (lambda text: json.dumps(json.loads(text) | {"options": {"adopt": [1]}}), "damaged"),
         (lambda text: json.dumps(json.loads(text) | {"stacks": []}), "stale"),

@@ -165,8 +165,10 @@ json_t *change_details(const json_t *change, bool has_fields)
     }
     json_array_foreach (has_fields ? fields : NULL, index, entry)
         add_field(lines, entry, is_new);
-    if (value_is_true(change, "losesData"))
-        add_line(lines, STYLE_RED, "its data is lost");
+    static const char loss[] = "its data is lost";
+    /* The detail of a replacement may have said it already. */
+    if (value_is_true(change, "losesData") && !text_ends_with(value_text(change, "detail"), loss))
+        add_line(lines, STYLE_RED, "%s", loss);
     if (value_is_true(change, "downtime"))
         add_line(lines, STYLE_YELLOW, "this causes downtime");
     json_array_foreach (json_object_get(change, "notes"), index, entry)

@@ -285,12 +285,15 @@ static bool decide_replacement(const struct facts *facts, struct decision *ret, 
 
     bool is_kept = current->record->retain || facts->lifecycle->retain ||
                    (facts->is_rollback && rollback_spares(current->record, current->kind->traits));
+    /* Scripts for the first release, which had no `losesData`, read this from the detail. */
+    bool loses_data = (current->kind->traits & KIND_HOLDS_DATA) && !is_kept;
     ret->is_old_first = facts->is_in_the_way;
     ret->comparison = &current->comparison;
-    explain(ret, "%s; %s", cause,
+    explain(ret, "%s; %s%s", cause,
             ret->is_old_first ? "old deleted first, then new"
             : is_kept         ? "new first, old retained"
-                              : "new first, old deleted once ready");
+                              : "new first, old deleted once ready",
+            loses_data ? "; its data is lost" : "");
     return conclude(ret, ret->step, ACTION_REPLACE, reason);
 }
 

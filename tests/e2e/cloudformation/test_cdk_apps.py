@@ -229,5 +229,5 @@ def test_a_link_that_leads_out_of_an_asset_is_not_uploaded(stackctl, cloud):
         stackctl.folder / stackctl.write("keys", "private")
     )
     failed = stackctl.apply("-f", folder, status=1)
-    assert "leads out of its asset" in failed.text
+    assert "leads out of the folder" in failed.text
     assert calls_to(failed, "PutObject") == []
