@@ -64,6 +64,13 @@ bool aws_call(struct aws_client *client, const struct aws_request *request, json
 bool aws_call_paged(struct aws_client *client, const struct aws_request *request,
                     const char *items_path, json_t **ret, struct error *err) MUST_CHECK;
 
+/* One of those pages. It replaces *cursor, which is NULL before the first page and after the last. */
+bool aws_call_page(struct aws_client *client, const struct aws_request *request,
+                   const char *items_path, json_t **cursor, json_t **ret, struct error *err)
+    MUST_CHECK;
+
+enum { AWS_PAGE_LIMIT = 100000 };
+
 /* Borrowed from the client. Sends nothing; ERROR_CREDENTIALS if no region is set. */
 bool aws_default_region(struct aws_client *client, const char **ret, struct error *err) MUST_CHECK;
 

@@ -10,7 +10,7 @@
 const struct command_group command_groups[] = {
     {"Write a stack (offline)", COMMANDS(&init_command, &validate_command, &render_command,
                                          &graph_command, &eval_command, &permissions_command)},
-    {"Start from what exists", COMMANDS(&import_command)},
+    {"Start from what exists", COMMANDS(&discover_command, &import_command)},
     {"Change it",
      COMMANDS(&plan_command, &show_command, &apply_command, &delete_command, &rollback_command)},
     {"Look at it", COMMANDS(&list_command, &status_command, &output_command, &drift_command,

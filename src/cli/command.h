@@ -44,6 +44,7 @@ extern const struct command complete_command;
 extern const struct command completion_command;
 extern const struct command controller_command;
 extern const struct command delete_command;
+extern const struct command discover_command;
 extern const struct command drift_command;
 extern const struct command eval_command;
 extern const struct command explain_command;

@@ -96,6 +96,11 @@ struct deletion {
     const char *token;
 };
 
+struct list_query {
+    const json_t *parent; /* {id, identity, arn?} of an object of the kind `listed_under`; or NULL */
+    const json_t *cursor; /* from the page before; NULL for the first */
+};
+
 /* The kind of object that references to secrets name. */
 struct secret_kind {
     const char *api_version;
@@ -157,6 +162,17 @@ struct driver_ops {
      * One that is found by its name is also appended to `named`, with its id and marks at least. */
     bool (*look_up)(const struct call *call, const json_t *reference, json_t **ret,
                     struct object_list *named, struct error *err);
+
+    /* These three are optional, and are for finding everything that there is. `list` appends one
+     * page of objects, and gives the next page's cursor or NULL. An object with no `view` has only
+     * an id and what `inspect` needs. ERROR_REFUSED if the kind cannot be listed. */
+    bool (*list)(const struct call *call, const struct list_query *query, struct object_list *ret,
+                 json_t **cursor, struct error *err);
+    /* As `read`, but with no more than it takes to tell the object's marks and state. */
+    bool (*inspect)(const struct call *call, const struct object *listed, struct object **ret,
+                    struct error *err);
+    /* The kind for each of whose objects this one has a list of its own; or NULL. */
+    const struct kind *(*listed_under)(const struct kind *kind);
 
     /* Optional, for a service that decides differences itself: [{path, from, to, replaces}] in
      * place of the engine's comparison. One with `edit` follows from another that the manifest has

@@ -9,62 +9,8 @@ import pytest
 import yaml
 
 from support import nodes
-from support.checks import assert_settled, operations_written
+from support.account import adopt, make_network, specs_in
 from support.manifests import MARK
-
-
-def named(kind, name):
-    return {"TagSpecifications": [{"ResourceType": kind, "Tags": [{"Key": "Name", "Value": name}]}]}
-
-
-def make_network(ec2):
-    """Returns KIND/ID for each part, users before what they use."""
-    vpc = ec2.create_vpc(CidrBlock="10.0.0.0/16", **named("vpc", "shop"))["Vpc"]["VpcId"]
-    ec2.modify_vpc_attribute(VpcId=vpc, EnableDnsHostnames={"Value": True})
-    gateway = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
-    ec2.attach_internet_gateway(InternetGatewayId=gateway, VpcId=vpc)
-    subjects = [f"VPC/{vpc}", f"InternetGateway/{gateway}"]
-
-    def make_tier(name, block, **target):
-        subnet = ec2.create_subnet(
-            VpcId=vpc, CidrBlock=block, AvailabilityZone="us-west-2a", **named("subnet", name)
-        )["Subnet"]["SubnetId"]
-        made = ec2.create_route_table(VpcId=vpc, **named("route-table", name))
-        table = made["RouteTable"]["RouteTableId"]
-        ec2.create_route(RouteTableId=table, DestinationCidrBlock="0.0.0.0/0", **target)
-        ec2.associate_route_table(RouteTableId=table, SubnetId=subnet)
-        subjects.extend([f"Subnet/{subnet}", f"RouteTable/{table}"])
-        return subnet
-
-    public = make_tier("public-a", "10.0.0.0/24", GatewayId=gateway)
-    address = ec2.allocate_address(Domain="vpc")["AllocationId"]
-    made = ec2.create_nat_gateway(SubnetId=public, AllocationId=address)
-    nat = made["NatGateway"]["NatGatewayId"]
-    make_tier("Private A", "10.0.1.0/24", NatGatewayId=nat)
-
-    web, data = (
-        ec2.create_security_group(GroupName=name, Description=name, VpcId=vpc)["GroupId"]
-        for name in ("web", "data")
-    )
-    for group, peer in ((web, data), (data, web), (data, data)):
-        rule = {"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": peer}]}
-        ec2.authorize_security_group_ingress(GroupId=group, IpPermissions=[rule])
-    subjects += [f"ElasticIPAddress/{address}", f"NATGateway/{nat}"]
-    return [*subjects, f"SecurityGroup/{web}", f"SecurityGroup/{data}"][::-1]
-
-
-def specs_in(stack):
-    return {it["id"]: it["template"]["spec"] for it in stack["spec"]["resources"]}
-
-
-def adopt(stackctl, imported):
-    """Applies what was printed, which must change only marks and leave nothing to do."""
-    file = stackctl.write("imported.yaml", imported.stdout)
-    adopted = stackctl.apply("-f", file)
-    assert {(it["action"], len(it.get("fields", []))) for it in adopted.changes} == {("adopt", 0)}
-    assert [it for it in operations_written(adopted) if "Tag" not in it] == []
-    assert_settled(stackctl, "-f", file)
-    return adopted
 
 
 def test_a_network_is_imported_and_adopted(stackctl, cloud):
@@ -126,7 +72,8 @@ def test_text_is_kept_exactly_and_mentions_become_references(stackctl, cloud):
     own = specs["appRole"]["inlinePolicies"]["own"]
     assert '"${filesBucket.status.ackResourceMetadata.arn}/${"${"}aws:username}/*"' in own
     assert '"arn:aws:s3:::files-old"' in own
-    assert arn in specs["filesBucket"]["policy"]  # a reference would close a cycle
+    # A reference to the role would close a cycle.
+    assert "arn:aws:iam::${aws.accountID}:role/team/app" in specs["filesBucket"]["policy"]
     adopt(stackctl, imported)
     assert stackctl.delete("imported").actions["filesBucket"] == "retain"
 

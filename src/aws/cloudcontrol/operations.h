@@ -62,6 +62,14 @@ bool cc_find(const struct call *call, const struct query *query, struct object_l
 bool cc_look_up(const struct call *call, const json_t *reference, json_t **ret,
                 struct object_list *named, struct error *err);
 
+/* inventory.c */
+
+bool cc_list_page(const struct call *call, const struct list_query *query, struct object_list *ret,
+                  json_t **cursor, struct error *err);
+bool cc_inspect(const struct call *call, const struct object *listed, struct object **ret,
+                struct error *err);
+const struct kind *cc_listed_under(const struct kind *kind);
+
 /* write.c */
 
 bool cc_prepare(const struct call *call, const json_t *manifest, const struct lifecycle *lifecycle,

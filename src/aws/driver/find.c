@@ -50,7 +50,7 @@ bool aws_find_by_identity(const struct call *call, const json_t *identity, struc
     return true;
 }
 
-static bool lists_whole_objects(const struct aws_table *table, const struct aws_step *step)
+bool aws_lists_whole_objects(const struct aws_table *table, const struct aws_step *step)
 {
     return step->operation && text_equal(step->operation, table->read.operation) &&
            text_equal(step->at, table->read.at);
@@ -101,7 +101,7 @@ static bool consider(const struct call *call, const struct aws_step *step, const
     if (is_ruled_out)
         return true;
 
-    json_auto_t *raw = lists_whole_objects(table, step) ? json_share(item) : NULL;
+    json_auto_t *raw = aws_lists_whole_objects(table, step) ? json_share(item) : NULL;
     bool exists = false;
     if ((!raw && !aws_read_raw(&task, &raw, err)) || !aws_absorb(&task, raw, &exists, err))
         return !task.tags && pass_over_if_denied(criteria, ret, err);

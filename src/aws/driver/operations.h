@@ -65,6 +65,10 @@ bool aws_step_run(struct aws_task *task, const struct aws_step *step, json_t **r
 bool aws_step_send(struct aws_task *task, const struct aws_step *step, json_t *request,
                    json_t **ret, struct error *err) MUST_CHECK;
 
+/* One page of a step that has no hooks, as in aws_call_page(). Start *ret as NULL. */
+bool aws_step_page(struct aws_task *task, const struct aws_step *step, const json_t *request,
+                   json_t **cursor, json_t **ret, struct error *err) MUST_CHECK;
+
 /* check.c */
 
 /* Appends {path, message} for each thing in the manifest that cannot be applied. */
@@ -93,6 +97,7 @@ bool aws_prepare(const struct call *call, const json_t *manifest, const struct l
 
 /* tags.c */
 
+bool aws_tag_is_mark(const char *key);
 /* New maps: the marks among these tags (NULL if none), and the tags that carry these marks. */
 json_t *aws_marks_in(const json_t *tags);
 bool aws_forbids_slash(const struct aws_task *task);
@@ -116,6 +121,8 @@ bool aws_read_setting(struct aws_task *task, const struct aws_setting *setting, 
     MUST_CHECK;
 /* After aws_absorb(): reads the settings, and makes the object. */
 bool aws_complete(struct aws_task *task, struct object **ret, struct error *err) MUST_CHECK;
+/* After aws_absorb(): the object as far as it is known, with no further request. */
+struct object *aws_object_so_far(const struct aws_task *task) NEVER_NULL;
 bool aws_read(const struct call *call, const json_t *identity, struct object **ret,
               struct error *err);
 
@@ -145,6 +152,17 @@ bool aws_find_by_tags(struct aws_task *task, const json_t *tags, const json_t *e
                       struct object_list *ret, struct error *err) MUST_CHECK;
 bool aws_find(const struct call *call, const struct query *query, struct object_list *ret,
               struct error *err);
+
+/* Whether what the step lists is what the main read gives. */
+bool aws_lists_whole_objects(const struct aws_table *table, const struct aws_step *step);
+
+/* inventory.c */
+
+bool aws_list_page(const struct call *call, const struct list_query *query, struct object_list *ret,
+                   json_t **cursor, struct error *err);
+bool aws_inspect(const struct call *call, const struct object *listed, struct object **ret,
+                 struct error *err);
+const struct kind *aws_listed_under(const struct kind *kind);
 
 /* contents.c */
 bool aws_contents(const struct call *call, const struct object *object, json_t *ret,

@@ -183,7 +183,7 @@ static json_t *make_view(const struct aws_task *task, const json_t *user_tags)
     return json_pack("{so, so}", "spec", spec, "status", status);
 }
 
-static struct object *make_object(const struct aws_task *task)
+struct object *aws_object_so_far(const struct aws_task *task)
 {
     const struct aws_description *description = task->description;
     json_auto_t *user_tags = aws_user_tags(task->tags);
@@ -218,7 +218,7 @@ bool aws_complete(struct aws_task *task, struct object **ret, struct error *err)
             return false;
     if (task->table->observe && !task->table->observe(task, err))
         return false;
-    *ret = make_object(task);
+    *ret = aws_object_so_far(task);
     return true;
 }
 

@@ -8,6 +8,7 @@ struct exchange {
     struct spelling spelling;
     const struct aws_operation *operation;
     struct aws_request request;
+    json_t **cursor; /* if set, a list gives one page, as in aws_call_page() */
 };
 
 static void exchange_release(struct exchange *exchange)
@@ -111,7 +112,9 @@ static bool exchange_select(struct aws_task *task, const struct exchange *exchan
         *ret = source_value(at, reply, NULL);
         return true;
     }
-    if (!aws_call_paged(client_of(task), &exchange->request, buffer_text(&api_path), &reply, err))
+    const char *path = buffer_text(&api_path);
+    if (exchange->cursor ? !aws_call_page(client_of(task), &exchange->request, path, exchange->cursor, &reply, err)
+                         : !aws_call_paged(client_of(task), &exchange->request, path, &reply, err))
         return correct_error(task, err);
     const char *dot = strrchr(head, '.');
     json_auto_t *items = spelling_to_ack(&exchange->spelling, shape, dot ? dot + 1 : head, reply);
@@ -216,4 +219,13 @@ bool aws_step_run(struct aws_task *task, const struct aws_step *step, json_t **r
 {
     json_auto_t *request = aws_bind(task, step->sends, task->spec);
     return aws_step_send(task, step, request, ret, err);
+}
+
+bool aws_step_page(struct aws_task *task, const struct aws_step *step, const json_t *request,
+                   json_t **cursor, json_t **ret, struct error *err)
+{
+    CLEANUP(exchange_release) struct exchange exchange = {.cursor = cursor};
+    return exchange_open(task, step->operation, request, &exchange, err) &&
+           (exchange_select(task, &exchange, step->at, ret, err) ||
+            aws_failed_with(err, step->absent));
 }

@@ -10,7 +10,7 @@ const struct aws_tagging aws_tagging_by_arn = {
 /* For where a key may have no slash. It is as long as the usual prefix, and is a stored format. */
 #define SLASHLESS_PREFIX "stackctl.dev:"
 
-static bool is_mark(const char *key)
+bool aws_tag_is_mark(const char *key)
 {
     return text_starts_with(key, ANNOTATION_PREFIX) || text_starts_with(key, SLASHLESS_PREFIX);
 }
@@ -18,7 +18,7 @@ static bool is_mark(const char *key)
 static bool has_mark(const json_t *keys)
 {
     for (size_t i = 0; i < json_array_size(keys); i++)
-        if (is_mark(json_string_value(json_array_get(keys, i))))
+        if (aws_tag_is_mark(json_string_value(json_array_get(keys, i))))
             return true;
     return false;
 }
@@ -34,7 +34,7 @@ json_t *aws_marks_in(const json_t *tags)
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)tags, key, value)
-        if (is_mark(key))
+        if (aws_tag_is_mark(key))
             json_object_set(marks, key + strlen(ANNOTATION_PREFIX), value);
     return json_is_blank(marks) ? NULL : TAKE(marks);
 }
@@ -63,7 +63,7 @@ json_t *aws_user_tags(const json_t *tags)
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)tags, key, value)
-        if (!is_mark(key) && !is_set_by_aws(key))
+        if (!aws_tag_is_mark(key) && !is_set_by_aws(key))
             json_object_set(own, key, value);
     return own;
 }

@@ -1,9 +1,26 @@
-#include "aws/import/import.h"
-
+/* Reads the subjects, in parallel, and keeps each object once. */
 #include "aws/import/parts.h"
+#include "base/lock.h"
+#include "base/pool.h"
+
+struct import {
+    struct import_options options;
+    struct imported_list list;
+
+    pthread_mutex_t mutex; /* guards the rest */
+    size_t read_count;
+    struct error failure; /* after which no request can succeed */
+};
+
+struct reading {
+    struct import *import;
+    struct imported *imported;
+};
 
 static void imported_release(struct imported *imported)
 {
+    json_decref(imported->subject);
+    json_decref(imported->place);
     object_free(imported->object);
     free(imported->region);
     free(imported->node_id);
@@ -11,138 +28,109 @@ static void imported_release(struct imported *imported)
     json_decref(imported->spec);
 }
 
-static void imported_list_release(struct imported_list *list)
+struct import *import_new(const struct import_options *options)
 {
-    for (size_t i = 0; i < list->count; i++)
-        imported_release(&list->items[i]);
-    free(list->items);
+    struct import *import = NEW(struct import);
+    *import = (struct import){*options, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    return import;
 }
 
-static bool is_listed(const struct imported_list *list, const struct imported *imported)
+void import_free(struct import *import)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i].description == imported->description &&
-            text_equal(list->items[i].region, imported->region) &&
-            json_same(list->items[i].object->identity, imported->object->identity))
-            return true;
-    return false;
+    for (size_t i = 0; i < import->list.count; i++)
+        imported_release(&import->list.items[i]);
+    free(import->list.items);
+    free(import);
 }
 
-/* Reports every subject that is wrong, but a failure that is not the subject's only once. */
-static bool read_subjects(struct driver *driver, const json_t *subjects, struct imported_list *list,
-                          json_t *errors)
-{
-    bool ok = true;
-    for (size_t i = 0; i < json_array_size(subjects); i++) {
-        struct imported imported = {0};
-        struct error err;
-        if (!import_read(driver, json_string_value(json_array_get(subjects, i)), &imported, &err)) {
-            json_array_append_new(errors, error_to_json(&err));
-            ok = false;
-            if (err.kind != ERROR_INVALID && err.kind != ERROR_ABSENT && err.kind != ERROR_DENIED)
-                break;
-        } else if (is_listed(list, &imported)) {
-            imported_release(&imported);
-        } else {
-            *APPEND(list->items, list->count) = imported;
-        }
-    }
-    return ok;
-}
-
-static void warn(const struct imported *imported, json_t *warnings, const char *format, ...)
-    PRINTF_LIKE(3, 4);
-
-static void warn(const struct imported *imported, json_t *warnings, const char *format, ...)
+void import_leave_out(json_t *subject, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     AUTO_FREE char *message = text_vformat(format, arguments);
     va_end(arguments);
-    json_array_append_new(warnings, json_sprintf("%s: %s", imported->node_id, message));
+    struct error err;
+    error_format(&err, ERROR_REFUSED, "%s", message);
+    if (!json_at(subject, "error"))
+        json_put(subject, "error", error_to_json(&err));
 }
 
-static void warn_of_owners(const struct imported *imported, json_t *warnings)
+static bool has_failed(struct import *import)
 {
-    const struct object *object = imported->object;
-    const char *stack = json_text_at(object->marks, MARK_STACK);
-    if (stack && !json_at(object->marks, MARK_RETAINED))
-        warn(imported, warnings, "stack %s holds it; another stack needs --take-over %s", stack,
-             imported->node_id);
-    const char *template = json_string_value(
-        json_object_get(json_at(object->memo, "tags"), "aws:cloudformation:stack-name"));
-    if (template)
-        warn(imported, warnings,
-             "CloudFormation stack %s made it; retain it there before you remove it from there",
-             template);
+    WITH_LOCK(&import->mutex);
+    return import->failure.kind != ERROR_NONE;
 }
 
-/* An adopted object needs no more, but its replacement would. */
-static void warn_of_gaps(const struct imported *imported, json_t *warnings)
+static void read_one(void *context)
 {
-    json_auto_t *manifest = json_pack("{sO}", "spec", imported->spec);
-    json_auto_t *problems = json_array();
-    aws_check(imported->description, manifest, problems);
-    size_t index;
-    json_t *problem;
-    json_array_foreach (problems, index, problem)
-        warn(imported, warnings, "the file is not enough to create it anew: %s: %s",
-             json_text_at(problem, "path"), json_text_at(problem, "message"));
-}
-
-static void describe(struct imported *imported, json_t *warnings)
-{
-    json_auto_t *withheld = json_array();
-    import_make_spec(imported, withheld);
-    warn_of_owners(imported, warnings);
-    for (size_t i = 0; i < json_array_size(withheld); i++)
-        warn(imported, warnings, "%s may hold a secret, so it is left out and stays as it is",
-             json_string_value(json_array_get(withheld, i)));
-    warn_of_gaps(imported, warnings);
-}
-
-/* `adopt` rather than `adopt-or-create`: in the wrong account, the file must not make copies. */
-static json_t *make_annotations(const struct imported *imported)
-{
-    const struct aws_table *table = imported->description->table;
-    json_t *annotations = json_pack("{ss}", ANNOTATION_PREFIX "adoption-policy", "adopt");
-    if (!table->locate) {
-        json_auto_t *fields =
-            aws_identity_members(imported->description, imported->object->identity);
-        AUTO_FREE char *text = json_dumps(fields, 0);
-        json_object_set_new(annotations, ANNOTATION_PREFIX "adoption-fields", import_literal(text));
+    AUTO_FREE struct reading *reading = context;
+    struct import *import = reading->import;
+    struct imported *imported = reading->imported;
+    struct error err;
+    if (has_failed(import))
+        return;
+    bool ok = import_find(&import->options, imported, &err);
+    if (ok) {
+        const char *arn = aws_arn_of(imported->kind, imported->object);
+        json_put(imported->subject, "id", json_string(imported->object->id));
+        json_put(imported->subject, "arn", arn ? json_string(arn) : NULL);
+        json_put(imported->subject, "region", json_share(json_at(imported->place, "at.region")));
+        if (import_holds_secret(imported->object->identity, import->options.secrets))
+            import_leave_out(imported->subject, "its id holds a secret");
+    } else {
+        json_put(imported->subject, "error", error_to_json(&err));
     }
-    if (imported->region)
-        json_object_set_new(annotations, ANNOTATION_REGION, json_string(imported->region));
-    if (table->traits & KIND_HOLDS_DATA)
-        json_object_set_new(annotations, ANNOTATION_PREFIX "deletion-policy",
-                            json_string("retain"));
-    if (aws_is_stopped(json_at(imported->object->fields, "spec")))
-        json_object_set_new(annotations, ANNOTATION_PREFIX "power-state", json_string("stopped"));
-    return annotations;
+
+    WITH_LOCK(&import->mutex);
+    /* With no place, it is STS that has failed. */
+    if (!ok && (err.kind == ERROR_CREDENTIALS || (!imported->place && err.kind != ERROR_INVALID)))
+        import->failure = err;
+    if (ok && import->options.progress)
+        import->options.progress(import->options.context, ++import->read_count,
+                                 aws_name_of_kind(imported->kind));
 }
 
-static json_t *make_node(const struct imported *imported)
+bool import_read(struct import *import, json_t *subjects, struct error *err)
 {
-    const struct kind *kind = &imported->description->kind;
-    return json_pack("{ss, s{ss, ss, s{ss, so}, sO}}", "id", imported->node_id, "template",
-                     "apiVersion", kind->api_version, "kind", kind->name, "metadata", "name",
-                     imported->name, "annotations", make_annotations(imported), "spec",
-                     imported->spec);
+    struct imported_list *list = &import->list;
+    size_t first = list->count;
+    size_t index;
+    json_t *subject;
+    json_array_foreach (subjects, index, subject)
+        if (!json_at(subject, "error"))
+            APPEND(list->items, list->count)->subject = json_incref(subject);
+
+    struct pool pool = POOL_INITIALIZER;
+    for (size_t i = list->count; i-- > first;) {
+        struct reading *reading = NEW(struct reading);
+        *reading = (struct reading){import, &list->items[i]};
+        pool_add(&pool, read_one, reading);
+    }
+    pool_run(&pool, import->options.parallelism ?: DISCOVER_PARALLELISM);
+    *err = import->failure;
+    return err->kind == ERROR_NONE;
 }
 
-json_t *aws_import(struct driver *driver, const json_t *subjects, json_t *errors, json_t *warnings)
+static bool is_first_of_its_object(const struct imported *imported, json_t *seen)
 {
-    CLEANUP(imported_list_release) struct imported_list list = {0};
-    if (!read_subjects(driver, subjects, &list, errors))
-        return NULL;
-    import_name(&list);
-    for (size_t i = 0; i < list.count; i++)
-        describe(&list.items[i], warnings);
+    AUTO_FREE char *key =
+        text_format("%s %s %s", aws_name_of_kind(imported->kind),
+                    json_text_at(imported->place, "at.region") ?: "", imported->object->id);
+    return !json_object_get(seen, key) && json_object_set_new(seen, key, json_true()) == 0;
+}
 
-    AUTO_FREE size_t *order = import_link(&list);
-    json_t *nodes = json_array();
-    for (size_t i = 0; i < list.count; i++)
-        json_array_append_new(nodes, make_node(&list.items[order[i]]));
-    return nodes;
+json_t *import_make_nodes(struct import *import, json_t *warnings)
+{
+    struct imported_list *list = &import->list;
+    json_auto_t *seen = json_object();
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        struct imported *imported = &list->items[i];
+        if (!json_at(imported->subject, "error") && is_first_of_its_object(imported, seen))
+            list->items[kept++] = *imported;
+        else
+            imported_release(imported);
+    }
+    list->count = kept;
+    return import_write_nodes(list, import->options.secrets, warnings);
 }

@@ -1,64 +1,45 @@
 /* Replaces what one object says of another by an expression, and escapes all other text.
  *
  * The tables' references are settled first, so that it is never one of them that gives way when a
- * mere mention, such as an ARN in a policy, would close a cycle. */
+ * mere mention, such as an ARN in a policy, would close a cycle. A trial, which changes nothing,
+ * finds the few links that could, so that only those need a search. */
 #include "aws/import/parts.h"
 #include "graph/dag.h"
 
 #include <ctype.h>
 
-#define ARN_PATH "status.ackResourceMetadata.arn"
 #define OPENING "${"
 #define ESCAPED_OPENING "${\"${\"}"
 
-/* A text that can only mean one object. `text` is borrowed, and `path` is owned. */
-struct handle {
-    size_t item;
-    const char *text;
-    char *path;
-};
-
 struct linker {
     struct imported_list *list;
-    struct handle *handles;
-    size_t handle_count;
+    struct targets *targets;
     struct dag dag;
-    json_t *settled; /* the strings that are templates already */
+    size_t *components; /* of the trial's links; NULL during it */
+    json_t *knots;      /* for each item, those of its component that it rests on */
+    json_t *settled;    /* a set: the addresses of the strings that are templates already */
+    json_t *strays;
 
     size_t item; /* whose spec is being linked */
     const struct aws_reference *reference;
 };
 
-static const char *view_text(const struct imported *imported, const char *path)
+static const struct imported *current(const struct linker *linker)
 {
-    return json_text_at(imported->object->view, path);
+    return &linker->list->items[linker->item];
 }
 
-static void add_handle(struct linker *linker, size_t item, const char *path)
+static bool leads_to_current(const struct linker *linker, size_t from)
 {
-    const char *text = view_text(&linker->list->items[item], path);
-    if (text && *text)
-        *APPEND(linker->handles, linker->handle_count) =
-            (struct handle){item, text, text_copy(path)};
-}
-
-/* Names that people chose are not handles: "app" may be anything. */
-static void gather_handles(struct linker *linker, size_t item)
-{
-    const struct imported *imported = &linker->list->items[item];
-    const struct aws_table *table = imported->description->table;
-    json_auto_t *identity = aws_identity_members(imported->description, imported->object->identity);
-    const json_t *id = json_object_iter_value(json_object_iter(identity));
-    add_handle(linker, item, ARN_PATH);
-
-    const char *name;
-    json_t *value;
-    json_object_foreach (json_at(imported->object->view, "status"), name, value) {
-        AUTO_FREE char *path = text_format("status.%s", name);
-        if (text_is_one_of(name, "dnsName domainName") ||
-            (table->id_prefix && json_same(value, id)))
-            add_handle(linker, item, path);
+    AUTO_FREE bool *is_seen = memory_allocate(linker->list->count, sizeof *is_seen);
+    json_auto_t *queue = json_pack("[I]", (json_int_t)from);
+    for (size_t i = 0; i < json_array_size(queue) && !is_seen[linker->item]; i++) {
+        size_t item = (size_t)json_integer_value(json_array_get(queue, i));
+        if (!is_seen[item])
+            json_array_extend(queue, json_array_get(linker->knots, item));
+        is_seen[item] = true;
     }
+    return is_seen[linker->item];
 }
 
 /* Makes the current item rest on another, unless that would close a cycle. */
@@ -66,67 +47,56 @@ static bool rest_on(struct linker *linker, size_t other)
 {
     if (other == linker->item)
         return false;
-    dag_add(&linker->dag, linker->item, other);
-    AUTO_FREE size_t *order = dag_order(&linker->dag);
-    if (!order)
-        linker->dag.edge_count--;
-    return order != NULL;
-}
-
-/* Where the target's view has the text that the current reference's field holds; or NULL. */
-static const char *path_that_gives(const struct linker *linker, const struct imported *target,
-                                   const char *text)
-{
-    const struct aws_reference *reference = linker->reference;
-    if (target->description->table != aws_table_named(reference->kind))
-        return NULL;
-    const char *declared = reference->value ? reference->value : ARN_PATH;
-    const char *const paths[] = {declared, ARN_PATH, target->description->kind.name_path};
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        if (paths[i] && text_equal(view_text(target, paths[i]), text))
-            return paths[i];
-
-    /* A field with a normal form takes the declared value however it is spelt. */
-    AUTO_FREE char *field = aws_reference_target(reference);
-    const struct aws_field *row =
-        aws_field_row(linker->list->items[linker->item].description->table, field);
-    return row && row->normalise && text_equal(target->object->id, text) ? declared : NULL;
-}
-
-static bool find_target(const struct linker *linker, const json_t *value, size_t *index,
-                        const char **path)
-{
-    for (*index = 0; json_string_length(value) && *index < linker->list->count; ++*index) {
-        *path = path_that_gives(linker, &linker->list->items[*index], json_string_value(value));
-        if (*path)
-            return true;
+    if (linker->components && linker->components[other] == linker->components[linker->item]) {
+        if (leads_to_current(linker, other))
+            return false;
+        json_array_append_new(json_array_get(linker->knots, linker->item),
+                              json_integer((json_int_t)other));
     }
+    dag_add(&linker->dag, linker->item, other);
+    return linker->components != NULL;
+}
+
+static json_t *expression_of(const struct linker *linker, struct target target)
+{
+    return json_sprintf("${%s.%s}", linker->list->items[target.item].node_id, target.path);
+}
+
+static bool find_target(struct linker *linker, const json_t *value, struct target *ret)
+{
+    const char *text = json_string_value(value);
+    if (!text || !*text)
+        return false;
+    if (targets_by_reference(linker->targets, current(linker), linker->reference, text, ret))
+        return true;
+    const struct aws_table *table = aws_table_named(linker->reference->kind);
+    if (table && table->id_prefix && *table->id_prefix && text_starts_with(text, table->id_prefix))
+        json_object_set_new(linker->strays, text, json_string(current(linker)->node_id));
     return false;
 }
 
 /* NULL if the value names none of the others. */
 static json_t *expression_for(struct linker *linker, const json_t *value)
 {
-    size_t index;
-    const char *path;
-    if (!find_target(linker, value, &index, &path) || !rest_on(linker, index))
+    struct target target;
+    if (!find_target(linker, value, &target) || !rest_on(linker, target.item))
         return NULL;
-    json_t *expression = json_sprintf("${%s.%s}", linker->list->items[index].node_id, path);
-    json_array_append(linker->settled, expression);
+    json_t *expression = expression_of(linker, target);
+    AUTO_FREE char *address = text_format("%p", (void *)expression);
+    json_object_set(linker->settled, address, expression);
     return expression;
 }
 
 /* Expressions cannot form a cycle, but ACK's references can where the table allows it. */
 static void refer_by_name(struct linker *linker, json_t *parent, const char *name)
 {
-    size_t index;
-    const char *path;
-    if (!find_target(linker, json_object_get(parent, name), &index, &path))
+    struct target target;
+    if (!linker->components || !find_target(linker, json_object_get(parent, name), &target))
         return;
     const char *dot = strrchr(linker->reference->path, '.');
     json_object_del(parent, name);
     json_object_set_new(parent, dot ? dot + 1 : linker->reference->path,
-                        json_pack("{s{ss}}", "from", "name", linker->list->items[index].name));
+                        json_pack("{s{ss}}", "from", "name", linker->list->items[target.item].name));
 }
 
 static bool link_field(json_t *parent, const char *name, const char *where, void *context)
@@ -150,7 +120,9 @@ static bool link_field(json_t *parent, const char *name, const char *where, void
 
 static void link_references(struct linker *linker)
 {
-    const struct imported *imported = &linker->list->items[linker->item];
+    const struct imported *imported = current(linker);
+    if (!imported->description)
+        return;
     FOR_ROWS (row, imported->description->table->references, fills) {
         AUTO_FREE char *field = aws_reference_target(row);
         linker->reference = row;
@@ -159,26 +131,29 @@ static void link_references(struct linker *linker)
 }
 
 /* A full stop ends a name only where nothing follows it, as in a DNS record. */
-static bool continues_name(const char *at)
+bool import_continues_name(const char *at)
 {
     if (*at == '.')
         return isalnum((unsigned char)at[1]);
     return isalnum((unsigned char)*at) || (*at && strchr("-_+=@", *at));
 }
 
-/* The longest that stands whole at this place in the text; or NULL. */
-static const struct handle *handle_at(const struct linker *linker, const char *text, const char *at)
+/* Adds an expression for what stands at the start of the text, and gives its length; or 0. */
+static size_t add_mention(struct linker *linker, const char *at, struct buffer *template)
 {
-    if (at > text && (isalnum((unsigned char)at[-1]) || at[-1] == '-'))
-        return NULL;
-    const struct handle *best = NULL;
-    for (size_t i = 0; i < linker->handle_count; i++) {
-        const struct handle *handle = &linker->handles[i];
-        if (text_starts_with(at, handle->text) && !continues_name(at + strlen(handle->text)) &&
-            (!best || strlen(handle->text) > strlen(best->text)))
-            best = handle;
+    struct target target;
+    size_t length;
+    if (targets_by_mention(linker->targets, at, &target, &length) && rest_on(linker, target.item)) {
+        json_auto_t *expression = expression_of(linker, target);
+        buffer_add_text(template, json_string_value(expression));
+        return length;
     }
-    return best;
+    /* What is left, such as an object's own ARN in its policy, must still hold in a copy. */
+    const char *account = json_text_at(current(linker)->place, "at.account");
+    if (!text_starts_with(at, account) || isalnum((unsigned char)at[strlen(account)]))
+        return 0;
+    buffer_add_text(template, "${aws.accountID}");
+    return strlen(account);
 }
 
 /* With no linker, it only escapes. */
@@ -186,11 +161,10 @@ static json_t *make_template(struct linker *linker, const char *text)
 {
     AUTO_BUFFER template = {0};
     for (const char *at = text; *at;) {
-        const struct handle *handle = linker ? handle_at(linker, text, at) : NULL;
-        if (handle && rest_on(linker, handle->item)) {
-            buffer_printf(&template, "${%s.%s}", linker->list->items[handle->item].node_id,
-                          handle->path);
-            at += strlen(handle->text);
+        bool starts_word = at == text || (!isalnum((unsigned char)at[-1]) && at[-1] != '-');
+        size_t length = linker && starts_word ? add_mention(linker, at, &template) : 0;
+        if (length) {
+            at += length;
         } else if (text_starts_with(at, OPENING)) {
             buffer_add_text(&template, ESCAPED_OPENING);
             at += strlen(OPENING);
@@ -206,42 +180,57 @@ json_t *import_literal(const char *text)
     return make_template(NULL, text);
 }
 
-static bool is_settled(const struct linker *linker, const json_t *value)
+static json_t *link_text(struct linker *linker, const char *property, json_t *text)
 {
-    for (size_t i = 0; i < json_array_size(linker->settled); i++)
-        if (json_array_get(linker->settled, i) == value)
-            return true;
-    return false;
+    AUTO_FREE char *address = text_format("%p", (void *)text);
+    if (json_object_get(linker->settled, address))
+        return json_incref(text);
+    struct target target;
+    if (current(linker)->type &&
+        targets_by_property(linker->targets, current(linker), property, json_string_value(text), &target) &&
+        rest_on(linker, target.item))
+        return expression_of(linker, target);
+    json_auto_t *template = make_template(linker, json_string_value(text));
+    return json_incref(linker->components ? template : text);
 }
 
-/* A new value. */
-static json_t *link_mentions(struct linker *linker, json_t *value)
+/* A new value. `property` is the name of the member that it is in. */
+static json_t *link_mentions(struct linker *linker, const char *property, json_t *value)
 {
-    if (json_is_string(value) && !is_settled(linker, value))
-        return make_template(linker, json_string_value(value));
-
+    if (json_is_string(value))
+        return link_text(linker, property, value);
     for (size_t i = 0; i < json_array_size(value); i++)
-        json_array_set_new(value, i, link_mentions(linker, json_array_get(value, i)));
+        json_array_set_new(value, i, link_mentions(linker, property, json_array_get(value, i)));
     for (void *each = json_object_iter(value); each; each = json_object_iter_next(value, each))
-        json_object_iter_set_new(value, each, link_mentions(linker, json_object_iter_value(each)));
+        json_object_iter_set_new(
+            value, each,
+            link_mentions(linker, json_object_iter_key(each), json_object_iter_value(each)));
     return json_incref(value);
 }
 
-size_t *import_link(struct imported_list *list)
+static void link_all(struct linker *linker)
 {
-    json_auto_t *settled = json_array();
-    struct linker linker = {.list = list, .dag.vertex_count = list->count, .settled = settled};
-    for (linker.item = 0; linker.item < list->count; linker.item++) {
-        gather_handles(&linker, linker.item);
-        link_references(&linker);
-    }
-    for (linker.item = 0; linker.item < list->count; linker.item++)
-        json_decref(link_mentions(&linker, list->items[linker.item].spec));
+    for (linker->item = 0; linker->item < linker->list->count; linker->item++)
+        link_references(linker);
+    for (linker->item = 0; linker->item < linker->list->count; linker->item++)
+        json_decref(link_mentions(linker, "", current(linker)->spec));
+}
 
+size_t *import_link(struct imported_list *list, json_t *strays)
+{
+    CLEANUP(targets_free_at) struct targets *targets = targets_new(list);
+    json_auto_t *settled = json_object();
+    json_auto_t *knots = json_array();
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(knots, json_array());
+    struct linker linker = {list, targets, {.vertex_count = list->count}, .knots = knots,
+                            .settled = settled, .strays = strays};
+    link_all(&linker);
+    AUTO_FREE size_t *components = linker.components = dag_components(&linker.dag);
+    dag_release(&linker.dag);
+
+    link_all(&linker);
     size_t *order = dag_order(&linker.dag);
     dag_release(&linker.dag);
-    for (size_t i = 0; i < linker.handle_count; i++)
-        free(linker.handles[i].path);
-    free(linker.handles);
     return order;
 }

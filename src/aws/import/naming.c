@@ -49,26 +49,28 @@ static char *camel_case(const char *hyphenated)
 /* Borrowed; NULL if nobody named it. */
 static const char *label_of(const struct imported *imported)
 {
-    const json_t *spec = json_at(imported->object->fields, "spec");
-    const char *name_path = imported->description->table->name_path;
-    const char *label = json_text_at(imported->object->memo, "tags.Name");
-    if (!label && name_path)
-        label = json_text_at(spec, name_path);
+    const json_t *fields = imported->object->fields;
+    const char *label = json_text_at(imported->subject, "label")
+                            ?: json_text_at(imported->object->memo, "tags.Name");
+    if (!label && imported->kind->name_path)
+        label = json_text_at(fields, imported->kind->name_path);
     struct words others = {.rest = "name domainName serviceAccount url protocol "
-                                   "distributionConfig.aliases.items[0]"};
+                                   "distributionConfig.aliases.items[0] Name Tags.Name"};
     while (!label && words_next(&others))
-        label = json_text_at(spec, others.word);
+        label = json_text_at(json_at(fields, "spec"), others.word);
     return label;
 }
 
 static char *plain_name(const struct imported *imported)
 {
-    const struct aws_table *table = imported->description->table;
-    AUTO_FREE char *kind = hyphenate(table->kind);
+    const char *api_version = imported->kind->api_version;
+    AUTO_FREE char *kind = hyphenate(imported->kind->name);
     AUTO_FREE char *label = hyphenate(label_of(imported));
-    if (!*label || text_equal(label, kind)) /* CEL reserves the word "function" */
-        return text_equal(kind, "function") ? text_format("%s-%s", table->service, kind)
-                                            : TAKE(kind);
+    /* CEL reserves the word "function", and many services have a Cluster or a Rule. */
+    if (!*label || text_equal(label, kind))
+        return text_equal(kind, "function") || imported->type
+                   ? text_format("%.*s-%s", (int)strcspn(api_version, "."), api_version, kind)
+                   : TAKE(kind);
     if (isdigit((unsigned char)*label))
         return text_format("%s-%s", kind, label);
     AUTO_FREE char *ending = text_format("-%s", kind);
@@ -78,12 +80,14 @@ static char *plain_name(const struct imported *imported)
 void import_name(struct imported_list *list)
 {
     json_auto_t *taken = json_object();
+    json_auto_t *last_numbers = json_object();
     for (size_t i = 0; i < list->count; i++) {
         struct imported *imported = &list->items[i];
         AUTO_FREE char *plain = plain_name(imported);
-        for (size_t number = 1; !imported->node_id; number++) {
+        json_int_t number = json_integer_value(json_object_get(last_numbers, plain));
+        while (!imported->node_id) {
             AUTO_FREE char *name =
-                number == 1 ? text_copy(plain) : text_format("%s-%zu", plain, number);
+                ++number == 1 ? text_copy(plain) : text_format("%s-%lld", plain, number);
             AUTO_FREE char *id = camel_case(name);
             if (json_object_get(taken, id))
                 continue;
@@ -91,5 +95,6 @@ void import_name(struct imported_list *list)
             imported->name = TAKE(name);
             imported->node_id = TAKE(id);
         }
+        json_object_set_new(last_numbers, plain, json_integer(number));
     }
 }

@@ -153,6 +153,20 @@ static void drop_usual_pairs(json_t *spec, const char *path, const json_t *usual
     }
 }
 
+/* They would say of a copy that ACK manages it. Tags are a map, or a list of pairs. */
+static void drop_ack_tags(json_t *tags)
+{
+    static const char *const KEYS[] = {"services.k8s.aws/controller-version", "services.k8s.aws/namespace"};
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        json_object_del(tags, KEYS[i]);
+        for (size_t j = json_array_size(tags); j-- > 0;) {
+            const json_t *pair = json_array_get(tags, j);
+            if (text_equal(json_text_at(pair, "key") ?: json_text_at(pair, "tagKey"), KEYS[i]))
+                json_array_remove(tags, j);
+        }
+    }
+}
+
 static void move_to_end(json_t *object, const char *name)
 {
     json_t *value = json_incref(json_object_get(object, name));
@@ -186,6 +200,7 @@ void import_make_spec(struct imported *imported, json_t *withheld)
         if (row->is_pairs)
             drop_usual_pairs(read, row->path, usual);
     }
+    drop_ack_tags(description->tags_path ? json_at(read, description->tags_path) : NULL);
     if (hints->tidy)
         hints->tidy(read, json_at(imported->object->view, "status"));
 

@@ -1,36 +1,22 @@
-/* Finds the object that KIND/ID means. Each way of reading the ID becomes adoption fields. */
+/* Finds the object that a subject means. Each way of reading the ID becomes adoption fields. */
+#include "aws/cloudcontrol/operations.h"
 #include "aws/import/parts.h"
 
-#include <strings.h>
-
-/* What follows "WORD/" at the start of the text, in any case; or NULL. */
-static const char *after_word(const char *text, const char *word)
-{
-    size_t length = strlen(word);
-    return text && strncasecmp(text, word, length) == 0 && text[length] == '/' ? text + length + 1
-                                                                               : NULL;
-}
-
-static bool split_subject(const char *subject, const struct aws_table **table, const char **id,
+/* SERVICE/KIND/ID is taken too. */
+static bool split_subject(const char *subject, const struct kind **kind, const char **id,
                           struct error *err)
 {
-    AUTO_FREE char *kind = text_copy_part(subject, strcspn(subject, "/"));
-    struct suggestion suggestion = {.word = kind};
-    for (size_t i = 0; (*table = aws_table_at(i)); i++) {
-        *id = after_word(after_word(subject, (*table)->service), (*table)->kind);
-        if (!*id)
-            *id = after_word(subject, (*table)->kind);
-        if (*id && **id)
-            return true;
-        suggestion_offer(&suggestion, (*table)->kind);
-    }
-    if (!strchr(subject, '/') || text_ends_with(subject, "/")) {
+    const char *slash = strchr(subject, '/');
+    if (!slash || !slash[1]) {
         error_format(err, ERROR_INVALID, "\"%s\" is not of the form KIND/ID", subject);
         return error_hint(err, "for example: VPC/vpc-0a1b2c3d or Bucket/my-assets");
     }
-    error_format(err, ERROR_INVALID, "unknown kind \"%s\"", kind);
-    return suggestion.best ? error_hint(err, "did you mean %s?", suggestion.best)
-                           : error_hint(err, "stackctl kinds lists them");
+    const char *second = strchr(slash + 1, '/');
+    AUTO_FREE char *longer = second ? text_copy_part(subject, (size_t)(second - subject)) : NULL;
+    AUTO_FREE char *shorter = text_copy_part(subject, (size_t)(slash - subject));
+    bool has_service = longer && second[1] && aws_kind_named(longer, kind, err);
+    *id = (has_service ? second : slash) + 1;
+    return has_service || aws_kind_named(shorter, kind, err);
 }
 
 /* The members in one form of a table's `id`, in the order in which plans show them. */
@@ -95,7 +81,7 @@ static json_t *one_field(const char *path, const char *value)
     return fields;
 }
 
-enum arn_part { ARN_REGION = 3, ARN_RESOURCE = 5 };
+enum arn_part { ARN_REGION = 3, ARN_ACCOUNT, ARN_RESOURCE };
 
 /* The text from that part on; NULL unless it is an ARN. */
 static const char *arn_from(const char *text, enum arn_part part)
@@ -186,7 +172,7 @@ static bool find_one(const struct call *call, const json_t *guesses, const char 
         AUTO_OBJECTS found = {0};
         const struct query query = {.adoption_fields = json_array_get(guesses, i)};
         /* A wrong guess may be refused as malformed. */
-        if (!aws_find(call, &query, &found, err) &&
+        if (!call->driver->ops->find(call, &query, &found, err) &&
             (err->kind != ERROR_INVALID || json_array_size(guesses) == 1))
             return explain_failure(call, id, err);
         if (found.count > 1) {
@@ -200,47 +186,74 @@ static bool find_one(const struct call *call, const json_t *guesses, const char 
     return true;
 }
 
-/* The region that an ARN names, unless it is the default one. The caller frees it. */
-static bool region_of(struct driver *driver, const char *id, char **ret, struct error *err)
+static char *part_of_arn(const char *arn, enum arn_part part)
 {
+    const char *at = arn_from(arn, part);
+    return at && *at != ':' ? text_copy_part(at, strcspn(at, ":")) : NULL;
+}
+
+static bool locate(const struct import_options *options, const char *id, struct imported *imported,
+                   struct error *err)
+{
+    const char *arn = json_text_at(imported->subject, "arn") ?: id;
+    const char *given = json_text_at(imported->subject, "region");
+    AUTO_FREE char *named = part_of_arn(arn, ARN_REGION) ?: given ? text_copy(given) : NULL;
+    struct driver *driver = aws_driver_for(&options->drivers, imported->kind);
     const char *usual = NULL;
-    if (!aws_driver_region((struct aws_driver *)driver, &usual, err))
+    if (!aws_driver_region((struct aws_driver *)options->drivers.direct, &usual, err) ||
+        !driver->ops->locate(driver, imported->kind, NULL, &(struct lifecycle){.region = named},
+                             NULL, &imported->place, err))
         return false;
-    const char *region = arn_from(id, ARN_REGION);
-    AUTO_FREE char *named = region ? text_copy_part(region, strcspn(region, ":")) : NULL;
-    if (named && *named && !text_equal(named, usual))
-        *ret = TAKE(named);
+    const char *region = json_text_at(imported->place, "at.region");
+    if (region && (options->pins_regions || !text_equal(region, usual)))
+        imported->region = text_copy(region);
+
+    const char *account = json_text_at(imported->place, "at.account");
+    AUTO_FREE char *owner = part_of_arn(json_text_at(imported->subject, "arn"), ARN_ACCOUNT);
+    if (owner && !text_equal(owner, account))
+        return error_set(err, ERROR_ABSENT, "it is in account %s, and the credentials are for %s",
+                         owner, account);
     return true;
 }
 
-bool import_read(struct driver *driver, const char *subject, struct imported *ret,
-                 struct error *err)
+static bool find_by_id(const struct call *call, const char *id, struct imported *imported,
+                       struct error *err)
 {
-    const struct aws_table *table = NULL;
-    const char *id = NULL;
-    if (!split_subject(subject, &table, &id, err))
-        return false;
-    json_auto_t *guesses = guess_fields(table, id);
-    if (json_is_blank(guesses))
-        return explain_id(table, id, err);
+    if (imported->type)
+        return cc_read_identified(call, id, &imported->object, err);
+    json_auto_t *guesses = guess_fields(imported->description->table, id);
+    return json_is_blank(guesses) ? explain_id(imported->description->table, id, err)
+                                  : find_one(call, guesses, id, &imported->object, err);
+}
 
-    const struct aws_description *description = aws_describe(table);
-    json_auto_t *place = NULL;
-    AUTO_FREE char *region = NULL;
-    if (!region_of(driver, id, &region, err) ||
-        !driver->ops->locate(driver, &description->kind, NULL,
-                             &(struct lifecycle){.region = region}, NULL, &place, err))
+bool import_find(const struct import_options *options, struct imported *imported, struct error *err)
+{
+    const char *text = json_text_at(imported->subject, "text");
+    const char *id = NULL;
+    if (text ? !split_subject(text, &imported->kind, &id, err)
+             : !aws_kind_named(json_text_at(imported->subject, "type"), &imported->kind, err))
         return false;
-    const struct call call = {.driver = driver, .kind = &description->kind, .place = place};
-    struct object *object = NULL;
-    if (!find_one(&call, guesses, id, &object, err))
+    if (api_is_cloud_control(imported->kind->api_version))
+        imported->type = (const struct cc_type *)imported->kind;
+    else
+        imported->description = (const struct aws_description *)imported->kind;
+    if (!locate(options, id, imported, err))
         return false;
-    if (!object) {
-        const char *searched = json_text_at(place, "at.region");
-        return error_set(err, ERROR_ABSENT, "there is no %s \"%s\" in account %s%s%s", table->kind,
-                         id, json_text_at(place, "at.account"), searched ? ", " : "",
-                         searched ? searched : "");
+
+    const struct call call = {aws_driver_for(&options->drivers, imported->kind), imported->kind,
+                              .place = imported->place};
+    json_auto_t *guesses = json_pack("[O*]", json_at(imported->subject, "fields"));
+    AUTO_FREE char *fields = id ? NULL : json_canonical(json_array_get(guesses, 0));
+    if (id ? !find_by_id(&call, id, imported, err)
+           : !find_one(&call, guesses, fields, &imported->object, err))
+        return false;
+    if (!imported->object) {
+        const char *searched = json_text_at(imported->place, "at.region");
+        return error_set(err, ERROR_ABSENT, "there is no %s \"%s\" in account %s%s%s",
+                         aws_name_of_kind(imported->kind), id ?: fields,
+                         json_text_at(imported->place, "at.account"), searched ? ", " : "",
+                         searched ?: "");
     }
-    *ret = (struct imported){.description = description, .object = object, .region = TAKE(region)};
+    import_drop_defaults(options->drivers.direct, imported);
     return true;
 }

@@ -188,6 +188,26 @@ json_t *session_summary(const struct session *session)
                      "retained", retained, "movedTo", json_text_at(header, "movedTo"));
 }
 
+json_t *session_objects(const struct session *session)
+{
+    CLEANUP(state_release) struct state state = {0};
+    size_t count = load_records(session, &state);
+    json_t *objects = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const struct record *record = state.records.items[i];
+        bool is_retained = record->status == RECORD_RETAINED;
+        if ((record_is_held(record) || is_retained) && !record->read_only)
+            json_array_append_new(
+                objects,
+                json_pack("{ss, ss, ss, ss, ss, ss*, sO*, sO*}", "stack", session->name, "node",
+                          record->node, "token", record->token, "apiVersion", record->api_version,
+                          "kind", record->kind, "id", record->id, "place",
+                          json_object_get(record->place, "at"), "isRetained",
+                          is_retained ? json_true() : NULL));
+    }
+    return objects;
+}
+
 json_t *session_nodes_at_home(const struct session *session, const struct driver *driver)
 {
     CLEANUP(state_release) struct state state = {0};

@@ -18,6 +18,10 @@ DEFINE_CLEANUP(struct session, session_close)
  * and each retained object is {node, kind, id, place, since, why}. */
 json_t *session_summary(const struct session *session) NEVER_NULL;
 
+/* The objects that it holds or has retained, which the caller owns:
+ * [{stack, node, token, apiVersion, kind, id?, place, isRetained?}]. */
+json_t *session_objects(const struct session *session) NEVER_NULL;
+
 /* Whether the store has anything of the stack. */
 bool session_is_stored(const struct session *session);
 /* Whether it has been applied, and not deleted since. */

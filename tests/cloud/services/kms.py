@@ -52,3 +52,15 @@ def refuse_while_pending_deletion(request):
     if key["KeyState"] == "PendingDeletion":
         raise AwsError("KMSInvalidStateException", f"{key['Arn']} is pending deletion.")
     return request.forward()
+
+
+@handles("kms", "DescribeKey")
+def tell_who_manages(request):
+    """A key with an alias under aws/ is an AWS managed key (KMS guide, "AWS KMS keys")."""
+    result = request.forward()
+    key = result["KeyMetadata"]
+    aliases = request.moto("ListAliases")["Aliases"]
+    own = [it["AliasName"] for it in aliases if it.get("TargetKeyId") == key["KeyId"]]
+    if any(it.startswith("alias/aws/") for it in own):
+        key["KeyManager"] = "AWS"
+    return result

@@ -317,7 +317,7 @@ def test_an_import_links_what_it_is_given_and_adopts_it_unchanged(stackctl, clou
     deployment = create("AWS::ApiGateway::Deployment", RestApiId=api.partition("/")[2])
     assert "there is no" in stackctl("import", "AWS::EC2::VPC/vpc-0", status=1).stderr
     text = stackctl("import", deployment, api).stdout
-    assert "RestApiId: ${apigatewayRestApi.status.ref}" in text
+    assert "RestApiId: ${shopRestApi.status.ref}" in text
 
     applied = stackctl.apply("-f", stackctl.write("imported.yaml", text))
     assert [(it["action"], it.get("fields", [])) for it in applied.changes] == [("adopt", [])] * 2

@@ -42,16 +42,17 @@ static const char texts[] =
 "DescribeTable\0" "DescribeTableInput\0" "DescribeTableOutput\0" "Table\0" "DescribeTimeToLive\0"
 "DescribeTimeToLiveInput\0" "DescribeTimeToLiveOutput\0" "TimeToLiveDescription\0"
 "TimeToLiveStatus\0" "GetResourcePolicy\0" "GetResourcePolicyInput\0" "GetResourcePolicyOutput\0"
-"Policy\0" "ListTagsOfResource\0" "ListTagsOfResourceInput\0" "NextToken\0"
-"ListTagsOfResourceOutput\0" "PutResourcePolicy\0" "PutResourcePolicyInput\0"
-"ConfirmRemoveSelfResourceAccess\0" "PutResourcePolicyOutput\0" "TagResource\0" "TagResourceInput\0"
-"UntagResource\0" "UntagResourceInput\0" "TagKeys\0" "UpdateContinuousBackups\0"
-"UpdateContinuousBackupsInput\0" "PointInTimeRecoverySpecification\0" "PointInTimeRecoveryEnabled\0"
-"UpdateContinuousBackupsOutput\0" "UpdateContributorInsights\0" "UpdateContributorInsightsInput\0"
-"ContributorInsightsAction\0" "UpdateContributorInsightsOutput\0" "UpdateTable\0"
-"UpdateTableInput\0" "GlobalSecondaryIndexUpdates\0" "GlobalSecondaryIndexUpdate\0" "Update\0"
-"UpdateGlobalSecondaryIndexAction\0" "Create\0" "CreateGlobalSecondaryIndexAction\0" "Delete\0"
-"DeleteGlobalSecondaryIndexAction\0" "ReplicaUpdates\0" "ReplicationGroupUpdate\0"
+"Policy\0" "ListTables\0" "ListTablesInput\0" "ExclusiveStartTableName\0" "Limit\0"
+"ListTablesOutput\0" "TableNames\0" "LastEvaluatedTableName\0" "ListTagsOfResource\0"
+"ListTagsOfResourceInput\0" "NextToken\0" "ListTagsOfResourceOutput\0" "PutResourcePolicy\0"
+"PutResourcePolicyInput\0" "ConfirmRemoveSelfResourceAccess\0" "PutResourcePolicyOutput\0"
+"TagResource\0" "TagResourceInput\0" "UntagResource\0" "UntagResourceInput\0" "TagKeys\0"
+"UpdateContinuousBackups\0" "UpdateContinuousBackupsInput\0" "PointInTimeRecoverySpecification\0"
+"PointInTimeRecoveryEnabled\0" "UpdateContinuousBackupsOutput\0" "UpdateContributorInsights\0"
+"UpdateContributorInsightsInput\0" "ContributorInsightsAction\0" "UpdateContributorInsightsOutput\0"
+"UpdateTable\0" "UpdateTableInput\0" "GlobalSecondaryIndexUpdates\0" "GlobalSecondaryIndexUpdate\0"
+"Update\0" "UpdateGlobalSecondaryIndexAction\0" "Create\0" "CreateGlobalSecondaryIndexAction\0"
+"Delete\0" "DeleteGlobalSecondaryIndexAction\0" "ReplicaUpdates\0" "ReplicationGroupUpdate\0"
 "CreateReplicationGroupMemberAction\0" "ReplicaGlobalSecondaryIndex\0" "TableClassOverride\0"
 "UpdateReplicationGroupMemberAction\0" "DeleteReplicationGroupMemberAction\0" "Disassociate\0"
 "DisassociateReplicationGroupMemberAction\0" "DisassociationMode\0" "GlobalTableWitnessUpdates\0"
@@ -105,34 +106,35 @@ static const struct aws_member members[] = {
 {2577,2577,3,0,0}, {1649,1649,28,0,0}, {2603,2603,62,0,0}, {2655,2655,3,0,0}, {58,58,3,0,0},
 {2620,2620,3,0,0}, {2634,2634,3,0,0}, {113,113,3,0,AWS_REQUIRED}, {2732,2732,27,0,0},
 {113,113,3,0,AWS_REQUIRED}, {2806,2806,67,0,0}, {2828,2828,3,0,0}, {85,85,3,0,0},
-{2066,2066,3,0,AWS_REQUIRED}, {2910,2910,3,0,0}, {2124,2124,3,0,0}, {2066,2066,3,0,AWS_REQUIRED},
-{2960,2960,3,0,0}, {579,579,19,0,0}, {2960,2960,3,0,0}, {2066,2066,3,0,AWS_REQUIRED},
-{2910,2910,3,0,AWS_REQUIRED}, {2078,2078,3,0,0}, {3036,3036,17,0,0}, {2124,2124,3,0,0},
-{2066,2066,3,0,AWS_REQUIRED}, {579,579,19,0,AWS_REQUIRED}, {2066,2066,3,0,AWS_REQUIRED},
-{3154,3154,77,0,AWS_REQUIRED}, {58,58,3,0,0}, {113,113,3,0,AWS_REQUIRED},
-{3215,3215,79,0,AWS_REQUIRED}, {3248,3248,17,0,AWS_REQUIRED}, {2381,2381,13,0,0},
-{2271,2271,57,0,0}, {113,113,3,0,AWS_REQUIRED}, {200,200,3,0,0}, {3362,3362,3,0,AWS_REQUIRED},
-{2655,2655,3,0,0}, {113,113,3,0,0}, {200,200,3,0,0}, {2577,2577,3,0,0}, {2655,2655,3,0,0},
-{37,37,1,0,0}, {113,113,3,0,AWS_REQUIRED}, {470,470,3,0,0}, {297,297,12,0,0}, {3449,3449,84,0,0},
-{482,482,16,0,0}, {531,531,18,0,0}, {3624,3624,89,0,0}, {598,598,3,0,0}, {609,609,17,0,0},
-{1973,1973,3,0,0}, {3887,3887,97,0,0}, {356,356,14,0,0}, {416,416,15,0,0}, {671,671,3,0,0},
-{1941,1941,17,0,0}, {4027,4027,101,0,0}, {58,58,85,0,0}, {3504,3504,86,0,0}, {3544,3544,87,0,0},
-{3584,3584,88,0,0}, {200,200,3,0,AWS_REQUIRED}, {297,297,12,0,0}, {356,356,14,0,0},
-{416,416,15,0,0}, {200,200,3,0,AWS_REQUIRED}, {123,123,4,0,AWS_REQUIRED},
-{210,210,8,0,AWS_REQUIRED}, {297,297,12,0,0}, {356,356,14,0,0}, {416,416,15,0,0},
-{200,200,3,0,AWS_REQUIRED}, {58,58,90,0,0}, {3544,3544,91,0,0}, {3504,3504,94,0,0},
-{3584,3584,95,0,0}, {3814,3814,96,0,0}, {1361,1361,3,0,AWS_REQUIRED}, {564,564,3,0,0},
-{1451,1451,38,0,0}, {1481,1481,39,0,0}, {253,253,92,0,0}, {3725,3725,3,0,0}, {58,58,93,0,0},
-{200,200,3,0,AWS_REQUIRED}, {1451,1451,38,0,0}, {1481,1481,39,0,0}, {1361,1361,3,0,AWS_REQUIRED},
-{564,564,3,0,0}, {1451,1451,38,0,0}, {1481,1481,39,0,0}, {253,253,92,0,0}, {3725,3725,3,0,0},
-{1361,1361,3,0,AWS_REQUIRED}, {1361,1361,3,0,AWS_REQUIRED}, {3868,3868,3,0,AWS_REQUIRED},
-{58,58,98,0,0}, {3544,3544,99,0,0}, {3584,3584,100,0,0}, {1361,1361,3,0,AWS_REQUIRED},
-{1361,1361,3,0,AWS_REQUIRED}, {58,58,102,0,0}, {3544,3544,103,0,0}, {3584,3584,104,0,0},
-{200,200,3,0,AWS_REQUIRED}, {732,732,23,0,AWS_REQUIRED}, {774,774,24,0,0},
+{2066,2066,3,0,AWS_REQUIRED}, {2910,2910,3,0,0}, {2124,2124,3,0,0}, {2944,2944,3,0,0},
+{2968,2968,13,0,0}, {2991,2991,72,0,0}, {3002,3002,3,0,0}, {58,58,3,0,0},
+{2066,2066,3,0,AWS_REQUIRED}, {3068,3068,3,0,0}, {579,579,19,0,0}, {3068,3068,3,0,0},
+{2066,2066,3,0,AWS_REQUIRED}, {2910,2910,3,0,AWS_REQUIRED}, {2078,2078,3,0,0}, {3144,3144,17,0,0},
+{2124,2124,3,0,0}, {2066,2066,3,0,AWS_REQUIRED}, {579,579,19,0,AWS_REQUIRED},
+{2066,2066,3,0,AWS_REQUIRED}, {3262,3262,80,0,AWS_REQUIRED}, {58,58,3,0,0},
+{113,113,3,0,AWS_REQUIRED}, {3323,3323,82,0,AWS_REQUIRED}, {3356,3356,17,0,AWS_REQUIRED},
+{2381,2381,13,0,0}, {2271,2271,57,0,0}, {113,113,3,0,AWS_REQUIRED}, {200,200,3,0,0},
+{3470,3470,3,0,AWS_REQUIRED}, {2655,2655,3,0,0}, {113,113,3,0,0}, {200,200,3,0,0},
+{2577,2577,3,0,0}, {2655,2655,3,0,0}, {37,37,1,0,0}, {113,113,3,0,AWS_REQUIRED}, {470,470,3,0,0},
+{297,297,12,0,0}, {3557,3557,87,0,0}, {482,482,16,0,0}, {531,531,18,0,0}, {3732,3732,92,0,0},
+{598,598,3,0,0}, {609,609,17,0,0}, {1973,1973,3,0,0}, {3995,3995,100,0,0}, {356,356,14,0,0},
+{416,416,15,0,0}, {671,671,3,0,0}, {1941,1941,17,0,0}, {4135,4135,104,0,0}, {58,58,88,0,0},
+{3612,3612,89,0,0}, {3652,3652,90,0,0}, {3692,3692,91,0,0}, {200,200,3,0,AWS_REQUIRED},
+{297,297,12,0,0}, {356,356,14,0,0}, {416,416,15,0,0}, {200,200,3,0,AWS_REQUIRED},
+{123,123,4,0,AWS_REQUIRED}, {210,210,8,0,AWS_REQUIRED}, {297,297,12,0,0}, {356,356,14,0,0},
+{416,416,15,0,0}, {200,200,3,0,AWS_REQUIRED}, {58,58,93,0,0}, {3652,3652,94,0,0},
+{3612,3612,97,0,0}, {3692,3692,98,0,0}, {3922,3922,99,0,0}, {1361,1361,3,0,AWS_REQUIRED},
+{564,564,3,0,0}, {1451,1451,38,0,0}, {1481,1481,39,0,0}, {253,253,95,0,0}, {3833,3833,3,0,0},
+{58,58,96,0,0}, {200,200,3,0,AWS_REQUIRED}, {1451,1451,38,0,0}, {1481,1481,39,0,0},
+{1361,1361,3,0,AWS_REQUIRED}, {564,564,3,0,0}, {1451,1451,38,0,0}, {1481,1481,39,0,0},
+{253,253,95,0,0}, {3833,3833,3,0,0}, {1361,1361,3,0,AWS_REQUIRED}, {1361,1361,3,0,AWS_REQUIRED},
+{3976,3976,3,0,AWS_REQUIRED}, {58,58,101,0,0}, {3652,3652,102,0,0}, {3692,3692,103,0,0},
+{1361,1361,3,0,AWS_REQUIRED}, {1361,1361,3,0,AWS_REQUIRED}, {58,58,105,0,0}, {3652,3652,106,0,0},
+{3692,3692,107,0,0}, {200,200,3,0,AWS_REQUIRED}, {732,732,23,0,AWS_REQUIRED}, {774,774,24,0,0},
 {210,210,8,0,AWS_REQUIRED}, {831,831,13,0,AWS_REQUIRED}, {842,842,3,0,AWS_REQUIRED},
 {200,200,3,0,AWS_REQUIRED}, {877,877,27,0,0}, {113,113,3,0,AWS_REQUIRED},
-{4169,4169,107,0,AWS_REQUIRED}, {548,548,17,0,AWS_REQUIRED}, {85,85,3,0,AWS_REQUIRED},
-{4169,4169,107,0,0},
+{4277,4277,110,0,AWS_REQUIRED}, {548,548,17,0,AWS_REQUIRED}, {85,85,3,0,AWS_REQUIRED},
+{4277,4277,110,0,0},
 };
 
 static const struct aws_shape shapes[] = {
@@ -156,19 +158,20 @@ static const struct aws_shape shapes[] = {
 {2515,190,7,AWS_STRUCTURE}, {0,197,1,AWS_LIST}, {2603,198,2,AWS_STRUCTURE},
 {2693,200,1,AWS_STRUCTURE}, {2712,201,1,AWS_STRUCTURE}, {2757,202,1,AWS_STRUCTURE},
 {2781,203,1,AWS_STRUCTURE}, {2806,204,2,AWS_STRUCTURE}, {2863,206,1,AWS_STRUCTURE},
-{2886,207,2,AWS_STRUCTURE}, {2936,209,2,AWS_STRUCTURE}, {2970,211,2,AWS_STRUCTURE},
-{3013,213,4,AWS_STRUCTURE}, {3068,217,1,AWS_STRUCTURE}, {3104,218,2,AWS_STRUCTURE},
-{0,220,0,AWS_STRUCTURE}, {3135,220,2,AWS_STRUCTURE}, {0,222,1,AWS_LIST}, {3186,223,2,AWS_STRUCTURE},
-{3215,225,2,AWS_STRUCTURE}, {3275,227,1,AWS_STRUCTURE}, {3331,228,4,AWS_STRUCTURE},
-{3388,232,4,AWS_STRUCTURE}, {3432,236,17,AWS_STRUCTURE}, {0,253,1,AWS_LIST},
-{3477,254,3,AWS_STRUCTURE}, {3511,257,4,AWS_STRUCTURE}, {3551,261,6,AWS_STRUCTURE},
-{3591,267,1,AWS_STRUCTURE}, {0,268,1,AWS_LIST}, {3639,269,4,AWS_STRUCTURE},
-{3662,273,6,AWS_STRUCTURE}, {0,279,1,AWS_LIST}, {3697,280,3,AWS_STRUCTURE},
-{3744,283,6,AWS_STRUCTURE}, {3779,289,1,AWS_STRUCTURE}, {3827,290,2,AWS_STRUCTURE},
-{0,292,1,AWS_LIST}, {3913,293,2,AWS_STRUCTURE}, {3943,295,1,AWS_STRUCTURE},
-{3985,296,1,AWS_STRUCTURE}, {0,297,1,AWS_LIST}, {4046,298,2,AWS_STRUCTURE},
-{4064,300,6,AWS_STRUCTURE}, {4088,306,1,AWS_STRUCTURE}, {4112,307,1,AWS_STRUCTURE},
-{4147,308,2,AWS_STRUCTURE}, {4169,310,2,AWS_STRUCTURE}, {4193,312,1,AWS_STRUCTURE},
+{2886,207,2,AWS_STRUCTURE}, {2928,209,2,AWS_STRUCTURE}, {2974,211,2,AWS_STRUCTURE},
+{0,213,1,AWS_LIST}, {3044,214,2,AWS_STRUCTURE}, {3078,216,2,AWS_STRUCTURE},
+{3121,218,4,AWS_STRUCTURE}, {3176,222,1,AWS_STRUCTURE}, {3212,223,2,AWS_STRUCTURE},
+{0,225,0,AWS_STRUCTURE}, {3243,225,2,AWS_STRUCTURE}, {0,227,1,AWS_LIST}, {3294,228,2,AWS_STRUCTURE},
+{3323,230,2,AWS_STRUCTURE}, {3383,232,1,AWS_STRUCTURE}, {3439,233,4,AWS_STRUCTURE},
+{3496,237,4,AWS_STRUCTURE}, {3540,241,17,AWS_STRUCTURE}, {0,258,1,AWS_LIST},
+{3585,259,3,AWS_STRUCTURE}, {3619,262,4,AWS_STRUCTURE}, {3659,266,6,AWS_STRUCTURE},
+{3699,272,1,AWS_STRUCTURE}, {0,273,1,AWS_LIST}, {3747,274,4,AWS_STRUCTURE},
+{3770,278,6,AWS_STRUCTURE}, {0,284,1,AWS_LIST}, {3805,285,3,AWS_STRUCTURE},
+{3852,288,6,AWS_STRUCTURE}, {3887,294,1,AWS_STRUCTURE}, {3935,295,2,AWS_STRUCTURE},
+{0,297,1,AWS_LIST}, {4021,298,2,AWS_STRUCTURE}, {4051,300,1,AWS_STRUCTURE},
+{4093,301,1,AWS_STRUCTURE}, {0,302,1,AWS_LIST}, {4154,303,2,AWS_STRUCTURE},
+{4172,305,6,AWS_STRUCTURE}, {4196,311,1,AWS_STRUCTURE}, {4220,312,1,AWS_STRUCTURE},
+{4255,313,2,AWS_STRUCTURE}, {4277,315,2,AWS_STRUCTURE}, {4301,317,1,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
@@ -180,14 +183,15 @@ static const struct aws_operation operations[] = {
 {2679,13,18,0,0,63,64,0,0,0,0}, /* DescribeTable */
 {2738,13,18,0,0,65,66,0,0,0,0}, /* DescribeTimeToLive */
 {2845,13,18,0,0,68,69,0,0,0,0}, /* GetResourcePolicy */
-{2917,13,18,0,0,70,71,2960,2960,0,0}, /* ListTagsOfResource */
-{2995,13,18,0,0,72,73,0,0,0,0}, /* PutResourcePolicy */
-{3092,13,18,0,0,74,75,0,0,0,0}, /* TagResource */
-{3121,13,18,0,0,76,75,0,0,0,0}, /* UntagResource */
-{3162,13,18,0,0,78,80,0,0,0,0}, /* UpdateContinuousBackups */
-{3305,13,18,0,0,81,82,0,0,0,0}, /* UpdateContributorInsights */
-{3420,13,18,0,0,83,105,0,0,0,0}, /* UpdateTable */
-{4130,13,18,0,0,106,108,0,0,0,0}, /* UpdateTimeToLive */
+{2917,13,18,0,0,70,71,2944,3002,0,0}, /* ListTables */
+{3025,13,18,0,0,73,74,3068,3068,0,0}, /* ListTagsOfResource */
+{3103,13,18,0,0,75,76,0,0,0,0}, /* PutResourcePolicy */
+{3200,13,18,0,0,77,78,0,0,0,0}, /* TagResource */
+{3229,13,18,0,0,79,78,0,0,0,0}, /* UntagResource */
+{3270,13,18,0,0,81,83,0,0,0,0}, /* UpdateContinuousBackups */
+{3413,13,18,0,0,84,85,0,0,0,0}, /* UpdateContributorInsights */
+{3528,13,18,0,0,86,108,0,0,0,0}, /* UpdateTable */
+{4238,13,18,0,0,109,111,0,0,0,0}, /* UpdateTimeToLive */
 };
 
 const struct aws_service aws_model_dynamodb = {
@@ -203,5 +207,5 @@ const struct aws_service aws_model_dynamodb = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 16,
+    .operation_count = 17,
 };

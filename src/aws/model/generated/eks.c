@@ -96,25 +96,25 @@ static const char texts[] =
 "ListAddons\0" "ListAddonsRequest\0" "ListAddonsResponse\0" "addons\0"
 "ListAssociatedAccessPolicies\0" "ListAssociatedAccessPoliciesRequest\0"
 "ListAssociatedAccessPoliciesResponse\0" "associatedAccessPolicies\0" "ListClusters\0"
-"ListClustersRequest\0" "include\0" "ListClustersResponse\0" "clusters\0"
-"ListPodIdentityAssociations\0" "ListPodIdentityAssociationsRequest\0"
-"ListPodIdentityAssociationsResponse\0" "associations\0" "PodIdentityAssociationSummary\0"
-"ListTagsForResource\0" "/tags/{resourceArn}\0" "ListTagsForResourceRequest\0" "resourceArn\0"
-"ListTagsForResourceResponse\0" "ListUpdates\0" "/clusters/{name}/updates\0" "ListUpdatesRequest\0"
-"ListUpdatesResponse\0" "updateIds\0" "TagResource\0" "TagResourceRequest\0" "UntagResource\0"
-"UntagResourceRequest\0" "tagKeys\0" "UpdateAccessEntry\0" "UpdateAccessEntryRequest\0"
-"UpdateAccessEntryResponse\0" "UpdateAddon\0" "/clusters/{name}/addons/{addonName}/update\0"
-"UpdateAddonRequest\0" "UpdateAddonResponse\0" "UpdateClusterConfig\0"
-"/clusters/{name}/update-config\0" "UpdateClusterConfigRequest\0" "UpdateAccessConfigRequest\0"
-"UpdateClusterConfigResponse\0" "UpdateClusterVersion\0" "UpdateClusterVersionRequest\0" "force\0"
-"rollbackConfig\0" "RollbackConfig\0" "timeoutMinutes\0" "UpdateClusterVersionResponse\0"
-"UpdateNodegroupConfig\0" "/clusters/{name}/node-groups/{nodegroupName}/update-config\0"
-"UpdateNodegroupConfigRequest\0" "UpdateLabelsPayload\0" "addOrUpdateLabels\0" "removeLabels\0"
-"UpdateTaintsPayload\0" "addOrUpdateTaints\0" "removeTaints\0" "UpdateNodegroupConfigResponse\0"
-"UpdateNodegroupVersion\0" "/clusters/{name}/node-groups/{nodegroupName}/update-version\0"
-"UpdateNodegroupVersionRequest\0" "UpdateNodegroupVersionResponse\0"
-"UpdatePodIdentityAssociation\0" "UpdatePodIdentityAssociationRequest\0"
-"UpdatePodIdentityAssociationResponse\0";
+"ListClustersRequest\0" "include\0" "ListClustersResponse\0" "clusters\0" "ListNodegroups\0"
+"ListNodegroupsRequest\0" "ListNodegroupsResponse\0" "nodegroups\0" "ListPodIdentityAssociations\0"
+"ListPodIdentityAssociationsRequest\0" "ListPodIdentityAssociationsResponse\0" "associations\0"
+"PodIdentityAssociationSummary\0" "ListTagsForResource\0" "/tags/{resourceArn}\0"
+"ListTagsForResourceRequest\0" "resourceArn\0" "ListTagsForResourceResponse\0" "ListUpdates\0"
+"/clusters/{name}/updates\0" "ListUpdatesRequest\0" "ListUpdatesResponse\0" "updateIds\0"
+"TagResource\0" "TagResourceRequest\0" "UntagResource\0" "UntagResourceRequest\0" "tagKeys\0"
+"UpdateAccessEntry\0" "UpdateAccessEntryRequest\0" "UpdateAccessEntryResponse\0" "UpdateAddon\0"
+"/clusters/{name}/addons/{addonName}/update\0" "UpdateAddonRequest\0" "UpdateAddonResponse\0"
+"UpdateClusterConfig\0" "/clusters/{name}/update-config\0" "UpdateClusterConfigRequest\0"
+"UpdateAccessConfigRequest\0" "UpdateClusterConfigResponse\0" "UpdateClusterVersion\0"
+"UpdateClusterVersionRequest\0" "force\0" "rollbackConfig\0" "RollbackConfig\0" "timeoutMinutes\0"
+"UpdateClusterVersionResponse\0" "UpdateNodegroupConfig\0"
+"/clusters/{name}/node-groups/{nodegroupName}/update-config\0" "UpdateNodegroupConfigRequest\0"
+"UpdateLabelsPayload\0" "addOrUpdateLabels\0" "removeLabels\0" "UpdateTaintsPayload\0"
+"addOrUpdateTaints\0" "removeTaints\0" "UpdateNodegroupConfigResponse\0" "UpdateNodegroupVersion\0"
+"/clusters/{name}/node-groups/{nodegroupName}/update-version\0" "UpdateNodegroupVersionRequest\0"
+"UpdateNodegroupVersionResponse\0" "UpdatePodIdentityAssociation\0"
+"UpdatePodIdentityAssociationRequest\0" "UpdatePodIdentityAssociationResponse\0";
 
 static const struct aws_member members[] = {
 {120,132,1,AWS_IN_PATH,AWS_REQUIRED}, {137,137,1,AWS_IN_PATH,AWS_REQUIRED},
@@ -220,35 +220,36 @@ static const struct aws_member members[] = {
 {6382,6382,61,AWS_IN_QUERY,0}, {6393,6393,1,AWS_IN_QUERY,0}, {120,120,1,0,0}, {137,137,1,0,0},
 {6393,6393,1,0,0}, {6600,6600,150,0,0}, {200,200,5,0,0}, {6382,6382,61,AWS_IN_QUERY,0},
 {6393,6393,1,AWS_IN_QUERY,0}, {6658,6658,152,AWS_IN_QUERY,0}, {200,200,1,0,0}, {6687,6687,3,0,0},
-{6393,6393,1,0,0}, {120,132,1,AWS_IN_PATH,AWS_REQUIRED}, {1111,1111,1,AWS_IN_QUERY,0},
-{1044,1044,1,AWS_IN_QUERY,0}, {6382,6382,61,AWS_IN_QUERY,0}, {6393,6393,1,AWS_IN_QUERY,0},
-{6795,6795,156,0,0}, {6393,6393,1,0,0}, {200,200,157,0,0}, {120,120,1,0,0}, {1111,1111,1,0,0},
-{1044,1044,1,0,0}, {5075,5075,1,0,0}, {5090,5090,1,0,0}, {5104,5104,1,0,0},
-{6905,6905,1,AWS_IN_PATH,AWS_REQUIRED}, {771,771,19,0,0}, {132,132,1,AWS_IN_PATH,AWS_REQUIRED},
-{3864,3864,1,AWS_IN_QUERY,0}, {909,909,1,AWS_IN_QUERY,0}, {6149,6149,1,AWS_IN_QUERY,0},
-{6393,6393,1,AWS_IN_QUERY,0}, {6382,6382,61,AWS_IN_QUERY,0}, {7021,7021,3,0,0}, {6393,6393,1,0,0},
-{6905,6905,1,AWS_IN_PATH,AWS_REQUIRED}, {771,771,19,0,AWS_REQUIRED},
-{6905,6905,1,AWS_IN_PATH,AWS_REQUIRED}, {7097,7097,164,AWS_IN_QUERY,AWS_REQUIRED}, {200,200,1,0,0},
-{120,132,1,AWS_IN_PATH,AWS_REQUIRED}, {137,137,1,AWS_IN_PATH,AWS_REQUIRED}, {754,754,3,0,0},
-{480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {780,780,1,0,0}, {815,815,21,0,0},
-{120,132,1,AWS_IN_PATH,AWS_REQUIRED}, {909,909,1,AWS_IN_PATH,AWS_REQUIRED}, {919,919,1,0,0},
-{932,932,1,0,0}, {954,954,1,0,0}, {480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {971,971,1,0,0},
-{991,991,23,0,0}, {533,533,12,0,0}, {132,132,1,AWS_IN_PATH,AWS_REQUIRED}, {1377,1377,34,0,0},
-{1729,1729,40,0,0}, {480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {1972,1972,170,0,0}, {2097,2097,48,0,0},
-{2144,2144,49,0,0}, {2310,2310,55,0,0}, {1524,1524,36,0,0}, {2367,2367,56,0,0}, {2185,2185,50,0,0},
-{2428,2428,35,0,0}, {2447,2447,58,0,0}, {2504,2504,59,0,0}, {2618,2618,62,0,0}, {2759,2759,67,0,0},
-{2051,2051,1,0,0}, {533,533,12,0,0}, {132,132,1,AWS_IN_PATH,AWS_REQUIRED},
-{1369,1369,1,0,AWS_REQUIRED}, {480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {7449,7449,35,0,0},
-{7455,7455,173,0,0}, {7485,7485,61,0,0}, {533,533,12,0,0}, {120,132,1,AWS_IN_PATH,AWS_REQUIRED},
-{3864,3864,1,AWS_IN_PATH,AWS_REQUIRED}, {4054,4054,176,0,0}, {4061,4061,178,0,0},
-{3878,3878,97,0,0}, {4124,4124,103,0,0}, {4214,4214,104,0,0}, {4539,4539,107,0,0},
-{480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {7659,7659,99,0,0}, {7677,7677,177,0,0}, {200,200,1,0,0},
-{7710,7710,100,0,0}, {7728,7728,100,0,0}, {533,533,12,0,0}, {120,132,1,AWS_IN_PATH,AWS_REQUIRED},
-{3864,3864,1,AWS_IN_PATH,AWS_REQUIRED}, {1369,1369,1,0,0}, {4524,4524,1,0,0}, {4081,4081,102,0,0},
-{7449,7449,35,0,0}, {480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {533,533,12,0,0},
-{120,132,1,AWS_IN_PATH,AWS_REQUIRED}, {5090,5090,1,AWS_IN_PATH,AWS_REQUIRED}, {1059,1059,1,0,0},
-{480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {4886,4886,35,0,0}, {4905,4905,1,0,0}, {4919,4919,1,0,0},
-{4926,4926,117,0,0}, {5040,5040,119,0,0},
+{6393,6393,1,0,0}, {120,132,1,AWS_IN_PATH,AWS_REQUIRED}, {6382,6382,61,AWS_IN_QUERY,0},
+{6393,6393,1,AWS_IN_QUERY,0}, {6756,6756,3,0,0}, {6393,6393,1,0,0},
+{120,132,1,AWS_IN_PATH,AWS_REQUIRED}, {1111,1111,1,AWS_IN_QUERY,0}, {1044,1044,1,AWS_IN_QUERY,0},
+{6382,6382,61,AWS_IN_QUERY,0}, {6393,6393,1,AWS_IN_QUERY,0}, {6866,6866,158,0,0}, {6393,6393,1,0,0},
+{200,200,159,0,0}, {120,120,1,0,0}, {1111,1111,1,0,0}, {1044,1044,1,0,0}, {5075,5075,1,0,0},
+{5090,5090,1,0,0}, {5104,5104,1,0,0}, {6976,6976,1,AWS_IN_PATH,AWS_REQUIRED}, {771,771,19,0,0},
+{132,132,1,AWS_IN_PATH,AWS_REQUIRED}, {3864,3864,1,AWS_IN_QUERY,0}, {909,909,1,AWS_IN_QUERY,0},
+{6149,6149,1,AWS_IN_QUERY,0}, {6393,6393,1,AWS_IN_QUERY,0}, {6382,6382,61,AWS_IN_QUERY,0},
+{7092,7092,3,0,0}, {6393,6393,1,0,0}, {6976,6976,1,AWS_IN_PATH,AWS_REQUIRED},
+{771,771,19,0,AWS_REQUIRED}, {6976,6976,1,AWS_IN_PATH,AWS_REQUIRED},
+{7168,7168,166,AWS_IN_QUERY,AWS_REQUIRED}, {200,200,1,0,0}, {120,132,1,AWS_IN_PATH,AWS_REQUIRED},
+{137,137,1,AWS_IN_PATH,AWS_REQUIRED}, {754,754,3,0,0}, {480,480,1,0,AWS_IDEMPOTENCY_TOKEN},
+{780,780,1,0,0}, {815,815,21,0,0}, {120,132,1,AWS_IN_PATH,AWS_REQUIRED},
+{909,909,1,AWS_IN_PATH,AWS_REQUIRED}, {919,919,1,0,0}, {932,932,1,0,0}, {954,954,1,0,0},
+{480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {971,971,1,0,0}, {991,991,23,0,0}, {533,533,12,0,0},
+{132,132,1,AWS_IN_PATH,AWS_REQUIRED}, {1377,1377,34,0,0}, {1729,1729,40,0,0},
+{480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {1972,1972,172,0,0}, {2097,2097,48,0,0}, {2144,2144,49,0,0},
+{2310,2310,55,0,0}, {1524,1524,36,0,0}, {2367,2367,56,0,0}, {2185,2185,50,0,0}, {2428,2428,35,0,0},
+{2447,2447,58,0,0}, {2504,2504,59,0,0}, {2618,2618,62,0,0}, {2759,2759,67,0,0}, {2051,2051,1,0,0},
+{533,533,12,0,0}, {132,132,1,AWS_IN_PATH,AWS_REQUIRED}, {1369,1369,1,0,AWS_REQUIRED},
+{480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {7520,7520,35,0,0}, {7526,7526,175,0,0}, {7556,7556,61,0,0},
+{533,533,12,0,0}, {120,132,1,AWS_IN_PATH,AWS_REQUIRED}, {3864,3864,1,AWS_IN_PATH,AWS_REQUIRED},
+{4054,4054,178,0,0}, {4061,4061,180,0,0}, {3878,3878,97,0,0}, {4124,4124,103,0,0},
+{4214,4214,104,0,0}, {4539,4539,107,0,0}, {480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {7730,7730,99,0,0},
+{7748,7748,179,0,0}, {200,200,1,0,0}, {7781,7781,100,0,0}, {7799,7799,100,0,0}, {533,533,12,0,0},
+{120,132,1,AWS_IN_PATH,AWS_REQUIRED}, {3864,3864,1,AWS_IN_PATH,AWS_REQUIRED}, {1369,1369,1,0,0},
+{4524,4524,1,0,0}, {4081,4081,102,0,0}, {7520,7520,35,0,0}, {480,480,1,0,AWS_IDEMPOTENCY_TOKEN},
+{533,533,12,0,0}, {120,132,1,AWS_IN_PATH,AWS_REQUIRED}, {5090,5090,1,AWS_IN_PATH,AWS_REQUIRED},
+{1059,1059,1,0,0}, {480,480,1,0,AWS_IDEMPOTENCY_TOKEN}, {4886,4886,35,0,0}, {4905,4905,1,0,0},
+{4919,4919,1,0,0}, {4926,4926,117,0,0}, {5040,5040,119,0,0},
 };
 
 static const struct aws_shape shapes[] = {
@@ -300,16 +301,17 @@ static const struct aws_shape shapes[] = {
 {6403,421,2,AWS_STRUCTURE}, {6454,423,3,AWS_STRUCTURE}, {6472,426,2,AWS_STRUCTURE},
 {6527,428,4,AWS_STRUCTURE}, {6563,432,4,AWS_STRUCTURE}, {0,436,1,AWS_LIST},
 {6638,437,3,AWS_STRUCTURE}, {0,440,1,AWS_LIST}, {6666,441,2,AWS_STRUCTURE},
-{6724,443,5,AWS_STRUCTURE}, {6759,448,2,AWS_STRUCTURE}, {0,450,1,AWS_LIST},
-{6808,451,6,AWS_STRUCTURE}, {6878,457,1,AWS_STRUCTURE}, {6917,458,1,AWS_STRUCTURE},
-{6982,459,6,AWS_STRUCTURE}, {7001,465,2,AWS_STRUCTURE}, {7043,467,2,AWS_STRUCTURE},
-{7076,469,2,AWS_STRUCTURE}, {0,471,1,AWS_LIST}, {7123,472,5,AWS_STRUCTURE},
-{7148,477,1,AWS_STRUCTURE}, {7229,478,8,AWS_STRUCTURE}, {7248,486,1,AWS_STRUCTURE},
-{7319,487,16,AWS_STRUCTURE}, {7346,503,1,AWS_STRUCTURE}, {7372,504,1,AWS_STRUCTURE},
-{7421,505,5,AWS_STRUCTURE}, {7470,510,1,AWS_STRUCTURE}, {7500,511,1,AWS_STRUCTURE},
-{7610,512,9,AWS_STRUCTURE}, {7639,521,2,AWS_STRUCTURE}, {0,523,1,AWS_LIST},
-{7690,524,2,AWS_STRUCTURE}, {7741,526,1,AWS_STRUCTURE}, {7854,527,7,AWS_STRUCTURE},
-{7884,534,1,AWS_STRUCTURE}, {7944,535,8,AWS_STRUCTURE}, {7980,543,1,AWS_STRUCTURE},
+{6711,443,3,AWS_STRUCTURE}, {6733,446,2,AWS_STRUCTURE}, {6795,448,5,AWS_STRUCTURE},
+{6830,453,2,AWS_STRUCTURE}, {0,455,1,AWS_LIST}, {6879,456,6,AWS_STRUCTURE},
+{6949,462,1,AWS_STRUCTURE}, {6988,463,1,AWS_STRUCTURE}, {7053,464,6,AWS_STRUCTURE},
+{7072,470,2,AWS_STRUCTURE}, {7114,472,2,AWS_STRUCTURE}, {7147,474,2,AWS_STRUCTURE},
+{0,476,1,AWS_LIST}, {7194,477,5,AWS_STRUCTURE}, {7219,482,1,AWS_STRUCTURE},
+{7300,483,8,AWS_STRUCTURE}, {7319,491,1,AWS_STRUCTURE}, {7390,492,16,AWS_STRUCTURE},
+{7417,508,1,AWS_STRUCTURE}, {7443,509,1,AWS_STRUCTURE}, {7492,510,5,AWS_STRUCTURE},
+{7541,515,1,AWS_STRUCTURE}, {7571,516,1,AWS_STRUCTURE}, {7681,517,9,AWS_STRUCTURE},
+{7710,526,2,AWS_STRUCTURE}, {0,528,1,AWS_LIST}, {7761,529,2,AWS_STRUCTURE},
+{7812,531,1,AWS_STRUCTURE}, {7925,532,7,AWS_STRUCTURE}, {7955,539,1,AWS_STRUCTURE},
+{8015,540,8,AWS_STRUCTURE}, {8051,548,1,AWS_STRUCTURE},
 };
 
 static const struct aws_operation operations[] = {
@@ -336,18 +338,19 @@ static const struct aws_operation operations[] = {
 {6443,5711,866,0,0,146,147,6393,6393,0,0}, /* ListAddons */
 {6498,5711,28,0,0,148,149,6393,6393,0,0}, /* ListAssociatedAccessPolicies */
 {6625,5711,1338,0,0,151,153,6393,6393,0,0}, /* ListClusters */
-{6696,5711,4807,0,0,154,155,6393,6393,0,0}, /* ListPodIdentityAssociations */
-{6838,5711,6858,0,0,158,159,0,0,0,0}, /* ListTagsForResource */
-{6945,5711,6957,0,0,160,161,6393,6393,0,0}, /* ListUpdates */
-{7031,23,6858,0,0,162,122,0,0,0,0}, /* TagResource */
-{7062,5173,6858,0,0,163,122,0,0,0,0}, /* UntagResource */
-{7105,23,5180,0,0,165,166,0,0,0,0}, /* UpdateAccessEntry */
-{7174,23,7186,0,0,167,168,0,0,0,0}, /* UpdateAddon */
-{7268,23,7288,0,0,169,171,0,0,0,0}, /* UpdateClusterConfig */
-{7400,23,6957,0,0,172,174,0,0,0,0}, /* UpdateClusterVersion */
-{7529,23,7551,0,0,175,179,0,0,0,0}, /* UpdateNodegroupConfig */
-{7771,23,7794,0,0,180,181,0,0,0,0}, /* UpdateNodegroupVersion */
-{7915,23,5559,0,0,182,183,0,0,0,0}, /* UpdatePodIdentityAssociation */
+{6696,5711,3812,0,0,154,155,6393,6393,0,0}, /* ListNodegroups */
+{6767,5711,4807,0,0,156,157,6393,6393,0,0}, /* ListPodIdentityAssociations */
+{6909,5711,6929,0,0,160,161,0,0,0,0}, /* ListTagsForResource */
+{7016,5711,7028,0,0,162,163,6393,6393,0,0}, /* ListUpdates */
+{7102,23,6929,0,0,164,122,0,0,0,0}, /* TagResource */
+{7133,5173,6929,0,0,165,122,0,0,0,0}, /* UntagResource */
+{7176,23,5180,0,0,167,168,0,0,0,0}, /* UpdateAccessEntry */
+{7245,23,7257,0,0,169,170,0,0,0,0}, /* UpdateAddon */
+{7339,23,7359,0,0,171,173,0,0,0,0}, /* UpdateClusterConfig */
+{7471,23,7028,0,0,174,176,0,0,0,0}, /* UpdateClusterVersion */
+{7600,23,7622,0,0,177,181,0,0,0,0}, /* UpdateNodegroupConfig */
+{7842,23,7865,0,0,182,183,0,0,0,0}, /* UpdateNodegroupVersion */
+{7986,23,5559,0,0,184,185,0,0,0,0}, /* UpdatePodIdentityAssociation */
 };
 
 const struct aws_service aws_model_eks = {
@@ -363,5 +366,5 @@ const struct aws_service aws_model_eks = {
     .members = members,
     .shapes = shapes,
     .operations = operations,
-    .operation_count = 35,
+    .operation_count = 36,
 };
