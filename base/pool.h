@@ -1,5 +1,5 @@
-/* Jobs on several threads, where a job may add more. The newest job runs first, so that what one job
- * has begun is finished before more is begun. */
+/* Jobs on several threads, where a job may add more. The newest job runs first, so that what one
+ * job has begun is finished before more is begun. */
 #pragma once
 #include <pthread.h>
 #include <stddef.h>
@@ -12,7 +12,10 @@ struct pool {
     size_t running;
 };
 
-#define POOL_INITIALIZER {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER}
+#define POOL_INITIALIZER                                                                           \
+    {                                                                                              \
+        .mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER                    \
+    }
 
 /* From any thread. */
 void pool_add(struct pool *pool, void (*run)(void *context), void *context);

@@ -64,7 +64,8 @@ bool aws_call(struct aws_client *client, const struct aws_request *request, json
 bool aws_call_paged(struct aws_client *client, const struct aws_request *request,
                     const char *items_path, json_t **ret, struct error *err) MUST_CHECK;
 
-/* One of those pages. It replaces *cursor, which is NULL before the first page and after the last. */
+/* One of those pages. It replaces *cursor, which is NULL before the first page and after the last.
+ */
 bool aws_call_page(struct aws_client *client, const struct aws_request *request,
                    const char *items_path, json_t **cursor, json_t **ret, struct error *err)
     MUST_CHECK;

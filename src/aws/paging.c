@@ -44,7 +44,8 @@ bool aws_call_page(struct aws_client *client, const struct aws_request *request,
         return false;
 
     const struct aws_service *service = aws_service_find(request->service);
-    json_auto_t *next = next_page_of(service, aws_operation_find(service, request->operation), page);
+    json_auto_t *next =
+        next_page_of(service, aws_operation_find(service, request->operation), page);
     if (json_equal(next, tokens))
         return refuse_endless(request, err);
     *cursor = TAKE(next);

@@ -58,7 +58,8 @@ static void warn_of_group(struct invocation *invocation, const json_t *group)
         json_array_append_new(named, json_sprintf("and %zu more, which -o json names",
                                                   json_array_size(all) - TYPES_NAMED));
     AUTO_FREE char *types = json_strings_join(named, ", ");
-    invocation_warn(invocation, "%s %s %s: %s", value_is(first, "cause", "denied") ? "not allowed to" : "could not",
+    invocation_warn(invocation, "%s %s %s: %s",
+                    value_is(first, "cause", "denied") ? "not allowed to" : "could not",
                     json_at(first, "id") ? "read some objects of" : "list", types,
                     value_text(first, "message"));
 }

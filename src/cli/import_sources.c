@@ -57,12 +57,12 @@ static bool read_operands(struct import_run *run)
 
 static json_t *subject_for(const json_t *object)
 {
-    json_t *subject = json_pack(
-        "{so, sO, sO*, sO*, sO, sO*}", "origin",
-        json_sprintf("%s %s", value_text(object, "type"), value_text(object, "id")), "type",
-        json_at(object, "type"), "fields", json_at(object, "identity"), "region",
-        json_at(object, "region"), "manager", json_at(object, "manager"), "managedBy",
-        json_at(object, "managedBy"));
+    json_t *subject =
+        json_pack("{so, sO, sO*, sO*, sO, sO*}", "origin",
+                  json_sprintf("%s %s", value_text(object, "type"), value_text(object, "id")),
+                  "type", json_at(object, "type"), "fields", json_at(object, "identity"), "region",
+                  json_at(object, "region"), "manager", json_at(object, "manager"), "managedBy",
+                  json_at(object, "managedBy"));
     if (value_is(object, "manager", "unknown"))
         import_leave_out(subject, "it could not be read");
     return subject;
@@ -117,13 +117,16 @@ bool import_from_account(struct import_run *run)
     json_t *object;
     json_array_foreach (objects, index, object) {
         bool is_chosen = true;
-        if (arguments_has(arguments, FLAG_RELATED) && !is_of_chosen_kind(invocation, object, &is_chosen))
+        if (arguments_has(arguments, FLAG_RELATED) &&
+            !is_of_chosen_kind(invocation, object, &is_chosen))
             return false;
         if (is_chosen && value_is_true(object, "isEdited") && !arguments_has(arguments, FLAG_TAG))
-            invocation_warn(invocation,
-                            "%s %s is AWS's own, so the file lacks the rules or routes that were added to it",
-                            value_text(object, "type"), value_text(object, "id"));
-        if (is_chosen && discovery_selects(arguments, object) && !value_is(object, "manager", "aws"))
+            invocation_warn(
+                invocation,
+                "%s %s is AWS's own, so the file lacks the rules or routes that were added to it",
+                value_text(object, "type"), value_text(object, "id"));
+        if (is_chosen && discovery_selects(arguments, object) &&
+            !value_is(object, "manager", "aws"))
             json_array_append_new(subjects, subject_for(object));
     }
     json_decref(TAKE(objects));
@@ -176,10 +179,12 @@ static bool add_ack_group(struct import_run *run, const char *api_version, struc
         if (!kube_list(kube, &(struct kube_request){.path = path}, &objects, err)) {
             if (err->kind != ERROR_DENIED)
                 return false;
-            invocation_warn(run->services->invocation, "not allowed to list %s: %s", name, err->message);
+            invocation_warn(run->services->invocation, "not allowed to list %s: %s", name,
+                            err->message);
         }
         for (size_t i = 0; i < json_array_size(objects); i++)
-            json_array_append_new(run->subjects, ack_make_subject(json_array_get(objects, i), name));
+            json_array_append_new(run->subjects,
+                                  ack_make_subject(json_array_get(objects, i), name));
     }
     return true;
 }
@@ -203,9 +208,9 @@ bool import_from_ack(struct import_run *run)
     const enum flag passed_on[] = {FLAG_KUBECONFIG, FLAG_CONTEXT};
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         if (arguments_has(&invocation->arguments, passed_on[i]))
-            json_array_append_new(kubectl,
-                                  json_sprintf("--%s=%s", flags[passed_on[i]].name,
-                                               arguments_text(&invocation->arguments, passed_on[i])));
+            json_array_append_new(
+                kubectl, json_sprintf("--%s=%s", flags[passed_on[i]].name,
+                                      arguments_text(&invocation->arguments, passed_on[i])));
     run->release = ack_release_script(run->subjects, kubectl);
     return true;
 }

@@ -97,7 +97,8 @@ struct deletion {
 };
 
 struct list_query {
-    const json_t *parent; /* {id, identity, arn?} of an object of the kind `listed_under`; or NULL */
+    const json_t
+        *parent; /* {id, identity, arn?} of an object of the kind `listed_under`; or NULL */
     const json_t *cursor; /* from the page before; NULL for the first */
 };
 

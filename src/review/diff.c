@@ -399,7 +399,7 @@ json_t *diff_of(const struct diff_request *request)
     json_auto_t *lines = json_array(), *managed = request->sent ? json_object() : NULL;
     collect_names(managed ? request->sent : NULL, managed);
     collect_names(managed ? to : NULL, managed);
-    diff_values((struct differ){lines, managed, request->is_ordered}, "", from, to);
+    diff_values((struct differ){lines, managed, .is_ordered = request->is_ordered}, "", from, to);
     /* Something does change, so it must be in a detail that was passed over. */
     if (!shows_change(lines) && !json_same(from, to)) {
         json_array_clear(lines);

@@ -12,7 +12,7 @@ import time
 import traceback
 from pathlib import Path
 
-from bench import against_cdk, against_kro, against_terraform, at_scale, cloud_control
+from bench import against_cdk, against_kro, against_terraform, at_scale, cloud_control, moving_in
 
 ROWS = {
     "bucket": against_terraform.one_bucket,
@@ -26,6 +26,8 @@ ROWS = {
     "startup": cloud_control.start_up,
     "cdk": against_cdk.deployment,
     "template": against_cdk.validation,
+    "discover": moving_in.discovery,
+    "import": moving_in.importing,
 }
 
 

@@ -1,4 +1,4 @@
-"""Just enough of EC2 and STS for security groups and VPCs, many times faster than moto.
+"""Just enough of EC2, STS and CloudFormation for security groups and VPCs, many times faster than moto.
 
 A VPC is pending for as many seconds as its tag `pending` says. Signatures are not checked.
 """
@@ -37,6 +37,13 @@ def numbered(form, pattern):
         yield value
 
 
+def page(form, things):
+    """(the things that a request gets, the element that says how to go on)."""
+    start = int(form.get("NextToken", 0))
+    end = start + int(form.get("MaxResults", len(things)))
+    return things[start:end], f"<nextToken>{end}</nextToken>" if end < len(things) else ""
+
+
 class Ec2:
     """Values are echoed unescaped, so they must need no escaping in XML."""
 
@@ -68,9 +75,9 @@ class Ec2:
             if not all(it in self.things for it in named):
                 raise RefusalError(absent)
             matches.append(named)
-        found = set.intersection(*sorted(matches, key=len))
+        found = set.intersection(*sorted(matches, key=len)) if matches else set(self.things)
         self.unread -= found
-        return [self.things[it] for it in found if it.startswith(prefix)]
+        return [self.things[it] for it in sorted(found) if it.startswith(prefix)]
 
     def get_caller_identity(self, form):
         identity = f"<Account>{ACCOUNT}</Account><Arn>arn:aws:iam::{ACCOUNT}:user/bench</Arn>"
@@ -92,9 +99,17 @@ class Ec2:
         return f"<groupId>{identifier}</groupId>"
 
     def describe_security_groups(self, form):
-        groups = self._select(form, "GroupId", "sg-", "InvalidGroup.NotFound")
+        groups, more = page(form, self._select(form, "GroupId", "sg-", "InvalidGroup.NotFound"))
         items = "".join(f"<item>{it.xml}</item>" for it in groups)
-        return f"<securityGroupInfo>{items}</securityGroupInfo>"
+        return f"<securityGroupInfo>{items}</securityGroupInfo>{more}"
+
+    def describe_security_group_rules(self, form):
+        rules = "".join(
+            f"<item><groupId>{it}</groupId><securityGroupRuleId>sgr{it[2:]}</securityGroupRuleId>"
+            "<isEgress>true</isEgress><ipProtocol>-1</ipProtocol><cidrIpv4>0.0.0.0/0</cidrIpv4></item>"
+            for it in numbered(form, "Filter.1.Value.{}")
+        )
+        return f"<securityGroupRuleSet>{rules}</securityGroupRuleSet>"
 
     def delete_security_group(self, form):
         if not (group := self.things.pop(form["GroupId"], None)):
@@ -111,11 +126,18 @@ class Ec2:
 
     def describe_vpcs(self, form):
         now = time.monotonic()
+        vpcs, more = page(form, self._select(form, "VpcId", "vpc-", "InvalidVpcID.NotFound"))
         items = "".join(
             f"<item>{it.xml}<state>{'pending' if now < it.ready else 'available'}</state></item>"
-            for it in self._select(form, "VpcId", "vpc-", "InvalidVpcID.NotFound")
+            for it in vpcs
         )
-        return f"<vpcSet>{items}</vpcSet>"
+        return f"<vpcSet>{items}</vpcSet>{more}"
+
+    def describe_vpc_attribute(self, form):
+        return f"<{form['Attribute']}><value>true</value></{form['Attribute']}>"
+
+    def describe_stacks(self, form):
+        return "<DescribeStacksResult><Stacks/></DescribeStacksResult>"
 
 
 class TokenBucket:

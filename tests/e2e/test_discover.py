@@ -18,7 +18,9 @@ def queue(cloud, name, region="us-west-2", **tags):
 
 def test_each_object_has_its_manager(stackctl, cloud):
     iam = cloud.client("iam")
-    stackctl.apply(graph("s", nodes.queue(), nodes.zone(), nodes.record("www", "192.0.2.1")), "-n=a")
+    stackctl.apply(
+        graph("s", nodes.queue(), nodes.zone(), nodes.record("www", "192.0.2.1")), "-n=a"
+    )
     role = {"RoleName": "made", "AssumeRolePolicyDocument": json.loads(nodes.TRUST)}
     template = {"Resources": {"Role": {"Type": "AWS::IAM::Role", "Properties": role}}}
     cloud.client("cloudformation").create_stack(StackName="old", TemplateBody=json.dumps(template))
@@ -54,7 +56,10 @@ def test_filters_and_regions(stackctl, cloud):
     both = ("--region", "us-west-2", "--region", "eu-west-1")
 
     assert set(discover(stackctl, "--tag", "team=red")) == {"Queue/here", "AWS::ECS::Cluster/main"}
-    assert set(discover(stackctl, "--tag=team", "--kind=queue", *both)) == {"Queue/here", "Queue/there"}
+    assert set(discover(stackctl, "--tag=team", "--kind=queue", *both)) == {
+        "Queue/here",
+        "Queue/there",
+    }
     assert set(discover(stackctl, "--kind", "AWS::SQS::Queue")) == {"Queue/here", "Queue/bare"}
     roles = stackctl("discover", "--kind", "Role", "-o", "json", *both)
     assert [it["id"] for it in roles.json["objects"]] == ["app"]
@@ -73,7 +78,10 @@ def test_marks_with_no_record_and_retained_objects_are_told_apart(stackctl, clou
     twin = ec2.create_vpc(CidrBlock="10.0.0.0/16", TagSpecifications=tags)["Vpc"]["VpcId"]
 
     found = discover(stackctl)
-    assert {name for name, it in found.items() if it.get("unrecorded")} == {"Queue/jobs", f"VPC/{twin}"}
+    assert {name for name, it in found.items() if it.get("unrecorded")} == {
+        "Queue/jobs",
+        f"VPC/{twin}",
+    }
     (kept,) = discover(stackctl, "--unmanaged").values()
     assert (kept["kind"], kept["retainedBy"]) == ("Bucket", "default/gone")
     shown = stackctl("discover")
@@ -86,7 +94,9 @@ def test_what_is_denied_is_named_and_never_called_unmanaged(stackctl, cloud):
     queue(cloud, "closed")
     cloud.faults.fail("ListRoles", "AccessDenied", status=403)
     cloud.faults.fail("ListStackResources", "AccessDenied", status=403)
-    cloud.faults.fail(lambda it: "closed" in it.params.get("QueueUrl", ""), "AccessDenied", status=403)
+    cloud.faults.fail(
+        lambda it: "closed" in it.params.get("QueueUrl", ""), "AccessDenied", status=403
+    )
 
     result = stackctl("discover", "--unmanaged", "-o", "json")
     assert [it["id"] for it in result.json["objects"]] == ["open"]
@@ -139,7 +149,11 @@ def test_all_kinds_adds_the_rest_and_lists_no_object_twice(stackctl, cloud):
 
 
 def test_every_built_in_kind_can_be_listed(stackctl, cloud):
-    kinds = [f"--kind={it['kind']}" for it in stackctl("kinds", "-o", "json").json["kinds"] if "k8s.aws" in it["apiVersion"]]
+    kinds = [
+        f"--kind={it['kind']}"
+        for it in stackctl("kinds", "-o", "json").json["kinds"]
+        if "k8s.aws" in it["apiVersion"]
+    ]
     assert len(kinds) > 30
     assert stackctl("discover", "-o", "json", *kinds).json["problems"] == []
 

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from contract import Edit
+from support.account import discover
 from support.checks import operations_written
 from test_contract import CASES, Life
 
@@ -21,6 +22,7 @@ FOUND_BY_PARTS = {
 }
 # Code cannot be read back, and the case's template has user data, which may hold a secret.
 GAPS = {"lambda/Function": ["spec.code"], "ec2/LaunchTemplate": ["spec.data"]}
+REGIONS = ["--region=us-west-2", "--region=us-east-1"]
 CHOSEN = [case for case in CASES if RUNS_ALL or case.kind in SAMPLE]
 
 
@@ -45,6 +47,8 @@ def test_round_trip(case, age, stackctl, cloud):
     before = cloud.inventory()
 
     subjects = [subject_of(it) for it in made.changes]
+    listed = discover(stackctl, "--unmanaged", "--kind", case.kind.partition("/")[2], *REGIONS)
+    assert made.change("it")["id"] in [it["id"] for it in listed.values()]
     imported = stackctl("import", *subjects)
     assert imported.writes == []
     assert "mend this" not in imported.stderr

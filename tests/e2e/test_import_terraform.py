@@ -32,7 +32,10 @@ def run(stackctl, text, *flags, **options):
 
 
 def removed(stackctl):
-    return re.findall(r"from = (\S+)\n  lifecycle {\n    destroy = false", (stackctl.folder / "removed.tf").read_text())
+    return re.findall(
+        r"from = (\S+)\n  lifecycle {\n    destroy = false",
+        (stackctl.folder / "removed.tf").read_text(),
+    )
 
 
 def make_queues(cloud, *names, **options):
@@ -68,7 +71,10 @@ def test_modules_keys_and_parts(stackctl, cloud):
         "aws_ecs_cluster.main",
         "awscc_kinesis_stream.clicks",
     ]
-    assert re.findall(r"(\S+) is left out", imported.stderr) == ["aws_sqs_queue_policy.foreign", "random_pet.name"]
+    assert re.findall(r"(\S+) is left out", imported.stderr) == [
+        "aws_sqs_queue_policy.foreign",
+        "random_pet.name",
+    ]
     adopt(stackctl, imported)
 
 
@@ -104,8 +110,15 @@ def test_no_secret_of_the_state_is_copied_though_aws_shows_it(stackctl, cloud):
     text = state(
         resource("aws_sqs_queue", "a", queue("a")),
         resource("aws_iam_role", "app", {"id": "shop-app", "name": "shop-app"}),
-        resource("random_password", "p", {"attributes": {"result": "hunter2hunter2"}, "sensitive_attributes": marked}),
-        outputs={"pin": {"value": "90210777", "sensitive": True}, "role": {"value": "shop-app", "sensitive": True}},
+        resource(
+            "random_password",
+            "p",
+            {"attributes": {"result": "hunter2hunter2"}, "sensitive_attributes": marked},
+        ),
+        outputs={
+            "pin": {"value": "90210777", "sensitive": True},
+            "role": {"value": "shop-app", "sensitive": True},
+        },
     )
     imported = run(stackctl, text)
     written = imported.text + (stackctl.folder / "removed.tf").read_text()

@@ -80,7 +80,8 @@ const char *discover_cloudformation_stack(const json_t *regions, const json_t *e
     const char *region;
     json_t *held;
     json_object_foreach ((json_t *)regions, region, held) {
-        const char *stack = !own_region || text_equal(region, own_region) ? stack_in(held, entry) : NULL;
+        const char *stack =
+            !own_region || text_equal(region, own_region) ? stack_in(held, entry) : NULL;
         if (stack)
             return stack;
     }

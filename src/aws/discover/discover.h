@@ -26,8 +26,8 @@ struct discover_options {
 
 /* Gives the objects, by kind, region and id:
  *
- *   {apiVersion, kind, type, id, region?, name?, arn?, tags, manager, managedBy?, node?, retainedBy?,
- *    unrecorded?, isEdited?, identity?, links?}
+ *   {apiVersion, kind, type, id, region?, name?, arn?, tags, manager, managedBy?, node?,
+ * retainedBy?, unrecorded?, isEdited?, identity?, links?}
  *
  * `type` is the kind as people write it. `manager` is stack, cloudformation, ack, kubernetes, aws,
  * nobody or unknown. `isEdited` is for one of AWS's own to which someone has added rules or routes.

@@ -39,7 +39,8 @@ static json_t *name_of(const struct kind *kind, const struct object *object, con
     if (zone)
         return route53_name(zone);
     return json_share(json_at(tags, "Name")
-                          ?: kind->name_path ? json_at(object->view, kind->name_path) : NULL);
+                          ?: kind->name_path ? json_at(object->view, kind->name_path)
+                                             : NULL);
 }
 
 /* As vpc-0a1b2c3d is. */
@@ -77,13 +78,11 @@ json_t *discover_make_entry(const struct call *call, const struct object *object
 {
     const struct kind *kind = call->kind;
     json_t *tags = tags_of(kind, object);
-    json_t *entry = json_pack(
-        "{ss, ss, ss, ss, sO*, so*, ss*, so, sO*, sO*}", "apiVersion", kind->api_version, "kind",
-        kind->name, "type", aws_name_of_kind(kind), "id", object->id, "region",
-        json_at(call->place, "at.region"), "name",
-        name_of(kind, object, tags), "arn",
-        aws_arn_of(kind, object), "tags", tags, "identity", object->identity, "marks",
-        object->marks);
+    json_t *entry = json_pack("{ss, ss, ss, ss, sO*, so*, ss*, so, sO*, sO*}", "apiVersion",
+                              kind->api_version, "kind", kind->name, "type", aws_name_of_kind(kind),
+                              "id", object->id, "region", json_at(call->place, "at.region"), "name",
+                              name_of(kind, object, tags), "arn", aws_arn_of(kind, object), "tags",
+                              tags, "identity", object->identity, "marks", object->marks);
 
     const json_t *raw =
         api_is_cloud_control(kind->api_version) ? object->memo : json_at(object->memo, "raw");

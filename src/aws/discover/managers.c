@@ -5,8 +5,9 @@
 #include <string.h>
 
 /* Controllers in a cluster, other than ACK's, that make AWS objects. */
-static const char CLUSTER_TAGS[] = "elbv2.k8s.aws/cluster karpenter.sh/nodepool karpenter.k8s.aws/cluster "
-                                   "kubernetes.io/service-name ebs.csi.aws.com/cluster";
+static const char CLUSTER_TAGS[] =
+    "elbv2.k8s.aws/cluster karpenter.sh/nodepool karpenter.k8s.aws/cluster "
+    "kubernetes.io/service-name ebs.csi.aws.com/cluster";
 
 struct evidence {
     json_t *by_object; /* records */
@@ -19,7 +20,8 @@ static char *key_of(const json_t *object, const char *region)
 {
     const char *api_version = json_text_at(object, "apiVersion");
     return text_format("%.*s %s %s %s", (int)strcspn(api_version, "/"), api_version,
-                       json_text_at(object, "kind"), region ?: "", json_text_at(object, "id") ?: "");
+                       json_text_at(object, "kind"), region ?: "",
+                       json_text_at(object, "id") ?: "");
 }
 
 static void index_records(struct evidence *evidence, const json_t *records, const char *account)
@@ -108,8 +110,8 @@ static void assign(const struct evidence *evidence, json_t *entry)
     if (template)
         set_manager(entry, "cloudformation", template);
     /* One that we retained may still have the tags of the tool that it came from. */
-    else if ((json_at(entry, "retainedBy") || !assign_by_tags(entry)) && !json_at(entry, "manager") &&
-             !assign_as_parent(entry))
+    else if ((json_at(entry, "retainedBy") || !assign_by_tags(entry)) &&
+             !json_at(entry, "manager") && !assign_as_parent(entry))
         set_manager(entry, "nobody", NULL);
 }
 

@@ -3,9 +3,9 @@
 
 struct search {
     const json_t *objects;
-    json_t *users; /* {an id or ARN: the indexes of the objects that name it} */
+    json_t *users;     /* {an id or ARN: the indexes of the objects that name it} */
     json_t *addresses; /* {the id of an elastic IP address: its index} */
-    json_t *vpcs;  /* those of the seeds */
+    json_t *vpcs;      /* those of the seeds */
     bool *is_chosen;
     json_t *queue; /* objects whose users are yet to be chosen */
 };

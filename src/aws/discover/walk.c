@@ -15,7 +15,7 @@ struct walk {
 
     pthread_mutex_t mutex; /* guards the rest */
     json_t *entries;       /* parents before their children */
-    json_t *seen;          /* a set of lists and objects, which several regions or parents may give */
+    json_t *seen; /* a set of lists and objects, which several regions or parents may give */
     json_t *cloudformation; /* by region */
     json_t *problems;
     struct error failure; /* after which no request can succeed */
@@ -60,10 +60,11 @@ static struct call call_of(const struct job *job)
 
 static bool is_new(struct walk *walk, const struct kind *kind, const json_t *place, const char *id)
 {
-    AUTO_FREE char *key = text_format("%s %s %s", aws_name_of_kind(kind),
-                                      json_text_at(place, "at.region") ?: "", id);
+    AUTO_FREE char *key =
+        text_format("%s %s %s", aws_name_of_kind(kind), json_text_at(place, "at.region") ?: "", id);
     WITH_LOCK(&walk->mutex);
-    return !json_object_get(walk->seen, key) && json_object_set_new(walk->seen, key, json_true()) == 0;
+    return !json_object_get(walk->seen, key) &&
+           json_object_set_new(walk->seen, key, json_true()) == 0;
 }
 
 static bool has_failed(struct walk *walk)
@@ -95,7 +96,8 @@ static void add_object(const struct job *job, const struct object *object)
     if (!object || object->state == OBJECT_DELETING)
         return;
     const struct call call = call_of(job);
-    json_auto_t *entry = discover_make_entry(&call, object, job->parent, walk->options->wants_links);
+    json_auto_t *entry =
+        discover_make_entry(&call, object, job->parent, walk->options->wants_links);
     {
         WITH_LOCK(&walk->mutex);
         json_array_append(walk->entries, entry);
@@ -105,7 +107,8 @@ static void add_object(const struct job *job, const struct object *object)
     }
     for (size_t i = 0; i < walk->kinds.count; i++)
         if (walk->kinds.items[i].parent == job->kind)
-            start(list_page, (struct job){walk, walk->kinds.items[i].kind, job->place, .parent = entry});
+            start(list_page,
+                  (struct job){walk, walk->kinds.items[i].kind, job->place, .parent = entry});
 }
 
 static void inspect(void *context)

@@ -113,7 +113,8 @@ static bool exchange_select(struct aws_task *task, const struct exchange *exchan
         return true;
     }
     const char *path = buffer_text(&api_path);
-    if (exchange->cursor ? !aws_call_page(client_of(task), &exchange->request, path, exchange->cursor, &reply, err)
+    if (exchange->cursor ? !aws_call_page(client_of(task), &exchange->request, path,
+                                          exchange->cursor, &reply, err)
                          : !aws_call_paged(client_of(task), &exchange->request, path, &reply, err))
         return correct_error(task, err);
     const char *dot = strrchr(head, '.');

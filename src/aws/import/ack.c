@@ -22,7 +22,9 @@ static json_t *find_member(const json_t *object, const char *name)
         member_like(json_at(object, "status"), name) ?: member_like(json_at(object, "spec"), name);
     if (!value && (text_equal(name, "arn") || text_ends_with(name, "Arn")))
         return json_at(object, "status.ackResourceMetadata.arn");
-    return value ?: text_ends_with(name, "Name") ? member_like(json_at(object, "spec"), "name") : NULL;
+    return value
+               ?: text_ends_with(name, "Name") ? member_like(json_at(object, "spec"), "name")
+                                               : NULL;
 }
 
 /* NULL if the object does not give them all. */
@@ -72,12 +74,12 @@ json_t *ack_make_subject(const json_t *object, const char *resource)
 {
     const char *name = json_text_at(object, "metadata.name") ?: "";
     const char *namespace = json_text_at(object, "metadata.namespace") ?: "";
-    json_t *subject = json_pack(
-        "{so, ss, s{ss, ss, ss}, ss*, ss*}", "origin",
-        json_sprintf("%s %s/%s", json_text_at(object, "kind"), namespace, name), "label", name,
-        "inCluster", "resource", resource, "namespace", namespace, "name", name, "arn",
-        json_text_at(object, "status.ackResourceMetadata.arn"), "region",
-        json_text_at(object, "status.ackResourceMetadata.region"));
+    json_t *subject =
+        json_pack("{so, ss, s{ss, ss, ss}, ss*, ss*}", "origin",
+                  json_sprintf("%s %s/%s", json_text_at(object, "kind"), namespace, name), "label",
+                  name, "inCluster", "resource", resource, "namespace", namespace, "name", name,
+                  "arn", json_text_at(object, "status.ackResourceMetadata.arn"), "region",
+                  json_text_at(object, "status.ackResourceMetadata.region"));
 
     const char *owner = json_text_at(object, "metadata.ownerReferences[0].name");
     const json_t *labels = json_at(object, "metadata.labels");
@@ -86,10 +88,12 @@ json_t *ack_make_subject(const json_t *object, const char *resource)
     else if (text_equal(annotation_of(object, "services.k8s.aws/read-only"), "true"))
         import_leave_out(subject, "ACK only reads it");
     else if (annotation_of(object, ANNOTATION_PREFIX MARK_STACK))
-        import_leave_out(subject, "stack %s holds it", annotation_of(object, ANNOTATION_PREFIX MARK_STACK));
+        import_leave_out(subject, "stack %s holds it",
+                         annotation_of(object, ANNOTATION_PREFIX MARK_STACK));
     else if (owner || json_object_get(labels, "kro.run/instance-name"))
-        import_leave_out(subject, "%s owns it, and would make it again",
-                         owner ?: json_string_value(json_object_get(labels, "kro.run/instance-name")));
+        import_leave_out(
+            subject, "%s owns it, and would make it again",
+            owner ?: json_string_value(json_object_get(labels, "kro.run/instance-name")));
     else
         identify(subject, object);
     return subject;
@@ -130,10 +134,11 @@ static void add_commands(struct buffer *script, const json_t *subjects, const js
 char *ack_release_script(const json_t *subjects, const json_t *kubectl)
 {
     AUTO_BUFFER script = {0};
-    buffer_add_text(&script, "#!/bin/sh\n"
-                             "# Has ACK let go of the imported objects, which stay in AWS. First take their\n"
-                             "# manifests out of whatever would apply them again, without pruning.\n"
-                             "set -e\n\n");
+    buffer_add_text(
+        &script, "#!/bin/sh\n"
+                 "# Has ACK let go of the imported objects, which stay in AWS. First take their\n"
+                 "# manifests out of whatever would apply them again, without pruning.\n"
+                 "set -e\n\n");
     add_commands(&script, subjects, kubectl, "annotate",
                  "services.k8s.aws/deletion-policy=retain --overwrite");
     buffer_add_char(&script, '\n');

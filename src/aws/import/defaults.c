@@ -49,7 +49,8 @@ static void drop_groups(const struct checker *checker, const struct aws_table *t
         AUTO_FREE char *field = aws_reference_target(row);
         const json_t *groups = json_object_get(spec, field);
         if (text_equal(row->kind, "ec2/SecurityGroup") && json_array_size(groups) == 1 &&
-            has_text(checker, row->kind, "id", json_array_get(groups, 0), "raw.groupName", "default"))
+            has_text(checker, row->kind, "id", json_array_get(groups, 0), "raw.groupName",
+                     "default"))
             json_object_del(spec, field);
     }
 }

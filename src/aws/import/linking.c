@@ -95,8 +95,9 @@ static void refer_by_name(struct linker *linker, json_t *parent, const char *nam
         return;
     const char *dot = strrchr(linker->reference->path, '.');
     json_object_del(parent, name);
-    json_object_set_new(parent, dot ? dot + 1 : linker->reference->path,
-                        json_pack("{s{ss}}", "from", "name", linker->list->items[target.item].name));
+    json_object_set_new(
+        parent, dot ? dot + 1 : linker->reference->path,
+        json_pack("{s{ss}}", "from", "name", linker->list->items[target.item].name));
 }
 
 static bool link_field(json_t *parent, const char *name, const char *where, void *context)
@@ -187,7 +188,8 @@ static json_t *link_text(struct linker *linker, const char *property, json_t *te
         return json_incref(text);
     struct target target;
     if (current(linker)->type &&
-        targets_by_property(linker->targets, current(linker), property, json_string_value(text), &target) &&
+        targets_by_property(linker->targets, current(linker), property, json_string_value(text),
+                            &target) &&
         rest_on(linker, target.item))
         return expression_of(linker, target);
     json_auto_t *template = make_template(linker, json_string_value(text));
@@ -223,8 +225,12 @@ size_t *import_link(struct imported_list *list, json_t *strays)
     json_auto_t *knots = json_array();
     for (size_t i = 0; i < list->count; i++)
         json_array_append_new(knots, json_array());
-    struct linker linker = {list, targets, {.vertex_count = list->count}, .knots = knots,
-                            .settled = settled, .strays = strays};
+    struct linker linker = {list,
+                            targets,
+                            {.vertex_count = list->count},
+                            .knots = knots,
+                            .settled = settled,
+                            .strays = strays};
     link_all(&linker);
     AUTO_FREE size_t *components = linker.components = dag_components(&linker.dag);
     dag_release(&linker.dag);

@@ -23,15 +23,18 @@ static void warn_of_owners(const struct imported *imported, json_t *warnings)
 
     const char *manager = json_text_at(imported->subject, "manager");
     const char *template =
-        manager ? text_equal(manager, "cloudformation") ? json_text_at(imported->subject, "managedBy") : NULL
-                : json_string_value(json_object_get(json_at(object->memo, "tags"),
-                                                    "aws:cloudformation:stack-name"));
+        manager
+            ? text_equal(manager, "cloudformation") ? json_text_at(imported->subject, "managedBy")
+                                                    : NULL
+            : json_string_value(
+                  json_object_get(json_at(object->memo, "tags"), "aws:cloudformation:stack-name"));
     if (template)
         warn(imported, warnings,
              "CloudFormation stack %s made it; retain it there before you remove it from there",
              template);
     if (text_is_one_of(manager, "ack kubernetes"))
-        warn(imported, warnings, "a controller in a cluster manages it, and must let go of it first");
+        warn(imported, warnings,
+             "a controller in a cluster manages it, and must let go of it first");
 }
 
 /* An adopted object needs no more, but its replacement would. */

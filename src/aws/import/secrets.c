@@ -9,8 +9,9 @@ bool import_holds_secret(const json_t *value, const json_t *secrets)
     const char *text = json_string_value(value);
     for (size_t i = 0; text && i < json_array_size(secrets); i++) {
         const json_t *secret = json_array_get(secrets, i);
-        if (json_string_length(secret) < SHORTEST_PART ? json_equal(secret, value)
-                                                       : strstr(text, json_string_value(secret)) != NULL)
+        if (json_string_length(secret) < SHORTEST_PART
+                ? json_equal(secret, value)
+                : strstr(text, json_string_value(secret)) != NULL)
             return true;
     }
     for (size_t i = 0; i < json_array_size(value); i++)

@@ -156,7 +156,8 @@ static void drop_usual_pairs(json_t *spec, const char *path, const json_t *usual
 /* They would say of a copy that ACK manages it. Tags are a map, or a list of pairs. */
 static void drop_ack_tags(json_t *tags)
 {
-    static const char *const KEYS[] = {"services.k8s.aws/controller-version", "services.k8s.aws/namespace"};
+    static const char *const KEYS[] = {"services.k8s.aws/controller-version",
+                                       "services.k8s.aws/namespace"};
     for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
         json_object_del(tags, KEYS[i]);
         for (size_t j = json_array_size(tags); j-- > 0;) {

@@ -162,7 +162,8 @@ static bool explain_failure(const struct call *call, const char *id, struct erro
 {
     if (err->kind == ERROR_INVALID || err->kind == ERROR_REFUSED)
         error_format_hint(err, "check the id, and --region");
-    return error_wrap(err, "%s \"%s\"", call->kind->name, id);
+    /* Adoption fields come from a listing, whose caller names the object better. */
+    return *id != '{' && error_wrap(err, "%s \"%s\"", call->kind->name, id);
 }
 
 static bool find_one(const struct call *call, const json_t *guesses, const char *id,

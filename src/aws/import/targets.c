@@ -55,9 +55,9 @@ static void add_handle(struct targets *targets, size_t item, const char *path)
 static bool is_handle(const struct imported *imported, const char *field, const json_t *value)
 {
     if (imported->type)
-        return text_equal(field, "ref")
-                   ? !imported->type->is_named_by_client
-                   : text_equal(json_string_value(value), aws_arn_of(imported->kind, imported->object));
+        return text_equal(field, "ref") ? !imported->type->is_named_by_client
+                                        : text_equal(json_string_value(value),
+                                                     aws_arn_of(imported->kind, imported->object));
     const json_t *id = json_object_get(imported->object->identity,
                                        json_text_at(imported->description->identity_names, "[0]"));
     return text_is_one_of(field, "dnsName domainName queueURL") ||

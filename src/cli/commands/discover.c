@@ -5,8 +5,10 @@
 #include "cli/view/values.h"
 
 static const char *const MANAGERS[][2] = {
-    {"stack", "stackctl"}, {"cloudformation", "CloudFormation"}, {"ack", "ACK"},
-    {"kubernetes", "Kubernetes"}, {"aws", "AWS"}, {"nobody", "nobody"}, {"unknown", "unknown"},
+    {"stack", "stackctl"},  {"cloudformation", "CloudFormation"},
+    {"ack", "ACK"},         {"kubernetes", "Kubernetes"},
+    {"aws", "AWS"},         {"nobody", "nobody"},
+    {"unknown", "unknown"},
 };
 
 static char *manager_text(const json_t *object)

@@ -9,9 +9,9 @@
 #include "graph/manifest.h"
 #include "graph/project.h"
 
-#include <unistd.h>
-#include <string.h>
 #include "graph/yaml/yaml.h"
+#include <string.h>
+#include <unistd.h>
 
 static json_t *make_graph(const struct arguments *arguments, json_t *nodes)
 {
@@ -41,11 +41,12 @@ static bool check_flags(const struct arguments *arguments, struct error *err)
     bool is_terraform = arguments_has(arguments, FLAG_FROM_TERRAFORM);
     bool has_operands = !json_is_blank(arguments->operands);
     if (is_terraform || arguments_has(arguments, FLAG_FROM_ACK)) {
-        const flag_set others = FILTER_FLAGS | TAKES(RELATED) | (is_terraform ? TAKES(FROM_ACK) : 0);
+        const flag_set others =
+            FILTER_FLAGS | TAKES(RELATED) | (is_terraform ? TAKES(FROM_ACK) : 0);
         if (has_operands)
             return error_set(err, ERROR_INVALID, "an import from another tool takes no KIND/ID");
-        return arguments_exclude(arguments, others,
-                                 "does not go with an import from another tool", err);
+        return arguments_exclude(arguments, others, "does not go with an import from another tool",
+                                 err);
     }
     if (!arguments_exclude(arguments, TAKES(RELEASE), "needs --from-terraform or --from-ack", err))
         return false;
@@ -81,15 +82,17 @@ static bool deliver(struct invocation *invocation, const json_t *graph, const ch
     bool is_terraform = arguments_has(arguments, FLAG_FROM_TERRAFORM);
     const char *out = arguments_text(arguments, FLAG_OUT);
     const char *release_path =
-        release ? arguments_text_or(arguments, FLAG_RELEASE, is_terraform ? "removed.tf" : "release.sh")
-                : NULL;
+        release
+            ? arguments_text_or(arguments, FLAG_RELEASE, is_terraform ? "removed.tf" : "release.sh")
+            : NULL;
     AUTO_BUFFER text = {0};
     if (out)
         yaml_write(&text, graph);
     const char *yaml = buffer_text(&text);
     struct error err;
     if (out && text_equal(out, release_path))
-        return invocation_refuse(invocation, ERROR_INVALID, NULL, "--out and --release name one file");
+        return invocation_refuse(invocation, ERROR_INVALID, NULL,
+                                 "--out and --release name one file");
     if (!is_free(out, yaml, &err) || !is_free(release_path, release, &err) ||
         !create(out, yaml, &err) || !create(release_path, release, &err))
         return invocation_fail(invocation, &err);
@@ -97,13 +100,15 @@ static bool deliver(struct invocation *invocation, const json_t *graph, const ch
     json_object_set_new(invocation->result, "graph", json_share(graph));
     size_t count = json_array_size(json_at(graph, "spec.resources"));
     if (out)
-        page_line(&invocation->out, STYLE_PLAIN, "Wrote %zu node%s to %s.", count, plural(count), out);
+        page_line(&invocation->out, STYLE_PLAIN, "Wrote %zu node%s to %s.", count, plural(count),
+                  out);
     else if (!invocation_wants(invocation, "json"))
         value_write_yaml(&invocation->out, graph);
     if (release_path) {
         json_object_set_new(invocation->result, "release", json_string(release_path));
         page_notice("Wrote %s. Before you apply the stack, %s.", release_path,
-                    is_terraform ? "put that in Terraform's folder in place of the resources that it names, and apply it there"
+                    is_terraform ? "put that in Terraform's folder in place of the resources that "
+                                   "it names, and apply it there"
                                  : "run that with sh, so that ACK lets go");
     }
     return true;
@@ -158,11 +163,12 @@ const struct command import_command = {
     .name = "import",
     .summary = "Print a stack that adopts existing AWS objects",
     .operands = "[KIND/ID]...",
-    .description = "Reads the objects and prints one ResourceGraph for them all, in which the ids "
-                   "that link them are references. Name them by an id, a name or an ARN, choose "
-                   "them with the filters of discover, or take those of Terraform or ACK. Defaults "
-                   "and secrets are left out. It changes nothing in AWS; applying the result adopts "
-                   "the objects and changes only their marks.",
+    .description =
+        "Reads the objects and prints one ResourceGraph for them all, in which the ids "
+        "that link them are references. Name them by an id, a name or an ARN, choose "
+        "them with the filters of discover, or take those of Terraform or ACK. Defaults "
+        "and secrets are left out. It changes nothing in AWS; applying the result adopts "
+        "the objects and changes only their marks.",
     .examples = "stackctl import --unmanaged --name account --out stack.yaml\n"
                 "stackctl import VPC/vpc-0a1b2c3d --related --name network\n"
                 "stackctl import Bucket/my-assets Role/my-app > stack.yaml\n"

@@ -198,12 +198,11 @@ json_t *session_objects(const struct session *session)
         bool is_retained = record->status == RECORD_RETAINED;
         if ((record_is_held(record) || is_retained) && !record->read_only)
             json_array_append_new(
-                objects,
-                json_pack("{ss, ss, ss, ss, ss, ss*, sO*, sO*}", "stack", session->name, "node",
-                          record->node, "token", record->token, "apiVersion", record->api_version,
-                          "kind", record->kind, "id", record->id, "place",
-                          json_object_get(record->place, "at"), "isRetained",
-                          is_retained ? json_true() : NULL));
+                objects, json_pack("{ss, ss, ss, ss, ss, ss*, sO*, sO*}", "stack", session->name,
+                                   "node", record->node, "token", record->token, "apiVersion",
+                                   record->api_version, "kind", record->kind, "id", record->id,
+                                   "place", json_object_get(record->place, "at"), "isRetained",
+                                   is_retained ? json_true() : NULL));
     }
     return objects;
 }

@@ -14,7 +14,11 @@ ACK_TAGS = {"services.k8s.aws/controller-version": "1", "services.k8s.aws/namesp
 
 
 def of_ack(kind, name, spec, *, arn=None, metadata=None, **status):
-    known = {"ownerAccountID": "123456789012", "region": "us-west-2", **({"arn": arn} if arn else {})}
+    known = {
+        "ownerAccountID": "123456789012",
+        "region": "us-west-2",
+        **({"arn": arn} if arn else {}),
+    }
     return {
         "apiVersion": f"{KINDS[kind]}.services.k8s.aws/v1alpha1",
         "kind": kind,
@@ -25,7 +29,9 @@ def of_ack(kind, name, spec, *, arn=None, metadata=None, **status):
 
 
 def test_acks_objects_move_in_with_their_ids_and_are_released(stackctl, cloud, kube, cluster):
-    definitions = [crd(f"{service}.services.k8s.aws", kind, "v1alpha1") for kind, service in KINDS.items()]
+    definitions = [
+        crd(f"{service}.services.k8s.aws", kind, "v1alpha1") for kind, service in KINDS.items()
+    ]
     cluster.kubectl("apply", *definitions)
     try:
         cluster.kubectl("wait", "--for=condition=Established", *definitions)

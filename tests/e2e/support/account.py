@@ -201,5 +201,6 @@ def assert_builds_a_copy(stackctl, cloud, text):
     cloud.reset()
     copy = (without_adoption(text), "--state", "copy")
     assert set(stackctl.apply(*copy).actions.values()) == {"create"}
+    assert discover(stackctl, "--unmanaged", "--state", "copy") == {}
     assert cloud.census() == before
     assert_settled(stackctl, *copy)

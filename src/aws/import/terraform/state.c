@@ -38,8 +38,8 @@ static void add_marked(struct reader *reader, const json_t *value, const json_t 
         add_marked(reader, json_object_get(value, key), mark);
 }
 
-/* A step is {type: get_attr, value: NAME} or {type: index, value: {value: KEY}}. Where one cannot be
- * followed, as into a set, all that is there counts. */
+/* A step is {type: get_attr, value: NAME} or {type: index, value: {value: KEY}}. Where one cannot
+ * be followed, as into a set, all that is there counts. */
 static void add_at_path(struct reader *reader, const json_t *value, const json_t *path)
 {
     for (size_t i = 0; i < json_array_size(path); i++) {
@@ -208,7 +208,8 @@ bool terraform_list_instances(const char *name, const char *bytes, size_t length
             return false;
         /* The reader's own message may quote a secret. */
         int line = err->line;
-        error_format(err, ERROR_INVALID, "%s is damaged: it is not valid JSON at line %d", name, line);
+        error_format(err, ERROR_INVALID, "%s is damaged: it is not valid JSON at line %d", name,
+                     line);
         return error_hint(err, GET_ONE);
     }
     json_auto_t *instances = json_array();

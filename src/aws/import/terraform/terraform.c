@@ -66,10 +66,10 @@ static json_t *make_subject(const json_t *instance, json_t *cloud_control_types)
         text = fill(form.word, attributes);
 
     const char *region = json_text_at(attributes, "region");
-    json_t *subject =
-        json_pack("{sO, sO, sO, so*, ss*, ss*}", "origin", json_at(instance, "address"), "block",
-                  json_at(instance, "block"), "label", json_at(instance, "label"), "text", text,
-                  "arn", json_text_at(attributes, "arn"), "region", region && *region ? region : NULL);
+    json_t *subject = json_pack(
+        "{sO, sO, sO, so*, ss*, ss*}", "origin", json_at(instance, "address"), "block",
+        json_at(instance, "block"), "label", json_at(instance, "label"), "text", text, "arn",
+        json_text_at(attributes, "arn"), "region", region && *region ? region : NULL);
     if (json_is_true(json_at(instance, "isDeposed")))
         import_leave_out(subject, "it is deposed; apply in Terraform first");
     else if (!text && !type)
@@ -142,7 +142,8 @@ bool terraform_read(const char *name, const char *bytes, size_t length,
     json_auto_t *sensitive = json_array();
     if (!terraform_list_instances(name, bytes, length, &instances, sensitive, err))
         return false;
-    *ret = (struct terraform_import){json_array(), json_array(), without_names(sensitive, instances)};
+    *ret =
+        (struct terraform_import){json_array(), json_array(), without_names(sensitive, instances)};
 
     json_auto_t *cloud_control_types = json_object();
     json_auto_t *owners = json_object();
@@ -197,12 +198,14 @@ char *terraform_settle(struct terraform_import *terraform)
 
     json_auto_t *blocks = leave_out_whole_blocks(terraform->subjects);
     AUTO_BUFFER text = {0};
-    buffer_add_text(&text, "# Delete the resource blocks that these name, and apply. Terraform then forgets\n"
-                           "# their objects, and destroys none.\n");
+    buffer_add_text(
+        &text, "# Delete the resource blocks that these name, and apply. Terraform then forgets\n"
+               "# their objects, and destroys none.\n");
     const char *block;
     json_object_foreach (blocks, block, each)
         if (json_is_null(each))
-            buffer_printf(&text, "\nremoved {\n  from = %s\n  lifecycle {\n    destroy = false\n  }\n}\n",
+            buffer_printf(&text,
+                          "\nremoved {\n  from = %s\n  lifecycle {\n    destroy = false\n  }\n}\n",
                           block);
     return buffer_take(&text);
 }
