@@ -112,3 +112,10 @@ bool base64_decode(const char *text, size_t length, struct buffer *out)
     buffer_add(out, bytes, digits * 3 / 4);
     return true;
 }
+
+void base64_make_url_safe(char *text)
+{
+    text[strcspn(text, "=")] = 0;
+    for (char *at = text; (at = strpbrk(at, "+/"));)
+        *at = *at == '+' ? '-' : '_';
+}

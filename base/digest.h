@@ -19,5 +19,8 @@ double random_fraction(void);
 
 char *hex_encode(const void *bytes, size_t length) NEVER_NULL;
 char *base64_encode(const void *bytes, size_t length) NEVER_NULL;
+/* Changes base64 in place to the alphabet of URLs, without padding. */
+void base64_make_url_safe(char *text);
+char *digest_sha256_base64url(const void *bytes, size_t length) NEVER_NULL;
 /* Appends to `out`. Padding is optional and line breaks are skipped; false if it is not base64. */
 bool base64_decode(const char *text, size_t length, struct buffer *out) MUST_CHECK;

@@ -196,3 +196,8 @@ json_t *json_keys_sorted(const json_t *object)
         json_array_append_new(keys, json_string(key));
     return json_strings_sorted(keys);
 }
+
+json_int_t json_integer_at(const json_t *root, const char *path)
+{
+    return json_integer_value(json_at(root, path));
+}

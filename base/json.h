@@ -11,6 +11,8 @@
 json_t *json_at(const json_t *root, const char *path);
 /* Borrowed; NULL unless there is a string at the path. */
 const char *json_text_at(const json_t *root, const char *path);
+/* 0 unless there is an integer at the path. */
+json_int_t json_integer_at(const json_t *root, const char *path);
 /* Stores a value, making the objects on the way, and takes the caller's reference to it. NULL
  * removes the member. Does nothing if the path runs through an array element that is missing. */
 void json_put(json_t *root, const char *path, json_t *value);

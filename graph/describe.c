@@ -6,6 +6,8 @@
 #include "graph/lifecycle.h"
 #include "graph/manifest.h"
 
+#include <sys/param.h>
+
 struct edges {
     json_t *all;
     const char *from;
@@ -120,6 +122,25 @@ json_t *definition_describe(const struct definition *definition)
             nodes, json_pack("{s:s, s:o}", "id", node->id, "dependencies", dependencies));
     }
     return nodes;
+}
+
+json_t *definition_waves(const struct definition *definition)
+{
+    const struct blueprint *blueprint = definition->blueprint;
+    AUTO_FREE json_int_t *heights = NULL;
+    for (size_t count = 0; count < blueprint->node_count;)
+        *APPEND(heights, count) = 0;
+    json_int_t highest = 0;
+    for (size_t i = blueprint->node_count; i-- > 0;) {
+        const struct node *node = &blueprint->nodes[blueprint->order[i]];
+        for (size_t r = 0; r < node->reader_count; r++)
+            heights[node->index] = MAX(heights[node->index], heights[node->readers[r]] + 1);
+        highest = MAX(highest, heights[node->index]);
+    }
+    json_t *waves = json_object();
+    for (size_t i = 0; i < blueprint->node_count; i++)
+        json_object_set_new(waves, blueprint->nodes[i].id, json_integer(highest + 1 - heights[i]));
+    return waves;
 }
 
 static json_t *annotations_under(const json_t *outer, const json_t *manifest)

@@ -19,6 +19,10 @@ json_t *stack_describe(const struct stack *stack) NEVER_NULL;
  * read. The caller owns it. */
 json_t *definition_describe(const struct definition *definition) NEVER_NULL;
 
+/* {id: wave} in kro's numbering: what nothing reads is in the last wave, and every other node is in
+ * the one before its earliest reader's. The first wave is 1. The caller owns it. */
+json_t *definition_waves(const struct definition *definition) NEVER_NULL;
+
 /* [{template, isExternal}] for each node, those of nested stacks included, whatever
  * its conditions. They are as written, expressions and all, with the annotations that they inherit.
  * The caller owns the result. */

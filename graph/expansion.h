@@ -85,8 +85,9 @@ json_t *expansion_outputs(struct expansion *expansion, json_t *errors);
 
 /* The values of a definition's own `status.conditions` that can be told, as [{type, status, reason,
  * message}], which the caller owns; NULL if it has none. `builtin` is the array of conditions that
- * `runtime.condition` reads. */
-json_t *expansion_conditions(struct expansion *expansion, const json_t *builtin, json_t *errors);
+ * `runtime.condition` reads. *is_whole, unless that is NULL, says whether all could be told. */
+json_t *expansion_conditions(struct expansion *expansion, const json_t *builtin, bool *is_whole,
+                             json_t *errors);
 
 /* Evaluates CEL text, bare or with ${...}, as an output of the stack would be. A node that has not
  * been settled is unknown. With a NULL expansion nothing is in scope. The caller owns *ret. */
@@ -98,6 +99,9 @@ json_t *expansion_unreached(const struct expansion *expansion);
 
 /* Adds the keys of the nodes from which the unknowns in `value`, a part of its manifest, come. */
 void item_add_origins_of(const struct item *item, const json_t *value, json_t *keys);
+
+/* The id of an object's node in its own stack, borrowed. *count is 0 outside a collection. */
+const char *item_node(const struct item *item, size_t *index, size_t *count);
 
 /* Whether `key` is `outer`, an item of that collection, or part of that nested stack. */
 bool item_key_is_within(const char *key, const char *outer);

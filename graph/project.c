@@ -144,6 +144,11 @@ size_t project_definition_count(const struct project *project)
     return project->definition_count;
 }
 
+size_t project_given_definition_count(const struct project *project)
+{
+    return project->given_definition_count;
+}
+
 const struct definition *project_definition(const struct project *project, size_t index)
 {
     return &project->definitions[index]->definition;

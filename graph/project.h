@@ -62,6 +62,7 @@ struct definition {
     const char *version;
     const char *kind;
     bool is_cluster_scoped;
+    bool has_conditions;           /* its own, in place of the built-in ones */
     const json_t *document;        /* as it was given */
     const json_t *spec_schema;     /* OpenAPI, fit for a CRD */
     const json_t *status_schema;   /* inferred from the outputs; without state and conditions */
@@ -92,6 +93,7 @@ const struct stack *project_stack(const struct project *project, size_t index);
 
 /* Those that were given, then the fallbacks that were asked for. */
 size_t project_definition_count(const struct project *project);
+size_t project_given_definition_count(const struct project *project);
 const struct definition *project_definition(const struct project *project, size_t index);
 
 /* Makes a stack of one more instance, compiling nothing; safe from any thread. It shares

@@ -4,6 +4,7 @@
 #include "graph/lifecycle.h"
 #include "graph/limits.h"
 #include "graph/manifest.h"
+#include "graph/rollout.h"
 #include "graph/schema/schema.h"
 
 #include <string.h>
@@ -104,6 +105,16 @@ static void check_guard(const json_t *document, struct reporter reporter)
     report(reporter, "", &err);
 }
 
+static void check_rollout(const json_t *document, struct reporter reporter)
+{
+    struct rollout_settings settings;
+    struct error err;
+    if (rollout_settings_read(document, &settings, &err))
+        return;
+    error_place(&err, origin_locate(reporter.origin, "metadata.annotations"));
+    report(reporter, "", &err);
+}
+
 void blueprint_compile_definition(struct project *project, struct blueprint *blueprint,
                                   struct diagnostics *diagnostics)
 {
@@ -117,6 +128,7 @@ void blueprint_compile_definition(struct project *project, struct blueprint *blu
     blueprint->state = BLUEPRINT_COMPILING;
     json_array_append_new(project->open_definitions, json_string(blueprint->definition.kind));
     check_guard(document, reporter);
+    check_rollout(document, reporter);
     check_failure_policy(document, reporter);
     compile_spec(blueprint, declared, in_schema);
     blueprint_read_resources(project, blueprint, diagnostics);
@@ -128,6 +140,7 @@ void blueprint_compile_definition(struct project *project, struct blueprint *blu
     blueprint_check(blueprint, diagnostics);
     infer_status(blueprint);
     blueprint_check_conditions(blueprint, diagnostics);
+    blueprint->definition.has_conditions = blueprint->conditions.field_count > 0;
     if (blueprint->depth == LIMIT_STACK_DEPTH + 1) {
         struct error err;
         error_format(&err, ERROR_LIMIT, "definitions nest beyond the limit of %d levels",

@@ -42,6 +42,7 @@ struct project {
 
     struct blueprint **definitions; /* given, or asked for */
     size_t definition_count;
+    size_t given_definition_count;
     struct blueprint **spare_definitions; /* the other fallbacks, once they have been read */
     size_t spare_count;
     json_t *open_definitions; /* kinds of those being compiled, outermost first */

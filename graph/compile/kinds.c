@@ -109,6 +109,7 @@ void project_learn_definition(struct project *project, const struct document *do
     const struct blueprint *earlier = known_definition(project, api_version, definition->kind);
     if (!earlier) {
         *APPEND(project->definitions, project->definition_count) = blueprint;
+        project->given_definition_count++;
         return;
     }
     struct position where = origin_locate(earlier->document.origin, "spec.schema.kind");

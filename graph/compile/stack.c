@@ -8,6 +8,7 @@
 #include "graph/schema/schema.h"
 
 #include "base/words.h"
+#include "graph/rollout.h"
 #include <ctype.h>
 #include <string.h>
 
@@ -84,6 +85,17 @@ void check_failure_policy(const json_t *document, struct reporter reporter)
     report(reporter, "", &err);
 }
 
+static void take_instance_annotations(json_t *document, struct reporter reporter)
+{
+    struct error err;
+    if (!instance_annotations_check(document, &err)) {
+        error_place(&err, origin_locate(reporter.origin, "metadata.annotations"));
+        report(reporter, "", &err);
+    }
+    json_object_del(manifest_metadata(document, "annotations"), ANNOTATION_APPROVAL);
+    json_object_del(manifest_metadata(document, "annotations"), ANNOTATION_REVISION);
+}
+
 static void check_stack_annotations(const struct blueprint *blueprint, const json_t *document,
                                     struct reporter reporter)
 {
@@ -95,6 +107,8 @@ static void check_stack_annotations(const struct blueprint *blueprint, const jso
     json_object_del(annotations, ANNOTATION_ALLOW_DATA_LOSS);
     check_failure_policy(document, reporter);
     json_object_del(annotations, ANNOTATION_ON_FAILURE);
+    if (blueprint->definition.name)
+        take_instance_annotations(defaults, reporter);
     manifest_check_annotations(defaults, reporter);
 
     const char *key;

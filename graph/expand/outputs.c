@@ -86,7 +86,8 @@ static json_t *flatten_conditions(const json_t *values, json_t *errors)
     return conditions;
 }
 
-static json_t *frame_conditions(struct scope scope, const json_t *builtin, json_t *errors)
+static json_t *frame_conditions(struct scope scope, const json_t *builtin, bool *is_whole,
+                                json_t *errors)
 {
     const struct template *template = &scope.frame->blueprint->conditions;
     if (!template->field_count)
@@ -96,6 +97,11 @@ static json_t *frame_conditions(struct scope scope, const json_t *builtin, json_
     scope.instance = instance;
     json_auto_t *values =
         render_softly((struct soft_evaluation){scope, template, "conditions", errors});
+    size_t told = 0;
+    for (size_t i = 0; i < json_array_size(values); i++)
+        told += !json_is_null(json_array_get(values, i));
+    if (is_whole)
+        *is_whole = told == template->field_count && !unknown_within(values);
     return flatten_conditions(values, errors);
 }
 
@@ -115,7 +121,7 @@ json_t *frame_view(struct scope scope, json_t *errors)
                                         "True", "reason", reasons[i][1], "message", ""));
 
     json_t *status = frame_outputs(scope, errors);
-    json_t *conditions = frame_conditions(scope, builtin, errors);
+    json_t *conditions = frame_conditions(scope, builtin, NULL, errors);
     json_object_set_new(status, "conditions", conditions ? conditions : json_incref(builtin));
     if (!json_object_get(status, "state"))
         json_object_set_new(status, "state", json_string("ACTIVE"));
@@ -133,7 +139,8 @@ json_t *expansion_outputs(struct expansion *expansion, json_t *errors)
     return frame_outputs(outermost_scope(expansion), errors);
 }
 
-json_t *expansion_conditions(struct expansion *expansion, const json_t *builtin, json_t *errors)
+json_t *expansion_conditions(struct expansion *expansion, const json_t *builtin, bool *is_whole,
+                             json_t *errors)
 {
-    return frame_conditions(outermost_scope(expansion), builtin, errors);
+    return frame_conditions(outermost_scope(expansion), builtin, is_whole, errors);
 }

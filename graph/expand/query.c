@@ -46,3 +46,11 @@ bool expansion_evaluate(struct expansion *expansion, const char *text, json_t **
     input_error_from_json(json_array_get(diagnostics.errors, 0), err);
     return false;
 }
+
+const char *item_node(const struct item *item, size_t *index, size_t *count)
+{
+    const struct member *member = (const struct member *)item;
+    *index = member->index;
+    *count = node_is_collection(member->slot->node) ? member->slot->member_count : 0;
+    return member->slot->node->id;
+}

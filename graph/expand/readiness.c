@@ -1,7 +1,34 @@
 /* When an object has become what its dependents need. */
 #include "base/json.h"
+#include "base/placeholder.h"
+#include "base/text.h"
 #include "graph/expand/frame.h"
 #include "graph/manifest.h"
+
+enum { SHOWN_VALUE_LIMIT = 80, SHOWN_FIELD_LIMIT = 3 };
+
+/* What the condition reads of the object, as "web.status.replicas is 0". */
+static void describe_values(struct buffer *out, const struct scope *scope,
+                            const struct template_field *condition)
+{
+    json_auto_t *seen = json_array();
+    struct reference_cursor cursor = {.field = condition};
+    for (const struct cel_reference *reference; (reference = reference_next(&cursor));) {
+        bool is_own = text_equal(reference->name, "each") ||
+                      text_equal(reference->name, scope->trial->node->id);
+        if (!is_own || !*reference->path || json_strings_have(seen, reference->path) ||
+            json_array_size(seen) == SHOWN_FIELD_LIMIT)
+            continue;
+        json_auto_t *shown = placeholder_display(scope->each);
+        const json_t *value = json_at(shown, reference->path);
+        AUTO_FREE char *whole = value ? json_canonical(value) : text_copy("not set");
+        char text[SHOWN_VALUE_LIMIT];
+        text_copy_into(text, sizeof(text), whole);
+        buffer_printf(out, "%s %s is %s%s", out->length ? "," : ", but", reference->path, text,
+                      text_equal(text, whole) ? "" : "...");
+        json_strings_add(seen, reference->path);
+    }
+}
 
 static bool holds(const struct scope *scope, struct error *err)
 {
@@ -10,8 +37,12 @@ static bool holds(const struct scope *scope, struct error *err)
     enum verdict verdict = scope_judge(scope, conditions, &culprit, err);
     if (verdict == VERDICT_TRUE || verdict == VERDICT_UNKNOWN)
         return true;
-    if (verdict != VERDICT_ERROR)
-        return error_set(err, ERROR_BUSY, "readyWhen %s", json_string_value(culprit->source));
+    if (verdict != VERDICT_ERROR) {
+        AUTO_BUFFER values = {0};
+        describe_values(&values, scope, culprit);
+        return error_set(err, ERROR_BUSY, "readyWhen %s%s", json_string_value(culprit->source),
+                         buffer_text(&values));
+    }
     field_place_error(conditions, culprit, 0, err);
     return error_wrap(err, "readyWhen");
 }

@@ -218,9 +218,7 @@ bool aws_caller(struct aws_client *client, const struct aws_scope *scope, struct
 static char *eks_token_of(const char *url)
 {
     AUTO_FREE char *encoded = base64_encode(url, strlen(url));
-    encoded[strcspn(encoded, "=")] = '\0';
-    for (char *at = encoded; (at = strpbrk(at, "+/")); at++)
-        *at = *at == '+' ? '-' : '_';
+    base64_make_url_safe(encoded);
     return text_format("k8s-aws-v1.%s", encoded);
 }
 

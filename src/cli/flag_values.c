@@ -1,5 +1,6 @@
 #include "cli/flag_values.h"
 
+#include "base/duration.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "cli/word_lists.h"
@@ -15,40 +16,6 @@ static int64_t parse_number(const char *text)
     char *end = NULL;
     long long number = strtoll(text, &end, 10);
     return isdigit((unsigned char)*text) && !*end && number <= LARGEST_NUMBER ? number : 0;
-}
-
-static double take_unit_ms(const char **text)
-{
-    static const struct {
-        const char *name;
-        double milliseconds;
-    } units[] = {{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
-
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (text_starts_with(*text, units[i].name)) {
-            *text += strlen(units[i].name);
-            return units[i].milliseconds;
-        }
-    return 0;
-}
-
-/* As "90s" or "1h30m"; 0 unless it lies between a millisecond and a year. */
-static int64_t parse_duration_ms(const char *text)
-{
-    const double year_ms = 365 * 24 * 3600e3;
-    double total = 0;
-    while (*text) {
-        char *end = NULL;
-        double amount = strtod(text, &end);
-        if (end == text || end != text + strspn(text, "0123456789."))
-            return 0;
-        text = end;
-        double unit = take_unit_ms(&text);
-        if (unit == 0)
-            return 0;
-        total += amount * unit;
-    }
-    return total <= year_ms ? (int64_t)total : 0;
 }
 
 static bool is_utf8(const char *text)
@@ -82,7 +49,7 @@ bool flag_check_value(enum flag which, const char *value, struct error *err)
     if (flag->type == TYPE_NUMBER && !parse_number(value))
         return error_set(err, ERROR_INVALID, "--%s takes a number from 1 to %d, not \"%s\"",
                          flag->name, LARGEST_NUMBER, value);
-    if (flag->type == TYPE_DURATION && !parse_duration_ms(value))
+    if (flag->type == TYPE_DURATION && !duration_parse_ms(value))
         return error_set(err, ERROR_INVALID,
                          "--%s takes a duration such as 500ms, 90s or 1h30m, not \"%s\"",
                          flag->name, value);
@@ -91,5 +58,5 @@ bool flag_check_value(enum flag which, const char *value, struct error *err)
 
 int64_t flag_value_number(enum flag flag, const char *value)
 {
-    return flags[flag].type == TYPE_DURATION ? parse_duration_ms(value) : parse_number(value);
+    return flags[flag].type == TYPE_DURATION ? duration_parse_ms(value) : parse_number(value);
 }

@@ -19,6 +19,7 @@ enum flag {
     FLAG_OUT,
     FLAG_DETAILED_EXITCODE,
     FLAG_SUMMARY,
+    FLAG_INSTANCES,
     FLAG_YES,
     FLAG_TARGET,
     FLAG_REPLACE,
@@ -50,6 +51,9 @@ enum flag {
     FLAG_SELECTOR,
     FLAG_AWS_NAMESPACES,
     FLAG_CLOUD_CONTROL,
+    FLAG_AS_KRO,
+    FLAG_ALLOW_CRD_DELETION,
+    FLAG_KEEP_REVISIONS,
     FLAG_WORKERS,
     FLAG_LISTEN,
     FLAG_LEADER_ELECT,
@@ -90,7 +94,8 @@ typedef unsigned __int128 flag_set;
 /* What `install` writes into the controller's manifests. */
 #define CONTROLLER_FLAGS                                                                           \
     (TAKES(RESYNC) | TAKES(SELECTOR) | TAKES(AWS_NAMESPACES) | TAKES(WORKERS) | TAKES(AWS) |       \
-     TAKES(REGION) | TAKES(DATA_LOSS) | TAKES(CLOUD_CONTROL))
+     TAKES(REGION) | TAKES(DATA_LOSS) | TAKES(CLOUD_CONTROL) | TAKES(AS_KRO) |                     \
+     TAKES(ALLOW_CRD_DELETION) | TAKES(KEEP_REVISIONS))
 /* Every command accepts these, so that a script can pass one set of them to all. */
 #define COMMON_FLAGS                                                                               \
     (TAKES(OUTPUT) | TAKES(SET) | SECRET_FLAGS | TAKES(POLICY) | TAKES(NAMESPACE) | TAKES(SCOPE) | \

@@ -78,16 +78,21 @@ struct plan_view report_view(const struct invocation *invocation, const json_t *
 {
     return (struct plan_view){reports, invocation->errors,
                               arguments_has(&invocation->arguments, FLAG_VERBOSE),
-                              arguments_has(&invocation->arguments, FLAG_SUMMARY)};
+                              .is_summary = arguments_has(&invocation->arguments, FLAG_SUMMARY)};
 }
 
 void report_write_plan(struct invocation *invocation, const json_t *reports)
 {
     const struct plan_view view = report_view(invocation, reports);
+    report_write_view(invocation, &view);
+}
+
+void report_write_view(struct invocation *invocation, const struct plan_view *view)
+{
     if (invocation_wants(invocation, "markdown"))
-        plan_write_markdown(&invocation->out, &view);
+        plan_write_markdown(&invocation->out, view);
     else if (invocation_wants(invocation, "html"))
-        plan_write_html(&invocation->out, &view);
+        plan_write_html(&invocation->out, view);
     else if (invocation_wants(invocation, "text"))
-        plan_write_text(&invocation->out, &view);
+        plan_write_text(&invocation->out, view);
 }

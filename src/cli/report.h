@@ -13,6 +13,7 @@ bool report_take_problems(struct invocation *invocation, const json_t *report,
 struct plan_view report_view(const struct invocation *invocation, const json_t *reports);
 /* The plan, in the format that was asked for. */
 void report_write_plan(struct invocation *invocation, const json_t *reports);
+void report_write_view(struct invocation *invocation, const struct plan_view *view);
 
 /* Writes them under a heading, if there are any. The heading names `stack` unless that is NULL. */
 void report_write_outputs(struct page *page, const char *stack, const json_t *outputs);

@@ -24,24 +24,24 @@ static json_t *deletes_of(const struct deployment *deployment)
     return deletes;
 }
 
-bool saved_plan_write(const struct rollout *rollout, const char *path)
+bool saved_plan_write(const struct workflow *workflow, const char *path)
 {
-    struct invocation *invocation = rollout->services->invocation;
+    struct invocation *invocation = workflow->services->invocation;
     json_t *options = json_object();
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
         if (flag_is_in(SAVED_FLAGS, flag) && invocation->arguments.values[flag])
             json_object_set(options, flags[flag].name, invocation->arguments.values[flag]);
 
     json_auto_t *file = envelope_new(&plan_file);
-    json_object_set(file, "stacks", rollout->reports);
+    json_object_set(file, "stacks", workflow->reports);
     json_object_set_new(file, "options", options);
-    json_object_set(file, "policies", rollout->services->policies.documents);
-    if (rollout->inputs)
-        json_object_set_new(file, "inputs", snapshot_of_inputs(rollout->inputs));
+    json_object_set(file, "policies", workflow->services->policies.documents);
+    if (workflow->inputs)
+        json_object_set_new(file, "inputs", snapshot_of_inputs(workflow->inputs));
     else
-        json_object_set_new(file, "deletes", deletes_of(&rollout->deployment));
+        json_object_set_new(file, "deletes", deletes_of(&workflow->deployment));
     struct error err;
-    if (rollout->inputs && arguments_exclude(&invocation->arguments, LATER_FLAGS, "", &err))
+    if (workflow->inputs && arguments_exclude(&invocation->arguments, LATER_FLAGS, "", &err))
         json_put(file, "version", json_integer(1));
     return envelope_write(&plan_file, file, path, &err) || invocation_fail(invocation, &err);
 }
@@ -104,16 +104,16 @@ bool saved_plan_read(struct invocation *invocation, const char *path, json_t **r
            invocation_refuse(invocation, ERROR_INVALID, NULL, "%s is damaged", path);
 }
 
-static bool add_deletes(struct rollout *rollout, const json_t *deletes)
+static bool add_deletes(struct workflow *workflow, const json_t *deletes)
 {
     for (size_t i = 0; i < json_array_size(deletes); i++) {
         const json_t *entry = json_array_get(deletes, i);
         struct session *session =
-            services_open(rollout->services, json_text_at(entry, "name"), ACCESS_WRITE);
+            services_open(workflow->services, json_text_at(entry, "name"), ACCESS_WRITE);
         if (!session)
             return false;
-        deployment_add(&rollout->deployment, NULL, session);
-        rollout->deployment.stacks[i].annotations = json_share(json_at(entry, "annotations"));
+        deployment_add(&workflow->deployment, NULL, session);
+        workflow->deployment.stacks[i].annotations = json_share(json_at(entry, "annotations"));
     }
     return true;
 }
@@ -136,14 +136,15 @@ bool saved_plan_apply(struct invocation *invocation, const char *path)
                                      json_object_get(file, "inputs"))))
         return false;
 
-    AUTO_ROLLOUT rollout;
-    rollout_start(&rollout, &services, deletes ? NULL : &inputs);
-    if (!(deletes ? add_deletes(&rollout, deletes) : rollout_add_inputs(&rollout, ACCESS_WRITE)) ||
-        !rollout_plan(&rollout))
+    AUTO_WORKFLOW workflow;
+    workflow_start(&workflow, &services, deletes ? NULL : &inputs);
+    if (!(deletes ? add_deletes(&workflow, deletes)
+                  : workflow_add_inputs(&workflow, ACCESS_WRITE)) ||
+        !workflow_plan(&workflow))
         return false;
     const json_t *saved = json_object_get(file, "stacks");
-    size_t count = rollout.deployment.plan.count;
+    size_t count = workflow.deployment.plan.count;
     for (size_t i = 0; i < count && json_array_size(saved) == count; i++)
-        rollout.deployment.stacks[i].digest = json_text_at(json_array_get(saved, i), "digest");
-    return rollout_carry_out(&rollout, path);
+        workflow.deployment.stacks[i].digest = json_text_at(json_array_get(saved, i), "digest");
+    return workflow_carry_out(&workflow, path);
 }

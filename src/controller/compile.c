@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "graph/rollout.h"
 #include "kube/metadata.h"
 
 #include <string.h>
@@ -13,6 +14,16 @@ json_t *document_for_compiler(const json_t *object)
     kube_remove_marks(document);
     kube_set_metadata(document, "annotations", APPROVE_ANNOTATION, NULL);
     return document;
+}
+
+json_t *definition_guards(const json_t *definition)
+{
+    static const char *const names[] = {ANNOTATION_DATA_LOSS, ANNOTATION_ON_FAILURE,
+                                        ANNOTATION_APPROVAL};
+    json_t *guards = json_object();
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        json_object_set_new(guards, names[i], json_string(kube_annotation(definition, names[i])));
+    return guards;
 }
 
 /* A schema that we have kept may be older than the CRD that the document was written for. */

@@ -5,6 +5,8 @@
 
 /* Without status, marks and approval, which are not the compiler's to read. */
 json_t *document_for_compiler(const json_t *object);
+/* The annotations of a definition that bear on how its instances are run. */
+json_t *definition_guards(const json_t *definition) NEVER_NULL;
 /* Compiles one ResourceGraph or definition. Gives NULL after appending to `errors`. */
 struct project *compile_document(const struct controller *controller, const json_t *object,
                                  json_t *errors);

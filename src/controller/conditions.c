@@ -6,14 +6,34 @@
 
 enum { ERRORS_SHOWN = 5 };
 
+static size_t index_of(const json_t *conditions, const char *member, const char *value)
+{
+    size_t index = 0;
+    while (index < json_array_size(conditions) &&
+           !text_equal(json_text_at(json_array_get(conditions, index), member), value))
+        index++;
+    return index;
+}
+
 const json_t *condition_find(const json_t *conditions, const char *type)
 {
-    size_t index;
-    json_t *condition;
-    json_array_foreach (conditions, index, condition)
-        if (text_equal(json_text_at(condition, "type"), type))
-            return condition;
-    return NULL;
+    return json_array_get(conditions, index_of(conditions, "type", type));
+}
+
+const json_t *condition_first(const json_t *conditions, const char *status)
+{
+    return json_array_get(conditions, index_of(conditions, "status", status));
+}
+
+void condition_remove(json_t *conditions, const char *type)
+{
+    json_array_remove(conditions, index_of(conditions, "type", type));
+}
+
+bool conditions_are_current(const json_t *object)
+{
+    return json_equal(json_at(object, "status.conditions[0].observedGeneration"),
+                      json_at(object, "metadata.generation"));
 }
 
 bool condition_is_true(const json_t *conditions, const char *type)
@@ -38,12 +58,11 @@ void condition_add(json_t *conditions, const json_t *object, struct condition co
 void condition_add_ready(json_t *conditions, const json_t *object)
 {
     struct condition ready = {CONDITION_READY, "True", "Ready", ""};
-    for (size_t i = json_array_size(conditions); i-- > 0;) {
-        const json_t *part = json_array_get(conditions, i);
-        if (!text_equal(json_text_at(part, "status"), "True"))
-            ready = (struct condition){CONDITION_READY, "False", json_text_at(part, "reason"),
-                                       json_text_at(part, "message")};
-    }
+    const json_t *part =
+        condition_first(conditions, "False") ?: condition_first(conditions, "Unknown");
+    if (part)
+        ready = (struct condition){CONDITION_READY, json_text_at(part, "status"),
+                                   json_text_at(part, "reason"), json_text_at(part, "message")};
     condition_add(conditions, object, ready);
 }
 

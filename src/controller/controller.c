@@ -1,25 +1,23 @@
 /* Starts, runs and stops the controller's parts. */
-#include "aws/cloudcontrol/cc_driver.h"
-#include "aws/driver/aws_driver.h"
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "controller/compiled.h"
 #include "controller/crd.h"
+#include "controller/install.h"
 #include "controller/leader.h"
 #include "controller/metrics.h"
 #include "controller/runtime.h"
 #include "controller/server.h"
 #include "kube/client.h"
 #include "kube/watch.h"
-#include "store/kube_store.h"
 
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { TICK_MS = 100, STARTING_TICK_MS = 10, TRIM_MS = 5 * 1000 };
+enum { TICK_MS = 100, STARTING_TICK_MS = 10, TRIM_MS = 5 * 1000, ESTABLISHING_TICKS = 300 };
 
 enum phase { PHASE_STARTING, PHASE_STACK_BY, PHASE_WORKING };
 
@@ -43,12 +41,17 @@ static const char *name_if_of_kind(const char *key, const struct kube_resource *
 
 static struct pause reconcile(struct controller *controller, const char *key)
 {
+    if (text_starts_with(key, ROLLOUT_KEY_PREFIX))
+        return reconcile_rollout(controller, key + strlen(ROLLOUT_KEY_PREFIX));
     const char *definition = name_if_of_kind(key, controller->definition_kind);
     if (definition)
         return reconcile_definition(controller, definition);
 
     AUTO_DOCUMENT document = {0};
     bool exists = documents_get(controller->documents, key, &document);
+    const char *revision = name_if_of_kind(key, controller->revision_kind);
+    if (revision)
+        return reconcile_graph_revision(controller, revision, exists ? &document : NULL);
     if (name_if_of_kind(key, controller->policy_kind)) {
         queue_hasten(controller->queue); /* what it denied may now be allowed */
         return exists ? reconcile_policy(controller, &document) : (struct pause){0};
@@ -80,13 +83,34 @@ static void take_crd_failure(void *context, const struct error *err)
     log_setback(controller->log, "cannot watch", kube_crds.plural, err);
 }
 
+/* The first release did not install this kind, and a new image alone must be enough. */
+static bool discover_revisions(struct controller *controller, struct error *err)
+{
+    const char *api_version = "internal." KRO_PREFIX "v1alpha1";
+    for (unsigned tries = 0;; tries++) {
+        if (kube_discover(controller->kube, api_version, "GraphRevision",
+                          &controller->revision_kind, err))
+            return true;
+        if (err->kind != ERROR_ABSENT || tries == ESTABLISHING_TICKS)
+            return false;
+        json_auto_t *crd = tries ? NULL : install_crd("GraphRevision");
+        AUTO_FREE char *path = kube_path(&kube_crds, NULL, NULL);
+        struct kube_request request = {.method = "POST", .path = path, .body = crd};
+        if (crd && !kube_call(controller->kube, &request, NULL, err) && err->kind != ERROR_EXISTS)
+            return error_wrap(err, "cannot install the CRD of GraphRevision");
+        thread_sleep(TICK_MS);
+        kube_forget_group(controller->kube, "internal.kro.run");
+    }
+}
+
 static bool discover_own_kinds(struct controller *controller, struct error *err)
 {
     struct kube *kube = controller->kube;
     if (kube_discover(kube, POLICY_API_VERSION, "ResourceGraph", &controller->graph_kind, err) &&
         kube_discover(kube, POLICY_API_VERSION, POLICY_KIND, &controller->policy_kind, err) &&
         kube_discover(kube, KRO_PREFIX "v1alpha1", "ResourceGraphDefinition",
-                      &controller->definition_kind, err))
+                      &controller->definition_kind, err) &&
+        discover_revisions(controller, err))
         return true;
     if (err->kind == ERROR_ABSENT)
         error_format_hint(err, "stackctl install --crds | kubectl apply --server-side -f -");
@@ -111,6 +135,7 @@ static void start_watches(struct process *process)
     struct documents *documents = controller->documents;
     documents_follow(documents, controller->policy_kind, NULL, NULL);
     documents_follow(documents, controller->definition_kind, NULL, NULL);
+    documents_follow(documents, controller->revision_kind, NULL, NULL);
     documents_follow(documents, controller->graph_kind, controller->options->selector, NULL);
     process->crd_watch = watch_start(controller->kube, &(struct watch_options){
                                                            .resource = &kube_crds,
@@ -236,15 +261,7 @@ static void process_release(struct process *process)
     election_leave(&process->election);
 
     watch_stop(process->crd_watch);
-    documents_free(controller->documents);
-    tracker_free(controller->tracker);
-    compiled_set_free(controller->compiled_set);
-    metrics_free(controller->metrics);
-    queue_free(controller->queue);
-    store_close(controller->store);
-    kube_driver_free(controller->registry.drivers[DRIVER_CLUSTER]);
-    cc_driver_free(controller->registry.drivers[DRIVER_CLOUD_CONTROL]);
-    aws_driver_free(controller->registry.drivers[DRIVER_DIRECT]);
+    controller_close(controller);
 }
 
 static char *new_identity(void)
@@ -266,29 +283,11 @@ static char *lease_name_for(const char *selector)
 
 bool controller_run(const struct controller_options *options, struct error *err)
 {
-    struct store *store;
-    if (!kube_store_open_optimistic(options->kube, options->namespace, &store, err))
-        return false;
     AUTO_FREE char *identity = new_identity();
     AUTO_FREE char *lease_name = lease_name_for(options->selector);
-    struct queue *queue = queue_new();
     CLEANUP(process_release)
     struct process process = {
-        .controller = {.options = options,
-                       .kube = options->kube,
-                       .log = options->log,
-                       .identity = identity,
-                       .store = store,
-                       .queue = queue,
-                       .tracker = tracker_new(options->kube, queue, options->log),
-                       .documents = documents_new(options->kube, queue, options->log),
-                       .compiled_set = compiled_set_new(),
-                       .metrics = metrics_new()},
         .election = {options->kube, options->namespace, lease_name, identity},
     };
-    struct driver *direct = aws_driver_new(NULL, &(struct aws_driver_options){0});
-    registry_init(&process.controller.registry, options->route, direct,
-                  kube_driver_new(options->kube, &(struct kube_driver_options){.has_stacks = true}),
-                  cc_driver_new(direct, NULL));
-    return run(&process, err);
+    return controller_open(&process.controller, options, identity, err) && run(&process, err);
 }

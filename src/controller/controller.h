@@ -8,7 +8,7 @@
 
 #define CONTROLLER_NAMESPACE "stackctl-system"
 
-enum { CONTROLLER_RESYNC_MS = 5 * 60 * 1000, CONTROLLER_WORKERS = 16 };
+enum { CONTROLLER_RESYNC_MS = 5 * 60 * 1000, CONTROLLER_WORKERS = 16, CONTROLLER_REVISIONS = 20 };
 
 struct aws_client;
 
@@ -24,6 +24,10 @@ struct controller_options {
     int64_t resync_ms;
     int64_t visibility_ms; /* as in `struct run_options` */
     unsigned workers;
+    unsigned kept_revisions; /* of each definition, besides those in use */
+    const char *version;     /* of stackctl */
+    bool is_as_kro;
+    bool deletes_crds; /* with their definitions */
     bool elects_leader;
     bool refuses_data_loss;
     bool serves_cloud_control;

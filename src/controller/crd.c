@@ -2,8 +2,12 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "base/words.h"
+#include "graph/lifecycle.h"
 
 #include <string.h>
+
+#define KEPT_FIELDS_ANNOTATION ANNOTATION_PREFIX "kept-fields"
 
 /* The first ending that fits decides. These are the rules of kro's inflector that can be expected
  * in the name of a kind; a CRD that kro made keeps the plural that it has. */
@@ -93,18 +97,27 @@ static json_t *status_schema_for(const struct definition *definition)
     return schema;
 }
 
-static json_t *column(const char *name, const char *type, const char *path)
+/* As kro has them, since scripts and its own tests read them. */
+static json_t *default_columns(void)
 {
-    return json_pack("{s:s, s:s, s:s}", "name", name, "type", type, "jsonPath", path);
+    static const char *const columns[][4] = {
+        {"State", "string", ".status.state", "The state of a ResourceGraphDefinition instance"},
+        {"Ready", "string", ".status.conditions[?(@.type==\"Ready\")].status",
+         "Whether a ResourceGraphDefinition instance is ready"},
+        {"Age", "date", ".metadata.creationTimestamp", "Age of the resource"},
+    };
+    json_t *list = json_array();
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:s}", "name", columns[i][0], "type",
+                                              columns[i][1], "jsonPath", columns[i][2],
+                                              "description", columns[i][3]));
+    return list;
 }
 
 static json_t *version_for(const struct definition *definition)
 {
     json_t *columns = json_is_blank(definition->printer_columns)
-                          ? json_pack("[o, o, o]", column("State", "string", ".status.state"),
-                                      column("Ready", "string",
-                                             ".status.conditions[?(@.type==\"Ready\")].status"),
-                                      column("Age", "date", ".metadata.creationTimestamp"))
+                          ? default_columns()
                           : json_share(definition->printer_columns);
     json_t *schema = json_pack("{s:s, s:{s:{s:s}, s:{s:s}, s:{s:s}, s:O, s:o}}", "type", "object",
                                "properties", "apiVersion", "type", "string", "kind", "type",
@@ -138,4 +151,60 @@ json_t *crd_for(const struct definition *definition, const char *plural)
     kube_set_metadata(crd, "labels", DEFINITION_ID_LABEL,
                       json_share(json_at(definition->document, "metadata.uid")));
     return crd;
+}
+
+/* Adds to `kept` the path of each property that it copies. */
+static void keep_properties(json_t *wanted, const json_t *existing, struct buffer *path,
+                            json_t *kept)
+{
+    size_t length = path->length;
+    const char *name;
+    json_t *schema;
+    json_object_foreach (json_object_get(existing, "properties"), name, schema) {
+        AUTO_BUFFER member = {0};
+        buffer_add_text(&member, "properties");
+        path_add_key(&member, name);
+        buffer_printf(path, ".%s", member.data);
+        if (json_at(wanted, member.data)) {
+            keep_properties(json_at(wanted, member.data), schema, path, kept);
+        } else if (text_equal(json_text_at(wanted, "type"), "object") &&
+                   !json_at(wanted, "additionalProperties")) {
+            json_put(wanted, member.data, json_incref(schema));
+            json_strings_add(kept, path->data);
+        }
+        buffer_truncate(path, length);
+    }
+    for (struct words parts = {.rest = "items additionalProperties"}; words_next(&parts);) {
+        buffer_printf(path, ".%s", parts.word);
+        if (json_is_object(json_object_get(wanted, parts.word)))
+            keep_properties(json_object_get(wanted, parts.word),
+                            json_object_get(existing, parts.word), path, kept);
+        buffer_truncate(path, length);
+    }
+}
+
+void crd_keep_fields(json_t *wanted, const json_t *existing)
+{
+    json_auto_t *kept = json_array();
+    AUTO_BUFFER path = {0};
+    buffer_add_text(&path, CRD_SCHEMA);
+    json_put(wanted, CRD_SCHEMA, json_deep_copy(json_at(wanted, CRD_SCHEMA)));
+    keep_properties(json_at(wanted, CRD_SCHEMA), json_at(existing, CRD_SCHEMA), &path, kept);
+    json_auto_t *sorted = json_strings_sorted(kept);
+    AUTO_FREE char *text = json_canonical(sorted);
+    if (!json_is_blank(kept))
+        kube_set_metadata(wanted, "annotations", KEPT_FIELDS_ANNOTATION, json_string(text));
+}
+
+json_t *crd_without_kept_fields(const json_t *crd)
+{
+    json_t *bare = json_deep_copy(crd);
+    json_auto_t *paths = json_loads(kube_annotation(crd, KEPT_FIELDS_ANNOTATION) ?: "[]", 0, NULL);
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        const char *path = json_string_value(json_array_get(paths, i));
+        if (path && path_is_within(path, CRD_SCHEMA) && json_at(bare, path))
+            json_put(bare, path, NULL);
+    }
+    kube_set_metadata(bare, "annotations", KEPT_FIELDS_ANNOTATION, NULL);
+    return bare;
 }

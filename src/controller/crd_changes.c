@@ -116,8 +116,7 @@ static void compare(struct comparison *comparison, const json_t *old, const json
 json_t *crd_breaking_changes(const json_t *old, const json_t *new)
 {
     struct comparison comparison = {.found = json_array()};
-    compare(&comparison, json_at(old, "spec.versions[0].schema.openAPIV3Schema"),
-            json_at(new, "spec.versions[0].schema.openAPIV3Schema"));
+    compare(&comparison, json_at(old, CRD_SCHEMA), json_at(new, CRD_SCHEMA));
     buffer_release(&comparison.path);
     return comparison.found;
 }

@@ -5,12 +5,16 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "controller/conditions.h"
+#include "controller/rollout/steps.h"
 #include "controller/served.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
 #include "kube/watch.h"
 
 #include <string.h>
+
+/* How long changes to instances gather before their definition hears of them. */
+enum { GATHER_MS = 500 };
 
 struct documents {
     struct kube *kube;
@@ -30,6 +34,8 @@ struct source {
     char *definition;
     struct watch *watch;
     uint64_t revision;
+    bool is_served;  /* its objects are this controller's to work on */
+    bool is_counted; /* it has every instance of its kind */
     bool is_listing;
     bool is_complete;
     bool is_failing;
@@ -40,6 +46,7 @@ struct copy {
     struct source *source;
     char *text; /* a tenth of the size that it has when parsed */
     uint64_t version;
+    struct instance instance; /* if it is one */
     bool is_ready;
     bool is_orphaning; /* kept here, as the finalizer that says so may go before a pass starts */
     bool is_listed;
@@ -58,12 +65,35 @@ char *document_key(const struct kube_resource *resource, const char *namespace, 
     return text_format("%s.%s/%s/%s", resource->plural, group, namespace ?: "", name ?: "");
 }
 
+char *rollout_key(const char *definition)
+{
+    return text_format(ROLLOUT_KEY_PREFIX "%s", definition);
+}
+
+static void wake_rollout(const struct source *source, int64_t delay_ms)
+{
+    AUTO_FREE char *key = source->is_counted ? rollout_key(source->definition) : NULL;
+    if (key)
+        queue_add_soon(source->documents->queue, key, delay_ms);
+}
+
+static void summarise(struct copy *copy, const json_t *object)
+{
+    AUTO_INSTANCE before = copy->instance;
+    copy->instance = instance_of(object);
+    /* The sooner a failure halts a rollout, the fewer instances follow it. */
+    if (!instance_equal(&before, &copy->instance))
+        wake_rollout(copy->source, copy->instance.state == INSTANCE_FAILED ? 0 : GATHER_MS);
+}
+
 static void fill(struct copy *copy, json_t *object)
 {
+    if (copy->source->definition)
+        summarise(copy, object);
     json_put(object, KUBE_MANAGED_FIELDS, NULL);
     kube_set_metadata(object, "annotations", KUBE_LAST_APPLIED, NULL);
     free(copy->text);
-    copy->text = json_dumps(object, JSON_COMPACT);
+    copy->text = copy->source->is_served ? json_dumps(object, JSON_COMPACT) : NULL;
     copy->version = kube_version(object);
     copy->is_ready = condition_is_true(json_at(object, "status.conditions"), CONDITION_READY);
     copy->is_orphaning =
@@ -76,8 +106,11 @@ static void drop(struct copy *copy)
 {
     struct documents *documents = copy->source->documents;
     copy->source->revision++;
-    queue_add(documents->queue, copy->key);
+    if (copy->source->is_served)
+        queue_add(documents->queue, copy->key);
+    wake_rollout(copy->source, GATHER_MS);
     table_remove(&documents->copies, copy->key);
+    instance_release(&copy->instance);
     free(copy->text);
     free(copy->key);
     free(copy);
@@ -86,7 +119,9 @@ static void drop(struct copy *copy)
 static void take_change(struct source *source, json_t *object, bool exists)
 {
     struct documents *documents = source->documents;
-    AUTO_FREE char *key = document_key(source->resource, kube_namespace(object), kube_name(object));
+    AUTO_FREE char *name =
+        document_key(source->resource, kube_namespace(object), kube_name(object));
+    AUTO_FREE char *key = text_format("%s%s", source->is_served ? "" : "counted:", name);
     struct copy *copy = table_get(&documents->copies, key);
     if (!exists) {
         if (copy)
@@ -106,7 +141,7 @@ static void take_change(struct source *source, json_t *object, bool exists)
     if (version && (source->is_listing ? version == copy->version : version <= copy->version))
         return;
     fill(copy, object);
-    if (!copy->is_being_written)
+    if (!copy->is_being_written && source->is_served)
         queue_add(documents->queue, copy->key);
 }
 
@@ -141,6 +176,7 @@ static void take_event(void *context, enum watch_event event, json_t *object)
         source->is_listing = false;
         source->is_complete = true;
         for_each_copy(source, drop_if_unlisted, NULL);
+        wake_rollout(source, 0);
     } else if (event == WATCH_FOLLOWING) {
         source->is_failing = false;
     } else {
@@ -156,6 +192,22 @@ static void take_failure(void *context, const struct error *err)
     source->is_failing = true;
 }
 
+static void add_source(struct source model, const char *selector, const char *definition)
+{
+    struct documents *documents = model.documents;
+    struct source *source = NEW(struct source);
+    *source = model;
+    source->definition = definition ? text_copy(definition) : NULL;
+    source->revision = 1;
+    *APPEND(documents->sources, documents->source_count) = source;
+    source->watch =
+        watch_start(documents->kube, &(struct watch_options){.resource = source->resource,
+                                                             .selector = selector,
+                                                             .notify = take_event,
+                                                             .fail = take_failure,
+                                                             .context = source});
+}
+
 void documents_follow(struct documents *documents, const struct kube_resource *resource,
                       const char *selector, const char *definition)
 {
@@ -164,17 +216,12 @@ void documents_follow(struct documents *documents, const struct kube_resource *r
         if (documents->sources[i]->resource == resource &&
             text_equal(documents->sources[i]->definition, definition))
             return;
-    struct source *source = NEW(struct source);
-    *source = (struct source){.documents = documents,
-                              .resource = resource,
-                              .definition = definition ? text_copy(definition) : NULL,
-                              .revision = 1};
-    *APPEND(documents->sources, documents->source_count) = source;
-    source->watch = watch_start(documents->kube, &(struct watch_options){.resource = resource,
-                                                                         .selector = selector,
-                                                                         .notify = take_event,
-                                                                         .fail = take_failure,
-                                                                         .context = source});
+    add_source((struct source){documents, resource, .is_served = true,
+                               .is_counted = definition && !selector},
+               selector, definition);
+    /* A rollout spans the shards. */
+    if (definition && selector)
+        add_source((struct source){documents, resource, .is_counted = true}, NULL, definition);
 }
 
 /* The watch's callbacks take the lock, so it is stopped without it. */
@@ -227,7 +274,7 @@ const struct kube_resource **documents_namesakes(struct documents *documents,
     size_t count = 0;
     for (size_t i = 0; i < documents->source_count; i++) {
         const struct source *other = documents->sources[i];
-        if (other->definition && other->resource != resource &&
+        if (other->definition && other->is_served && other->resource != resource &&
             text_equal(other->resource->kind, resource->kind))
             *APPEND(found, count) = other->resource;
     }
@@ -273,17 +320,48 @@ json_t *documents_all_if_changed(struct documents *documents, const struct kube_
     return NULL;
 }
 
-static void wake(struct copy *copy, void *queue)
+static void wake_if_behind(struct copy *copy, void *rollout)
 {
-    queue_add(queue, copy->key);
+    if (!rollout || rollout_revision_for(rollout, &copy->instance) != copy->instance.revision)
+        queue_add(copy->source->documents->queue, copy->key);
+}
+
+void documents_wake_behind(struct documents *documents, const char *definition,
+                           const json_t *rollout)
+{
+    WITH_LOCK(&documents->lock);
+    for (size_t i = 0; i < documents->source_count; i++)
+        if (documents->sources[i]->is_served &&
+            text_equal(documents->sources[i]->definition, definition))
+            for_each_copy(documents->sources[i], wake_if_behind, (void *)rollout);
 }
 
 void documents_wake_instances(struct documents *documents, const char *definition)
 {
+    documents_wake_behind(documents, definition, NULL);
+}
+
+static void list_instance(struct copy *copy, void *context)
+{
+    struct instance_list *list = context;
+    *APPEND(list->items, list->count) = instance_copy(&copy->instance);
+}
+
+bool documents_instances(struct documents *documents, const char *definition,
+                         struct instance_list *ret)
+{
     WITH_LOCK(&documents->lock);
-    for (size_t i = 0; i < documents->source_count; i++)
-        if (text_equal(documents->sources[i]->definition, definition))
-            for_each_copy(documents->sources[i], wake, documents->queue);
+    bool is_followed = false;
+    for (size_t i = 0; i < documents->source_count; i++) {
+        struct source *source = documents->sources[i];
+        if (!source->is_counted || !text_equal(source->definition, definition))
+            continue;
+        if (!source->is_complete)
+            return false;
+        is_followed = true;
+        for_each_copy(source, list_instance, ret);
+    }
+    return is_followed;
 }
 
 static void count_by_readiness(struct copy *copy, void *counts)
@@ -297,6 +375,8 @@ json_t *documents_census(struct documents *documents)
     json_t *census = json_array();
     for (size_t i = 0; i < documents->source_count; i++) {
         struct source *source = documents->sources[i];
+        if (!source->is_served)
+            continue;
         int counts[2] = {0};
         for_each_copy(source, count_by_readiness, counts);
         AUTO_FREE char *group = kube_group_of(source->resource->api_version);

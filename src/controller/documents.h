@@ -3,6 +3,7 @@
 #pragma once
 #include "controller/log.h"
 #include "controller/queue.h"
+#include "controller/rollout/instance.h"
 #include "kube/discovery.h"
 
 struct documents;
@@ -21,6 +22,11 @@ void document_release(struct document *document);
 /* The caller frees it. */
 char *document_key(const struct kube_resource *resource, const char *namespace, const char *name)
     NEVER_NULL;
+
+#define ROLLOUT_KEY_PREFIX "rollout:"
+
+/* The caller frees it. */
+char *rollout_key(const char *definition) NEVER_NULL;
 
 /* Borrows its arguments. */
 struct documents *documents_new(struct kube *kube, struct queue *queue, log_sink *log) NEVER_NULL;
@@ -45,8 +51,14 @@ bool documents_get(struct documents *documents, const char *key, struct document
  * them already. Start `revision` at 0. */
 json_t *documents_all_if_changed(struct documents *documents, const struct kube_resource *resource,
                                  uint64_t *revision);
-/* Queues every instance of a definition. */
+/* Queues every instance of a definition; or those to which the rollout gives another revision. */
 void documents_wake_instances(struct documents *documents, const char *definition);
+void documents_wake_behind(struct documents *documents, const char *definition,
+                           const json_t *rollout);
+/* Every instance of a definition, whatever the selector. False until all have been listed. The
+ * definition's rollout_key() is queued whenever they change. */
+bool documents_instances(struct documents *documents, const char *definition,
+                         struct instance_list *ret) MUST_CHECK;
 /* How many objects of each kind there are, as [{kind, ready, unready}], which the caller owns. */
 json_t *documents_census(struct documents *documents);
 

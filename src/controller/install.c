@@ -53,3 +53,13 @@ bool install_manifests(const struct install_options *options, json_t **ret, stru
     *ret = TAKE(objects);
     return true;
 }
+
+json_t *install_crd(const char *kind)
+{
+    json_auto_t *crds = json_array();
+    add_documents(crds, install_crds);
+    for (size_t i = 0; i < json_array_size(crds); i++)
+        if (text_equal(json_text_at(json_array_get(crds, i), "spec.names.kind"), kind))
+            return json_share(json_array_get(crds, i));
+    return NULL;
+}

@@ -13,3 +13,5 @@ struct install_options {
 /* Gives an array of objects, in the order in which to apply them, which the caller owns. */
 bool install_manifests(const struct install_options *options, json_t **ret, struct error *err)
     MUST_CHECK;
+/* The CustomResourceDefinition of one of the controller's own kinds, which the caller owns. */
+json_t *install_crd(const char *kind);

@@ -26,11 +26,17 @@ static bool discover_kind(const struct kinds *kinds, const json_t *crd,
     AUTO_FREE char *api_version = api_version_of(crd);
     if (!condition_is_true(json_at(crd, "status.conditions"), "Established")) {
         const json_t *names = condition_find(json_at(crd, "status.conditions"), "NamesAccepted");
-        return error_set(err, ERROR_ABSENT, "the CRD %s is not established: %s", kube_name(crd),
-                         json_text_at(names, "message") ?: "it is new");
+        bool is_refused = text_equal(json_text_at(names, "status"), "False");
+        return error_set(err, is_refused ? ERROR_REFUSED : ERROR_BUSY,
+                         "the CRD %s is not established: %s", kube_name(crd),
+                         is_refused ? json_text_at(names, "message") ?: "" : "it is new");
     }
-    return kube_discover(kinds->controller->kube, api_version, json_text_at(crd, "spec.names.kind"),
-                         ret, err);
+    if (kube_discover(kinds->controller->kube, api_version, json_text_at(crd, "spec.names.kind"),
+                      ret, err))
+        return true;
+    if (err->kind == ERROR_ABSENT)
+        err->kind = ERROR_BUSY;
+    return false;
 }
 
 bool kinds_serve(const struct kinds *kinds, struct error *err)
@@ -85,10 +91,15 @@ static bool create_crd(struct kinds *kinds, const json_t *wanted, struct error *
     return false;
 }
 
-static bool check_compatible(const json_t *object, const json_t *existing, const json_t *wanted,
-                             struct error *err)
+bool kinds_check_compatible(const struct kinds *kinds, const struct definition *definition,
+                            const json_t *object, struct error *err)
 {
-    json_auto_t *changes = crd_breaking_changes(existing, wanted);
+    const json_t *existing = existing_crd(kinds, definition);
+    if (!existing)
+        return true;
+    json_auto_t *bare = crd_without_kept_fields(existing);
+    json_auto_t *wanted = crd_for(definition, NULL);
+    json_auto_t *changes = crd_breaking_changes(bare, wanted);
     const char *consent = kube_annotation(object, KRO_PREFIX "allow-breaking-changes");
     if (!json_array_size(changes) || text_equal(consent, "true"))
         return true;
@@ -99,16 +110,27 @@ static bool check_compatible(const json_t *object, const json_t *existing, const
 }
 
 bool kinds_ensure(struct kinds *kinds, const struct definition *definition, const json_t *object,
-                  struct error *err)
+                  bool keeps_older, struct error *err)
 {
     const json_t *existing = existing_crd(kinds, definition);
     json_auto_t *wanted = crd_for(definition, json_text_at(existing, "spec.names.plural"));
+    /* For status.stackctl. As a property of its own, kro would refuse to take the CRD back. */
+    json_put(wanted, CRD_SCHEMA ".properties.status.x-kubernetes-preserve-unknown-fields",
+             json_true());
+    if (!kube_label(existing, KRO_VERSION_LABEL))
+        kube_set_metadata(wanted, "labels", KRO_VERSION_LABEL,
+                          json_string(kinds->controller->version_label));
     if (!existing)
         return create_crd(kinds, wanted, err);
-    if (!check_compatible(object, existing, wanted, err))
+    if (json_at(existing, "metadata.deletionTimestamp"))
+        return error_set(err, ERROR_BUSY, "the CRD %s is being deleted", kube_name(existing));
+    if (!kinds_check_compatible(kinds, definition, object, err))
         return false;
+    if (keeps_older)
+        crd_keep_fields(wanted, existing);
 
-    json_auto_t *next = json_overlay(existing, wanted);
+    json_auto_t *bare = crd_without_kept_fields(existing);
+    json_auto_t *next = json_overlay(bare, wanted);
     json_put(next, "spec.names", json_share(json_at(wanted, "spec.names")));
     if (json_same(next, existing))
         return true;
@@ -137,6 +159,18 @@ bool kinds_check_unused(const struct kinds *kinds, struct error *err)
             return false;
         if (json_at(page, "items[0]"))
             return error_set(err, ERROR_IN_USE, "it is deleted once no %s is left", resource->kind);
+    }
+    return true;
+}
+
+bool kinds_delete(const struct kinds *kinds, struct error *err)
+{
+    for (size_t i = 0; i < json_array_size(kinds->crds); i++) {
+        AUTO_FREE char *path =
+            kube_path(&kube_crds, NULL, kube_name(json_array_get(kinds->crds, i)));
+        struct kube_request request = {.method = "DELETE", .path = path};
+        if (!kube_call(kinds->controller->kube, &request, NULL, err) && !kube_is_not_found(err))
+            return false;
     }
     return true;
 }

@@ -2,13 +2,12 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "controller/applyset.h"
 #include "kube/client.h"
 #include "kube/discovery.h"
 #include "kube/metadata.h"
 
 #include <string.h>
-
-#define KINDS_ANNOTATION "applyset.kubernetes.io/contains-group-kinds"
 
 static bool asks_to_stay(const json_t *object)
 {
@@ -57,7 +56,7 @@ static bool add_leftovers(struct kube *kube, const json_t *instance, char *group
 
 static long order_of(const json_t *object)
 {
-    return strtol(kube_annotation(object, "internal." KRO_PREFIX "apply-order") ?: "", NULL, 10);
+    return strtol(kube_annotation(object, KRO_WAVE_ANNOTATION) ?: "", NULL, 10);
 }
 
 /* The object's UID serves as its token. *ret stays NULL if the object has gone meanwhile. */
@@ -95,7 +94,7 @@ bool leftovers_find(struct kube *kube, struct driver *driver, const json_t *inst
 {
     if (asks_to_stay(instance))
         return true;
-    AUTO_FREE char *kinds = text_copy(kube_annotation(instance, KINDS_ANNOTATION) ?: "");
+    AUTO_FREE char *kinds = text_copy(kube_annotation(instance, APPLYSET_KINDS_ANNOTATION) ?: "");
     json_auto_t *found = json_array();
     char *rest = kinds;
     for (char *group_kind; (group_kind = strsep(&rest, ","));)

@@ -44,7 +44,8 @@ void outcome_from_errors(struct outcome *outcome, enum stack_state state, const 
 void outcome_from_error(struct outcome *outcome, const struct error *err)
 {
     json_auto_t *errors = json_pack("[o]", error_to_json(err));
-    bool is_passing = err->kind == ERROR_LOCKED || err->kind == ERROR_BUSY;
+    bool is_passing =
+        err->kind == ERROR_LOCKED || err->kind == ERROR_BUSY || err->kind == ERROR_CONFLICT;
     outcome_from_errors(outcome, is_passing ? STACK_WAITING : STACK_FAILED, errors);
 }
 
@@ -70,4 +71,18 @@ void outcome_from_report(struct outcome *outcome, const struct report *report)
     outcome->state = report_is_ok(report) ? STACK_READY : STACK_WAITING;
     if (!report_is_ok(report))
         describe_waits(&outcome->message, report);
+}
+
+void outcome_soften(struct outcome *outcome)
+{
+    const json_t *errors = outcome->report ? outcome->report->errors : NULL;
+    if (outcome->state != STACK_FAILED || json_is_blank(errors))
+        return;
+    for (size_t i = 0; i < json_array_size(errors); i++)
+        if (!text_equal(json_text_at(json_array_get(errors, i), "kind"), "absent"))
+            return;
+    outcome->state = STACK_WAITING;
+    buffer_truncate(&outcome->message, 0);
+    buffer_add_text(&outcome->message, "waiting for unresolved resource: ");
+    describe_errors(&outcome->message, errors);
 }

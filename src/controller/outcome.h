@@ -31,6 +31,8 @@ void outcome_release(struct outcome *outcome);
 void outcome_from_report(struct outcome *outcome, const struct report *report);
 void outcome_from_errors(struct outcome *outcome, enum stack_state state, const json_t *errors);
 void outcome_from_error(struct outcome *outcome, const struct error *err);
+/* To kro, a field that is missing is one that has yet to come. */
+void outcome_soften(struct outcome *outcome);
 
 /* As kro names them: status.state, and the reason in a condition or an event. */
 const char *outcome_state(const struct outcome *outcome);

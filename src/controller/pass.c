@@ -1,65 +1,49 @@
 #include "controller/pass.h"
 
 #include "base/json.h"
+#include "base/placeholder.h"
+#include "base/slot.h"
 #include "base/text.h"
+#include "base/words.h"
+#include "controller/applyset.h"
 #include "controller/compiled.h"
+#include "controller/conditions.h"
 #include "controller/leftovers.h"
+#include "controller/rollback.h"
 #include "controller/served.h"
 #include "controller/source.h"
 #include "controller/tenant.h"
+#include "controller/workbench.h"
 #include "deploy/deployment.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
 #include "resource/marks.h"
 #include "store/kube_store.h"
 
-#include "controller/rollback.h"
 #include <string.h>
 
 #define ORPHANING_KEY "extra/orphaning"
-#define ROLE_KEY "extra/role"
-
-enum { PASS_TIMEOUT_MS = 10 * 60 * 1000 };
-
-/* The engine and a deployment, set up for one stack. It must not move once it is open. */
-struct workbench {
-    struct tenant tenant;
-    struct pass *pass;
-    const struct source *source; /* NULL when deleting */
-    struct compiled *policies;
-    struct engine engine;
-    struct deployment deployment;
-    struct session *session; /* the deployment's */
-    json_t *approval_subject;
-    char *epoch;
-    struct error setback; /* what called the apply off, if its kind is set */
-};
 
 void pass_release(struct pass *pass)
 {
     outcome_release(&pass->outcome);
     report_free(pass->report);
-    json_decref(pass->conditions);
+    json_decref(pass->standing.own_conditions);
+    json_decref(pass->rollout);
     json_decref(pass->done);
 }
 
-static void workbench_release(struct workbench *bench)
+char *stack_name_of(const struct document *document)
 {
-    deployment_release(&bench->deployment);
-    tenant_close(&bench->tenant);
-    compiled_release(bench->policies);
-    json_decref(bench->approval_subject);
-    free(bench->epoch);
+    return stack_name(NULL, kube_namespace(document->object),
+                      document->definition ? document->resource->kind : NULL,
+                      kube_name(document->object));
 }
 
-static bool may_read(void *context, const char *stack, const char *other)
+static void forget_conditions(struct pass *pass)
 {
-    return tenant_may_read(&((struct workbench *)context)->tenant, other);
-}
-
-static bool check_may_take(void *context, const char *mark, struct error *err)
-{
-    return tenant_check_may_take(&((struct workbench *)context)->tenant, mark, err);
+    json_decref(TAKE(pass->standing.own_conditions));
+    pass->standing.are_conditions_whole = false;
 }
 
 static void evaluate_conditions(void *context, struct expansion *expansion, struct report *report)
@@ -67,23 +51,40 @@ static void evaluate_conditions(void *context, struct expansion *expansion, stru
     struct pass *pass = ((struct workbench *)context)->pass;
     AUTO_OUTCOME outcome = {0};
     outcome_from_report(&outcome, report);
-    json_auto_t *builtin = status_conditions(pass->document, &outcome);
-    json_decref(pass->conditions);
-    pass->conditions = expansion_conditions(expansion, builtin, report->errors);
+    struct standing *standing = &pass->standing;
+    json_auto_t *builtin = status_conditions(pass->document, &outcome, standing);
+    slot_take(
+        &standing->own_conditions,
+        expansion_conditions(expansion, builtin, &standing->are_conditions_whole, report->errors));
 }
 
-/* Ready must not go on being true of a generation that is still being applied. */
-static bool withdraw_readiness(struct pass *pass, struct error *err)
+/* Ready must not go on being true of a generation that is still being applied. And a rollout has to
+ * know of an instance that has begun to move, even if this process dies. */
+static bool announce_work(struct pass *pass, struct error *err)
 {
     const json_t *object = pass->document->object;
-    if (!text_equal(json_text_at(object, "status.state"), "ACTIVE") ||
-        json_equal(json_at(object, "status.conditions[0].observedGeneration"),
-                   json_at(object, "metadata.generation")))
+    int64_t shown = json_integer_at(object, "status." OWN_STATUS ".revision");
+    bool is_stale = text_equal(json_text_at(object, "status.state"), "ACTIVE") &&
+                    !conditions_are_current(object);
+    if (!is_stale && (!shown || shown == pass->standing.revision))
         return true;
     AUTO_OUTCOME working = {.state = STACK_WORKING};
     buffer_add_text(&working.message, "applying the changes");
-    json_auto_t *status = status_for(pass->document, &working);
+    struct standing standing = pass->standing;
+    standing.own_conditions = NULL;
+    standing.are_conditions_whole = false;
+    json_auto_t *status = status_for(pass->document, &working, &standing);
     return documents_set_status(pass->controller->documents, pass->document, status, err);
+}
+
+static bool list_members(struct pass *pass, const struct report *report, bool is_settled,
+                         struct error *err)
+{
+    if (!pass->document->definition || is_being_deleted(pass->document->object))
+        return true;
+    json_auto_t *metadata =
+        applyset_reported(pass->controller, pass->document->object, report, is_settled);
+    return hold_document(pass->controller, pass->document, metadata, err);
 }
 
 /* For a delete that comes after the namespace has lost its annotation. */
@@ -99,7 +100,8 @@ static bool on_applying(void *context, size_t index)
     struct workbench *bench = context;
     record_role(bench);
     struct error err;
-    if (withdraw_readiness(bench->pass, &err))
+    if (announce_work(bench->pass, &err) &&
+        list_members(bench->pass, bench->deployment.plan.stacks[index], false, &err))
         return true;
     bench->setback = err;
     return false;
@@ -122,76 +124,15 @@ static json_t *take_snapshot(void *context, size_t index)
     return source_snapshot(((struct workbench *)context)->source);
 }
 
-/* An edit of the stack, or a new annotation, has a refused write tried again at once. */
-static char *epoch_of(const json_t *object)
-{
-    json_auto_t *epoch = json_pack("[O?, O?]", json_at(object, "metadata.generation"),
-                                   json_at(object, "metadata.annotations"));
-    return json_canonical(epoch);
-}
-
-/* The store writes the lock only when something is to be written under it. */
-static bool workbench_open(struct workbench *bench, struct pass *pass, const struct source *source,
-                           struct error *err)
-{
-    static const struct front_end front_end = {
-        .on_applying = on_applying, .on_applied = on_applied, .snapshot = take_snapshot};
-    struct controller *controller = pass->controller;
-    const json_t *object = pass->document->object;
-    *bench = (struct workbench){
-        .pass = pass,
-        .source = source,
-        .policies = compiled_set_policies(controller->compiled_set, controller->documents,
-                                          controller->policy_kind),
-        .epoch = epoch_of(object),
-    };
-    tenant_open(&bench->tenant, controller, pass->document, pass->stack, pass->observer);
-    bench->engine = (struct engine){.registry = &bench->tenant.registry,
-                                    .store = controller->store,
-                                    .reviewer = policy_set_reviewer(bench->policies->policies),
-                                    .stop = controller->options->stop,
-                                    .may_read = may_read,
-                                    .check_may_take = check_may_take,
-                                    .context = bench};
-    /* Which document an approval was given for, and with which annotation. */
-    if (!pass->document->definition && text_equal(json_text_at(object, "spec.approval"), "manual"))
-        bench->approval_subject = json_pack("[O, O, s?]", json_at(object, "metadata.uid"),
-                                            json_at(object, "metadata.generation"),
-                                            kube_annotation(object, APPROVE_ANNOTATION));
-    bench->deployment = (struct deployment){
-        .front_end = &front_end,
-        .context = bench,
-        .options = {.consent_means = CONSENT_BY_ANNOTATION,
-                    .parent = kube_annotation(object, ANNOTATION_PREFIX MARK_STACK),
-                    .never_waits = true,
-                    .wants_details = bench->approval_subject,
-                    .epoch = bench->epoch,
-                    .forgets_stack = true,
-                    .refuses_data_loss = controller->options->refuses_data_loss,
-                    .timeout_ms = PASS_TIMEOUT_MS,
-                    .visibility_ms = controller->options->visibility_ms},
-        .actor = "the controller",
-        .needs_digest = bench->approval_subject,
-        .approval_subject = bench->approval_subject,
-        .covers_unknown = !bench->approval_subject,
-        .skips_idle = true,
-    };
-
-    AUTO_FREE char *who = text_format("the controller %s", controller->identity);
-    if (!session_open(&bench->engine, pass->stack, who, &bench->session, err))
-        return false;
-    deployment_add(&bench->deployment, source ? source->stack : NULL, bench->session);
-    bench->deployment.stacks[0].digest =
-        json_string_value(json_array_get(bench->approval_subject, 2));
-    return true;
-}
+static const struct front_end FRONT_END = {
+    .on_applying = on_applying, .on_applied = on_applied, .snapshot = take_snapshot};
 
 /* For a wait or a fault that no watch will tell the end of. */
 static void stop_for(struct pass *pass, const struct error *err)
 {
     pass->observer->lose_sight(pass->observer);
     outcome_from_error(&pass->outcome, err);
-    json_decref(TAKE(pass->conditions));
+    forget_conditions(pass);
 }
 
 static void deploy(struct workbench *bench)
@@ -219,9 +160,54 @@ static void deploy(struct workbench *bench)
         pass->observer->lose_sight(pass->observer);
     if (end == DEPLOYMENT_IDLE)
         record_role(bench);
-    if (bench->setback.kind ||
-        (end == DEPLOYMENT_IDLE && !session_flush(bench->session, &bench->setback)))
-        stop_for(pass, &bench->setback);
+    struct error err = bench->setback;
+    if (err.kind || (end == DEPLOYMENT_IDLE && !session_flush(bench->session, &err)) ||
+        ((has_result || end == DEPLOYMENT_IDLE) &&
+         !list_members(pass, pass->report, pass->outcome.state == STACK_READY, &err)))
+        stop_for(pass, &err);
+}
+
+/* The nodes that a failed plan would change, unless its faults reach beyond single nodes. */
+static json_t *sound_nodes(const struct report *plan)
+{
+    json_auto_t *faulty = json_array();
+    for (size_t i = 0; i < json_array_size(plan->errors); i++) {
+        const char *node = json_text_at(json_array_get(plan->errors, i), "node");
+        if (!node)
+            return NULL;
+        json_strings_add(faulty, node);
+    }
+    json_auto_t *nodes = json_array();
+    for (size_t i = 0; i < plan->change_count; i++) {
+        const struct change *change = plan->changes[i];
+        if (!json_is_blank(change->policy))
+            return NULL;
+        if (change->state == CHANGE_PLANNED && change->action >= ACTION_UPDATE &&
+            change->action <= ACTION_CREATE && !json_strings_have(faulty, change->node))
+            json_strings_add(nodes, change->node);
+    }
+    return TAKE(nodes);
+}
+
+/* In kro, one node's fault does not hold up the others. Nothing is replaced or deleted here. */
+static void apply_sound_nodes(struct workbench *bench)
+{
+    struct pass *pass = bench->pass;
+    struct deployment *deployment = &bench->deployment;
+    json_auto_t *nodes = pass->report->is_plan && pass->report->state == RUN_FAILED
+                             ? sound_nodes(pass->report)
+                             : NULL;
+    const struct report *unapproved;
+    if (json_is_blank(nodes) || deployment->stacks[0].result)
+        return;
+    deployment->options.targets = nodes;
+    bench->engine.examine = NULL;
+    json_decref(TAKE(deployment->moves));
+    if (deployment_plan(deployment) && deployment_approve(deployment, &unapproved) &&
+        deployment_apply(deployment, 0) == DEPLOYMENT_APPLIED &&
+        deployment->stacks[0].result->has_written)
+        pass->needs_another = true;
+    deployment->options.targets = NULL;
 }
 
 /* The engine reads their outputs from the store, where no watch would see them change. */
@@ -245,11 +231,11 @@ static void follow_other_stacks(const struct pass *pass, const struct stack *sta
 static bool apply_source(struct pass *pass, const struct source *source)
 {
     CLEANUP(rollback_release) struct rollback rollback = {0};
-    CLEANUP(workbench_release) struct workbench bench;
+    AUTO_WORKBENCH bench;
     struct error err;
     bool is_revertible =
         text_equal(stack_annotation(source->stack, ANNOTATION_ON_FAILURE), "rollback");
-    bool is_open = workbench_open(&bench, pass, source, &err);
+    bool is_open = workbench_open(&bench, pass, source, &FRONT_END, &err);
     if (is_open)
         bench.deployment.stacks[0].is_revertible = is_revertible;
     if (!is_open || !rollback_resume(&rollback, pass, source, &bench.deployment, &err)) {
@@ -259,10 +245,16 @@ static bool apply_source(struct pass *pass, const struct source *source)
     follow_other_stacks(pass, bench.deployment.stacks[0].stack);
     /* The definition's own conditions would speak of the old revision as if it were the document.
      */
-    if (source->compiled && !rollback.failure &&
-        json_at(source->compiled->definition->document, "spec.schema.status.conditions"))
+    pass->standing.has_own_conditions =
+        source->compiled && !rollback.failure && source->compiled->definition->has_conditions;
+    if (pass->standing.has_own_conditions)
         bench.engine.examine = evaluate_conditions;
+    /* kro shows what a Secret holds. It has no sensitive fields, and those stay hidden. */
+    pass->standing.shows_secrets =
+        pass->standing.is_as_kro && !secret_within(source->stack->document);
     deploy(&bench);
+    if (pass->standing.is_as_kro && !is_revertible && !bench.approval_subject)
+        apply_sound_nodes(&bench);
     if (rollback.failure)
         rollback_conclude(&rollback, pass);
     return is_revertible && !rollback.failure && rollback_begin(pass, source, bench.session);
@@ -275,7 +267,7 @@ void pass_apply(struct pass *pass)
         return;
     pass->outcome.report = NULL;
     report_free(TAKE(pass->report));
-    json_decref(TAKE(pass->conditions));
+    forget_conditions(pass);
     apply_source(pass, &source);
 }
 
@@ -345,15 +337,16 @@ static bool check_no_lost_objects(struct workbench *bench, struct error *err)
 void pass_delete(struct pass *pass)
 {
     kube_store_forget(pass->controller->store, pass->stack);
-    CLEANUP(workbench_release) struct workbench bench;
+    AUTO_WORKBENCH bench;
     struct run_options *options = &bench.deployment.options;
     json_auto_t *leftovers = NULL;
     struct error err;
-    if (!workbench_open(&bench, pass, NULL, &err) ||
+    if (!workbench_open(&bench, pass, NULL, &FRONT_END, &err) ||
         !is_orphaning(&bench, &options->retain_all, &err) ||
         (!options->retain_all && !is_kind_being_deleted(pass, &options->retain_all, &err)) ||
-        !check_no_lost_objects(&bench, &err) || !withdraw_readiness(pass, &err) ||
+        !check_no_lost_objects(&bench, &err) || !announce_work(pass, &err) ||
         (pass->document->definition && !options->retain_all &&
+         (pass->standing.is_as_kro || applyset_is_kros(pass->document->object)) &&
          !leftovers_find(pass->controller->kube, bench.tenant.registry.drivers[DRIVER_CLUSTER],
                          pass->document->object, &leftovers, &err))) {
         stop_for(pass, &err);

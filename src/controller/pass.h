@@ -12,11 +12,16 @@ struct pass {
 
     struct outcome outcome;
     struct report *report; /* that the outcome borrows */
-    json_t *conditions;    /* the definition's own, if it has any and they could be told */
-    json_t *done;          /* the changes that a service carried out */
+    struct standing standing;
+    json_t *rollout;    /* of an instance's definition, as the pass began; may be NULL */
+    bool needs_another; /* the outcome is older than its last write */
+    json_t *done;       /* the changes that a service carried out */
 };
 
 void pass_release(struct pass *pass);
+
+/* The name of the document's stack, which the caller frees. */
+char *stack_name_of(const struct document *document) NEVER_NULL;
 
 /* These set the outcome. */
 void pass_apply(struct pass *pass);

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "base/thread.h"
 
+#include <sys/param.h>
+
 /* A stack that fights another controller over a field must not have the API server to itself. */
 enum { BURST_MS = 2000, BURST_LIMIT = 40 };
 
@@ -15,6 +17,7 @@ struct entry {
     char *key;
     bool is_taken;
     bool is_wanted_again;
+    int64_t again_in_ms;
 
     struct pause pause;
     unsigned pauses; /* of that kind, in a row */
@@ -65,16 +68,23 @@ static void schedule(struct queue *queue, struct entry *entry, int64_t delay_ms)
         pthread_cond_signal(&queue->changed);
 }
 
-static void want(struct queue *queue, struct entry *entry)
+static void want(struct queue *queue, struct entry *entry, int64_t delay_ms)
 {
     entry->pauses = 0;
-    if (entry->is_taken)
-        entry->is_wanted_again = true;
-    else
-        schedule(queue, entry, 0);
+    if (!entry->is_taken) {
+        schedule(queue, entry, delay_ms);
+        return;
+    }
+    entry->again_in_ms = entry->is_wanted_again ? MIN(entry->again_in_ms, delay_ms) : delay_ms;
+    entry->is_wanted_again = true;
 }
 
 void queue_add(struct queue *queue, const char *key)
+{
+    queue_add_soon(queue, key, 0);
+}
+
+void queue_add_soon(struct queue *queue, const char *key, int64_t delay_ms)
 {
     WITH_LOCK(&queue->lock);
     struct entry *entry = table_get(&queue->entries, key);
@@ -83,7 +93,7 @@ void queue_add(struct queue *queue, const char *key)
         entry->key = text_copy(key);
         table_put(&queue->entries, entry->key, entry);
     }
-    want(queue, entry);
+    want(queue, entry, delay_ms);
 }
 
 void queue_hasten(struct queue *queue)
@@ -92,7 +102,7 @@ void queue_hasten(struct queue *queue)
     AUTO_FREE struct entry **entries = (struct entry **)table_values(&queue->entries);
     for (struct entry **entry = entries; *entry; entry++)
         if ((*entry)->pause.first_ms < (*entry)->pause.longest_ms)
-            want(queue, *entry);
+            want(queue, *entry, 0);
 }
 
 static const char *hand_out(struct queue *queue, int64_t now_ms)
@@ -134,7 +144,7 @@ void queue_finish(struct queue *queue, const char *key, struct pause pause)
     entry->is_taken = false;
     if (entry->is_wanted_again) {
         entry->is_wanted_again = false;
-        schedule(queue, entry, 0);
+        schedule(queue, entry, entry->again_in_ms);
     } else if (pause.first_ms) {
         schedule(queue, entry, clock_backoff_ms(entry->pauses++, pause.first_ms, pause.longest_ms));
     } else {

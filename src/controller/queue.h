@@ -21,7 +21,9 @@ void queue_free(struct queue *queue);
 
 /* Makes the key due now, or as soon as its worker has finished. */
 void queue_add(struct queue *queue, const char *key);
-/* Does that for every key that is backing off. */
+/* The same within `delay_ms`, so that many causes close together get one run. */
+void queue_add_soon(struct queue *queue, const char *key, int64_t delay_ms);
+/* Makes every key that is backing off due now. */
 void queue_hasten(struct queue *queue);
 
 /* Waits for a key that is due, which is valid until it is finished. NULL once the queue is closed.

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "controller/compiled.h"
 #include "deploy/revisions.h"
 
 /* These say nothing of the revision, and the way back would meet them too. */
@@ -17,9 +18,11 @@ void rollback_release(struct rollback *rollback)
     free(rollback->failure);
 }
 
-static char *input_hash(const struct source *source)
+/* Resuming a rollout has what failed tried again. */
+static char *input_hash(const struct pass *pass, const struct source *source)
 {
     json_auto_t *snapshot = source_snapshot(source);
+    json_put(snapshot, "resumed", json_share(json_at(pass->rollout, "resumed")));
     AUTO_FREE char *text = json_canonical(snapshot);
     return digest_sha256_hex(text, strlen(text));
 }
@@ -29,7 +32,7 @@ bool rollback_resume(struct rollback *rollback, const struct pass *pass,
 {
     struct deployed_stack *deployed = &deployment->stacks[0];
     const json_t *newest = revision_newest(deployed->session);
-    AUTO_FREE char *hash = json_at(newest, "failedInput") ? input_hash(wanted) : NULL;
+    AUTO_FREE char *hash = json_at(newest, "failedInput") ? input_hash(pass, wanted) : NULL;
     if (!hash || !text_equal(hash, json_text_at(newest, "failedInput")))
         return true;
     json_auto_t *snapshot = revision_snapshot(newest), *errors = json_array();
@@ -70,7 +73,7 @@ bool rollback_begin(struct pass *pass, const struct source *wanted, struct sessi
                       json_text_at(errors, "[0].message") ?: "that revision is damaged");
         return false;
     }
-    AUTO_FREE char *hash = input_hash(wanted);
+    AUTO_FREE char *hash = input_hash(pass, wanted);
     json_auto_t *facts =
         json_pack("{ss, sb, sI, ss, ss}", "by", "the controller", "revertible", true, "rollbackOf",
                   revision_number(revision_newest(session)), "failure",
@@ -83,6 +86,8 @@ bool rollback_begin(struct pass *pass, const struct source *wanted, struct sessi
 void rollback_conclude(const struct rollback *rollback, struct pass *pass)
 {
     struct outcome *outcome = &pass->outcome;
+    if (rollback->source.compiled && rollback->source.compiled->revision != pass->standing.revision)
+        pass->standing.rolled_back_to = rollback->source.compiled->revision;
     AUTO_FREE char *own = buffer_take(&outcome->message);
     if (outcome->state == STACK_READY) {
         outcome->state = STACK_ROLLED_BACK;

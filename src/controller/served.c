@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "kube/metadata.h"
 
-#define KRO_FINALIZER KRO_PREFIX "finalizer"
-
 bool is_being_deleted(const json_t *object)
 {
     return json_at(object, "metadata.deletionTimestamp") != NULL;
@@ -29,21 +27,36 @@ static json_t *finalizers_of_others(const json_t *object)
     return others;
 }
 
-bool hold_document(struct controller *controller, struct document *document, const json_t *labels,
+bool is_as_kro(const struct controller *controller, const struct document *document)
+{
+    return controller->options->is_as_kro && document->resource != controller->graph_kind;
+}
+
+static void add_missing(json_t *patch, const json_t *object, const json_t *metadata,
+                        const char *map)
+{
+    const json_t *present = json_object_get(json_object_get(object, "metadata"), map);
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(metadata, map), name, value)
+        if (!json_equal(json_object_get(present, name), value))
+            kube_set_metadata(patch, map, name, json_incref(value));
+}
+
+bool hold_document(struct controller *controller, struct document *document, const json_t *metadata,
                    struct error *err)
 {
     json_auto_t *patch = json_object();
     const json_t *present = json_at(document->object, "metadata.finalizers");
-    if (!json_strings_have(present, FINALIZER) || json_strings_have(present, KRO_FINALIZER)) {
+    const char *own = is_as_kro(controller, document) ? KRO_FINALIZER : FINALIZER;
+    const char *other = is_as_kro(controller, document) ? FINALIZER : KRO_FINALIZER;
+    if (!json_strings_have(present, own) || json_strings_have(present, other)) {
         json_t *finalizers = finalizers_of_others(document->object);
-        json_strings_add(finalizers, FINALIZER);
+        json_strings_add(finalizers, own);
         json_put(patch, "metadata.finalizers", finalizers);
     }
-    const char *name;
-    json_t *value;
-    json_object_foreach ((json_t *)labels, name, value)
-        if (!text_equal(kube_label(document->object, name), json_string_value(value)))
-            kube_set_metadata(patch, "labels", name, json_incref(value));
+    add_missing(patch, document->object, metadata, "labels");
+    add_missing(patch, document->object, metadata, "annotations");
     return json_is_blank(patch) || documents_patch(controller->documents, document, patch, err);
 }
 

@@ -2,9 +2,14 @@
 
 #include "base/json.h"
 #include "base/placeholder.h"
+#include "base/slot.h"
 #include "base/text.h"
+#include "controller/applyset.h"
 #include "controller/compile.h"
 #include "controller/compiled.h"
+#include "controller/graph_revisions.h"
+#include "controller/rollout/steps.h"
+#include "controller/served.h"
 #include "kube/metadata.h"
 
 void source_release(struct source *source)
@@ -14,34 +19,87 @@ void source_release(struct source *source)
     project_free_at(&source->project);
 }
 
-static bool instantiate(const struct pass *pass, const json_t *object, struct source *source,
-                        json_t *errors)
+void source_choose_revision(struct pass *pass)
 {
     const struct document *document = pass->document;
-    source->compiled =
-        compiled_set_definition(pass->controller->compiled_set, document->definition);
-    const struct definition *definition = source->compiled ? source->compiled->definition : NULL;
-    AUTO_FREE char *group = kube_group_of(document->resource->api_version);
-    if (!definition || !text_equal(definition->kind, document->resource->kind) ||
-        !text_equal(definition->group, group)) {
-        struct error err;
-        error_format(&err, ERROR_ABSENT,
-                     "the ResourceGraphDefinition %s is missing or not accepted",
-                     document->definition);
-        json_array_append_new(errors, error_to_json(&err));
-        return false;
-    }
+    struct standing *standing = &pass->standing;
+    standing->is_as_kro = is_as_kro(pass->controller, document);
+    if (!document->definition)
+        return;
+    AUTO_INSTANCE instance = instance_of(document->object);
+    slot_take(&pass->rollout,
+              compiled_set_rollout(pass->controller->compiled_set, document->definition));
+    bool may_move = pass->rollout && (instance.state < INSTANCE_SUSPENDED || !instance.revision);
+    standing->revision =
+        may_move ? rollout_revision_for(pass->rollout, &instance) : instance.revision;
+    standing->is_going_back = standing->revision == instance.revision
+                                  ? instance.is_going_back
+                                  : standing->revision < instance.revision;
+    standing->has_own_conditions = status_has_own_conditions(document->object);
+}
+
+static json_t *without_unknown_fields(const json_t *value, const json_t *schema)
+{
+    const json_t *properties = json_object_get(schema, "properties");
+    const json_t *rest = json_object_get(schema, "additionalProperties");
+    bool is_open = rest || json_is_true(json_at(schema, "x-kubernetes-preserve-unknown-fields"));
+    if (!schema || !(json_is_array(value) || json_is_object(value)))
+        return json_share(value);
+    json_t *known = json_is_array(value) ? json_array() : json_object();
+    for (size_t i = 0; i < json_array_size(value); i++)
+        json_array_append_new(
+            known, without_unknown_fields(json_array_get(value, i), json_at(schema, "items")));
+    const char *name;
+    json_t *member;
+    json_object_foreach ((json_t *)value, name, member)
+        if (is_open || json_object_get(properties, name))
+            json_object_set_new(
+                known, name,
+                without_unknown_fields(member, json_object_get(properties, name) ?: rest));
+    return known;
+}
+
+bool source_instantiate(struct source *source, const struct pass *pass, const json_t *object,
+                        bool prunes, json_t *errors)
+{
+    const struct definition *definition = source->compiled->definition;
     json_auto_t *instance = document_for_compiler(object);
+    if (!pass->standing.is_as_kro)
+        remove_bookkeeping(instance, BOOKKEEPING_UNRELEASED);
+    if (prunes)
+        json_put(instance, "spec",
+                 without_unknown_fields(json_at(instance, "spec"), definition->spec_schema));
     if (!definition_instantiate(definition, instance, &source->instance, errors))
         return false;
     source->stack = source->instance;
     return true;
 }
 
+static bool instantiate(const struct pass *pass, const json_t *object, int64_t revision,
+                        struct source *source, json_t *errors)
+{
+    const struct document *document = pass->document;
+    source->compiled = graph_revision_get(pass->controller, document->definition, revision, errors);
+    if (!source->compiled)
+        return false;
+    const struct definition *definition = source->compiled->definition;
+    AUTO_FREE char *group = kube_group_of(document->resource->api_version);
+    if (!text_equal(definition->kind, document->resource->kind) ||
+        !text_equal(definition->group, group)) {
+        struct error err;
+        error_format(&err, ERROR_ABSENT, "the ResourceGraphDefinition %s is of another kind now",
+                     document->definition);
+        json_array_append_new(errors, error_to_json(&err));
+        return false;
+    }
+    /* Even the newest may find fields that the CRD keeps for older ones. */
+    return source_instantiate(source, pass, object, json_at(pass->rollout, "from"), errors);
+}
+
 static bool compile(const struct pass *pass, struct source *source, json_t *errors)
 {
     if (pass->document->definition)
-        return instantiate(pass, pass->document->object, source, errors);
+        return instantiate(pass, pass->document->object, pass->standing.revision, source, errors);
     source->project = compile_document(pass->controller, pass->document->object, errors);
     source->stack = source->project ? project_stack(source->project, 0) : NULL;
     return source->stack;
@@ -108,10 +166,13 @@ json_t *source_snapshot(const struct source *source)
         return snapshot;
     }
     const struct definition *definition = source->compiled->definition;
-    json_auto_t *instance = secret_replace(source->stack->document, as_null, NULL);
-    return json_pack("{s[o], s{ss, sO*}}", "documents", as_written(instance), "definition", "name",
-                     definition->name, "generation",
-                     json_at(definition->document, "metadata.generation"));
+    json_auto_t *concealed = secret_replace(source->stack->document, as_null, NULL);
+    json_auto_t *instance = kube_copy(concealed);
+    remove_bookkeeping(instance, BOOKKEEPING_UNRELEASED);
+    return json_pack("{s[o], s{ss, sO*, sI}}", "documents", as_written(instance), "definition",
+                     "name", definition->name, "generation",
+                     json_at(definition->document, "metadata.generation"), "revision",
+                     (json_int_t)source->compiled->revision);
 }
 
 /* A snapshot has null for each secret, and the present value has to do. */
@@ -140,7 +201,10 @@ bool source_restore(struct source *source, const struct pass *pass, const json_t
     if (pass->document->definition) {
         json_put(document, "spec",
                  with_secrets_of(json_at(document, "spec"), json_at(object, "spec")));
-        return instantiate(pass, document, source, errors);
+        /* The first release recorded no revision. */
+        int64_t revision = json_integer_at(snapshot, "definition.revision")
+                               ?: json_integer_at(pass->rollout, "from") ?: pass->standing.revision;
+        return instantiate(pass, document, revision, source, errors);
     }
     source->project = compile_snapshot(pass->controller, former, object, errors);
     source->stack = source->project ? project_stack(source->project, 0) : NULL;

@@ -10,6 +10,13 @@ struct source {
     const struct stack *stack;
 };
 
+/* Sets the pass's standing from the document, and from its definition's rollout. */
+void source_choose_revision(struct pass *pass);
+/* Makes a stack of an instance, with the source's `compiled`. With `prunes`, fields that this
+ * revision does not know are left out. */
+bool source_instantiate(struct source *source, const struct pass *pass, const json_t *object,
+                        bool prunes, json_t *errors) MUST_CHECK;
+
 /* If it fails, it sets the pass's outcome. */
 bool source_resolve(struct source *source, struct pass *pass) MUST_CHECK;
 /* The same, but leaves the pass alone. */
@@ -19,7 +26,7 @@ void source_release(struct source *source);
 /* As stack_known_annotations(), even for a document that does not compile. The caller owns it. */
 json_t *source_known_annotations(const struct pass *pass) NEVER_NULL;
 
-/* For a revision. That of an instance only names its definition. The caller owns it. */
+/* For a revision. That of an instance only names its definition's revision. The caller owns it. */
 json_t *source_snapshot(const struct source *source) NEVER_NULL;
 /* The way back. The secrets are those of the document as it is now. */
 bool source_restore(struct source *source, const struct pass *pass, const json_t *snapshot,

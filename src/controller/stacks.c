@@ -2,15 +2,17 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "controller/applyset.h"
+#include "controller/compiled.h"
 #include "controller/conditions.h"
 #include "controller/crd.h"
 #include "controller/events.h"
 #include "controller/metrics.h"
 #include "controller/pass.h"
+#include "controller/rollout/steps.h"
 #include "controller/served.h"
+#include "controller/source.h"
 #include "kube/client.h"
-
-#include <strings.h>
 
 /* What is watched needs a timer only as a safety net. */
 enum { WATCHED_RESYNC_FACTOR = 12 };
@@ -18,24 +20,11 @@ static const struct pause WATCHED_WAIT = {20 * 1000, 10 * 60 * 1000, false};
 
 enum { FIRST_POLL_MS = 250, LONGEST_POLL_MS = 15 * 1000 };
 
-static char *stack_name_of(const struct document *document)
-{
-    return stack_name(NULL, kube_namespace(document->object),
-                      document->definition ? document->resource->kind : NULL,
-                      kube_name(document->object));
-}
-
-static bool is_suspended(const json_t *object)
-{
-    const char *wish = kube_annotation(object, KRO_PREFIX "reconcile") ?: "";
-    return strcasecmp(wish, "suspended") == 0 || strcasecmp(wish, "disabled") == 0;
-}
-
 /* A stack's name has the kind but not its group, so two instances could share their records. */
 static bool check_name_is_free(const struct pass *pass, struct error *err)
 {
     const json_t *object = pass->document->object;
-    if (!pass->document->definition ||
+    if (!pass->document->definition || json_at(object, "status." OWN_STATUS ".nodes") ||
         json_strings_have(json_at(object, "metadata.finalizers"), FINALIZER))
         return true;
     AUTO_FREE const struct kube_resource **kinds =
@@ -54,12 +43,10 @@ static bool check_name_is_free(const struct pass *pass, struct error *err)
 
 static bool take_charge(struct pass *pass, struct error *err)
 {
-    const char *definition = pass->document->definition;
-    json_auto_t *labels = definition ? json_pack("{s:s, s:s}", KRO_PREFIX "owned", "true",
-                                                 DEFINITION_NAME_LABEL, definition)
-                                     : NULL;
+    json_auto_t *metadata =
+        pass->document->definition ? applyset_foreseen(pass->controller, pass->document) : NULL;
     return check_name_is_free(pass, err) &&
-           hold_document(pass->controller, pass->document, labels, err);
+           hold_document(pass->controller, pass->document, metadata, err);
 }
 
 /* An instance that we never took charge of still comes here if it has kro's finalizer. If its
@@ -100,6 +87,8 @@ static bool advance(struct pass *pass)
                         "suspended by the annotation " KRO_PREFIX "reconcile");
     } else {
         pass_apply(pass);
+        if (pass->standing.is_as_kro)
+            outcome_soften(&pass->outcome);
     }
     return true;
 }
@@ -143,9 +132,7 @@ static void announce_trouble(const struct pass *pass)
 static bool write_status(struct pass *pass, struct error *err)
 {
     struct document *document = pass->document;
-    json_auto_t *status = status_for(document, &pass->outcome);
-    if (pass->conditions)
-        status_use_conditions(status, document->object, pass->conditions);
+    json_auto_t *status = status_for(document, &pass->outcome, &pass->standing);
     bool is_news =
         !json_same(json_at(status, "conditions"), json_at(document->object, "status.conditions"));
     if (!documents_set_status(pass->controller->documents, document, status, err))
@@ -168,7 +155,8 @@ static bool publish(struct pass *pass, struct error *err)
     error_format_context(err, "its status cannot be stored");
     outcome_from_error(&pass->outcome, err);
     pass->outcome.report = NULL;
-    json_decref(TAKE(pass->conditions));
+    json_decref(TAKE(pass->standing.own_conditions));
+    pass->standing.are_conditions_whole = false;
     return write_status(pass, err);
 }
 
@@ -199,6 +187,19 @@ static struct pause pause_after(const struct pass *pass, bool sees_all)
     return is_polling ? (struct pause){RETRY_PAUSE.first_ms, LONGEST_POLL_MS, false} : RETRY_PAUSE;
 }
 
+/* A rollout wakes only the instances whose status shows another revision than they are to run, and
+ * this pass may have changed that since. */
+static bool has_fallen_behind(const struct pass *pass)
+{
+    const char *definition = pass->document->definition;
+    json_auto_t *rollout =
+        definition ? compiled_set_rollout(pass->controller->compiled_set, definition) : NULL;
+    if (!rollout || json_same(rollout, pass->rollout))
+        return false;
+    AUTO_INSTANCE instance = instance_of(pass->document->object);
+    return rollout_revision_for(rollout, &instance) != instance.revision;
+}
+
 struct pause reconcile_stack(struct controller *controller, const char *key,
                              struct document *document)
 {
@@ -211,6 +212,7 @@ struct pause reconcile_stack(struct controller *controller, const char *key,
     AUTO_FREE char *stack = stack_name_of(document);
     CLEANUP(pass_release)
     struct pass pass = {controller, document, observer, .stack = stack};
+    source_choose_revision(&pass);
     bool is_current = advance(&pass) && !*controller->options->stop;
     struct error err;
     bool is_published = is_current && publish(&pass, &err);
@@ -221,6 +223,8 @@ struct pause reconcile_stack(struct controller *controller, const char *key,
     if (pass.outcome.state == STACK_READY)
         tracker_drop_contents(observer);
     bool sees_all = tracker_end(observer);
+    if (pass.needs_another || has_fallen_behind(&pass))
+        queue_add(controller->queue, key);
     if (is_published)
         return pause_after(&pass, sees_all);
     return is_current ? pause_after_failed_write(controller, document, &err) : RETRY_PAUSE;

@@ -1,10 +1,12 @@
 #include "controller/status.h"
 
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/placeholder.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "controller/conditions.h"
+#include "controller/rollout/instance.h"
 #include "controller/served.h"
 
 #include <string.h>
@@ -12,27 +14,36 @@
 /* These keep a status well within the size of an object. */
 enum { LISTED_LIMIT = 200, FIELDS_TEXT_LIMIT = 4096 };
 
-json_t *status_conditions(const struct document *document, const struct outcome *outcome)
+/* The messages of the true ones are kro's, which its users' checks compare. */
+json_t *status_conditions(const struct document *document, const struct outcome *outcome,
+                          const struct standing *standing)
 {
     const json_t *object = document->object;
+    const char *message = buffer_text(&outcome->message);
     json_t *conditions = json_array();
-    bool is_held = has_finalizer(object);
-    condition_add(conditions, object,
-                  is_held ? (struct condition){"InstanceManaged", "True", "Managed", ""}
-                          : (struct condition){"InstanceManaged", "False", "ManagementFailed",
-                                               buffer_text(&outcome->message)});
+    condition_add(
+        conditions, object,
+        has_finalizer(object)
+            ? (struct condition){"InstanceManaged", "True", "Managed",
+                                 "instance is properly managed with finalizers and labels"}
+            : (struct condition){"InstanceManaged", "False", "ManagementFailed", message});
 
-    struct condition verdict = {"ResourcesReady", "False", outcome_reason(outcome),
-                                buffer_text(&outcome->message)};
+    struct condition verdict = {"ResourcesReady", "False", outcome_reason(outcome), message};
     if (outcome->state == STACK_UNRESOLVED)
         verdict.type = "GraphResolved";
     else
         condition_add(conditions, object,
-                      (struct condition){"GraphResolved", "True", "Resolved", ""});
-    if (outcome->state == STACK_READY)
+                      (struct condition){"GraphResolved", "True", "Resolved",
+                                         "runtime graph created and all resources resolved"});
+    if (outcome->state == STACK_READY) {
         verdict.status = "True";
-    else if (outcome->state == STACK_WAITING && is_being_deleted(object))
+        verdict.message = "all resources are created and ready";
+    } else if (outcome->state <= STACK_WAITING && is_being_deleted(object)) {
+        verdict.status = standing->is_as_kro ? "Unknown" : "False";
         verdict.reason = "UnderDeletion";
+    } else if (standing->is_as_kro && outcome->state == STACK_FAILED) {
+        verdict.reason = "NotReady";
+    }
     condition_add(conditions, object, verdict);
     condition_add_ready(conditions, object);
     return conditions;
@@ -118,10 +129,13 @@ static json_t *plan_for(const struct report *report)
 }
 
 /* Outputs that cannot be told just now keep their last values: others may be reading them. */
-static json_t *outputs_for(const json_t *before, const struct outcome *outcome, bool is_deleting)
+static json_t *outputs_for(const json_t *before, const struct outcome *outcome, bool is_deleting,
+                           bool shows_secrets)
 {
     const struct report *report = outcome->report;
-    json_auto_t *fresh = report && report->outputs ? placeholder_display(report->outputs) : NULL;
+    const json_t *wrapped = report ? report->outputs : NULL;
+    json_auto_t *values = shows_secrets ? secret_reveal(wrapped) : json_share(wrapped);
+    json_auto_t *fresh = placeholder_display(values);
     bool is_whole = outcome->state == STACK_READY;
     json_t *outputs = is_whole ? json_object() : json_copy((json_t *)before) ?: json_object();
     bool is_real = is_whole || (report && report->state != RUN_PLANNED);
@@ -133,35 +147,96 @@ static json_t *outputs_for(const json_t *before, const struct outcome *outcome, 
     return outputs;
 }
 
-json_t *status_for(const struct document *document, const struct outcome *outcome)
+bool status_has_own_conditions(const json_t *object)
 {
-    bool is_deleting = is_being_deleted(document->object);
-    const json_t *before = json_object_get(document->object, "status");
-    json_t *status;
-    if (document->definition) {
-        status = outputs_for(before, outcome, is_deleting);
-    } else {
-        status = json_pack("{s:o, s:o*}", "outputs",
-                           outputs_for(json_object_get(before, "outputs"), outcome, is_deleting),
-                           "nodes", outcome->report ? nodes_for(outcome) : NULL);
-        if (outcome->state == STACK_UNAPPROVED)
-            json_object_set_new(status, "plan", plan_for(outcome->report));
-    }
-    json_object_set_new(status, "state",
-                        json_string(is_deleting ? "DELETING" : outcome_state(outcome)));
-    json_object_set_new(status, "conditions", status_conditions(document, outcome));
-    return status;
+    const json_t *conditions = json_at(object, "status.conditions");
+    return !json_is_blank(conditions) && !condition_find(conditions, "InstanceManaged");
 }
 
-void status_use_conditions(json_t *status, const json_t *object, const json_t *authored)
+/* One that cannot be told just now keeps its last value. Ours is added only where theirs would hide
+ * that the stack has failed or is being deleted. */
+static json_t *own_conditions(const json_t *object, const json_t *builtin,
+                              const struct outcome *outcome, const struct standing *standing)
 {
     json_t *conditions = json_array();
+    const json_t *verdict = json_array_get(builtin, json_array_size(builtin) - 2);
+    if (!standing->own_conditions &&
+        (outcome->state >= STACK_UNRESOLVED || is_being_deleted(object)))
+        json_array_append(conditions, (json_t *)verdict);
     size_t index;
     json_t *entry;
-    json_array_foreach (authored, index, entry)
+    json_array_foreach (standing->own_conditions, index, entry)
         condition_add(conditions, object,
                       (struct condition){json_text_at(entry, "type"), json_text_at(entry, "status"),
                                          json_text_at(entry, "reason"),
                                          json_text_at(entry, "message")});
-    json_object_set_new(status, "conditions", conditions);
+    if (standing->are_conditions_whole || !status_has_own_conditions(object))
+        return conditions;
+    json_array_foreach (json_at(object, "status.conditions"), index, entry) {
+        const char *type = json_text_at(entry, "type");
+        if (!condition_find(conditions, type) &&
+            !text_is_one_of(type, "GraphResolved ResourcesReady"))
+            json_array_append(conditions, entry);
+    }
+    return conditions;
+}
+
+static void add_details(json_t *details, const struct outcome *outcome)
+{
+    json_put(details, "nodes", outcome->report ? nodes_for(outcome) : NULL);
+    if (outcome->state == STACK_UNAPPROVED)
+        json_object_set_new(details, "plan", plan_for(outcome->report));
+}
+
+static json_t *instance_details(const json_t *before, const struct outcome *outcome,
+                                const struct standing *standing)
+{
+    json_t *details = json_object();
+    if (standing->revision)
+        json_object_set_new(details, "revision", json_integer(standing->revision));
+    if (standing->rolled_back_to)
+        json_object_set_new(details, "rolledBackTo", json_integer(standing->rolled_back_to));
+    if (standing->is_going_back && outcome->state != STACK_READY)
+        json_object_set_new(details, "goingBack", json_true());
+    if (outcome->state == STACK_WORKING || outcome->state == STACK_WAITING) {
+        bool is_same = json_integer_at(before, "revision") == standing->revision;
+        json_object_set_new(details, "since",
+                            json_share(is_same ? json_object_get(before, "since") : NULL)
+                                ?: clock_to_json(clock_wall_ms()));
+    }
+    add_details(details, outcome);
+    return details;
+}
+
+static const char *state_for(const json_t *object, const struct outcome *outcome,
+                             const struct standing *standing)
+{
+    if (is_being_deleted(object))
+        return "DELETING";
+    return standing->is_as_kro && outcome->state == STACK_SUSPENDED ? "ACTIVE"
+                                                                    : outcome_state(outcome);
+}
+
+json_t *status_for(const struct document *document, const struct outcome *outcome,
+                   const struct standing *standing)
+{
+    const json_t *object = document->object;
+    const json_t *before = json_at(object, document->definition ? "status" : "status.outputs");
+    json_t *status =
+        outputs_for(before, outcome, is_being_deleted(object), standing->shows_secrets);
+    if (document->definition) {
+        json_object_set_new(
+            status, OWN_STATUS,
+            instance_details(json_object_get(before, OWN_STATUS), outcome, standing));
+    } else {
+        status = json_pack("{s:o}", "outputs", status);
+        add_details(status, outcome);
+    }
+    json_object_set_new(status, "state", json_string(state_for(object, outcome, standing)));
+    json_auto_t *builtin = status_conditions(document, outcome, standing);
+    json_object_set_new(status, "conditions",
+                        standing->has_own_conditions
+                            ? own_conditions(object, builtin, outcome, standing)
+                            : json_incref(builtin));
+    return status;
 }

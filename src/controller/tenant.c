@@ -3,6 +3,7 @@
 #include "aws/cloudcontrol/cc_driver.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "controller/applyset.h"
 #include "controller/compiled.h"
 #include "controller/served.h"
 #include "kube/client.h"
@@ -13,17 +14,19 @@
 #define TAKE_FROM_ANNOTATION ANNOTATION_PREFIX "take-from"
 
 /* The labels that kro puts on an instance's children. */
-static json_t *labels_for(const struct document *document)
+static json_t *labels_for(const struct controller *controller, const struct document *document)
 {
     const char *api_version = document->resource->api_version;
     AUTO_FREE char *group = kube_group_of(api_version);
-    return json_pack("{s:s, s:s, s:O, s:s, s:s*, s:s, s:s, s:s}", MANAGED_BY_LABEL, "stackctl",
-                     KRO_PREFIX "owned", "true", KRO_INSTANCE_ID_LABEL,
-                     json_at(document->object, "metadata.uid"), KRO_PREFIX "instance-name",
-                     kube_name(document->object), KRO_PREFIX "instance-namespace",
-                     kube_namespace(document->object), KRO_PREFIX "instance-group", group,
-                     KRO_PREFIX "instance-version", strchr(api_version, '/') + 1,
-                     KRO_PREFIX "instance-kind", document->resource->kind);
+    return json_pack("{s:s, s:s*, s:s, s:O, s:s, s:s*, s:s, s:s, s:s}", MANAGED_BY_LABEL,
+                     is_as_kro(controller, document) ? "kro" : "stackctl", KRO_VERSION_LABEL,
+                     document->definition ? controller->version_label : NULL, KRO_PREFIX "owned",
+                     "true", KRO_INSTANCE_ID_LABEL, json_at(document->object, "metadata.uid"),
+                     KRO_PREFIX "instance-name", kube_name(document->object),
+                     KRO_PREFIX "instance-namespace", kube_namespace(document->object),
+                     KRO_PREFIX "instance-group", group, KRO_PREFIX "instance-version",
+                     strchr(api_version, '/') + 1, KRO_PREFIX "instance-kind",
+                     document->resource->kind);
 }
 
 static char *user_for(const struct document *document)
@@ -42,16 +45,19 @@ static void templates_within(void *tenant, const struct kind *kind, json_t *temp
 }
 
 void tenant_open(struct tenant *tenant, struct controller *controller,
-                 const struct document *document, const char *stack, struct kube_observer *observer)
+                 const struct document *document, const char *stack, const json_t *waves,
+                 struct kube_observer *observer)
 {
     const char *namespace = kube_namespace(document->object);
-    *tenant = (struct tenant){.controller = controller,
-                              .observer = observer,
-                              .namespace = namespace ? text_copy(namespace) : NULL,
-                              .user = user_for(document),
-                              .labels = labels_for(document),
-                              .is_deleting = is_being_deleted(document->object),
-                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    *tenant =
+        (struct tenant){.controller = controller,
+                        .observer = observer,
+                        .namespace = namespace ? text_copy(namespace) : NULL,
+                        .user = user_for(document),
+                        .labels = labels_for(controller, document),
+                        .applyset = document->definition ? applyset_id(document->object) : NULL,
+                        .is_deleting = is_being_deleted(document->object),
+                        .lock = PTHREAD_MUTEX_INITIALIZER};
     const struct aws_driver_options hooks = {tenant_find_aws_access, tenant_check_not_with_ack,
                                              tenant};
     struct driver *direct = aws_driver_new(controller->options->aws, &hooks);
@@ -63,6 +69,9 @@ void tenant_open(struct tenant *tenant, struct controller *controller,
                                           .stack = stack,
                                           .is_deleting = tenant->is_deleting,
                                           .labels = tenant->labels,
+                                          .applyset = tenant->applyset,
+                                          .is_as_kro = is_as_kro(controller, document),
+                                          .waves = waves,
                                           .observer = observer};
     const char *refusal = controller->options->serves_cloud_control
                               ? NULL
@@ -78,6 +87,7 @@ void tenant_close(struct tenant *tenant)
     aws_driver_free(tenant->registry.drivers[DRIVER_DIRECT]);
     free(tenant->region);
     json_decref(tenant->labels);
+    free(tenant->applyset);
     free(tenant->role_arn);
     free(tenant->user);
     free(tenant->namespace);

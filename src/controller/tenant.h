@@ -14,6 +14,7 @@ struct tenant {
     char *namespace; /* NULL for a cluster-scoped instance */
     char *user;      /* NULL: the controller itself */
     json_t *labels;
+    char *applyset; /* NULL unless it is an instance */
     bool is_deleting;
     const char *recorded_role; /* borrowed: the one that the stack was last applied with */
 
@@ -23,9 +24,9 @@ struct tenant {
     char *role_arn;
 };
 
-/* Borrows its arguments. */
+/* Borrows its arguments. `waves` is that of an instance's definition, and may be NULL. */
 void tenant_open(struct tenant *tenant, struct controller *controller,
-                 const struct document *document, const char *stack,
+                 const struct document *document, const char *stack, const json_t *waves,
                  struct kube_observer *observer);
 void tenant_close(struct tenant *tenant);
 

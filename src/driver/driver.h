@@ -40,12 +40,20 @@ struct resolver {
                    const char *key, json_t **ret, struct error *err);
 };
 
+/* Where in its stack a manifest comes from. */
+struct node_position {
+    const char *id;
+    size_t index;
+    size_t count; /* of its collection; 0 if it is in none */
+};
+
 /* What every operation on an object is given. */
 struct call {
     struct driver *driver;
     const struct kind *kind;
-    const json_t *place;    /* from `locate`, perhaps by way of a record */
-    const json_t *document; /* the stack's ResourceGraph or instance; may be NULL */
+    const json_t *place;       /* from `locate`, perhaps by way of a record */
+    const json_t *document;    /* the stack's ResourceGraph or instance; may be NULL */
+    struct node_position node; /* for `prepare` */
     /* Shaped like desired.fields: settings outside it need not be read. NULL asks for all. */
     const json_t *managed;
     const json_t
@@ -187,9 +195,9 @@ struct driver_ops {
      */
     bool (*check_update)(const struct call *call, const struct update *update, struct error *err);
 
-    /* For KIND_IS_CONTAINER: appends {kind, id, marks} for each object that would be deleted with
-     * this one, unless it is a mere part of another, or is unmarked and of no value. Appends {kind}
-     * for a kind that may not be listed. */
+    /* For KIND_IS_CONTAINER: appends {kind, id, marks, isInherited?} for each object that would be
+     * deleted with this one, unless it is a mere part of another, or is unmarked and of no value.
+     * Appends {kind} for a kind that may not be listed. */
     bool (*contents)(const struct call *call, const struct object *object, json_t *ret,
                      struct error *err);
 

@@ -62,6 +62,14 @@ static void converge(struct walk *walk, const struct apply_hook *hook)
     run->report->outputs = expansion_outputs(walk->expansion, run->errors);
 }
 
+static bool is_recorded(const struct state *state, const struct record *record)
+{
+    for (size_t i = 0; i < state->records.count; i++)
+        if (json_equal(state->records.items[i]->identity, record->identity))
+            return true;
+    return false;
+}
+
 /* Nothing says what they use, so they go before everything else. */
 static bool add_unrecorded(struct run *run, struct error *err)
 {
@@ -73,6 +81,8 @@ static bool add_unrecorded(struct run *run, struct error *err)
         CLEANUP(record_free_at) struct record *record = NULL;
         if (!record_from_json(json_array_get(run->options->unrecorded, i), &record, err))
             return false;
+        if (is_recorded(&run->state, record))
+            continue;
         record->is_transient = true;
         json_t *dependencies = json_copy(recorded);
         json_array_extend(dependencies, record->dependencies);

@@ -46,6 +46,11 @@ struct kube_driver_options {
     const char *stack;    /* the one stack that this driver serves */
     bool is_deleting;     /* the stack is being deleted, so reads do not impersonate either */
     const json_t *labels; /* kro's, for every object */
+    const char *applyset; /* the id of an instance's ApplySet, of which each object is part */
+    /* Objects are left as kro would leave them: with its field manager and no marks, since the
+     * ApplySet says whose they are. `waves` is definition_waves(). */
+    bool is_as_kro;
+    const json_t *waves;
     struct kube_observer *observer; /* told of every object that is read or written */
 };
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "driver/driver.h"
+#include "graph/project.h"
 
 #include <string.h>
 
@@ -80,6 +81,18 @@ json_t *kube_marks(const json_t *object)
     return marks;
 }
 
+json_t *kube_marks_from_labels(const json_t *object)
+{
+    const char *holder = kube_label(object, APPLYSET_MEMBER_LABEL);
+    if (!holder)
+        return json_object();
+    AUTO_FREE char *stack = stack_name(NULL, kube_label(object, KRO_PREFIX "instance-namespace"),
+                                       kube_label(object, KRO_PREFIX "instance-kind"),
+                                       kube_label(object, KRO_PREFIX "instance-name") ?: holder);
+    AUTO_FREE char *mark = mark_value(stack);
+    return json_pack("{s:s, s:s}", MARK_STACK, mark, MARK_HOLDER, holder);
+}
+
 void kube_remove_marks(json_t *object)
 {
     kube_add_marks(object, NULL, false);
@@ -96,14 +109,10 @@ void kube_add_marks(json_t *object, const json_t *marks, bool fills_with_null)
 
 bool kube_is_bookkeeping(const char *name, const json_t *value)
 {
-    static const char *const prefixes[] = {KRO_PREFIX "instance-",
-                                           KRO_PREFIX "collection-",
-                                           KRO_PREFIX "resource-graph-definition-",
-                                           KRO_PREFIX "owned",
-                                           KRO_PREFIX "node-id",
-                                           KRO_PREFIX "kro-version",
-                                           "internal." KRO_PREFIX,
-                                           "applyset.kubernetes.io/part-of"};
+    static const char *const prefixes[] = {
+        KRO_PREFIX "instance-", KRO_PREFIX "collection-", KRO_PREFIX "resource-graph-definition-",
+        KRO_PREFIX "owned",     KRO_PREFIX "node-id",     KRO_VERSION_LABEL,
+        "internal." KRO_PREFIX, APPLYSET_MEMBER_LABEL};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(name, prefixes[i]))
             return true;

@@ -9,6 +9,10 @@
 #define KRO_PREFIX "kro.run/"
 #define KRO_INSTANCE_ID_LABEL KRO_PREFIX "instance-id"
 #define KRO_FIELD_MANAGER KRO_PREFIX "applyset"
+#define KRO_VERSION_LABEL KRO_PREFIX "kro-version"
+#define KRO_WAVE_ANNOTATION "internal." KRO_PREFIX "apply-order"
+#define APPLYSET_PREFIX "applyset.kubernetes.io/"
+#define APPLYSET_MEMBER_LABEL APPLYSET_PREFIX "part-of"
 #define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"
 #define KUBE_LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -27,6 +31,8 @@ json_t *kube_copy(const json_t *object);
 void kube_set_metadata(json_t *object, const char *map, const char *name, json_t *value);
 
 json_t *kube_marks(const json_t *object);
+/* {stack, holder} of the instance that kro's labels name; empty if the object lacks them. */
+json_t *kube_marks_from_labels(const json_t *object);
 void kube_remove_marks(json_t *object);
 /* Adds an annotation for each mark, and with `fills_with_null` a null for every other. */
 void kube_add_marks(json_t *object, const json_t *marks, bool fills_with_null);

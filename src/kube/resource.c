@@ -9,6 +9,8 @@
 const struct kube_resource kube_namespaces = {"v1", "Namespace", "namespaces", false};
 const struct kube_resource kube_crds = {"apiextensions.k8s.io/v1", "CustomResourceDefinition",
                                         "customresourcedefinitions", false};
+const struct kube_resource kube_definitions = {"kro.run/v1alpha1", "ResourceGraphDefinition",
+                                               "resourcegraphdefinitions", false};
 
 char *kube_group_of(const char *api_version)
 {

@@ -15,6 +15,7 @@ struct kube_resource {
 /* These need no discovery. */
 extern const struct kube_resource kube_namespaces;
 extern const struct kube_resource kube_crds;
+extern const struct kube_resource kube_definitions; /* kro's */
 
 /* These give text that the caller frees. The core group is "". */
 char *kube_group_of(const char *api_version) NEVER_NULL;

@@ -15,6 +15,7 @@ struct object *object_copy(const struct object *object)
         .marks = json_share(object->marks),
         .memo = json_share(object->memo),
         .is_inherited = object->is_inherited,
+        .goes_unmarked = object->goes_unmarked,
         .created_at = object->created_at,
         .state = object->state,
         .reason = object->reason ? text_copy(object->reason) : NULL,

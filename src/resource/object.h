@@ -22,8 +22,9 @@ struct object {
     /* NULL or empty if unmarked. For an unmarkable kind, `find` gives those of the marked object
      * that uses it or that it belongs under. */
     json_t *marks;
-    json_t *memo;      /* the driver's own, such as an ETag; never stored */
-    bool is_inherited; /* a predecessor tool made it for this very stack */
+    json_t *memo;       /* the driver's own, such as an ETag; never stored */
+    bool is_inherited;  /* a predecessor tool made it for this very stack */
+    bool goes_unmarked; /* while a stack holds it, its driver tells whose it is in another way */
     /* By the service's clock, in milliseconds; 0 if it is not known. It is needed only for
      * KIND_NAME_IS_IDENTITY, and only if the object is unmarked. */
     int64_t created_at;

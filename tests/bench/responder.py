@@ -1,4 +1,4 @@
-"""Just enough of EC2, STS and CloudFormation for security groups and VPCs, many times faster than moto.
+"""Just enough of AWS for security groups and VPCs, many times faster than moto.
 
 A VPC is pending for as many seconds as its tag `pending` says. Signatures are not checked.
 """

@@ -58,7 +58,7 @@ static void expand(const struct stack *stack, bool is_provisional)
         settle(expansion, item, is_provisional);
     }
     json_decref(expansion_outputs(expansion, errors));
-    json_decref(expansion_conditions(expansion, NULL, errors));
+    json_decref(expansion_conditions(expansion, NULL, NULL, errors));
     json_decref(expansion_unreached(expansion));
 }
 

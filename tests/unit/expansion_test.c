@@ -353,7 +353,7 @@ static void conditions_and_free_expressions_see_the_stack(void **state)
     assert_items(compiled.expansion, "a");
     json_auto_t *builtin = parse_json("[{'type': 'Ready', 'status': 'False'}]");
     json_auto_t *errors = json_array(), *bare = NULL, *text = NULL, *alone = NULL;
-    json_auto_t *conditions = expansion_conditions(compiled.expansion, builtin, errors);
+    json_auto_t *conditions = expansion_conditions(compiled.expansion, builtin, NULL, errors);
     assert_json(errors, "[]");
     assert_json(conditions, "[{'type': 'Up', 'status': 'False', 'reason': 'id-a', 'message': ''}]");
 

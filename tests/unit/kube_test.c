@@ -23,7 +23,7 @@ static bool is_proved(const char *wanted_spec, const char *owned_spec)
     json_put(live, "metadata.managedFields[0].fieldsV1.f:spec", parse_json(owned_spec));
     json_auto_t *fields = parse_json("{'apiVersion': 'v1', 'metadata': {'name': 'web'}}");
     json_put(fields, "spec", parse_json(wanted_spec));
-    return managed_fields_prove_applied(live, fields);
+    return managed_fields_prove_applied(live, "stackctl", fields);
 }
 
 static void ownership_proves_only_a_true_no_op(void **state)

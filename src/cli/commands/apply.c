@@ -14,10 +14,10 @@ static bool run(struct invocation *invocation)
         return false;
     take_over_announce(invocation);
 
-    AUTO_ROLLOUT rollout;
-    rollout_start(&rollout, &services, &inputs);
-    return rollout_add_inputs(&rollout, ACCESS_WRITE) && rollout_run(&rollout) &&
-           take_over_finish(&services, inputs.project, rollout.reports);
+    AUTO_WORKFLOW workflow;
+    workflow_start(&workflow, &services, &inputs);
+    return workflow_add_inputs(&workflow, ACCESS_WRITE) && workflow_run(&workflow) &&
+           take_over_finish(&services, inputs.project, workflow.reports);
 }
 
 const struct command apply_command = {

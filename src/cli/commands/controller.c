@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/interrupt.h"
 #include "cli/services.h"
+#include "cli/version.h"
 #include "cli/word_lists.h"
 
 static void print_log_line(const char *line)
@@ -37,6 +38,11 @@ static bool run(struct invocation *invocation)
         .resync_ms = arguments_number(arguments, FLAG_RESYNC) ?: CONTROLLER_RESYNC_MS,
         .visibility_ms = arguments_number(arguments, FLAG_VISIBILITY_WINDOW),
         .workers = (unsigned)arguments_number(arguments, FLAG_WORKERS) ?: CONTROLLER_WORKERS,
+        .kept_revisions =
+            (unsigned)arguments_number(arguments, FLAG_KEEP_REVISIONS) ?: CONTROLLER_REVISIONS,
+        .version = STACKCTL_VERSION,
+        .is_as_kro = arguments_has(arguments, FLAG_AS_KRO),
+        .deletes_crds = arguments_has(arguments, FLAG_ALLOW_CRD_DELETION),
         .elects_leader = arguments_has(arguments, FLAG_LEADER_ELECT),
         .refuses_data_loss = text_equal(arguments_text(arguments, FLAG_DATA_LOSS), "refuse"),
         .serves_cloud_control = arguments_has(arguments, FLAG_CLOUD_CONTROL),

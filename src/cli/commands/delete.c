@@ -1,7 +1,7 @@
 #include "base/json.h"
-#include "cli/rollout.h"
 #include "cli/saved_plan.h"
 #include "cli/stack_name.h"
+#include "cli/workflow.h"
 
 static bool only_plans(const struct arguments *arguments)
 {
@@ -9,33 +9,33 @@ static bool only_plans(const struct arguments *arguments)
 }
 
 /* `given` is the stack as its files have it, or NULL. */
-static bool add_stack(struct rollout *rollout, const char *name, const struct stack *given)
+static bool add_stack(struct workflow *workflow, const char *name, const struct stack *given)
 {
-    bool is_dry = only_plans(&rollout->services->invocation->arguments);
+    bool is_dry = only_plans(&workflow->services->invocation->arguments);
     struct session *session =
-        services_open(rollout->services, name, is_dry ? ACCESS_READ : ACCESS_WRITE);
+        services_open(workflow->services, name, is_dry ? ACCESS_READ : ACCESS_WRITE);
     if (!session)
         return false;
-    struct deployment *deployment = &rollout->deployment;
+    struct deployment *deployment = &workflow->deployment;
     deployment_add(deployment, NULL, session);
     if (given)
         deployment->stacks[deployment->plan.count - 1].annotations = stack_known_annotations(given);
     return true;
 }
 
-static bool add_named(struct rollout *rollout)
+static bool add_named(struct workflow *workflow)
 {
-    json_auto_t *names = stack_names_selected(rollout->services);
+    json_auto_t *names = stack_names_selected(workflow->services);
     for (size_t i = 0; i < json_array_size(names); i++)
-        if (!add_stack(rollout, json_string_value(json_array_get(names, i)), NULL))
+        if (!add_stack(workflow, json_string_value(json_array_get(names, i)), NULL))
             return false;
     return names != NULL;
 }
 
 /* A stack goes before those whose outputs it reads. */
-static bool add_from_files(struct rollout *rollout)
+static bool add_from_files(struct workflow *workflow)
 {
-    struct services *services = rollout->services;
+    struct services *services = workflow->services;
     struct invocation *invocation = services->invocation;
     AUTO_INPUTS inputs = {0};
     if (!inputs_load_offline(&inputs, invocation) || !inputs_expect_stacks(&inputs, invocation) ||
@@ -48,7 +48,7 @@ static bool add_from_files(struct rollout *rollout)
         if (!stack_is_stored(services, name))
             invocation_warn(invocation, "%s is not in %s, so nothing of it is deleted", name,
                             services->store_address);
-        else if (!add_stack(rollout, name, stack))
+        else if (!add_stack(workflow, name, stack))
             return false;
     }
     return true;
@@ -66,14 +66,14 @@ static bool run(struct invocation *invocation)
     AUTO_SERVICES services = {0};
     if (!services_start(&services, invocation))
         return false;
-    AUTO_ROLLOUT rollout;
-    rollout_start(&rollout, &services, NULL);
-    if (!(has_files ? add_from_files(&rollout) : add_named(&rollout)))
+    AUTO_WORKFLOW workflow;
+    workflow_start(&workflow, &services, NULL);
+    if (!(has_files ? add_from_files(&workflow) : add_named(&workflow)))
         return false;
     if (!only_plans(arguments))
-        return rollout_run(&rollout);
+        return workflow_run(&workflow);
     const char *path = arguments_text(arguments, FLAG_OUT);
-    if (!rollout_show(&rollout) || (path && !saved_plan_write(&rollout, path)))
+    if (!workflow_show(&workflow) || (path && !saved_plan_write(&workflow, path)))
         return false;
     saved_plan_announce(invocation);
     return true;

@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "cli/instance_plans.h"
 #include "cli/saved_plan.h"
 #include "cli/templates.h"
 #include "cli/view/actions.h"
@@ -12,17 +13,19 @@ static bool make_plan(struct invocation *invocation)
         return false;
     take_over_announce(invocation);
 
-    AUTO_ROLLOUT rollout;
-    rollout_start(&rollout, &services, &inputs);
+    AUTO_WORKFLOW workflow;
+    workflow_start(&workflow, &services, &inputs);
     const char *path = arguments_text(&invocation->arguments, FLAG_OUT);
-    return rollout_add_inputs(&rollout, ACCESS_READ) && rollout_plan(&rollout) &&
-           (!path || saved_plan_write(&rollout, path));
+    return workflow_add_inputs(&workflow, ACCESS_READ) && workflow_plan(&workflow) &&
+           (!path || saved_plan_write(&workflow, path));
 }
 
 static bool run(struct invocation *invocation)
 {
     const struct arguments *arguments = &invocation->arguments;
     const json_t *reports = invocation_list(invocation, "stacks");
+    if (arguments_has(arguments, FLAG_INSTANCES))
+        return plan_instances(invocation);
     bool ok = make_plan(invocation);
     invocation->signals_changes =
         arguments_has(arguments, FLAG_DETAILED_EXITCODE) && reports_count_writes(reports) > 0;
@@ -41,10 +44,11 @@ const struct command plan_command = {
                    "consequence. It writes nothing and takes no lock.",
     .examples = "stackctl plan -f stack.yaml\n"
                 "stackctl plan -f stack.yaml --policy policy.yaml --out site.plan -o markdown\n"
-                "stackctl plan -f stack.yaml -o html > plan.html",
+                "stackctl plan -f stack.yaml -o html > plan.html\n"
+                "stackctl plan -f definition.yaml --instances",
     .flags = INPUT_FLAGS | TAKES(POLICY) | TAKES(OUT) | TAKES(DETAILED_EXITCODE) |
-             TAKES(FROM_CLOUDFORMATION) | TAKES(SUMMARY) | STEERING_FLAGS | CONSENT_FLAGS |
-             PACE_FLAGS,
+             TAKES(FROM_CLOUDFORMATION) | TAKES(SUMMARY) | TAKES(INSTANCES) | STEERING_FLAGS |
+             CONSENT_FLAGS | PACE_FLAGS,
     .formats = "markdown html",
     .run = run,
 };

@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "cli/rollout.h"
 #include "cli/stack_name.h"
 #include "cli/view/values.h"
+#include "cli/workflow.h"
 #include "deploy/revisions.h"
 
 static json_t *chosen_snapshot(struct invocation *invocation, const struct session *session,
@@ -43,14 +43,14 @@ static bool run(struct invocation *invocation)
     if (!stack)
         return invocation_refuse(invocation, ERROR_STATE, NULL, "the revision does not hold %s",
                                  name);
-    AUTO_ROLLOUT rollout;
-    rollout_start(&rollout, &services, &inputs);
+    AUTO_WORKFLOW workflow;
+    workflow_start(&workflow, &services, &inputs);
     /* It finishes what --on-failure rollback did not get to, by the same rules. */
     bool is_recovery =
         !arguments_operand(&invocation->arguments, 1) && revisions_await_rollback(session);
-    deployment_add(&rollout.deployment, stack, TAKE(session));
-    rollout.deployment.stacks[0].is_rollback = is_recovery;
-    return is_dry ? rollout_show(&rollout) : rollout_run(&rollout);
+    deployment_add(&workflow.deployment, stack, TAKE(session));
+    workflow.deployment.stacks[0].is_rollback = is_recovery;
+    return is_dry ? workflow_show(&workflow) : workflow_run(&workflow);
 }
 
 const struct command rollback_command = {

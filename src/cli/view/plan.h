@@ -10,7 +10,8 @@ struct plan_view {
     const json_t *reports; /* the engine's, as JSON */
     const json_t *errors;  /* of the whole run; may be NULL */
     bool shows_unchanged;
-    bool is_summary; /* fields are left out */
+    bool is_summary;    /* fields are left out */
+    const char *totals; /* in place of those of the reports; may be NULL */
 };
 
 /* A line for each node of one report, with what lies beneath it. Returns whether there was any to

@@ -70,7 +70,8 @@ static json_t *describe_plan(const struct plan_view *view)
         json_array_append_new(stacks, describe_stack(view, report));
         diagnostics_write(&problems, json_object_get(report, "warnings"), 0, SEVERITY_WARNING);
     }
-    AUTO_FREE char *conclusion = plan_conclusion(view->reports, view->errors);
+    AUTO_FREE char *conclusion =
+        view->totals ? text_copy(view->totals) : plan_conclusion(view->reports, view->errors);
     return json_pack("{ss, ss, so, so}", "conclusion", conclusion, "problems",
                      buffer_text(&problems.text), "risks", risk_sections(view->reports), "stacks",
                      stacks);

@@ -128,7 +128,8 @@ void plan_write_markdown(struct page *page, const struct plan_view *view)
     }
     left_out += cut;
 
-    AUTO_FREE char *conclusion = plan_conclusion(view->reports, view->errors);
+    AUTO_FREE char *conclusion =
+        view->totals ? text_copy(view->totals) : plan_conclusion(view->reports, view->errors);
     page_line(page, STYLE_PLAIN, "### %s", conclusion);
     if (loses_fields || left_out) {
         page_end_line(page);

@@ -94,7 +94,7 @@ bool plan_write_changes(struct page *page, const struct plan_view *view, const j
 void plan_write_text(struct page *page, const struct plan_view *view)
 {
     /* With nothing to do but fail, the errors say it all. */
-    if (!json_is_blank(view->errors) && reports_count_writes(view->reports) == 0)
+    if (!view->totals && !json_is_blank(view->errors) && reports_count_writes(view->reports) == 0)
         return;
     size_t index;
     json_t *report;
@@ -104,6 +104,7 @@ void plan_write_text(struct page *page, const struct plan_view *view)
             write_heading(page, report, places);
     }
     risks_write(page, view->reports);
-    AUTO_FREE char *conclusion = plan_conclusion(view->reports, view->errors);
+    AUTO_FREE char *conclusion =
+        view->totals ? text_copy(view->totals) : plan_conclusion(view->reports, view->errors);
     page_line(page, STYLE_BOLD, "%s", conclusion);
 }

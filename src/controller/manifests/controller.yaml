@@ -21,6 +21,9 @@ rules:
   - apiGroups: [stackctl.dev, kro.run]
     resources: ["*"]
     verbs: [get, list, watch, patch]
+  - apiGroups: [internal.kro.run]
+    resources: [graphrevisions, graphrevisions/status]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get, list, watch, create, update]
@@ -62,6 +65,26 @@ rules:
   - apiGroups: [stackctl.dev]
     resources: [resourcegraphs]
     verbs: [get, list, watch, create, update, patch, delete]
+---
+# For tenants, with a RoleBinding. They are not aggregated: bound in the whole cluster, the first
+# would allow writing definitions too.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stackctl-instances-edit
+rules:
+  - apiGroups: [kro.run]
+    resources: ["*"]
+    verbs: [get, list, watch, create, update, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stackctl-instances-view
+rules:
+  - apiGroups: [kro.run]
+    resources: ["*"]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -60,8 +60,9 @@ static bool decide_node(const struct node_task *node, const struct observed *obs
         .is_untraceable = node_is_untraceable(node),
         .consent_means = run->options->consent_means,
         .may_adopt = run->options->adopt,
-        .may_replace = node_may_replace(node, observed->intent) ||
-                       (run->options->is_rollback && observed->current.object),
+        .may_replace =
+            node_may_replace(node, observed->intent) ||
+            (observed->current.object ? run->options->is_rollback : run->options->remakes_vanished),
         .is_rollback = run->options->is_rollback,
         .takes_over = node_takes_over(node),
         .has_released = run->has_released && !node_takes_over(node),

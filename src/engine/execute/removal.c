@@ -89,6 +89,8 @@ static bool assess(struct removal_task *removal, struct error *err)
                    run->options->retain_all || nodes_include(run->options->retain, record->node));
     const char *spared =
         run->options->is_rollback ? rollback_spares(record, removal->decided.kind_traits) : NULL;
+    if (!spared && run->options->spares_data && (removal->decided.kind_traits & KIND_HOLDS_DATA))
+        spared = "what may hold data";
     if (spared && removal->decided.can_be_kept)
         removal_keep_for(&removal->decided, "a rollback keeps ", spared);
     if (removal->decided.action == REMOVAL_DELETE &&

@@ -15,6 +15,17 @@ void contents_release(struct contents *contents)
     free(contents->nested);
 }
 
+static struct record *held_by_label(const struct state *state, const char *label)
+{
+    for (size_t i = 0; i < state->records.count; i++) {
+        struct record *record = state->records.items[i];
+        AUTO_FREE char *own = record_is_held(record) && record->id ? record_label(record) : NULL;
+        if (text_equal(own, label))
+            return record;
+    }
+    return NULL;
+}
+
 static bool sort_entry(struct run *run, const struct call *call, const json_t *entry,
                        struct contents *contents, struct error *err)
 {
@@ -31,6 +42,12 @@ static bool sort_entry(struct run *run, const struct call *call, const json_t *e
     }
 
     AUTO_FREE char *label = object_label(call->place, kind, id);
+    struct record *own =
+        json_is_true(json_at(entry, "isInherited")) ? held_by_label(&run->state, label) : NULL;
+    if (own) {
+        record_list_add(&contents->own, own);
+        return true;
+    }
     bool is_nested = false;
     if (contents->kept || peers_delete(run->options->peers, label))
         return true;

@@ -27,6 +27,8 @@ static bool choose_driver(struct node_task *node, const char *api_version, const
         return false;
     node->prepared.call.driver = driver;
     node->prepared.call.document = node->walk->stack->document;
+    struct node_position *position = &node->prepared.call.node;
+    position->id = item_node(node->item, &position->index, &position->count);
     return UNLOCKED(&run->scheduler, driver->ops->describe(driver, api_version, kind,
                                                            &node->prepared.call.kind, err));
 }

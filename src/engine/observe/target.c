@@ -92,6 +92,8 @@ bool target_read(struct run *run, const struct call *call, const struct record *
 
 bool target_has_wrong_marks(const struct run *run, const struct current *current)
 {
+    if (current->object->goes_unmarked)
+        return !json_is_blank(current->object->marks);
     json_auto_t *marks =
         record_marks(current->record, run->session->name, state_holder(&run->state), false);
     return !(current->kind->traits & KIND_UNMARKABLE) && !json_same(marks, current->object->marks);

@@ -60,6 +60,8 @@ struct run_options {
     bool defers_cleanup;
     /* Returns from such a run that failed. It deletes only what those runs made, and no data. */
     bool is_rollback;
+    bool spares_data;      /* an object that holds data is retained where it would be deleted */
+    bool remakes_vanished; /* even if the object that has gone held data */
     unsigned parallelism;  /* calls in flight; 0 is ENGINE_PARALLELISM */
     int64_t timeout_ms;    /* for the whole run; 0 is ENGINE_TIMEOUT_MS */
     int64_t visibility_ms; /* how long a write may stay unseen; 0 is ENGINE_VISIBILITY_MS */

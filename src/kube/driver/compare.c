@@ -42,7 +42,7 @@ static bool ask_server(const struct call *call, const struct object *object, con
 bool kube_compare(const struct call *call, const struct object *object, const json_t *fields,
                   const json_t *last_sent, json_t **ret, struct error *err)
 {
-    if (managed_fields_prove_applied(object->memo, fields)) {
+    if (managed_fields_prove_applied(object->memo, kube_manager(call), fields)) {
         *ret = json_array();
         return true;
     }

@@ -62,12 +62,14 @@ static bool search_resource(const struct search *search, const struct kube_resou
     size_t index;
     json_t *item;
     json_array_foreach (items, index, item) {
-        json_auto_t *marks = kube_marks(item);
+        json_auto_t *marks = kube_marks_of(search->call, item);
+        bool is_inherited = json_is_blank(marks) && kube_is_inherited(search->call, item);
         AUTO_FREE char *id = kube_id_of(item);
         if (!json_at(item, "metadata.deletionTimestamp") && !is_part_of_another(item) &&
             (!json_is_blank(marks) || is_of_value(search, kind, item)))
-            json_array_append_new(search->found, json_pack("{ss, ss, sO?}", "kind", resource->kind,
-                                                           "id", id, "marks", marks));
+            json_array_append_new(search->found,
+                                  json_pack("{ss, ss, sO?, sb}", "kind", resource->kind, "id", id,
+                                            "marks", marks, "isInherited", is_inherited));
     }
     return true;
 }

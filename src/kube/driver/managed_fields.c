@@ -118,9 +118,9 @@ static void drop_bookkeeping(json_t *owned, const char *map, const json_t *field
         json_object_del(owned, "f:metadata");
 }
 
-bool managed_fields_prove_applied(const json_t *live, const json_t *fields)
+bool managed_fields_prove_applied(const json_t *live, const char *manager, const json_t *fields)
 {
-    const json_t *entry = applied_by(live, KUBE_FIELD_MANAGER);
+    const json_t *entry = applied_by(live, manager);
     if (!entry || !json_equal(json_at(entry, "apiVersion"), json_at(fields, "apiVersion")))
         return false;
     json_auto_t *owned = json_copy(json_object_get(entry, "fieldsV1"));
@@ -139,21 +139,22 @@ bool managed_fields_prove_applied(const json_t *live, const json_t *fields)
     return are_members_applied(want, live, owned);
 }
 
-bool managed_fields_have_owner(const json_t *live, const json_t *uid)
+bool managed_fields_have_owner(const json_t *live, const char *manager, const json_t *uid)
 {
     json_auto_t *owner = json_pack("{s:O?}", "uid", uid);
-    const json_t *entry = applied_by(live, KUBE_FIELD_MANAGER);
+    const json_t *entry = applied_by(live, manager);
     return set_of_element(json_at(entry, "fieldsV1.f:metadata.f:ownerReferences"), owner) != NULL;
 }
 
-json_t *managed_fields_taken_from_kro(const json_t *live)
+json_t *managed_fields_taken_over(const json_t *live, const char *manager)
 {
-    const json_t *theirs = applied_by(live, KRO_FIELD_MANAGER);
-    const json_t *ours = applied_by(live, KUBE_FIELD_MANAGER);
+    bool is_kro = text_equal(manager, KRO_FIELD_MANAGER);
+    const json_t *theirs = applied_by(live, is_kro ? KUBE_FIELD_MANAGER : KRO_FIELD_MANAGER);
+    const json_t *ours = applied_by(live, manager);
     if (!theirs)
         return NULL;
     json_t *joined = ours ? json_overlay(theirs, ours) : json_copy((json_t *)theirs);
-    json_object_set_new(joined, "manager", json_string(KUBE_FIELD_MANAGER));
+    json_object_set_new(joined, "manager", json_string(manager));
 
     json_t *entries = json_pack("[o]", joined);
     size_t index;
@@ -176,14 +177,14 @@ static char *owned_path_of(const char *path)
     return buffer_take(&owned);
 }
 
-json_t *managed_fields_claiming(const json_t *live, const json_t *paths)
+json_t *managed_fields_claiming(const json_t *live, const char *manager, const json_t *paths)
 {
-    const json_t *ours = applied_by(live, KUBE_FIELD_MANAGER);
+    const json_t *ours = applied_by(live, manager);
     json_t *entries = json_array();
     json_t *claim =
         ours ? json_deep_copy(ours)
-             : json_pack("{ss, ss, sO, ss}", "manager", KUBE_FIELD_MANAGER, "operation", "Apply",
-                         "apiVersion", json_at(live, "apiVersion"), "fieldsType", "FieldsV1");
+             : json_pack("{ss, ss, sO, ss}", "manager", manager, "operation", "Apply", "apiVersion",
+                         json_at(live, "apiVersion"), "fieldsType", "FieldsV1");
     size_t index;
     json_t *entry;
     json_array_foreach (json_at(live, "metadata.managedFields"), index, entry)

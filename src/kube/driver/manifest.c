@@ -125,6 +125,11 @@ bool kube_prepare(const struct call *call, const json_t *manifest,
     if (is_ack_kind(call->kind->api_version) && !ack_translate_lifecycle(lifecycle, fields, err))
         return false;
 
+    /* Labels that are not known yet must stay so. */
+    if (!unknown_source(json_at(fields, "metadata.labels")) &&
+        !unknown_source(json_at(fields, "metadata.annotations")))
+        kube_add_membership(call, fields);
+
     *ret = (struct desired){.key = kube_key_of(fields)};
     ret->id = unknown_within(ret->key) ? NULL : kube_id_of(fields);
     ret->fields = TAKE(fields);

@@ -66,6 +66,17 @@ char *kube_id_of(const json_t *object) NEVER_NULL;
  * annotations that `live` has, which may be NULL. A new value. */
 json_t *kube_applied_body(const json_t *fields, const json_t *marks, const json_t *live);
 
+/* ownership.c */
+
+/* The field manager with which the driver applies. */
+const char *kube_manager(const struct call *call);
+/* Those that the object has, or that stand for its being part of another ApplySet. A new value. */
+json_t *kube_marks_of(const struct call *call, const json_t *live);
+/* Whether its labels say that it was made for this stack. */
+bool kube_is_inherited(const struct call *call, const json_t *live);
+/* Adds what tells kro's tools where the object belongs, and has to be kept up to date. */
+void kube_add_membership(const struct call *call, json_t *fields);
+
 /* reads.c */
 
 bool kube_find(const struct call *call, const struct query *query, struct object_list *ret,

@@ -159,11 +159,13 @@ struct object *kube_object_from(const struct call *call, const struct site *site
     json_put(object->identity, "uid", json_share(json_at(live, "metadata.uid")));
     object->fields = content_of(live);
     object->view = view_of(call->kind, object->fields);
-    object->marks = kube_marks(live);
-
-    const char *instance = kube_label(live, KRO_INSTANCE_ID_LABEL);
-    object->is_inherited = instance && json_is_blank(object->marks) &&
-                           text_equal(instance, json_text_at(call->document, "metadata.uid"));
+    object->marks = kube_marks_of(call, live);
+    object->goes_unmarked = kube_driver_of(call->driver)->options.is_as_kro;
+    /* kro takes what nobody owns. What holds data would then go with the instance. */
+    bool is_free = object->goes_unmarked && !kube_label(live, KRO_INSTANCE_ID_LABEL) &&
+                   !(call->kind->traits & (KIND_HOLDS_DATA | KIND_IS_CONTAINER));
+    object->is_inherited =
+        json_is_blank(object->marks) && (is_free || kube_is_inherited(call, live));
     judge(object, call, site);
     return object;
 }

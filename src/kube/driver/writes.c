@@ -11,8 +11,7 @@
 
 #include <string.h>
 
-#define MANAGER_QUERY "fieldManager=" KUBE_FIELD_MANAGER
-#define APPLY_QUERY MANAGER_QUERY "&force=true"
+#define APPLY_QUERY "force=true"
 
 /* No stored object has this version, so an apply that expects it can create but never change. */
 #define VERSION_OF_NO_OBJECT "1"
@@ -29,6 +28,17 @@ struct write {
     json_t *(*body_for)(const struct write *write, const json_t *live);
 };
 
+static bool is_as_kro(const struct call *call)
+{
+    return kube_driver_of(call->driver)->options.is_as_kro;
+}
+
+/* kro's objects are marked only once they are retained. */
+static const json_t *marks_to_write(const struct call *call, const json_t *marks)
+{
+    return is_as_kro(call) && !json_object_get(marks, MARK_RETAINED) ? NULL : marks;
+}
+
 static void add_label(json_t *body, const json_t *fields, const char *name, const char *value,
                       size_t length)
 {
@@ -43,11 +53,15 @@ static void add_labels(const struct call *call, const json_t *fields, const json
     const json_t *labels = kube_driver_of(call->driver)->options.labels;
     const char *name;
     json_t *value;
-    json_object_foreach ((json_t *)labels, name, value)
-        add_label(body, text_equal(name, MANAGED_BY_LABEL) ? fields : NULL, name,
-                  json_string_value(value), json_string_length(value));
+    json_object_foreach ((json_t *)labels, name, value) {
+        /* The version stays that of whoever made the object, so that a takeover changes nothing. */
+        const json_t *keeper = text_equal(name, KRO_VERSION_LABEL)                      ? body
+                               : text_equal(name, MANAGED_BY_LABEL) && !is_as_kro(call) ? fields
+                                                                                        : NULL;
+        add_label(body, keeper, name, json_string_value(value), json_string_length(value));
+    }
 
-    const char *node = json_text_at(marks, MARK_NODE);
+    const char *node = call->node.id ?: json_text_at(marks, MARK_NODE);
     if (labels && node)
         add_label(body, NULL, KRO_PREFIX "node-id", node,
                   strspn(node, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"));
@@ -61,9 +75,12 @@ static json_t *expecting(json_t *body, const char *at, const json_t *live)
     return body;
 }
 
-static bool send_to(const struct site *site, struct kube_request request, const json_t *target,
-                    json_t **ret, struct error *err)
+static bool send_to(const struct call *call, const struct site *site, struct kube_request request,
+                    const json_t *target, json_t **ret, struct error *err)
 {
+    AUTO_FREE char *query = text_format("fieldManager=%s%s%s", kube_manager(call),
+                                        request.query ? "&" : "", request.query ?: "");
+    request.query = text_equal(request.method, "PATCH") ? query : NULL;
     AUTO_FREE char *path = kube_path(site->resource, kube_namespace(target), kube_name(target));
     request.path = path;
     request.user = site->user;
@@ -78,13 +95,14 @@ static void report(const struct site *site, const json_t *live)
 }
 
 /* After a conflict. A change that leaves the marks alone, of status say, is no reason to stop. */
-static bool catch_up(const struct site *site, const struct object *object, json_t **live,
+static bool catch_up(const struct site *site, const struct write *write, json_t **live,
                      struct error *err)
 {
+    const struct object *object = write->object;
     json_auto_t *fresh = NULL;
     if (!site_fetch(site, kube_namespace(*live), kube_name(*live), &fresh, err))
         return false;
-    json_auto_t *marks = kube_marks(fresh);
+    json_auto_t *marks = kube_marks_of(write->call, fresh);
     if (!json_equal(json_at(fresh, "metadata.uid"), json_object_get(object->identity, "uid")))
         return error_set(err, ERROR_CONFLICT, "%s was deleted meanwhile", object->id);
     if (!json_equal(marks, object->marks))
@@ -107,7 +125,7 @@ static bool perform(const struct site *site, const struct write *write, json_t *
         struct kube_request request = write->request;
         request.body = body;
         request.refusal = &refusal;
-        if (send_to(site, request, *live, ret, err))
+        if (send_to(write->call, site, request, *live, ret, err))
             return true;
         if (err->kind != ERROR_CONFLICT && write->request.refusal)
             *write->request.refusal = TAKE(refusal);
@@ -115,7 +133,7 @@ static bool perform(const struct site *site, const struct write *write, json_t *
         /* What is not found may be the object, or something that it names. */
         struct error cause = *err;
         if ((cause.kind != ERROR_CONFLICT && !kube_is_not_found(&cause)) ||
-            !catch_up(site, write->object, live, err))
+            !catch_up(site, write, live, err))
             return false;
         if (cause.kind != ERROR_CONFLICT || tries == CONFLICT_TRIES) {
             *err = cause;
@@ -140,7 +158,7 @@ bool kube_create(const struct call *call, const struct desired *desired, const j
     struct site site;
     if (!site_open(call, &site, err))
         return false;
-    json_auto_t *body = kube_applied_body(desired->fields, marks, NULL);
+    json_auto_t *body = kube_applied_body(desired->fields, marks_to_write(call, marks), NULL);
     add_labels(call, desired->fields, marks, body);
     json_put(body, "metadata.resourceVersion", json_string(VERSION_OF_NO_OBJECT));
 
@@ -150,7 +168,7 @@ bool kube_create(const struct call *call, const struct desired *desired, const j
                                    .content_type = KUBE_APPLY_PATCH,
                                    .is_unrepeatable = true};
     json_auto_t *live = NULL;
-    if (send_to(&site, request, body, &live, err)) {
+    if (send_to(call, &site, request, body, &live, err)) {
         report(&site, live);
         receipt->object = kube_object_from(call, &site, live);
         return true;
@@ -169,7 +187,8 @@ bool kube_create(const struct call *call, const struct desired *desired, const j
 
 static json_t *dry_run_body(const struct write *write, const json_t *live)
 {
-    return expecting(kube_applied_body(write->fields, write->marks, live), "metadata", live);
+    const json_t *marks = marks_to_write(write->call, write->marks);
+    return expecting(kube_applied_body(write->fields, marks, live), "metadata", live);
 }
 
 static json_t *update_body(const struct write *write, const json_t *live)
@@ -182,7 +201,8 @@ static json_t *update_body(const struct write *write, const json_t *live)
 bool kube_dry_run(const struct call *call, const struct object *object, const json_t *fields,
                   struct dry_run *ret, struct error *err)
 {
-    struct write write = {.object = object,
+    struct write write = {.call = call,
+                          .object = object,
                           .fields = fields,
                           .marks = object->marks,
                           .request = {.method = "PATCH",
@@ -196,9 +216,10 @@ bool kube_dry_run(const struct call *call, const struct object *object, const js
 
 static json_t *claim_body(const struct write *write, const json_t *live)
 {
-    return expecting(json_pack("{s:{s:o}}", "metadata", "managedFields",
-                               managed_fields_claiming(live, write->fields)),
-                     "metadata", live);
+    return expecting(
+        json_pack("{s:{s:o}}", "metadata", "managedFields",
+                  managed_fields_claiming(live, kube_manager(write->call), write->fields)),
+        "metadata", live);
 }
 
 /* After an apply that was refused. An apply removes only what is ours, so displaced members are
@@ -207,11 +228,11 @@ static bool claim_displaced(const struct site *site, const struct write *refused
                             struct error *err)
 {
     json_auto_t *paths = differences_displaced(refused->object->fields, refused->fields, refusal);
-    const struct write write = {
-        .object = refused->object,
-        .fields = paths,
-        .request = {.method = "PATCH", .query = MANAGER_QUERY, .content_type = KUBE_MERGE_PATCH},
-        .body_for = claim_body};
+    const struct write write = {.call = refused->call,
+                                .object = refused->object,
+                                .fields = paths,
+                                .request = {.method = "PATCH", .content_type = KUBE_MERGE_PATCH},
+                                .body_for = claim_body};
     return json_array_size(paths) && json_is_blank(json_at(refusal, "details.causes")) &&
            change(site, &write, err);
 }
@@ -246,7 +267,7 @@ static json_t *owners_to_keep(const struct call *call, const json_t *live)
     json_array_foreach (json_at(live, "metadata.ownerReferences"), index, owner) {
         const json_t *uid = json_object_get(owner, "uid");
         if (!json_equal(uid, json_at(call->document, "metadata.uid")) &&
-            !managed_fields_have_owner(live, uid))
+            !managed_fields_have_owner(live, kube_manager(call), uid))
             json_array_append(kept, owner);
     }
     return kept;
@@ -255,14 +276,19 @@ static json_t *owners_to_keep(const struct call *call, const json_t *live)
 static json_t *mark_body(const struct write *write, const json_t *live)
 {
     json_t *patch = json_object();
-    kube_add_marks(patch, write->marks, true);
-    if (json_object_get(write->marks, MARK_RETAINED)) {
-        if (json_at(live, "metadata.ownerReferences"))
-            json_put(patch, "metadata.ownerReferences", owners_to_keep(write->call, live));
-    } else if (!json_is_blank(write->marks)) {
+    kube_add_marks(patch, marks_to_write(write->call, write->marks), true);
+    bool is_held = !json_is_blank(write->marks) && !json_object_get(write->marks, MARK_RETAINED);
+    if (json_object_get(write->marks, MARK_RETAINED) && json_at(live, "metadata.ownerReferences"))
+        json_put(patch, "metadata.ownerReferences", owners_to_keep(write->call, live));
+    /* kro would prune what is still part of an instance's ApplySet. */
+    if (!is_held && kube_label(live, APPLYSET_MEMBER_LABEL) &&
+        kube_label(live, KRO_INSTANCE_ID_LABEL))
+        kube_set_metadata(patch, "labels", APPLYSET_MEMBER_LABEL, json_null());
+    if (is_held) {
         bool was_kro = text_equal(kube_label(live, MANAGED_BY_LABEL), "kro");
         add_labels(write->call, was_kro ? NULL : live, write->marks, patch);
-        json_put(patch, "metadata.managedFields", managed_fields_taken_from_kro(live));
+        json_put(patch, "metadata.managedFields",
+                 managed_fields_taken_over(live, kube_manager(write->call)));
     }
     return expecting(patch, "metadata", live);
 }
@@ -281,12 +307,16 @@ static void act_as_controller_if_marked(const struct call *call, const struct ob
 bool kube_mark(const struct call *call, const struct object *object, const json_t *marks,
                struct receipt *receipt, struct error *err)
 {
-    struct write write = {
-        .call = call,
-        .object = object,
-        .marks = marks,
-        .request = {.method = "PATCH", .query = MANAGER_QUERY, .content_type = KUBE_MERGE_PATCH},
-        .body_for = mark_body};
+    struct write write = {.call = call,
+                          .object = object,
+                          .marks = marks,
+                          .request = {.method = "PATCH", .content_type = KUBE_MERGE_PATCH},
+                          .body_for = mark_body};
+    if (!marks_to_write(call, marks) && !json_is_blank(marks) && json_is_blank(object->marks) &&
+        kube_label(object->memo, KRO_INSTANCE_ID_LABEL) &&
+        text_equal(kube_label(object->memo, KRO_INSTANCE_ID_LABEL),
+                   json_text_at(call->document, "metadata.uid")))
+        return true;
     struct site site;
     if (!site_reopen(call, &site, err))
         return false;
@@ -305,7 +335,8 @@ static json_t *delete_body(const struct write *write, const json_t *live)
 bool kube_destroy(const struct call *call, const struct object *object,
                   const struct deletion *deletion, struct receipt *receipt, struct error *err)
 {
-    struct write write = {.object = object, .request.method = "DELETE", .body_for = delete_body};
+    struct write write = {
+        .call = call, .object = object, .request.method = "DELETE", .body_for = delete_body};
     struct site site;
     if (!site_reopen(call, &site, err))
         return false;

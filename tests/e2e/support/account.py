@@ -5,7 +5,7 @@ import json
 import yaml
 
 from support import nodes
-from support.checks import assert_settled, operations_written
+from support.checks import assert_settled
 from support.manifests import MARK
 
 

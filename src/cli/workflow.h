@@ -7,7 +7,7 @@
 #include "deploy/deployment.h"
 
 /* Owns its members, but for the first two. It must not move once it is started. */
-struct rollout {
+struct workflow {
     struct services *services;
     const struct inputs *inputs; /* NULL when deleting */
     struct deployment deployment;
@@ -17,21 +17,22 @@ struct rollout {
     struct recovery *recoveries; /* one for each stack, once they are planned */
 };
 
-#define AUTO_ROLLOUT CLEANUP(rollout_release) struct rollout
+#define AUTO_WORKFLOW CLEANUP(workflow_release) struct workflow
 
 /* Takes its options from the flags. */
-void rollout_start(struct rollout *rollout, struct services *services, const struct inputs *inputs);
-void rollout_release(struct rollout *rollout);
+void workflow_start(struct workflow *workflow, struct services *services,
+                    const struct inputs *inputs);
+void workflow_release(struct workflow *workflow);
 
 /* Adds every stack of the inputs, and the policies among them. */
-bool rollout_add_inputs(struct rollout *rollout, enum access access) MUST_CHECK;
+bool workflow_add_inputs(struct workflow *workflow, enum access access) MUST_CHECK;
 
-bool rollout_plan(struct rollout *rollout) MUST_CHECK;
+bool workflow_plan(struct workflow *workflow) MUST_CHECK;
 /* Shows the plan; asks, unless there is nothing to change; and does what was planned. `saved` is
  * the path of the saved plan whose digests must match, or NULL. */
-bool rollout_carry_out(struct rollout *rollout, const char *saved) MUST_CHECK;
+bool workflow_carry_out(struct workflow *workflow, const char *saved) MUST_CHECK;
 
 /* Plans, and only shows that. */
-bool rollout_show(struct rollout *rollout) MUST_CHECK;
+bool workflow_show(struct workflow *workflow) MUST_CHECK;
 /* Plans, and carries that out. */
-bool rollout_run(struct rollout *rollout) MUST_CHECK;
+bool workflow_run(struct workflow *workflow) MUST_CHECK;
