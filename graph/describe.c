@@ -108,12 +108,33 @@ json_t *stack_describe(const struct stack *stack)
                      all_edges, "order", order);
 }
 
+/* Of the nodes that may come next, always the first that was written, as in kro. */
+static size_t *written_order(const struct blueprint *blueprint)
+{
+    AUTO_FREE size_t *unmet = NULL;
+    size_t *order = NULL;
+    for (size_t count = 0, i = 0; i < blueprint->node_count; i++)
+        *APPEND(unmet, count) = blueprint->nodes[i].need_count;
+    for (size_t count = 0, next = 0; next < blueprint->node_count;) {
+        const struct node *node = &blueprint->nodes[next++];
+        if (unmet[node->index])
+            continue;
+        unmet[node->index] = SIZE_MAX;
+        *APPEND(order, count) = node->index;
+        for (size_t r = 0; r < node->reader_count; r++)
+            if (--unmet[node->readers[r]] == 0)
+                next = MIN(next, node->readers[r]);
+    }
+    return order;
+}
+
 json_t *definition_describe(const struct definition *definition)
 {
     const struct blueprint *blueprint = definition->blueprint;
+    AUTO_FREE size_t *order = written_order(blueprint);
     json_t *nodes = json_array();
     for (size_t i = 0; i < blueprint->node_count; i++) {
-        const struct node *node = &blueprint->nodes[blueprint->order[i]];
+        const struct node *node = &blueprint->nodes[order[i]];
         json_t *dependencies = json_array();
         for (size_t n = 0; n < node->need_count; n++)
             json_array_append_new(dependencies,

@@ -52,6 +52,7 @@ struct project *project_new(const struct project_options *options)
         .scope = options->scope ? text_copy(options->scope) : NULL,
         .name = options->name ? text_copy(options->name) : NULL,
         .keeps_nested_instances = options->keeps_nested_instances,
+        .defers_missing_fields = options->defers_missing_fields,
         .is_recursive = options->is_recursive,
         .fallbacks = options->fallbacks,
         .fallback_count = options->fallback_count,

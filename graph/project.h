@@ -26,6 +26,7 @@ struct project_options {
     const json_t *values; /* [{file, name, value}] of whole fields, laid over before the settings */
     bool is_recursive;    /* a directory's subdirectories are read too */
     bool keeps_nested_instances; /* a node of a defined kind is an ordinary object */
+    bool defers_missing_fields;  /* reading one is the fault of its node alone, at run time */
 
     /* Borrowed for the project's life. One is compiled only when a document or a node is of its
      * kind and no given definition is. */

@@ -3,14 +3,14 @@
 set -euo pipefail
 
 FOLDER=.tools/kubernetes
-PACKAGES=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd)
+PACKAGES=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 kubernetes-helm etcd)
 
 [[ -n ${KUBEBUILDER_ASSETS-} ]] && exit 0
 
 # Parallel make targets may get here together.
 exec 9<"$0"
 flock 9
-[[ -x $FOLDER/bin/kube-apiserver && -x $FOLDER/bin/etcd && -x $FOLDER/bin/kubectl ]] && exit 0
+[[ -x $FOLDER/bin/kube-apiserver && -x $FOLDER/bin/etcd && -x $FOLDER/bin/helm ]] && exit 0
 
 for installer in micromamba mamba conda; do
     if command -v "$installer" >/dev/null; then
@@ -20,5 +20,5 @@ for installer in micromamba mamba conda; do
     fi
 done
 
-echo "The cluster tests need kube-apiserver, kube-controller-manager, etcd and kubectl:" >&2
+echo "The cluster tests need kube-apiserver, kube-controller-manager, etcd, kubectl and helm:" >&2
 echo "install micromamba, mamba or conda, or set KUBEBUILDER_ASSETS to a folder that has them." >&2

@@ -18,6 +18,7 @@ struct project {
     char *scope;
     char *name;
     bool keeps_nested_instances;
+    bool defers_missing_fields;
     bool is_recursive;
     bool is_restored; /* its documents are a snapshot's */
     struct setting *settings;

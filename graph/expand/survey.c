@@ -35,8 +35,10 @@ static void report_failures(struct graph *graph, struct diagnostics *diagnostics
     struct expansion *survey = graph->survey;
     for (size_t i = 0; i < survey->notice_count; i++) {
         const struct item *notice = survey->notices[i];
-        graph->has_open_links |= notice->type == ITEM_DEFERRED;
-        if (notice->type == ITEM_BROKEN)
+        bool is_put_off = notice->type == ITEM_BROKEN && notice->problem->kind == ERROR_ABSENT &&
+                          graph->blueprint->project->defers_missing_fields;
+        graph->has_open_links |= notice->type == ITEM_DEFERRED || is_put_off;
+        if (notice->type == ITEM_BROKEN && !is_put_off)
             report((struct reporter){diagnostics, {0}, notice->key}, "", notice->problem);
     }
     json_auto_t *failures = json_array();

@@ -52,6 +52,7 @@ enum flag {
     FLAG_AWS_NAMESPACES,
     FLAG_CLOUD_CONTROL,
     FLAG_AS_KRO,
+    FLAG_KRO_VERSION,
     FLAG_ALLOW_CRD_DELETION,
     FLAG_KEEP_REVISIONS,
     FLAG_WORKERS,
@@ -95,7 +96,7 @@ typedef unsigned __int128 flag_set;
 #define CONTROLLER_FLAGS                                                                           \
     (TAKES(RESYNC) | TAKES(SELECTOR) | TAKES(AWS_NAMESPACES) | TAKES(WORKERS) | TAKES(AWS) |       \
      TAKES(REGION) | TAKES(DATA_LOSS) | TAKES(CLOUD_CONTROL) | TAKES(AS_KRO) |                     \
-     TAKES(ALLOW_CRD_DELETION) | TAKES(KEEP_REVISIONS))
+     TAKES(KRO_VERSION) | TAKES(ALLOW_CRD_DELETION) | TAKES(KEEP_REVISIONS))
 /* Every command accepts these, so that a script can pass one set of them to all. */
 #define COMMON_FLAGS                                                                               \
     (TAKES(OUTPUT) | TAKES(SET) | SECRET_FLAGS | TAKES(POLICY) | TAKES(NAMESPACE) | TAKES(SCOPE) | \

@@ -48,7 +48,7 @@ char *applyset_id(const json_t *instance)
 bool applyset_is_kros(const json_t *instance)
 {
     const char *tooling = kube_annotation(instance, TOOLING_ANNOTATION);
-    return tooling ? !strstr(tooling, "stackctl")
+    return tooling ? text_starts_with(tooling, "kro/")
                    : kube_annotation(instance, APPLYSET_KINDS_ANNOTATION) != NULL;
 }
 
@@ -81,9 +81,9 @@ static json_t *metadata_for(const struct controller *controller, const json_t *i
     buffer_printf(&hashed, "%s%c%s%c%s", id, 0, kinds, 0, namespaces);
     AUTO_FREE char *hash = hash_of(hashed.data, hashed.length);
     /* kro takes only an ApplySet whose tooling begins with its own name. */
-    AUTO_FREE char *tooling =
-        text_format(controller->options->is_as_kro ? "kro/stackctl-%s" : "stackctl/v%s",
-                    controller->options->version);
+    AUTO_FREE char *tooling = controller->options->is_as_kro || applyset_is_kros(instance)
+                                  ? text_format("kro/%s", controller->version_label)
+                                  : text_format("stackctl/v%s", controller->options->version);
     const char *kept =
         applyset_is_kros(instance) ? kube_annotation(instance, TOOLING_ANNOTATION) : NULL;
     return json_pack("{s:{s:s}, s:{s:s, s:s, s:s, s:s+}}", "labels", ID_LABEL, id, "annotations",
@@ -110,7 +110,7 @@ static void foresee_kinds(const struct controller *controller, const struct defi
         const char *api_version = json_text_at(node, "template.apiVersion");
         const char *kind = json_text_at(node, "template.kind");
         if (api_version && kind && json_is_blank(json_at(node, "includeWhen")) &&
-            !is_for_aws(controller, api_version, kind))
+            json_is_blank(json_at(node, "forEach")) && !is_for_aws(controller, api_version, kind))
             add_kind(inventory, api_version, kind);
     }
 }
@@ -133,32 +133,50 @@ json_t *applyset_foreseen(const struct controller *controller, const struct docu
     return metadata;
 }
 
-static bool is_member(const struct change *change, bool is_settled)
+/* One that is in another cluster, or in none, is no member. */
+static void add_object(struct inventory *inventory, const json_t *instance, const json_t *at,
+                       const char *api_version, const char *kind, const char *id)
 {
-    const char *cluster = json_text_at(change->place, "cluster");
-    if (!cluster || text_starts_with(cluster, "arn:") || !change->api_version)
-        return false;
-    return change->action != ACTION_SKIP && change->action != ACTION_READ &&
-           (!is_settled || change->action <= ACTION_REPLACE);
+    const char *cluster = json_text_at(at, "cluster");
+    if (!cluster || text_starts_with(cluster, "arn:") || !api_version)
+        return;
+    add_kind(inventory, api_version, kind);
+    const char *slash = id ? strchr(id, '/') : NULL;
+    AUTO_FREE char *namespace = slash ? text_copy_part(id, (size_t)(slash - id)) : NULL;
+    if (namespace && !text_equal(namespace, kube_namespace(instance)))
+        json_strings_add(inventory->namespaces, namespace);
 }
 
-json_t *applyset_reported(const struct controller *controller, const json_t *instance,
-                          const struct report *report, bool is_settled)
+static void remove_all(json_t *set, const json_t *unwanted)
 {
-    CLEANUP(inventory_release)
-    struct inventory inventory =
-        inventory_of(is_settled && !applyset_is_kros(instance) ? NULL : instance);
+    for (size_t i = json_array_size(set); i-- > 0;)
+        if (json_strings_have(unwanted, json_string_value(json_array_get(set, i))))
+            json_array_remove(set, i);
+}
+
+/* What else it lists may be something that kro left, which only that list can lead to. */
+json_t *applyset_reported(const struct controller *controller, const json_t *instance,
+                          const struct report *report, const json_t *recorded)
+{
+    CLEANUP(inventory_release) struct inventory inventory = inventory_of(instance);
+    CLEANUP(inventory_release) struct inventory gone = inventory_of(NULL);
     for (size_t i = 0; i < report->change_count; i++) {
         const struct change *change = report->changes[i];
-        if (!is_member(change, is_settled))
-            continue;
-        add_kind(&inventory, change->api_version, change->kind);
-        const char *slash = change->id ? strchr(change->id, '/') : NULL;
-        AUTO_FREE char *namespace =
-            slash ? text_copy_part(change->id, (size_t)(slash - change->id)) : NULL;
-        if (namespace && !text_equal(namespace, kube_namespace(instance)))
-            json_strings_add(inventory.namespaces, namespace);
+        bool has_gone = change->action > ACTION_REPLACE && change->state == CHANGE_DONE;
+        bool is_coming = report->is_plan && action_writes(change->action);
+        if (has_gone || is_coming)
+            add_object(has_gone ? &gone : &inventory, instance, change->place, change->api_version,
+                       change->kind, change->id);
     }
+    remove_all(inventory.kinds, gone.kinds);
+    remove_all(inventory.namespaces, gone.namespaces);
+    size_t index;
+    json_t *object;
+    json_array_foreach ((json_t *)recorded, index, object)
+        if (!json_is_true(json_at(object, "isRetained")))
+            add_object(&inventory, instance, json_at(object, "place"),
+                       json_text_at(object, "apiVersion"), json_text_at(object, "kind"),
+                       json_text_at(object, "id"));
     return metadata_for(controller, instance, &inventory);
 }
 

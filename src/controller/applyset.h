@@ -18,12 +18,12 @@ char *applyset_id(const json_t *instance) NEVER_NULL;
 bool applyset_is_kros(const json_t *instance);
 
 /* These give {labels, annotations} as the instance should have them, which the caller owns. The
- * first is for before its first pass. The second adds the objects of a plan or a result, and if the
- * stack `is_settled` keeps no others. */
+ * first is for before its first pass. The second adds the objects of a plan or a result, drops
+ * those that have gone, and adds those that are `recorded`, as by session_objects(). */
 json_t *applyset_foreseen(const struct controller *controller, const struct document *instance)
     NEVER_NULL;
 json_t *applyset_reported(const struct controller *controller, const json_t *instance,
-                          const struct report *report, bool is_settled) NEVER_NULL;
+                          const struct report *report, const json_t *recorded) NEVER_NULL;
 
 enum bookkeeping {
     BOOKKEEPING_ALL,

@@ -44,7 +44,9 @@ struct project *compile_document(const struct controller *controller, const json
                                  json_t *errors)
 {
     struct project_options options = {.catalog = &controller->registry.catalog,
-                                      .keeps_nested_instances = true};
+                                      .keeps_nested_instances = true,
+                                      .defers_missing_fields = controller->options->is_as_kro &&
+                                                               json_at(object, "spec.schema")};
     CLEANUP(project_free_at) struct project *project = project_new(&options);
     json_auto_t *document = document_for_compiler(object);
     if (project_add_document(project, document, errors) && project_compile(project, errors))

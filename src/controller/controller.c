@@ -283,6 +283,10 @@ static char *lease_name_for(const char *selector)
 
 bool controller_run(const struct controller_options *options, struct error *err)
 {
+    if (options->kro_version && !kube_is_label_value(options->kro_version))
+        return error_set(err, ERROR_INVALID,
+                         "--kro-version takes a version such as v0.9.3, not \"%s\"",
+                         options->kro_version);
     AUTO_FREE char *identity = new_identity();
     AUTO_FREE char *lease_name = lease_name_for(options->selector);
     CLEANUP(process_release)

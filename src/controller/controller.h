@@ -26,6 +26,7 @@ struct controller_options {
     unsigned workers;
     unsigned kept_revisions; /* of each definition, besides those in use */
     const char *version;     /* of stackctl */
+    const char *kro_version; /* that new labels name instead; may be NULL */
     bool is_as_kro;
     bool deletes_crds; /* with their definitions */
     bool elects_leader;

@@ -58,20 +58,28 @@ const json_t *graph_revision_newest(const json_t *revisions)
 
 bool graph_revision_is_ours(const json_t *revision)
 {
-    return text_starts_with(kube_label(revision, KRO_VERSION_LABEL), "stackctl");
+    return text_equal(kube_label(revision, MANAGED_BY_LABEL), "stackctl");
 }
 
-static json_t *without_blanks(const json_t *object)
+/* kro's Go types drop what is empty, but for within the members that they hold as they are. */
+static json_t *without_blanks(const json_t *value)
 {
-    json_t *copy = json_object();
+    if (!json_is_object(value) && !json_is_array(value))
+        return json_share(value);
+    json_t *copy = json_is_array(value) ? json_array() : json_object();
+    for (size_t i = 0; i < json_array_size(value); i++)
+        json_array_append_new(copy, without_blanks(json_array_get(value, i)));
     const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)object, key, value)
-        if (!json_is_blank(value))
-            json_object_set_new(copy, key,
-                                text_is_one_of(key, "readyWhen includeWhen")
-                                    ? json_strings_sorted(value)
-                                    : json_incref(value));
+    json_t *member;
+    json_object_foreach ((json_t *)value, key, member) {
+        json_auto_t *kept =
+            text_is_one_of(key, "readyWhen includeWhen") ? json_strings_sorted(member)
+            : text_is_one_of(key, "template spec types status labels annotations matchLabels")
+                ? json_incref(member)
+                : without_blanks(member);
+        if (!json_is_blank(kept) && !(json_is_integer(kept) && !json_integer_value(kept)))
+            json_object_set(copy, key, kept);
+    }
     return copy;
 }
 
@@ -119,6 +127,7 @@ bool graph_revision_issue(const struct controller *controller, const json_t *def
                   "ownerReferences", owner_reference(definition), "spec", "revision",
                   (json_int_t)number, "snapshot", "name", kube_name(definition), "generation",
                   json_at(definition, "metadata.generation"), "spec", json_at(definition, "spec"));
+    kube_set_metadata(revision, "labels", MANAGED_BY_LABEL, json_string("stackctl"));
     AUTO_FREE char *path = kube_path(kind, NULL, NULL);
     json_t *created;
     if (kube_call(controller->kube,

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-EMBED_TEXT(install_crds, "src/controller/manifests/crds.yaml");
+EMBED_TEXT(install_crds, "charts/stackctl/crds/crds.yaml");
 EMBED_TEXT(install_controller, "src/controller/manifests/controller.yaml");
 
 static void add_documents(json_t *objects, const char *text)

@@ -11,6 +11,7 @@ static const struct {
     [STACK_READY] = {"ACTIVE", "AllResourcesReady"},
     [STACK_WORKING] = {"IN_PROGRESS", "NotReady"},
     [STACK_WAITING] = {"IN_PROGRESS", "NotReady"},
+    [STACK_TERMINATING] = {"IN_PROGRESS", "ResourceDeleting"},
     [STACK_UNAPPROVED] = {"IN_PROGRESS", "AwaitingApproval"},
     [STACK_SUSPENDED] = {"IN_PROGRESS", "ReconciliationSuspended"},
     [STACK_UNRESOLVED] = {"ERROR", "ResolutionFailed"},
@@ -73,16 +74,23 @@ void outcome_from_report(struct outcome *outcome, const struct report *report)
         describe_waits(&outcome->message, report);
 }
 
-void outcome_soften(struct outcome *outcome)
+void outcome_as_kro(struct outcome *outcome)
 {
-    const json_t *errors = outcome->report ? outcome->report->errors : NULL;
-    if (outcome->state != STACK_FAILED || json_is_blank(errors))
+    const struct report *report = outcome->report;
+    if (!report || outcome->state != STACK_WAITING)
         return;
-    for (size_t i = 0; i < json_array_size(errors); i++)
-        if (!text_equal(json_text_at(json_array_get(errors, i), "kind"), "absent"))
+    bool is_unresolved = false;
+    AUTO_FREE char *own = buffer_take(&outcome->message);
+    for (size_t i = 0; i < report->change_count; i++) {
+        const struct change *change = report->changes[i];
+        is_unresolved |= change->state == CHANGE_BLOCKED;
+        if (change->is_terminating && change->state == CHANGE_WAITING && change->id) {
+            outcome->state = STACK_TERMINATING;
+            buffer_printf(&outcome->message, "resource \"%s\" of node %s is being deleted",
+                          change->id, change->node);
             return;
-    outcome->state = STACK_WAITING;
-    buffer_truncate(&outcome->message, 0);
-    buffer_add_text(&outcome->message, "waiting for unresolved resource: ");
-    describe_errors(&outcome->message, errors);
+        }
+    }
+    buffer_printf(&outcome->message, "%s%s", is_unresolved ? "some nodes are unresolved: " : "",
+                  own);
 }

@@ -8,6 +8,7 @@ enum stack_state {
     STACK_READY,
     STACK_WORKING, /* on a new generation */
     STACK_WAITING,
+    STACK_TERMINATING, /* waiting for an object that someone else has deleted */
     STACK_UNAPPROVED,
     STACK_SUSPENDED,
     /* These are errors. */
@@ -31,8 +32,8 @@ void outcome_release(struct outcome *outcome);
 void outcome_from_report(struct outcome *outcome, const struct report *report);
 void outcome_from_errors(struct outcome *outcome, enum stack_state state, const json_t *errors);
 void outcome_from_error(struct outcome *outcome, const struct error *err);
-/* To kro, a field that is missing is one that has yet to come. */
-void outcome_soften(struct outcome *outcome);
+/* Gives a wait the reason and the words that kro gives it. */
+void outcome_as_kro(struct outcome *outcome);
 
 /* As kro names them: status.state, and the reason in a condition or an event. */
 const char *outcome_state(const struct outcome *outcome);

@@ -77,13 +77,15 @@ static bool announce_work(struct pass *pass, struct error *err)
     return documents_set_status(pass->controller->documents, pass->document, status, err);
 }
 
-static bool list_members(struct pass *pass, const struct report *report, bool is_settled,
+static bool list_members(const struct workbench *bench, const struct report *report,
                          struct error *err)
 {
-    if (!pass->document->definition || is_being_deleted(pass->document->object))
+    struct pass *pass = bench->pass;
+    if (!pass->document->definition || !bench->source)
         return true;
+    json_auto_t *recorded = report->is_plan ? NULL : session_objects(bench->session);
     json_auto_t *metadata =
-        applyset_reported(pass->controller, pass->document->object, report, is_settled);
+        applyset_reported(pass->controller, pass->document->object, report, recorded);
     return hold_document(pass->controller, pass->document, metadata, err);
 }
 
@@ -101,7 +103,7 @@ static bool on_applying(void *context, size_t index)
     record_role(bench);
     struct error err;
     if (announce_work(bench->pass, &err) &&
-        list_members(bench->pass, bench->deployment.plan.stacks[index], false, &err))
+        list_members(bench, bench->deployment.plan.stacks[index], &err))
         return true;
     bench->setback = err;
     return false;
@@ -153,8 +155,8 @@ static void deploy(struct workbench *bench)
     if (end == DEPLOYMENT_UNAPPROVED) {
         pass->outcome.state = STACK_UNAPPROVED;
         buffer_printf(&pass->outcome.message,
-                      "review status.plan, then annotate with " APPROVE_ANNOTATION "=%s",
-                      pass->report->digest);
+                      "review status.%splan, then annotate with " APPROVE_ANNOTATION "=%s",
+                      pass->document->definition ? OWN_STATUS "." : "", pass->report->digest);
     }
     if (end == DEPLOYMENT_UNSETTLED)
         pass->observer->lose_sight(pass->observer);
@@ -162,8 +164,7 @@ static void deploy(struct workbench *bench)
         record_role(bench);
     struct error err = bench->setback;
     if (err.kind || (end == DEPLOYMENT_IDLE && !session_flush(bench->session, &err)) ||
-        ((has_result || end == DEPLOYMENT_IDLE) &&
-         !list_members(pass, pass->report, pass->outcome.state == STACK_READY, &err)))
+        (has_result && !list_members(bench, pass->report, &err)))
         stop_for(pass, &err);
 }
 

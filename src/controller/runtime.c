@@ -16,7 +16,8 @@ bool controller_open(struct controller *controller, const struct controller_opti
         .kube = options->kube,
         .log = options->log,
         .identity = identity,
-        .version_label = text_format("stackctl-%s", options->version),
+        .version_label = options->kro_version ? text_copy(options->kro_version)
+                                              : text_format("stackctl-%s", options->version),
         .queue = queue,
         .tracker = tracker_new(options->kube, queue, options->log),
         .documents = documents_new(options->kube, queue, options->log),

@@ -88,7 +88,7 @@ static bool advance(struct pass *pass)
     } else {
         pass_apply(pass);
         if (pass->standing.is_as_kro)
-            outcome_soften(&pass->outcome);
+            outcome_as_kro(&pass->outcome);
     }
     return true;
 }
@@ -171,6 +171,7 @@ static struct pause pause_after(const struct pass *pass, bool sees_all)
         return (struct pause){resync_ms, resync_ms, false};
     case STACK_WORKING:
     case STACK_WAITING:
+    case STACK_TERMINATING:
     case STACK_ROLLING_BACK:
         if (sees_all)
             return WATCHED_WAIT;

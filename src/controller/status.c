@@ -198,7 +198,7 @@ static json_t *instance_details(const json_t *before, const struct outcome *outc
         json_object_set_new(details, "rolledBackTo", json_integer(standing->rolled_back_to));
     if (standing->is_going_back && outcome->state != STACK_READY)
         json_object_set_new(details, "goingBack", json_true());
-    if (outcome->state == STACK_WORKING || outcome->state == STACK_WAITING) {
+    if (outcome->state >= STACK_WORKING && outcome->state <= STACK_TERMINATING) {
         bool is_same = json_integer_at(before, "revision") == standing->revision;
         json_object_set_new(details, "since",
                             json_share(is_same ? json_object_get(before, "since") : NULL)

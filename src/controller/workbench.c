@@ -96,6 +96,7 @@ bool workbench_open(struct workbench *bench, struct pass *pass, const struct sou
         .options = {.consent_means = CONSENT_BY_ANNOTATION,
                     .parent = bench->parent,
                     .spares_data = source && pass->standing.is_going_back,
+                    .prunes_early = pass->standing.is_as_kro,
                     .remakes_vanished = pass->standing.is_as_kro,
                     .never_waits = true,
                     .wants_details = bench->approval_subject,

@@ -6,6 +6,7 @@
 #include "driver/driver.h"
 #include "graph/project.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const char *const mark_annotations[] = {
@@ -128,4 +129,13 @@ bool kube_is_dns_label(const char *text)
     size_t length = strlen(text);
     return length > 0 && length <= 63 && text[0] != '-' && text[length - 1] != '-' &&
            strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-") == length;
+}
+
+bool kube_is_label_value(const char *text)
+{
+    size_t length = strlen(text);
+    for (size_t i = 0; i < length; i++)
+        if (!isalnum((unsigned char)text[i]) && (!i || i + 1 == length || !strchr("-_.", text[i])))
+            return false;
+    return length > 0 && length <= 63;
 }

@@ -42,3 +42,4 @@ bool kube_is_bookkeeping(const char *name, const json_t *value);
 
 /* Whether `text` is a DNS label, as the name of a namespace must be. */
 bool kube_is_dns_label(const char *text);
+bool kube_is_label_value(const char *text);

@@ -17,6 +17,8 @@ from bench import against_cdk, against_kro, against_terraform, at_scale, cloud_c
 ROWS = {
     "bucket": against_terraform.one_bucket,
     "hundred": against_terraform.hundred_objects,
+    "distant": against_terraform.with_latency,
+    "large": at_scale.against_release,
     "readiness": at_scale.uneven_readiness,
     "scale": at_scale.tenfold_growth,
     "instances": against_kro.many_instances,

@@ -24,6 +24,7 @@ CHILD_KINDS = (CONFIG_MAP, SECRET, ACCOUNT, DEPLOYMENT, SERVICE)
 NAME = "${schema.metadata.name}"
 INSTANCES = 1000
 SUBMITTERS = 8
+STEPS = "1,25%,100%"
 DEPTH = 10
 SAMPLES = 100
 NEW_KIND_SECONDS = 5  # for so long, the API server holds back each create of a new kind
@@ -42,7 +43,7 @@ def share_of(label, count):
     return max(count // 10, 1) if label == DEFAULT else count
 
 
-def application():
+def application(edition="1"):
     """Five children, three deep."""
     workload = deployment(NAME, image="${schema.spec.image}", app=NAME)
     pod = workload["spec"]["template"]["spec"]
@@ -55,7 +56,7 @@ def application():
     return definition(
         "Application",
         {"image": "string"},
-        item("settings", config_map(NAME, {"image": "${schema.spec.image}"})),
+        item("settings", config_map(NAME, {"image": "${schema.spec.image}", "edition": edition})),
         item("keys", manifest(SECRET, NAME, data={"key": "YmVuY2g="})),
         item("account", manifest(ACCOUNT, NAME)),
         item("workload", workload),
@@ -114,8 +115,33 @@ def measure_deletion(place, kind, names):
     }
 
 
-def measure_instances(place, count):
-    """The figures of making them, and of deleting them."""
+def measure_edit(place, kind, names, *, is_staged):
+    """Until every instance's ConfigMap has the edit. kro has no steps, and moves all at once."""
+    await_quiet(place)
+    edited = application("2")
+    if is_staged:
+        edited["metadata"]["annotations"] = {"stackctl.dev/rollout": STEPS}
+    events, left = place.watch(CONFIG_MAP), set(names)
+    started, cpu, server_cpu = (
+        time.perf_counter(),
+        place.daemon.cpu_seconds,
+        place.server_cpu_seconds,
+    )
+    place.define(edited)
+    while left:
+        stored = next(events)[2]
+        if stored["data"]["edition"] == "2":
+            left.discard(stored["metadata"]["name"])
+    wait_until(lambda: all(map(is_ready, place.namespace.list(kind))), "all to be ready")
+    return {
+        "seconds": time.perf_counter() - started,
+        "CPU s": place.daemon.cpu_seconds - cpu,
+        "API server and etcd CPU s": place.server_cpu_seconds - server_cpu,
+    }
+
+
+def measure_instances(place, count, *, is_staged):
+    """The figures of making them, of editing their definition, and of deleting them."""
     kind = place.define(application())
     time.sleep(NEW_KIND_SECONDS)
     names = [f"app{index}" for index in range(count)]
@@ -131,17 +157,21 @@ def measure_instances(place, count):
     }
     for child in CHILD_KINDS:
         assert sorted(place.namespace.names(child)) == sorted(names), f"wrong children: {child}"
-    return figures, measure_deletion(place, kind, names)
+    edit = measure_edit(place, kind, names, is_staged=is_staged)
+    return figures, edit, measure_deletion(place, kind, names)
 
 
 def many_instances(settings, folder):
     count = round(INSTANCES * settings.size)
-    runs, deletions = defaultdict(list), defaultdict(list)
+    runs, edits, deletions = (defaultdict(list) for _ in range(3))
     for turn in range(settings.long_rounds):
         for label, program in programs(settings).items():
             with arena(folder / f"{label}, {turn}", program) as place:
-                making, deleting = measure_instances(place, share_of(label, count))
+                making, editing, deleting = measure_instances(
+                    place, share_of(label, count), is_staged=label == OURS
+                )
             runs[label].append(making)
+            edits[label].append(editing)
             deletions[label].append(deleting)
 
     lines = {label: medians(runs[label]) for label in (OURS, TUNED, DEFAULT)}
@@ -151,6 +181,11 @@ def many_instances(settings, folder):
     target("times faster than tuned kro", ratio("seconds", tuned, ours), at_least=2)
     target("times less CPU", ratio("CPU s", tuned, ours), at_least=3)
     target("times less memory", ratio("peak MiB", tuned, ours), at_least=3)
+
+    lines = {label: medians(edits[label]) for label in (OURS, TUNED, DEFAULT)}
+    title = f"a rollout over {count:,} instances, in the steps {STEPS} (kro: all at once)"
+    table(f"Controller: {title}; rounds: {settings.long_rounds}", lines)
+    target("times faster than tuned kro", ratio("seconds", lines[TUNED], lines[OURS]), at_least=1)
 
     lines = {label: medians(deletions[label]) for label in (OURS, TUNED, DEFAULT)}
     title = f"deleting {count:,} instances, until they and their children are gone"
@@ -185,7 +220,7 @@ def time_repair(place, events, name):
     while True:
         when, change, stored = next(events)
         if change == "ADDED" and stored["metadata"]["name"] == name:
-            assert stored["data"] == {"image": "web:1"}
+            assert stored["data"] == {"image": "web:1", "edition": "1"}
             return when - started
 
 

@@ -32,7 +32,8 @@ TRUST = json.dumps(
 class Moto:
     """moto with no checks or repairs before it, counting requests and its own CPU time."""
 
-    def __init__(self):
+    def __init__(self, latency=0):
+        self._latency = latency
         self._requests, self._strays = 0, []
         self._lock = threading.Lock()
         self._server = Server(self._answer, 0)
@@ -52,9 +53,13 @@ class Moto:
         if not request.path.startswith("/"):
             self._strays.append(request.path)
             return HttpReply(403, {}, b"")
+        arrived = time.monotonic()
         with self._lock:  # its threads would only fight over the interpreter
             self._requests += 1
-            return backend.send(request, ACCOUNT)
+            reply = backend.send(request, ACCOUNT)
+        if self._latency:
+            time.sleep(max(arrived + self._latency - time.monotonic(), 0))
+        return reply
 
     def reset(self):
         """Gives the default VPC. Asking for it has moto load its services before a run."""
@@ -97,22 +102,25 @@ def describe(vpc, buckets, roles, groups):
     return sorted(it["id"] for it in nodes), graph("bench", *nodes), resources
 
 
-def compare(settings, folder, counts, *, plans):
+def compare(settings, folder, counts, steps, *, latency=0, parallelism=10):
     """{(step, tool): median figures}"""
     tools = ["stackctl", "Terraform"] if Terraform.is_installed() else ["stackctl"]
     runs = defaultdict(list)
-    with Moto() as moto:
+    with Moto(latency) as moto:
         for turn, tool in enumerate(tools * settings.rounds):
             names, manifest, resources = describe(moto.reset(), **counts)
             program = (
                 Stackctl(settings.stackctl, folder / str(turn), moto.url, manifest)
                 if tool == "stackctl"
-                else Terraform(folder / str(turn), moto.url, resources)
+                else Terraform(folder / str(turn), moto.url, resources, parallelism)
             )
             runs["apply", tool].append(moto.serve(program.apply))
             assert moto.names() == names, f"{tool} did not make what was asked for"
-            if plans:
+            if "plan" in steps:
                 runs["plan", tool].append(moto.serve(program.plan_nothing))
+            if "delete" in steps:
+                runs["delete", tool].append(moto.serve(program.delete))
+                assert not moto.names(), f"{tool} left objects"
     return {key: medians(figures) for key, figures in runs.items()}
 
 
@@ -123,14 +131,14 @@ def show(title, results, step):
 
 
 def one_bucket(settings, folder):
-    results = compare(settings, folder, {"buckets": 1, "roles": 0, "groups": 0}, plans=False)
+    results = compare(settings, folder, {"buckets": 1, "roles": 0, "groups": 0}, ())
     ours, theirs = show("1 bucket, apply", results, "apply")
     target("times faster", ratio("seconds", theirs, ours), at_least=50)
 
 
 def hundred_objects(settings, folder):
     counts = {"buckets": 33, "roles": 34, "groups": 33}
-    results, total = compare(settings, folder, counts, plans=True), sum(counts.values())
+    results, total = compare(settings, folder, counts, ["plan"]), sum(counts.values())
 
     ours, theirs = show("100 objects, apply", results, "apply")
     target("times faster", ratio("seconds", theirs, ours), at_least=6)
@@ -141,3 +149,15 @@ def hundred_objects(settings, folder):
     ours, theirs = show("100 objects, no-op plan", results, "plan")
     target("times faster", ratio("seconds", theirs, ours), at_least=10)
     target("requests an object", ours["requests"] / total, at_most=1.5)
+
+
+def with_latency(settings, folder):
+    counts = dict.fromkeys(("buckets", "roles", "groups"), 100)
+    results = compare(settings, folder, counts, ["plan", "delete"], latency=0.05, parallelism=32)
+    for step, title, goal in (
+        ("apply", "apply", 10),
+        ("plan", "no-op plan", 25),
+        ("delete", "delete", 8),
+    ):
+        ours, theirs = show(f"300 objects, 50 ms a request, {title}", results, step)
+        target("times faster", ratio("seconds", theirs, ours), at_least=goal)

@@ -4,6 +4,7 @@ import random
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 from bench.command_lines import Stackctl, aws_environment
 from bench.controllers import arena, await_ready, is_ready, stackctl_program
@@ -109,6 +110,26 @@ def tenfold_growth(settings, folder):
         few, many = lines.values()
         target("times the CPU", ratio("CPU s", many, few), at_most=12)
         target("times the memory", ratio("peak MiB", many, few), at_most=12)
+
+
+def against_release(settings, folder):
+    count = max(round(10_000 * settings.size), 1)
+    binaries = {"stackctl": settings.stackctl, "the first release": settings.released}
+    stack, runs = graph("bench", *group_tree(count)), defaultdict(list)
+    with ExitStack() as servers:
+        programs = {}
+        for label in filter(binaries.get, binaries):
+            responder = servers.enter_context(Responder())
+            program = Stackctl(binaries[label], folder / label, responder.url, stack)
+            program.apply()
+            programs[label] = responder, program
+        for _ in range(settings.rounds):
+            for label, (responder, program) in programs.items():
+                runs[label].append(responder.serve(program.plan_nothing))
+    lines = {label: medians(runs[label]) for label in binaries}
+    table(f"A no-op plan of {count:,} objects", lines)
+    target("share of the first release's CPU", ratio("CPU s", *lines.values()), at_most=0.5)
+    target("share of its memory", ratio("peak MiB", *lines.values()), at_most=0.5)
 
 
 def create_stacks(place, responder, kind, stacks):

@@ -45,8 +45,9 @@ class Stackctl:
 class Terraform:
     """With its defaults, but for what would leave loopback. `init` is not counted."""
 
-    def __init__(self, folder, url, resources):
+    def __init__(self, folder, url, resources, parallelism=10):
         folder.mkdir()
+        self._parallelism = f"-parallelism={parallelism}"
         self._folder = folder
         self._environment = {**aws_environment(url, folder), **terraform.prepare(folder, url)}
         configuration = {"provider": {"aws": terraform.PROVIDER}, "resource": resources}
@@ -61,7 +62,10 @@ class Terraform:
         return run([terraform.BINARY, *arguments, "-no-color"], self._folder, self._environment)[0]
 
     def apply(self):
-        return self._run("apply", "-auto-approve")
+        return self._run("apply", "-auto-approve", self._parallelism)
 
     def plan_nothing(self):
-        return self._run("plan", "-detailed-exitcode")
+        return self._run("plan", "-detailed-exitcode", self._parallelism)
+
+    def delete(self):
+        return self._run("destroy", "-auto-approve", self._parallelism)

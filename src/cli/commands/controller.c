@@ -41,6 +41,7 @@ static bool run(struct invocation *invocation)
         .kept_revisions =
             (unsigned)arguments_number(arguments, FLAG_KEEP_REVISIONS) ?: CONTROLLER_REVISIONS,
         .version = STACKCTL_VERSION,
+        .kro_version = arguments_text(arguments, FLAG_KRO_VERSION),
         .is_as_kro = arguments_has(arguments, FLAG_AS_KRO),
         .deletes_crds = arguments_has(arguments, FLAG_ALLOW_CRD_DELETION),
         .elects_leader = arguments_has(arguments, FLAG_LEADER_ELECT),

@@ -193,7 +193,10 @@ static json_t *unfinished_kinds(const struct walk *walk)
     json_t *kinds = json_array();
     for (size_t i = 0; i < walk->node_count; i++) {
         const struct node_task *node = walk->nodes[i];
-        if (node->task.state != TASK_DONE)
+        bool has_its_own = walk->run->options->prunes_early &&
+                           node->task.change->state == CHANGE_WAITING &&
+                           state_of_node(&walk->run->state, node->item->key, RECORD_CURRENT);
+        if (node->task.state != TASK_DONE && !has_its_own)
             json_strings_add(kinds, node->task.change->kind);
     }
     return kinds;

@@ -125,8 +125,11 @@ static bool compare_own(struct node_task *node, struct current *current, struct 
 {
     const struct run *run = node->task.run;
     if (current->object && current->object->state == OBJECT_DELETING) {
-        if (!run->is_dry)
+        if (!run->is_dry) {
+            node->task.change->is_terminating = true;
+            slot_copy_text(&node->task.change->id, current->object->id);
             return error_set(err, ERROR_BUSY, "%s is being deleted", current->object->id);
+        }
         object_free(TAKE(current->object));
         current->is_going = true;
     }

@@ -88,17 +88,18 @@ struct change {
     json_t *policy; /* [{policy, message, result: deny | warn | pending}] */
 
     /* The rest is not in its JSON. */
-    char *alias;       /* by which other manifests name the node */
-    char *token;       /* of the record that is replaced or removed */
-    char *object;      /* record_label() of the same */
-    char *found;       /* the same of an object that the node has come upon, and wants */
-    char *taken_by;    /* the stack that the marks name, of one that is removed and released */
-    bool is_namesakes; /* that one is held under this stack's name, with other state */
-    bool goes_first;   /* that object is deleted before a new one is made */
-    bool is_partial;   /* which fields it writes cannot all be told yet */
-    bool is_hidden;    /* another change tells of it, or there is nothing to tell */
-    bool has_written;  /* the service has carried out a write for it in this run */
-    long rank;         /* its place in the report */
+    char *alias;         /* by which other manifests name the node */
+    char *token;         /* of the record that is replaced or removed */
+    char *object;        /* record_label() of the same */
+    char *found;         /* the same of an object that the node has come upon, and wants */
+    char *taken_by;      /* the stack that the marks name, of one that is removed and released */
+    bool is_namesakes;   /* that one is held under this stack's name, with other state */
+    bool goes_first;     /* that object is deleted before a new one is made */
+    bool is_partial;     /* which fields it writes cannot all be told yet */
+    bool is_terminating; /* it waits for an object of its name to go */
+    bool is_hidden;      /* another change tells of it, or there is nothing to tell */
+    bool has_written;    /* the service has carried out a write for it in this run */
+    long rank;           /* its place in the report */
 };
 
 void change_free(struct change *change);

@@ -61,6 +61,7 @@ struct run_options {
     /* Returns from such a run that failed. It deletes only what those runs made, and no data. */
     bool is_rollback;
     bool spares_data;      /* an object that holds data is retained where it would be deleted */
+    bool prunes_early;     /* a removed node does not wait for others of its kind to be ready */
     bool remakes_vanished; /* even if the object that has gone held data */
     unsigned parallelism;  /* calls in flight; 0 is ENGINE_PARALLELISM */
     int64_t timeout_ms;    /* for the whole run; 0 is ENGINE_TIMEOUT_MS */

@@ -1,5 +1,5 @@
 """`make test-kro`: kro's own examples give the same children from the command line, from the
-controller and from kro, whose instances the controller then takes over."""
+controller and from kro, whose instances the controller then takes over and hands back."""
 
 import os
 import subprocess
@@ -13,7 +13,7 @@ import yaml
 from support.binary import ROOT
 from support.cluster import ApiError
 from support.controller import clear, condition, install
-from support.objects import DEFINITION, DEPLOYMENT, JOB, RBAC, crd, uid_of
+from support.objects import DEFINITION, DEPLOYMENT, JOB, RBAC, uid_of
 from support.waiting import wait_until
 
 EXAMPLES = ROOT / os.environ["CORPUS"] / "kro/kubernetes"
@@ -92,27 +92,8 @@ def workloads_run(cluster):
     thread.join()
 
 
-def revisions_crd():
-    revisions = crd("internal.kro.run", "GraphRevision", "v1alpha1")
-    revisions["spec"]["scope"] = "Cluster"
-    (version,) = revisions["spec"]["versions"]
-    schema = version["schema"]["openAPIV3Schema"]
-    for name in ("spec", "snapshot"):
-        schema["properties"] = {
-            name: {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-        }
-        schema = schema["properties"][name]
-    schema["properties"] = {"name": {"type": "string"}}
-    version["selectableFields"] = [{"jsonPath": ".spec.snapshot.name"}]
-    version["subresources"] = {"status": {}}
-    return revisions
-
-
 @contextmanager
 def kro_running(cluster):
-    cluster.kubectl("apply", revisions_crd())
-    cluster.kubectl("wait", "--for=condition=Established", revisions_crd())
-    cluster.kubectl("delete", "graphrevisions", "--all", "--wait=false")
     listeners = [f"--{it}-bind-address=127.0.0.1:0" for it in ("metrics", "health-probe", "pprof")]
     with (cluster.folder / "kro.log").open("a") as log:
         process = subprocess.Popen(
@@ -138,6 +119,11 @@ def serve(cluster, definitions, instance):
         )
     cluster.kubectl("apply", instance)
     return wait_for_instance(cluster, instance)
+
+
+def wait_for_kro(cluster, instance):
+    """It writes a status of its own, without our part."""
+    wait_until(lambda: "stackctl" not in wait_for_instance(cluster, instance)["status"], "kro")
 
 
 def wait_for_instance(cluster, instance):
@@ -184,13 +170,25 @@ def test_the_same_children(stackctl, cluster, start_controller, folder):
 
     with kro_running(cluster):
         under_kro = serve(cluster, definitions, instance)
-        from_kro = all_children()
+        all_children()
+    finish_workloads(cluster)
+    from_kro = children()
     assert comparable(from_kro) == from_command_line
 
-    controller = start_controller()
-    passes = 'stackctl_reconciles_total{state="ACTIVE"}'
-    controller.wait_for(lambda: controller.metric(passes) >= len(definitions), "each instance")
-    controller.wait_until_idle()
+    def take_over(*flags):
+        controller = start_controller(*flags)
+        passes = 'stackctl_reconciles_total{state="ACTIVE"}'
+        controller.wait_for(lambda: controller.metric(passes) >= len(definitions), "each instance")
+        controller.wait_until_idle()
+        return controller
+
+    take_over("--as-kro").stop()
+    assert children() == from_kro
+    with kro_running(cluster):
+        wait_for_kro(cluster, instance)
+    assert children() == from_kro
+
+    controller = take_over()
     taken = wait_for_instance(cluster, instance)
     assert taken["metadata"]["finalizers"] == ["stackctl.dev/finalizer"]
     assert taken["status"].keys() >= under_kro["status"].keys()
@@ -201,5 +199,12 @@ def test_the_same_children(stackctl, cluster, start_controller, folder):
             entry["manager"] for entry in it["metadata"]["managedFields"]
         ]
     assert comparable(children()) == from_command_line
-    cluster.kubectl("delete", instance)
+
+    controller.stop()
+    take_over("--as-kro").stop()
+    converted = children()
+    with kro_running(cluster):
+        wait_for_kro(cluster, instance)
+        assert children() == converted
+        cluster.kubectl("delete", instance)
     assert children() == {}

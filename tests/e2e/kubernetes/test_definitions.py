@@ -3,7 +3,7 @@
 import re
 
 from support.cluster import writes_in
-from support.controller import condition
+from support.controller import condition, serve
 from support.objects import (
     CONFIG_MAP,
     CRD,
@@ -36,13 +36,6 @@ def note_definition(spec=SPEC, **options):
 
 def note(name="memo", **spec):
     return manifest(NOTE, name, spec={"text": "hello", **spec})
-
-
-def serve(controller, namespace, *definitions):
-    for it in definitions:
-        namespace.put(it)
-        stored = controller.wait_for_ready(namespace, DEFINITION, it["metadata"]["name"])
-    return stored
 
 
 def test_a_definition_from_creation_to_deletion(start_controller, kube):

@@ -256,6 +256,17 @@ class Cluster:
         scope = f"/namespaces/{namespace}" if namespace and resource["namespaced"] else ""
         return f"{root}{scope}/{resource['name']}" + (f"/{name}" if name else "")
 
+    def version(self, kind):
+        return self.request("GET", self.path(kind) + "?limit=1")["metadata"]["resourceVersion"]
+
+    def states_since(self, kind, version):
+        """Every state that the objects of a kind have had since version()."""
+        path = f"{self.path(kind)}?watch=1&timeoutSeconds=1&resourceVersion={version}"
+        _, text = self._send("GET", path, None, {"Authorization": f"Bearer {WITNESS}"})
+        events = [json.loads(line) for line in text.splitlines()]
+        assert all(it["type"] != "ERROR" for it in events), text
+        return [it["object"] for it in events]
+
     def audit(self, start=0):
         """What everyone but the test itself has asked of the server, from entry `start` on."""
         lines = (self.folder / "audit.log").read_text().split("\n")[:-1]

@@ -7,7 +7,7 @@ import urllib.request
 import yaml
 
 from support.cluster import ApiError, Namespace
-from support.objects import CRD, DEFINITION, GRAPH, POLICY, SECRET
+from support.objects import CRD, DEFINITION, GRAPH, POLICY, REVISION, SECRET
 from support.waiting import wait_until
 
 HOME = "stackctl-system"
@@ -39,7 +39,7 @@ def install(cluster, stackctl):
 def clear(cluster):
     """Removes all that a later test's controller would otherwise serve."""
     made = f"{cluster.path(CRD)}?labelSelector=kro.run/owned"
-    kinds = [GRAPH, DEFINITION, POLICY] + [
+    kinds = [GRAPH, DEFINITION, POLICY, REVISION] + [
         f"{it['spec']['group']}/{it['spec']['versions'][0]['name']}/{it['spec']['names']['kind']}"
         for it in cluster.request("GET", made)["items"]
         if is_established(it)
@@ -58,6 +58,13 @@ def clear(cluster):
     cluster.request("DELETE", cluster.path(SECRET, None, HOME))
     cluster.request("DELETE", cluster.path("coordination.k8s.io/v1/Lease", None, HOME))
     wait_until(lambda: not cluster.request("GET", made)["items"], "the CRDs to go")
+
+
+def serve(controller, namespace, *definitions):
+    for it in definitions:
+        namespace.put(it)
+        stored = controller.wait_for_ready(namespace, DEFINITION, it["metadata"]["name"])
+    return stored
 
 
 class Controller:

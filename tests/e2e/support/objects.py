@@ -8,6 +8,7 @@ CRD = "apiextensions.k8s.io/v1/CustomResourceDefinition"
 GRAPH = "stackctl.dev/v1alpha1/ResourceGraph"
 POLICY = "stackctl.dev/v1alpha1/StackPolicy"
 DEFINITION = "kro.run/v1alpha1/ResourceGraphDefinition"
+REVISION = "internal.kro.run/v1alpha1/GraphRevision"
 RBAC = "rbac.authorization.k8s.io"
 
 

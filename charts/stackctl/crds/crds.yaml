@@ -182,11 +182,13 @@ spec:
                       description: Other names by which kubectl knows the kind.
                       type: array
                       maxItems: 32
+                      x-kubernetes-list-type: set
                       items: {type: string, maxLength: 63, pattern: "^[a-z]([-a-z0-9]*[a-z0-9])?$"}
                     categories:
                       description: Groups of kinds, such as `all`, that kubectl lists it with.
                       type: array
                       maxItems: 32
+                      x-kubernetes-list-type: set
                       items: {type: string, maxLength: 63, pattern: "^[a-z]([-a-z0-9]*[a-z0-9])?$"}
                     additionalPrinterColumns:
                       description: The columns of `kubectl get`, in place of the usual ones.
