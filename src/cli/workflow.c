@@ -128,7 +128,9 @@ void workflow_start(struct workflow *workflow, struct services *services,
         .actor = current_actor(),
     };
     workflow->deployment.actor = workflow->actor;
-    workflow->deployment.options.wants_digest = true;
+    workflow->deployment.options.wants_digest =
+        !invocation_wants(services->invocation, "text") ||
+        arguments_has(&services->invocation->arguments, FLAG_OUT);
 }
 
 void workflow_release(struct workflow *workflow)

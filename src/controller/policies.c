@@ -1,6 +1,6 @@
 /* A policy takes effect as soon as its watch tells of it; this only reports on it. */
-#include "controller/compiled.h"
 #include "controller/conditions.h"
+#include "controller/definition/compiled.h"
 #include "controller/served.h"
 
 struct pause reconcile_policy(struct controller *controller, struct document *document)

@@ -3,10 +3,10 @@
 #include "base/json.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "controller/compile.h"
-#include "controller/kinds.h"
+#include "controller/definition/compile.h"
+#include "controller/definition/kinds.h"
 #include "controller/served.h"
-#include "controller/workbench.h"
+#include "controller/stack/workbench.h"
 #include "kube/client.h"
 #include "kube/metadata.h"
 

@@ -3,7 +3,7 @@
 #include "aws/cloudcontrol/cc_driver.h"
 #include "aws/driver/aws_driver.h"
 #include "base/text.h"
-#include "controller/compiled.h"
+#include "controller/definition/compiled.h"
 #include "controller/metrics.h"
 #include "store/kube_store.h"
 

@@ -1,8 +1,8 @@
 /* What the parts of a running controller share. */
 #pragma once
 #include "controller/controller.h"
-#include "controller/documents.h"
-#include "controller/tracker.h"
+#include "controller/watch/documents.h"
+#include "controller/watch/tracker.h"
 #include "store/store.h"
 
 #define FINALIZER ANNOTATION_PREFIX "finalizer"

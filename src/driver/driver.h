@@ -60,6 +60,8 @@ struct call {
         *wanted; /* desired.fields, with secrets in the clear; NULL if they are not at hand */
     const json_t *demanded; /* paths in the view that must be read even so; may be NULL */
     bool wants_fresh;       /* no cache may answer: a write follows, or has just been made */
+    bool
+        follows_delete; /* the service has accepted the object's deletion, so absence is no doubt */
 };
 
 /* Exactly one member is set. */

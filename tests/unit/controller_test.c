@@ -1,8 +1,8 @@
 #include "base/json.h"
 #include "base/table.h"
 #include "base/text.h"
-#include "controller/crd.h"
-#include "controller/queue.h"
+#include "controller/definition/crd.h"
+#include "controller/watch/queue.h"
 #include "tests/unit/support/check.h"
 
 static const struct pause NEVER = {0};

@@ -25,6 +25,7 @@ struct batch {
     json_t *values;
     json_t *found; /* {value: [object]}; NULL unless the request succeeded */
     bool is_done;
+    bool has_repeats; /* two askers have the same value */
     size_t asker_count;
 };
 
@@ -80,6 +81,7 @@ static struct batch *join(struct aws_driver *driver, const char *label, const ch
     }
     struct batch *batch = lane->gathering;
     batch->asker_count++;
+    batch->has_repeats |= json_strings_have(batch->values, value);
     json_strings_add(batch->values, value);
 
     while (lane->is_busy && !batch->is_done)
@@ -94,7 +96,8 @@ static struct batch *join(struct aws_driver *driver, const char *label, const ch
     return batch;
 }
 
-/* Gives the objects that the batch found with this value; NULL if it has no answer. */
+/* Gives the objects that the batch found with this value, for this asker alone; NULL if it has no
+ * answer. */
 static json_t *leave(struct aws_driver *driver, struct batch *batch, bool has_led,
                      const char *value)
 {
@@ -105,7 +108,8 @@ static json_t *leave(struct aws_driver *driver, struct batch *batch, bool has_le
         lane->is_busy = false;
         pthread_cond_broadcast(&lane->freed);
     }
-    json_t *matches = json_incref(json_object_get(batch->found, value));
+    json_t *matches = json_object_get(batch->found, value);
+    matches = batch->has_repeats ? json_deep_copy(matches) : json_incref(matches);
     if (--batch->asker_count == 0) {
         json_decref(batch->values);
         json_decref(batch->found);
@@ -161,7 +165,7 @@ static bool ask(struct aws_task *task, const struct question *question, json_t *
         return is_well;
 
     json_t *answer = question->is_for_one ? json_array_get(matches, 0) : matches;
-    if (!answer)
+    if (!answer && !(matches && task->call->follows_delete))
         return question->ask_alone(task, ret, err);
     *ret = json_incref(answer);
     return true;

@@ -98,14 +98,15 @@ static void complete_identity(struct aws_task *task)
     aws_task_identify(task, identity);
 }
 
-bool aws_absorb(struct aws_task *task, const json_t *raw, bool *exists, struct error *err)
+/* Hooks may change `raw`, so no other task may have it. */
+static bool absorb_own(struct aws_task *task, json_t *raw, bool *exists, struct error *err)
 {
     const struct aws_table *table = task->table;
     *exists = !is_gone(task, raw);
     if (!*exists)
         return true;
 
-    task->raw = json_deep_copy(raw);
+    task->raw = json_incref(raw);
     aws_set_variable(task, "raw", json_incref(task->raw));
     complete_identity(task);
     json_t *arn = table->arn ? source_value(table->arn, raw, task->variables) : NULL;
@@ -120,6 +121,12 @@ bool aws_absorb(struct aws_task *task, const json_t *raw, bool *exists, struct e
         return false;
     *exists = task->tags != NULL;
     return true;
+}
+
+bool aws_absorb(struct aws_task *task, const json_t *raw, bool *exists, struct error *err)
+{
+    json_auto_t *copy = json_deep_copy(raw);
+    return absorb_own(task, copy, exists, err);
 }
 
 bool aws_read_setting(struct aws_task *task, const struct aws_setting *setting, struct error *err)
@@ -154,16 +161,31 @@ static json_t *tags_as_in_manifests(const json_t *schema, const json_t *tags)
     return spelling_as_pairs(tags, openapi_at(schema, "tagKey") != NULL);
 }
 
-static json_t *make_conditions(const struct aws_task *task)
+static json_t *conditions_for(bool is_ready, const char *reason)
 {
     static const char *const TYPES[] = {"ACK.ResourceSynced", "Ready"};
-    bool is_ready = task->state == OBJECT_READY;
     json_t *conditions = json_array();
     for (size_t i = 0; i < COUNT_OF(TYPES); i++)
-        json_array_append_new(conditions, json_pack("{ss, ss, ss*}", "type", TYPES[i], "status",
-                                                    is_ready ? "True" : "False", "message",
-                                                    is_ready ? NULL : task->reason));
+        json_array_append_new(conditions,
+                              json_pack("{ss, ss, ss*}", "type", TYPES[i], "status",
+                                        is_ready ? "True" : "False", "message", reason));
     return conditions;
+}
+
+/* Nearly every object has these, so all share them. */
+static json_t *ready_conditions;
+
+static void make_ready_conditions(void)
+{
+    ready_conditions = conditions_for(true, NULL);
+}
+
+static json_t *make_conditions(const struct aws_task *task)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_ready_conditions);
+    return task->state == OBJECT_READY ? json_share(ready_conditions)
+                                       : conditions_for(false, task->reason);
 }
 
 static json_t *make_view(const struct aws_task *task, const json_t *user_tags)
@@ -234,7 +256,8 @@ bool aws_read(const struct call *call, const json_t *identity, struct object **r
     bool exists = false;
     bool is_read = task.table->batch_filter ? aws_read_batched(&task, &raw, err)
                                             : aws_read_raw(&task, &raw, err);
-    if (!is_read || !aws_absorb(&task, raw, &exists, err))
+    if (!is_read || !(task.table->batch_filter ? absorb_own(&task, raw, &exists, err)
+                                               : aws_absorb(&task, raw, &exists, err)))
         return false;
     if (exists)
         return aws_complete(&task, ret, err);

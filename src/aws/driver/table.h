@@ -260,6 +260,9 @@ struct aws_table {
     bool (*forbids_slash)(const struct aws_task *task);
     /* For an unmarkable kind: the marks of the object that it belongs to, or NULL. */
     bool (*borrow_marks)(struct aws_task *task, json_t **ret, struct error *err);
+    /* For a service that answers ERROR_IN_USE while anything is attached. If this holds, `destroy`
+     * is tried before anything is listed. */
+    bool (*seems_bare)(const struct object *object);
     /* Before items are detached and `destroy` is sent. ERROR_BUSY has it called again later. */
     bool (*before_destroy)(struct aws_task *task, struct error *err);
 };

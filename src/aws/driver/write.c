@@ -106,6 +106,13 @@ bool aws_destroy(const struct call *call, const struct object *object,
     task.deletion = deletion;
     aws_set_variable(&task, "token", deletion->token ? json_string(deletion->token) : NULL);
 
+    if (table->seems_bare && table->seems_bare(object)) {
+        if (aws_step_run(&task, &table->destroy, NULL, err) ||
+            aws_failed_with(err, table->read.absent))
+            return true;
+        if (err->kind != ERROR_IN_USE)
+            return false;
+    }
     if (table->before_destroy && !table->before_destroy(&task, err))
         return false;
     if (!detach_items(&task, err))

@@ -2,8 +2,8 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "controller/applyset.h"
 #include "controller/conditions.h"
+#include "controller/stack/applyset.h"
 #include "graph/rollout.h"
 #include "kube/metadata.h"
 #include "kube/timestamp.h"

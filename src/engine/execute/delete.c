@@ -32,6 +32,8 @@ static void give_up(struct removal_task *removal)
 static bool read_own(struct removal_task *removal, struct object **ret, struct error *err)
 {
     struct run *run = removal->task.run;
+    removal->target.call.follows_delete =
+        removal->decided.record->is_deleting && removal->task.change->has_written;
     if (!target_read(run, &removal->target.call, removal->decided.record, ret, err))
         return false;
     if (!*ret) {

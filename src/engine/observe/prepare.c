@@ -88,7 +88,13 @@ bool prepare_place(struct node_task *node, struct error *err)
                   driver->ops->locate(driver, node->prepared.call.kind, node->prepared.manifest,
                                       &node->prepared.lifecycle, cluster_view, &place, err)))
         return false;
-    slot_take(&node->prepared.place, place);
+    /* Most nodes are in one place. */
+    if (json_equal(place, run->last_place))
+        json_decref(place);
+    else
+        slot_take(&run->last_place, place);
+    place = run->last_place;
+    slot_share(&node->prepared.place, place);
     slot_share(&node->task.change->place, json_object_get(place, "at"));
     node->prepared.call.place = place;
     node->prepared.is_blind = unknown_within(place);

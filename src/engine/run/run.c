@@ -119,6 +119,7 @@ void run_release(struct run *run)
     json_decref(run->errors);
     json_decref(run->reads);
     json_decref(run->read_objects);
+    json_decref(run->last_place);
     json_decref(run->read_own);
     json_decref(run->readers);
     json_decref(run->all_readers);

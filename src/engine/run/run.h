@@ -28,6 +28,7 @@ struct run {
     json_t *secrets;      /* texts to keep out of messages */
     json_t *reads;        /* names of the other stacks that it has read */
     json_t *read_objects; /* {stack: [object_label()]} of single objects that it has read */
+    json_t *last_place;   /* for the next node to share */
     json_t *read_own;     /* [object_label()] of those that are its own */
     /* As `read_objects`, by reader; NULL until they are needed. */
     json_t *readers;       /* what was recorded as read of this stack */

@@ -129,6 +129,8 @@ void session_forget_plan(struct session *session)
 void session_cache_read(struct session *session, const char *label, const struct object *object,
                         int64_t now)
 {
+    if (!session->lock) /* no apply can follow */
+        return;
     if (!session->cached_read_index)
         session->cached_read_index = json_object();
     json_object_set_new(session->cached_read_index, label,

@@ -11,11 +11,11 @@ static void index_add(struct state *state, const char *aspect, const char *value
 {
     if (!value)
         return;
-    AUTO_FREE char *label = text_format("%s:%s", aspect, value);
-    json_t *positions = json_object_get(state->index, label);
+    json_t *by_value = json_object_get(state->index, aspect);
+    json_t *positions = json_object_get(by_value, value);
     if (!positions) {
         positions = json_array();
-        json_object_set_new(state->index, label, positions);
+        json_object_set_new(by_value, value, positions);
     }
     for (size_t i = 0; i < json_array_size(positions); i++)
         if ((size_t)json_integer_value(json_array_get(positions, i)) == position)
@@ -25,8 +25,7 @@ static void index_add(struct state *state, const char *aspect, const char *value
 
 static const json_t *index_get(const struct state *state, const char *aspect, const char *value)
 {
-    AUTO_FREE char *label = text_format("%s:%s", aspect, value ? value : "");
-    return json_object_get(state->index, label);
+    return json_object_get(json_object_get(state->index, aspect), value ?: "");
 }
 
 static void add_indexed(const struct state *state, const char *aspect, const char *value,
@@ -81,7 +80,7 @@ bool state_load(struct state *state, const json_t *entries, struct error *err)
 {
     *state = (struct state){
         .header = json_copy(json_object_get(entries, HEADER_ENTRY)),
-        .index = json_object(),
+        .index = json_pack("{s{}, s{}, s{}, s{}}", "token", "node", "id", "name"),
     };
     if (!check_header(state->header, err))
         return false;

@@ -34,6 +34,12 @@ static bool observe(struct aws_task *task, struct error *err)
 
 /* IAM would refuse the deletion, but only after the role had lost the policies that those
  * instances rely on. */
+static bool seems_bare(const struct object *role)
+{
+    return json_is_blank(json_at(role->fields, "spec.policies")) &&
+           json_is_blank(json_at(role->fields, "spec.inlinePolicies"));
+}
+
 static bool refuse_while_in_profile(struct aws_task *task, struct error *err)
 {
     json_auto_t *profiles = NULL;
@@ -129,6 +135,7 @@ const struct aws_table aws_iam_role = {
     .errors = ERRORS,
     .check = check,
     .observe = observe,
+    .seems_bare = seems_bare,
     .before_destroy = refuse_while_in_profile,
     .hook_calls = "ListRolePolicies GetRolePolicy ListInstanceProfilesForRole",
 };
