@@ -171,7 +171,8 @@ static bool check_foreign(const char *key, struct error *err)
     if (!is_ours && !text_starts_with(key, ACK_PREFIX))
         return true;
     if (lifecycle_is_mark(key))
-        return error_set(err, ERROR_INVALID, "%s is a mark, which only stackctl may set", key);
+        return error_set(err, ERROR_INVALID, "%s is an ownership tag, which only stackctl may set",
+                         key);
     if (text_is_one_of(key, ANNOTATION_ALLOW_DATA_LOSS " " ANNOTATION_ON_FAILURE))
         return error_set(err, ERROR_INVALID, "%s belongs on the stack, not on a node", key);
 

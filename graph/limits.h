@@ -1,4 +1,5 @@
-/* What the compiler refuses, so that its time and memory stay bounded. docs/limits.md has these. */
+/* What the compiler refuses, so that its time and memory stay bounded. docs/reference/limits.md has
+ * these. */
 #pragma once
 
 enum {

@@ -31,7 +31,7 @@ tools/install.sh add "$root" /usr "$binary"
 strip --remove-section=.comment "$root/usr/bin/stackctl"
 gzip -9 --no-name "$root/usr/share/man/man1/stackctl.1"
 # These are inside the binary, so their notices travel with it.
-cat docs/licences.md /usr/share/doc/{libigraph-dev,libjemalloc-dev,libminizip-dev}/copyright \
+cat docs/reference/licences.md /usr/share/doc/{libigraph-dev,libjemalloc-dev,libminizip-dev}/copyright \
     >"$root/usr/share/doc/stackctl/copyright"
 
 mkdir "$root/DEBIAN"

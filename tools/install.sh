@@ -24,7 +24,7 @@ fi
 
 # They keep their places relative to each other, so that their links hold.
 list_documents() {
-    find README.md docs examples stacks -type f \( -name '*.md' -o -name '*.yaml' \)
+    find README.md charts docs examples stacks -type f \( -name '*.md' -o -name '*.yaml' \)
 }
 
 install_output() {

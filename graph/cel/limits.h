@@ -1,4 +1,4 @@
-/* What one expression may ask for. docs/expressions.md lists these. */
+/* What one expression may ask for. docs/reference/expressions.md lists these. */
 #pragma once
 
 enum {

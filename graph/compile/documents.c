@@ -18,7 +18,7 @@ static void report_missing(const json_t *value, const char *wanted, struct repor
         if (!text_equal(key, wanted))
             suggestion_offer(&suggestion, key);
     AUTO_FREE char *hint =
-        suggestion.best ? text_format("is \"%s\" a slip for it?", suggestion.best) : NULL;
+        suggestion.best ? text_format("is \"%s\" a typo for it?", suggestion.best) : NULL;
     report_text(reporter, "", hint, "every manifest needs %s, as a string", wanted);
 }
 

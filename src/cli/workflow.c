@@ -302,7 +302,7 @@ static void roll_back(struct workflow *workflow, size_t index)
         invocation_warn(invocation, "%s is back at revision %lld", name, recovery->revision);
     else
         invocation_add_refusal(invocation, ERROR_FAILED,
-                               "mend the cause; then apply again, or go on with stackctl rollback",
+                               "fix the cause; then apply again, or go on with stackctl rollback",
                                "%s could not be rolled back whole", name);
 }
 

@@ -10,7 +10,7 @@ struct pause reconcile_policy(struct controller *controller, struct document *do
     struct condition ready = {CONDITION_READY, "True", "Enforced", "the rules are in force"};
     AUTO_BUFFER message = {0};
     if (!policies_add_served(set, document->object, problems)) {
-        buffer_add_text(&message, "every write is denied until this is mended: ");
+        buffer_add_text(&message, "every write is denied until this is fixed: ");
         describe_errors(&message, problems);
         ready = (struct condition){CONDITION_READY, "False", "Invalid", message.data};
     }

@@ -11,7 +11,7 @@
  *   [{type, text, public, broad, who: [], actions: [], resources: [], protocol?, fromPort?,
  *     toPort?}]
  *
- * docs/plans.md explains the members. */
+ * docs/reference/plans.md explains the members. */
 json_t *access_widened(const char *api_version, const char *kind, const json_t *before,
                        const json_t *after) NEVER_NULL;
 

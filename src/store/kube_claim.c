@@ -41,7 +41,7 @@ bool claim_new(const struct secret_storage *storage, const json_t *head, const c
         kube_timestamp_parse(kube_annotation(head, STATE_LOCKED_UNTIL)) > clock_wall_ms()) {
         error_format(err, ERROR_LOCKED, "%s is locked by %s", kube_annotation(head, STATE_STACK),
                      holder);
-        return error_hint(err, "wait for it; a dead holder's lock lapses within %d seconds",
+        return error_hint(err, "wait for it; a dead process's lock expires within %d seconds",
                           LIFE_MS / 1000);
     }
     *ret = NEW(struct claim);

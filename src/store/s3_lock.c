@@ -69,7 +69,7 @@ static bool report_lost(struct s3_lock *lock, struct error *err)
     const char *successor = json_text_at(lock->version.lock, "who");
     error_format(err, ERROR_LOCKED, "the lock on %s %s%s", lock->stack,
                  successor ? "has passed to " : "was lost", successor ? successor : "");
-    return error_hint(err, "it lapsed or was broken; running again is safe");
+    return error_hint(err, "it expired or was taken away; running again is safe");
 }
 
 static bool report_restless(const char *stack, struct error *err)
@@ -111,7 +111,8 @@ static bool check_free(const struct s3_version *version, const char *stack, stru
         return true;
     error_format(err, ERROR_LOCKED, "%s is locked by %s", stack,
                  json_text_at(version->lock, "who"));
-    return error_hint(err, "wait for it; a dead holder's lock lapses within %lld seconds", seconds);
+    return error_hint(err, "wait for it; a dead process's lock expires within %lld seconds",
+                      seconds);
 }
 
 static bool acquire(struct s3_lock *lock, struct error *err)

@@ -1,4 +1,4 @@
-/* The store that keeps each stack in one S3 object: see docs/s3-state.md. */
+/* The store that keeps each stack in one S3 object: see docs/reference/s3-state.md. */
 #pragma once
 #include "store/store.h"
 

@@ -1,4 +1,4 @@
-"""A stand-in for AWS: moto, plus what moto lacks. See docs/testing.md."""
+"""A stand-in for AWS: moto, plus what moto lacks. See docs/development/testing.md."""
 
 import os
 

@@ -10,6 +10,8 @@ import yaml
 
 from support import terraform
 from support.account import adopt, assert_builds_a_copy, discover, specs_in
+from support.binary import ROOT
+from support.manual import follow
 
 
 def test_a_configuration_with_a_module_moves_in(stackctl, cloud):
@@ -51,3 +53,14 @@ def test_a_configuration_with_a_module_moves_in(stackctl, cloud):
     assert cloud.inventory() == before
     assert discover(stackctl, "--unmanaged") == {}
     assert_builds_a_copy(stackctl, cloud, imported.stdout)
+
+
+def test_the_guide(stackctl, cloud):
+    provider = {"provider": {"aws": terraform.PROVIDER}}
+    stackctl.write("provider.tf.json", json.dumps(provider))
+    stackctl.environment |= terraform.prepare(
+        stackctl.folder, stackctl.environment["AWS_ENDPOINT_URL"]
+    )
+    stackctl.environment["PATH"] += f":{terraform.BINARY.parent}"
+    follow(ROOT / "docs/guides/from-terraform.md", stackctl)
+    assert cloud.census() == {"VPC": 1, "Subnet": 2}

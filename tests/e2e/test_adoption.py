@@ -1,4 +1,4 @@
-"""The adoption table of docs/lifecycle.md, cell by cell, and the ways of finding an object."""
+"""Each cell of the adoption table in docs/reference/lifecycle.md, and how an object is found."""
 
 import json
 import shutil

@@ -44,7 +44,7 @@ def instance_of(cloud):
 def test_the_page_of_kinds_is_current(stackctl):
     command = [sys.executable, ROOT / "tools/aws_kinds.py", "document", stackctl.binary]
     page = subprocess.check_output(command, env=stackctl.environment, text=True)
-    assert page == (ROOT / "docs/aws-kinds.md").read_text(), "run `make kinds-page`"
+    assert page == (ROOT / "docs/reference/aws-kinds.md").read_text(), "run `make kinds-page`"
 
 
 def test_the_first_kinds_work_on_plain_moto(stackctl, moto):

@@ -99,7 +99,7 @@ def test_help_and_the_manuals_cover_every_command_and_flag(stackctl):
     commands = stackctl("help", "-o", "json").json["commands"]
     overview = stackctl().stdout
     manual = stackctl("help", "-o", "man").stdout.replace("\\-", "-")
-    docs = (ROOT / "docs/command-line.md").read_text()
+    docs = (ROOT / "docs/reference/command-line.md").read_text()
     for command in commands:
         name = command["name"]
         assert f"\n  {name} " in overview

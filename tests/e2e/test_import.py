@@ -172,7 +172,7 @@ def test_a_routed_record_is_named_by_its_fields_or_parts(stackctl, cloud):
 def test_a_result_that_would_not_compile_says_so(stackctl, cloud):
     cloud.client("sqs").create_queue(QueueName="jobs")
     imported = stackctl("import", "Queue/jobs", "--name", "Not A Name")
-    assert "mend this" in imported.stderr
+    assert "fix this" in imported.stderr
     assert specs_in(yaml.safe_load(imported.stdout)) == {"jobsQueue": {"queueName": "jobs"}}
 
 

@@ -51,7 +51,7 @@ def test_round_trip(case, age, stackctl, cloud):
     assert made.change("it")["id"] in [it["id"] for it in listed.values()]
     imported = stackctl("import", *subjects)
     assert imported.writes == []
-    assert "mend this" not in imported.stderr
+    assert "fix this" not in imported.stderr
     gaps = re.findall(r"not enough to create it anew: (\S+):", imported.stderr)
     assert gaps == GAPS.get(case.kind, []), imported
     stack = yaml.safe_load(imported.stdout)

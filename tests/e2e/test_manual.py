@@ -1,10 +1,12 @@
 """The manual is true: its tutorial runs, and what it links to or names exists."""
 
+import json
 import re
 import shlex
 
 import pytest
 
+from support.account import make_network
 from support.binary import ROOT
 from support.manual import PAGES, anchors, blocks, follow, links
 
@@ -19,9 +21,38 @@ def test_the_tutorial_prints_what_it_shows(stackctl, moto):
     assert "QueueUrls" not in moto.client("sqs").list_queues()
 
 
-@pytest.mark.parametrize("name", ["ci", "environments"])
+@pytest.mark.parametrize(
+    "name", ["ci", "environments", "failed-apply", "protecting-data", "moving-nodes"]
+)
 def test_a_guide_prints_what_it_shows(stackctl, cloud, name):
     follow(ROOT / f"docs/guides/{name}.md", stackctl)
+
+
+def test_the_guide_for_an_existing_account(stackctl, cloud):
+    make_network(cloud.client("ec2"))
+    cloud.settle()
+    follow(ROOT / "docs/guides/importing.md", stackctl)
+
+
+def test_the_guide_for_cdk(stackctl, cloud):
+    queue = {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "orders"}}
+    template = json.dumps({"Resources": {"Orders": queue}})
+    artifact = {"type": "aws:cloudformation:stack", "properties": {"templateFile": "Shop.json"}}
+    artifact["environment"] = "aws://unknown-account/unknown-region"
+    stackctl.write("cdk.out/Shop.json", template)
+    manifest = {"version": "36.0.0", "artifacts": {"Shop": artifact}}
+    stackctl.write("cdk.out/manifest.json", json.dumps(manifest))
+    service = cloud.client("cloudformation")
+    service.create_stack(StackName="Shop", TemplateBody=template)
+
+    follow(ROOT / "docs/guides/from-cdk.md", stackctl)
+    assert (service.describe_stacks()["Stacks"], cloud.census()["Queue"]) == ([], 1)
+
+
+def test_every_guide_is_followed():
+    tests = "".join(it.read_text() for it in ROOT.glob("tests/e2e/**/*.py"))
+    names = {it.stem for it in ROOT.glob("docs/guides/*.md")} - {"installing"}
+    assert [it for it in names if not re.search(f'"{it}"|guides/{it}.md', tests)] == []
 
 
 def test_the_commands_in_the_readme_work_on_its_stack(stackctl, moto):
@@ -77,7 +108,7 @@ def test_every_path_and_make_target_that_is_named_exists():
     for page in PAGES:
         text = page.read_text()
         paths = re.findall(
-            r"`((?:base|graph|src|tests|tools|stacks|docs|examples)/[a-z0-9_./-]*)`", text
+            r"`((?:base|charts|graph|src|tests|tools|stacks|docs|examples)/[a-z0-9_./-]*)`", text
         )
         missing += [(page.name, it) for it in paths if not (ROOT / it).exists()]
         named = re.findall(r"`make ([a-z][\w-]*)", text)

@@ -93,7 +93,7 @@ def test_an_object_that_cannot_be_reached_can_be_forgotten(stackctl, cloud):
     stackctl.apply(graph("s", nodes.vpc(), nodes.security_group()))
     cloud.faults.fail("DescribeSecurityGroups", "UnauthorizedOperation", status=403)
     forget(stackctl, "s", "group", status=1)
-    forgotten = forget(stackctl, "s", "group", "--keep-marks")
+    forgotten = forget(stackctl, "s", "group", "--keep-tags")
     assert forgotten.calls == []
     assert "it depends on vpc" in forgotten.text
 

@@ -1,4 +1,4 @@
-# The one suite that uses your own AWS credentials: see docs/testing.md.
+# The one suite that uses your own AWS credentials: see docs/development/testing.md.
 # Its state is not under build/, as `make clean` must not forget what is still to be deleted.
 
 .PHONY: test-aws

@@ -1,4 +1,4 @@
-# The resource schemas that are built in: see docs/cloud-control.md.
+# The resource schemas that are built in: see docs/reference/cloud-control.md.
 
 CFN_LINT_VERSION := 1.64.0
 # Only its data is used, so it is installed without what it needs to run.

@@ -1,4 +1,4 @@
-# Templates and CDK apps: see docs/cloudformation.md.
+# Templates and CDK apps: see docs/reference/cloudformation.md.
 
 CDK := .tools/cdk
 

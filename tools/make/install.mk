@@ -1,4 +1,4 @@
-# Installing and packaging: see docs/installing.md.
+# Installing and packaging: see docs/guides/installing.md.
 
 PREFIX ?= /usr/local
 
@@ -15,5 +15,5 @@ deb: ## Write a Debian package in build/
 	@$(MAKE) VARIANT=release all
 	@tools/deb.sh build/stackctl build
 
-test-release: python-tools ## Clone HEAD, build, install and package it, and check the hardening
+test-release: schema-tools cdk-apps ## Clone HEAD, build, install and package it, and check the hardening
 	$(PYTEST) tests/e2e/check_release.py

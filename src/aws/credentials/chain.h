@@ -1,4 +1,4 @@
-/* Chooses the source of credentials as the AWS CLI does: see docs/credentials.md. */
+/* Chooses the source of credentials as the AWS CLI does: see docs/reference/credentials.md. */
 #pragma once
 #include "aws/credentials/provider.h"
 

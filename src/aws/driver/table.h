@@ -1,4 +1,4 @@
-/* A kind, as a table: docs/adding-a-kind.md walks through one.
+/* A kind, as a table: docs/development/adding-a-kind.md walks through one.
  *
  * Every name here is spelt as ACK would spell it ("vpcID", not "VpcId"), in requests and replies
  * too; only operations, error codes and the keys of maps are the API's own. "Words" are separated

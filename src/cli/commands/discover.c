@@ -80,10 +80,11 @@ static bool run(struct invocation *invocation)
             json_array_append(selected, object);
     }
     if (unrecorded)
-        invocation_warn(invocation,
-                        "no record in %s holds %zu object%s with stackctl's marks; name the "
-                        "store with --state, or apply the stack again to record them",
-                        services.store_address, unrecorded, plural(unrecorded));
+        invocation_warn(
+            invocation,
+            "no record in %s holds %zu object%s with stackctl's ownership tags; name the "
+            "store with --state, or apply the stack again to record them",
+            services.store_address, unrecorded, plural(unrecorded));
     if (json_is_blank(selected))
         page_line(&invocation->out, STYLE_PLAIN, "No objects were found.");
     else if (!invocation_wants(invocation, "json"))

@@ -147,7 +147,7 @@ static void write_identity(struct page *page, const json_t *kind)
                   "is lost.");
     else if (*value_text(kind, "foundBy"))
         page_line(page, STYLE_PLAIN, "If the state is lost, it is found again by %s.",
-                  *key ? key : "its marks");
+                  *key ? key : "its ownership tags");
     if (*value_text(kind, "generatedName"))
         page_line(page, STYLE_PLAIN, "If %s is left out, it is generated.",
                   value_text(kind, "generatedName"));

@@ -32,7 +32,7 @@ static void warn_of_mistakes(struct invocation *invocation, const json_t *graph)
     if (project_add_document(project, graph, errors) && project_compile(project, errors))
         return;
     for (size_t i = 0; i < json_array_size(errors); i++)
-        invocation_warn(invocation, "mend this before you apply it: %s",
+        invocation_warn(invocation, "fix this before you apply it: %s",
                         value_text(json_array_get(errors, i), "message"));
 }
 
@@ -168,7 +168,7 @@ const struct command import_command = {
         "that link them are references. Name them by an id, a name or an ARN, choose "
         "them with the filters of discover, or take those of Terraform or ACK. Defaults "
         "and secrets are left out. It changes nothing in AWS; applying the result adopts "
-        "the objects and changes only their marks.",
+        "the objects and changes only their tags.",
     .examples = "stackctl import --unmanaged --name account --out stack.yaml\n"
                 "stackctl import VPC/vpc-0a1b2c3d --related --name network\n"
                 "stackctl import Bucket/my-assets Role/my-app > stack.yaml\n"

@@ -43,7 +43,7 @@ static bool run(struct invocation *invocation)
                  value_is_true(kind, "holdsData") ? "yes" : "",
                  *key                                   ? key
                  : value_is(kind, "foundBy", "nothing") ? "its record alone"
-                                                        : "its marks");
+                                                        : "its ownership tags");
     }
     grid_write(&grid, &invocation->out);
     page_end_line(&invocation->out);

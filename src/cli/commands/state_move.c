@@ -162,7 +162,7 @@ static bool run_forget(struct invocation *invocation)
     AUTO_FREE char *name =
         stack_name_resolve(&services, arguments_operand(&invocation->arguments, 0));
     AUTO_SESSION *session = name ? services_open(&services, name, access_for(invocation)) : NULL;
-    bool keeps_marks = arguments_has(&invocation->arguments, FLAG_KEEP_MARKS);
+    bool keeps_marks = arguments_has(&invocation->arguments, FLAG_KEEP_TAGS);
     return session &&
            carry_out(
                &services, &(struct relocation){session, NULL, nodes, keeps_marks}, name,
@@ -176,7 +176,7 @@ const struct command state_move_command = {
     .summary = "Move nodes to another stack, or rename a stack",
     .operands = "FROM TO [NODE[=NEW]]...",
     .description =
-        "Plans, asks, and moves records and marks from one stack to another; the objects "
+        "Plans, asks, and moves records and ownership from one stack to another; the objects "
         "stay as they are. With no node, it moves the whole stack. If it is cut short, "
         "run it again.",
     .examples = "stackctl state mv site storefront\n"
@@ -190,10 +190,10 @@ const struct command state_forget_command = {
     .name = "state forget",
     .summary = "Let go of objects without deleting them",
     .operands = "NAME NODE...",
-    .description = "Plans, asks, takes stackctl's marks off the nodes' objects, and drops their "
+    .description = "Plans, asks, takes stackctl's tags off the nodes' objects, and drops their "
                    "records. The objects then belong to no stack.",
     .examples = "stackctl state forget site assets\n"
-                "stackctl state forget site settings --keep-marks",
-    .flags = RELOCATION_FLAGS | TAKES(KEEP_MARKS),
+                "stackctl state forget site settings --keep-tags",
+    .flags = RELOCATION_FLAGS | TAKES(KEEP_TAGS),
     .run = run_forget,
 };

@@ -27,7 +27,7 @@ static bool run(struct invocation *invocation)
         return invocation_fail(invocation, &err);
 
     invocation_warn(invocation, "%s", err.message);
-    if (!prompt_confirm(invocation, "Take the lock away? Its holder can then record nothing more."))
+    if (!prompt_confirm(invocation, "Take the lock away? That run can then record nothing more."))
         return false;
     if (!store->ops->break_lock(store, name, &err))
         return invocation_fail(invocation, &err);
@@ -37,9 +37,9 @@ static bool run(struct invocation *invocation)
 
 const struct command state_unlock_command = {
     .name = "state unlock",
-    .summary = "Take a stack's lock from a holder that is gone or stuck",
+    .summary = "Take a stack's lock from a run that is gone or stuck",
     .operands = "NAME",
-    .description = "Names the holder, asks, and frees the lock. A dead holder's lock frees itself, "
+    .description = "Says who has the lock, asks, and frees it. A dead process's lock frees itself, "
                    "so this is seldom needed.",
     .examples = "stackctl state unlock site",
     .flags = TAKES(YES),

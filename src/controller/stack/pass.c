@@ -325,10 +325,11 @@ static bool check_no_lost_objects(struct workbench *bench, struct error *err)
     if (json_is_blank(nodes))
         return true;
     AUTO_FREE char *listed = json_strings_join(nodes, ", ");
-    error_format(err, ERROR_REFUSED,
-                 "it has no records here, but the objects of %.400s have its marks (its state was "
-                 "lost, or it also runs elsewhere)",
-                 listed);
+    error_format(
+        err, ERROR_REFUSED,
+        "it has no records here, but the objects of %.400s have its ownership tags (its state was "
+        "lost, or it also runs elsewhere)",
+        listed);
     return error_hint(
         err,
         "restore its state to delete them, or leave them with the annotation " ANNOTATION_PREFIX

@@ -43,13 +43,12 @@ static bool decide_released(const struct facts *facts, struct decision *ret, str
 {
     const struct record *record = facts->current->record;
     if (!facts->current->object && !facts->candidate->object) {
-        error_format(err, ERROR_REFUSED,
-                     "%s \"%s\" was released to another holder, and is now gone", record->kind,
-                     record->id);
+        error_format(err, ERROR_REFUSED, "%s \"%s\" was released to another owner, and is now gone",
+                     record->kind, record->id);
         return error_hint(err, "to make it again from here, run with %s",
                           advise(facts, CONSENT_TAKE_OVER).text);
     }
-    explain(ret, "another holder has it now; it is only read, until %s",
+    explain(ret, "another owner has it now; it is only read, until %s",
             advise(facts, CONSENT_TAKE_OVER).text);
     bool is_news = !record || record->status != RECORD_RELEASED;
     return conclude(ret, STEP_FOLLOW, is_news ? ACTION_RELEASE : ACTION_READ, REASON_RELEASED);
@@ -62,7 +61,7 @@ static bool decide_in_place(const struct facts *facts, struct decision *ret)
     ret->comparison = comparison;
 
     if (comparison->count && facts->has_released && (facts->kind->traits & KIND_UNMARKABLE)) {
-        explain(ret, "not written: it carries no marks, and another holder has part of this stack");
+        explain(ret, "not written: it cannot be tagged, and another owner has part of this stack");
         return conclude(ret, STEP_READ, ACTION_READ, REASON_RELEASED);
     }
     if (!comparison->count && !current->has_wrong_marks)
@@ -76,7 +75,7 @@ static bool decide_in_place(const struct facts *facts, struct decision *ret)
     if (!comparison_is_all_drift(comparison))
         return conclude(ret, step, ACTION_UPDATE, REASON_EDIT);
     explain(ret, "%s outside stackctl; will be put back",
-            comparison->count ? "changed" : "its marks were changed");
+            comparison->count ? "changed" : "its ownership tags were changed");
     return conclude(ret, step, ACTION_UPDATE, REASON_DRIFT);
 }
 
@@ -119,7 +118,7 @@ static bool check_adoption(const struct facts *facts, struct error *err)
     if (facts->has_released) {
         error_format(err, ERROR_REFUSED,
                      "%s \"%s\" already exists, and a stack that has released objects to another "
-                     "holder adopts nothing",
+                     "owner adopts nothing",
                      facts->kind->name, candidate->object->id);
         return error_hint(err, "to take it all the same, run with %s",
                           advise(facts, CONSENT_TAKE_OVER).text);
@@ -195,7 +194,7 @@ static bool decide_arrival(const struct facts *facts, struct decision *ret, stru
     }
     if (facts->has_released && (facts->kind->traits & KIND_UNMARKABLE)) {
         error_format(err, ERROR_REFUSED,
-                     "a %s carries no marks, so a stack that has released objects creates none",
+                     "a %s cannot be tagged, so a stack that has released objects creates none",
                      facts->kind->name);
         return error_hint(err, "apply where the stack is now held, or take it back with %s",
                           advise(facts, CONSENT_TAKE_OVER).text);
@@ -334,10 +333,10 @@ void decide_drift(const struct current *current, struct decision *ret)
 {
     *ret = (struct decision){0};
     if (current->record->status == RECORD_SUPERSEDED) {
-        explain(ret, "the next apply sees it off");
+        explain(ret, "the next apply removes it");
         conclude(ret, STEP_KEEP, ACTION_DELETE, REASON_SUPERSEDED);
     } else if (current->is_foreign) {
-        explain(ret, "another holder has it now");
+        explain(ret, "another owner has it now");
         conclude(ret, STEP_FOLLOW,
                  current->record->status == RECORD_RELEASED ? ACTION_READ : ACTION_RELEASE,
                  REASON_RELEASED);
@@ -349,7 +348,7 @@ void decide_drift(const struct current *current, struct decision *ret)
         conclude(ret, STEP_UPDATE, ACTION_UPDATE, REASON_UNFINISHED);
     } else if (current->comparison.count || current->has_wrong_marks) {
         explain(ret, "%s outside stackctl",
-                current->comparison.count ? "changed" : "its marks were changed");
+                current->comparison.count ? "changed" : "its ownership tags were changed");
         conclude(ret, STEP_UPDATE, ACTION_UPDATE, REASON_DRIFT);
     }
 }

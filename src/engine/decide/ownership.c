@@ -54,6 +54,6 @@ const char *ownership_describe(enum ownership ownership)
     case OWNERSHIP_HELD_BY_NAMESAKE:
         return "held under this stack's name with other state";
     default:
-        return "taken over from another holder";
+        return "taken over from another owner";
     }
 }

@@ -45,7 +45,7 @@ void decide_removal(struct removal *removal, const char *holder, const struct ob
     else if (can_be_kept && (record->retain || record->read_only))
         retain(removal, REASON_POLICY, record->retain ? "by its deletion policy" : "read-only", "");
     else if (can_be_kept && record_is_marked_retained(record, object))
-        retain(removal, REASON_POLICY, "its marks say that it is retained", "");
+        retain(removal, REASON_POLICY, "its ownership tags say that it is retained", "");
     else if (can_be_kept && is_asked_to_stay)
         retain(removal, REASON_ASKED, "as asked", "");
     else if (can_be_kept && record->read_by)
@@ -81,7 +81,7 @@ static void retain_after_handover(const struct record_list *leaving)
         struct removal *removal = leaving->items[i]->removal;
         if (removal->action == REMOVAL_DELETE && !removal->record->is_deleting &&
             (removal->kind_traits & (KIND_HOLDS_DATA | KIND_UNMARKABLE)))
-            retain(removal, REASON_RELEASED, "another holder has part of this stack", "");
+            retain(removal, REASON_RELEASED, "another owner has part of this stack", "");
     }
 }
 

@@ -39,7 +39,7 @@ static char *describe_sought(const struct node_task *node)
     if (fields || (node->prepared.desired.key && !node->prepared.desired.id))
         return json_canonical(fields ? fields : node->prepared.desired.key);
     return node->prepared.desired.id ? text_format("\"%s\"", node->prepared.desired.id)
-                                     : text_copy("with this node's marks");
+                                     : text_copy("with this node's ownership tags");
 }
 
 static bool decide_node(const struct node_task *node, const struct observed *observed,

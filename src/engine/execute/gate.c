@@ -138,7 +138,7 @@ bool gate_delete(struct removal_task *removal, const struct object *object, stru
         return false;
 
     if (record_is_marked_retained(record, object)) {
-        error_format(err, ERROR_REFUSED, "%s has been marked as retained since the plan",
+        error_format(err, ERROR_REFUSED, "%s has been tagged as retained since the plan",
                      record->id);
         return task_give_up(&removal->task, TASK_REPLAN);
     }

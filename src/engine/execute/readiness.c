@@ -35,7 +35,7 @@ static bool check_readiness(struct node_task *node, struct record *record,
         error_format(err, ERROR_FAILED, "%s \"%s\" has failed: %s", node->prepared.call.kind->name,
                      object->id, reason);
         return error_hint(
-            err, "mend the cause, or make it anew with %s",
+            err, "fix the cause, or make it anew with %s",
             consent_advice(CONSENT_REPLACE, node->task.run->options->consent_means, node->item->key)
                 .text);
     }

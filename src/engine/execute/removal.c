@@ -25,7 +25,7 @@ void removal_describe(struct removal_task *removal)
         task_describe(task, ACTION_RETAIN, decided->reason, decided->why);
     else if (decided->action == REMOVAL_RELEASE)
         task_describe(task, ACTION_RELEASE, REASON_RELEASED,
-                      "another holder has it now; it is left alone");
+                      "another owner has it now; it is left alone");
     else
         return;
     task->change->is_hidden = false;

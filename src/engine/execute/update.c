@@ -219,9 +219,10 @@ bool execute_mark(struct node_task *node, const struct observed *observed,
     if (record->operation.marked_at) {
         if ((observed->current.kind->traits & KIND_READS_LAG) &&
             run_is_recent(node->task.run, record->operation.marked_at, 1))
-            return error_set(err, ERROR_BUSY, "its marks are not visible yet");
+            return error_set(err, ERROR_BUSY, "its ownership tags are not visible yet");
         node->task.refused = REFUSED_AT_ONCE;
-        return error_set(err, ERROR_FAILED, "its marks did not read back as they were set");
+        return error_set(err, ERROR_FAILED,
+                         "its ownership tags did not read back as they were set");
     }
     json_auto_t *marks = transition_marks(node, record);
     return gate_check_node(node, observed, decision, err) &&

@@ -26,13 +26,15 @@ static void report_strays_like(struct run *run, const struct call *call)
         const char *node = object_mark(object, MARK_NODE);
         if (node && state_of_node(&run->state, node, RECORD_CURRENT))
             run_warn(run, node,
-                     "%s \"%s\" has this node's marks too, from a run with other state; it may be "
+                     "%s \"%s\" has this node's ownership tags too, from a run with other state; "
+                     "it may be "
                      "a duplicate, and is left alone",
                      call->kind->name, object->id);
         else
-            run_warn(run, NULL,
-                     "%s \"%s\" has this stack's marks but matches no node; it is left alone",
-                     call->kind->name, object->id);
+            run_warn(
+                run, NULL,
+                "%s \"%s\" has this stack's ownership tags but matches no node; it is left alone",
+                call->kind->name, object->id);
     }
 }
 

@@ -78,7 +78,8 @@ bool target_read(struct run *run, const struct call *call, const struct record *
         return error_set(err, ERROR_BUSY, "%s is not visible yet", record->id);
     if (has_lost_name && run->is_dry && record->removal && record_is_held(record))
         run_warn(run, record->node,
-                 "%s \"%s\" has none of this stack's marks, and may have been made anew by someone "
+                 "%s \"%s\" has none of this stack's ownership tags, and may have been made anew "
+                 "by someone "
                  "else; it is left alone",
                  record->kind, record->id);
     /* An object's own state need not show that a request is in progress. */
@@ -175,7 +176,7 @@ bool target_find_intent(struct run *run, const struct record *intent, struct obj
     for (size_t i = 0; i < found.count && !*ret; i++)
         if (found.items[i]->state == OBJECT_PENDING &&
             target_may_hide_marks(target.call.kind, found.items[i]))
-            return error_set(err, ERROR_BUSY, "%s may get its marks once it is ready",
+            return error_set(err, ERROR_BUSY, "%s may get its ownership tags once it is ready",
                              found.items[i]->id);
     return true;
 }

@@ -60,7 +60,7 @@ void relocation_describe(const struct relocation *relocation, struct task *task,
         relocation->to
             ? text_format("to %s%s%sstack %s; the object stays", is_renamed ? "node " : "",
                           is_renamed ? node : "", is_renamed ? " of " : "", relocation->to->name)
-            : text_format("the object stays, %s stackctl's marks",
+            : text_format("the object stays, %s stackctl's tags",
                           relocation->keeps_marks ? "with" : "without");
     task_describe(task, relocation->to ? ACTION_MOVE : ACTION_RELEASE, REASON_ASKED, detail);
     task_set_object(task, record);
@@ -102,7 +102,7 @@ static bool check_has_room(const struct look *look, struct error *err)
                      look->relocation->to->name, other->kind, other->id ?: "", other->node);
         return is_rival
                    ? error_hint(err, "give it another id there, as in %s=NEW", look->record->node)
-                   : error_hint(err, "remove that record first, with state forget --keep-marks");
+                   : error_hint(err, "remove that record first, with state forget --keep-tags");
     }
     return true;
 }
@@ -122,20 +122,20 @@ static bool look_at(struct task *task, struct error *err)
         !target_read(task->run, &target.call, record, &object, err))
         return look->destination || err->hint[0]
                    ? false
-                   : error_hint(err, "if it cannot be reached, add --keep-marks");
+                   : error_hint(err, "if it cannot be reached, add --keep-tags");
     bool is_taken =
         object && record->status != RECORD_RELEASED &&
         relocation_is_foreign(&target, object, state_holder(&task->run->state),
                               look->destination ? state_holder(look->destination) : NULL);
     if (is_taken && look->destination && record_is_held(record)) {
-        error_format(err, ERROR_REFUSED, "%s \"%s\" has another holder now", record->kind,
+        error_format(err, ERROR_REFUSED, "%s \"%s\" has another owner now", record->kind,
                      record->id);
         return error_hint(err, "apply stack %s first, or forget the node",
                           task->run->session->name);
     }
     if (!object || is_taken)
         task_describe(task, task->change->action, REASON_ASKED,
-                      object ? "only its record, as another holder has it"
+                      object ? "only its record, as another owner has it"
                              : "only its record, as it is gone");
     return gate_check_record(task, record, err);
 }

@@ -106,7 +106,7 @@ static bool catch_up(const struct site *site, const struct write *write, json_t 
     if (!json_equal(json_at(fresh, "metadata.uid"), json_object_get(object->identity, "uid")))
         return error_set(err, ERROR_CONFLICT, "%s was deleted meanwhile", object->id);
     if (!json_equal(marks, object->marks))
-        return error_set(err, ERROR_CONFLICT, "%s was marked anew meanwhile", object->id);
+        return error_set(err, ERROR_CONFLICT, "%s changed owner meanwhile", object->id);
     json_decref(*live);
     *live = TAKE(fresh);
     return true;

@@ -3,6 +3,7 @@
 import os
 import subprocess
 
+from support.assemblies import copy_of
 from support.binary import ROOT
 from support.manual import PAGES, links
 
@@ -44,7 +45,7 @@ def assert_is_complete(prefix):
 
 
 def assert_does_its_job(prefix, stackctl, cloud):
-    """With an example that is nothing but an instance of a definition in stacks/."""
+    """With an instance of a kro definition in stacks/, a template and a cloud assembly."""
     stackctl.binary = prefix / "bin/stackctl"
     example = ("-f", prefix / "share/doc/stackctl/examples/network")
     before = cloud.inventory()
@@ -53,3 +54,8 @@ def assert_does_its_job(prefix, stackctl, cloud):
     assert cloud.client("ec2").describe_vpcs(VpcIds=[vpc])["Vpcs"][0]["CidrBlock"] == "10.0.0.0/16"
     stackctl.delete("main")
     assert cloud.inventory() == before
+
+    template = ("-f", prefix / "share/doc/stackctl/examples/cloudformation/stack.yaml")
+    for source in (template, ("-f", copy_of(stackctl, "events"))):
+        assert set(stackctl.apply(*source).actions.values()) == {"create"}
+        assert stackctl.plan(*source).actions == {}

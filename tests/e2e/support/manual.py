@@ -55,9 +55,10 @@ def edit(path, diff):
     path.write_text(text.replace(side("-"), side("+")))
 
 
-def follow(page, stackctl):
+def follow(page, stackctl, after=lambda command: None):
     """Does what a page says. A block that starts with a file's name in a comment is that file, a
-    diff edits the latest of those, and a console block is run and must print what it shows."""
+    diff edits the latest of those, and a console block is run and must print what it shows. A
+    command whose output is left out must succeed."""
     stackctl.put_on_path()
     environment = stackctl.environment | {
         "PATH": f"{sys.prefix}/bin:{stackctl.environment['PATH']}",
@@ -73,7 +74,7 @@ def follow(page, stackctl):
             re.split(r"^\$ ", text, flags=re.MULTILINE)[1:] if language == "console" else []
         ):
             command, _, shown = step.partition("\n")
-            printed = subprocess.run(
+            done = subprocess.run(
                 ["sh", "-c", f"{{ {command}; }} 2>&1"],
                 cwd=stackctl.folder,
                 env=environment,
@@ -81,8 +82,11 @@ def follow(page, stackctl):
                 capture_output=True,
                 text=True,
                 timeout=DEADLINE_SECONDS,
-            ).stdout
+            )
+            printed = done.stdout
             assert not SANITIZER_REPORT.search(printed), printed
             assert matches(shown, printed), f"$ {command}\n{printed}"
+            assert done.returncode == 0 or shown != "...\n", f"$ {command}\n{printed}"
+            after(command)
             count += 1
     assert count

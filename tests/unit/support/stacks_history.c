@@ -108,8 +108,8 @@ static bool is_retained_for_another_stack(const struct stacks *stacks, const str
     return false;
 }
 
-/* The two limits in docs/lifecycle.md: an object that passes to another stack is still used in the
- * old one, or a Box is replaced while a node names it with no edge. */
+/* The two limits in docs/reference/lifecycle.md: an object that passes to another stack is still
+ * used in the old one, or a Box is replaced while a node names it with no edge. */
 static bool lacks_an_edge(const struct stacks *stacks)
 {
     const struct world *world = &stacks->world;

@@ -191,7 +191,7 @@ bool db_instance_choose_snapshot(struct aws_task *task, json_t *request, struct 
     if (text_equal(json_text_at(task->raw, "dbInstanceStatus"), "incompatible-network")) {
         error_format(err, ERROR_REFUSED,
                      "RDS takes no final snapshot while it is incompatible-network");
-        return error_hint(err, "mend its network, or decline the snapshot with the annotation "
+        return error_hint(err, "fix its network, or decline the snapshot with the annotation "
                                "rds.services.k8s.aws/skip-final-snapshot");
     }
     if (aws_is_stopped(task->observed))

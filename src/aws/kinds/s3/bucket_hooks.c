@@ -135,8 +135,9 @@ static bool require_marks(const struct aws_task *task, struct error *err)
 {
     if (json_object_get(task->tags, ANNOTATION_PREFIX MARK_HOLDER))
         return true;
-    error_format(err, ERROR_REFUSED,
-                 "it has no marks, so it may be another bucket of that name, and is not emptied");
+    error_format(
+        err, ERROR_REFUSED,
+        "it has no ownership tags, so it may be another bucket of that name, and is not emptied");
     return error_hint(err, "if it is this stack's, empty it yourself and delete again");
 }
 
