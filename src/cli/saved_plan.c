@@ -138,6 +138,7 @@ bool saved_plan_apply(struct invocation *invocation, const char *path)
 
     AUTO_WORKFLOW workflow;
     workflow_start(&workflow, &services, deletes ? NULL : &inputs);
+    workflow.deployment.options.wants_digest = true;
     if (!(deletes ? add_deletes(&workflow, deletes)
                   : workflow_add_inputs(&workflow, ACCESS_WRITE)) ||
         !workflow_plan(&workflow))

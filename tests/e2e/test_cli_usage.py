@@ -121,7 +121,7 @@ def test_kinds_and_explain_describe_the_tables(stackctl):
     kinds = {it["kind"]: it for it in stackctl("kinds", "-o", "json").json["kinds"]}
     assert kinds["Bucket"]["holdsData"]
     assert not kinds["Role"]["holdsData"]
-    assert re.search(r"^VPC .* its marks$", stackctl("kinds").stdout, re.MULTILINE)
+    assert re.search(r"^VPC .* its ownership tags$", stackctl("kinds").stdout, re.MULTILINE)
 
     assert re.search(r"spec\.name +string +.*replaces", stackctl("explain", "bucket").stdout)
     fields = stackctl("explain", "s3/Bucket.versioning", "-o", "json").json["fields"]

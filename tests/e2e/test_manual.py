@@ -52,7 +52,7 @@ def test_the_guide_for_cdk(stackctl, cloud):
 def test_every_guide_is_followed():
     tests = "".join(it.read_text() for it in ROOT.glob("tests/e2e/**/*.py"))
     names = {it.stem for it in ROOT.glob("docs/guides/*.md")} - {"installing"}
-    assert [it for it in names if not re.search(f'"{it}"|guides/{it}.md', tests)] == []
+    assert [it for it in names if not re.search(f'["/]{it}(.md)?"', tests)] == []
 
 
 def test_the_commands_in_the_readme_work_on_its_stack(stackctl, moto):

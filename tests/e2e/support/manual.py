@@ -57,19 +57,21 @@ def edit(path, diff):
 
 def follow(page, stackctl, after=lambda command: None):
     """Does what a page says. A block that starts with a file's name in a comment is that file, a
-    diff edits the latest of those, and a console block is run and must print what it shows. A
+    diff edits the file last named, and a console block is run and must print what it shows. A
     command whose output is left out must succeed."""
     stackctl.put_on_path()
     environment = stackctl.environment | {
         "PATH": f"{sys.prefix}/bin:{stackctl.environment['PATH']}",
-        "AWS_DEFAULT_REGION": stackctl.environment["AWS_REGION"],
+        "AWS_DEFAULT_REGION": stackctl.environment.get("AWS_REGION", ""),
     }
     latest, count = "stack.yaml", 0
     for language, text in blocks(page):
-        if named := re.match(r"# ([\w/.-]+\.\w+)\n", text):
-            latest = stackctl.write(named[1], text)
-        elif language == "diff":
+        named = re.match(r"# ([\w/.-]+\.\w+)\n", text)
+        latest = named[1] if named else latest
+        if language == "diff":
             edit(stackctl.folder / latest, text)
+        elif named:
+            stackctl.write(latest, text)
         for step in (
             re.split(r"^\$ ", text, flags=re.MULTILINE)[1:] if language == "console" else []
         ):
