@@ -74,7 +74,7 @@ static void a_value_cannot_end_a_markdown_fence(void **state)
         parse_json("[{'name': 's', 'ok': true, 'changes': [{'node': 'a', 'kind': 'K', 'action': "
                    "'delete', 'id': '\\n````\\n@all'}]}]");
     AUTO_PAGE page = {0};
-    plan_write_markdown(&page, reports, NULL);
+    plan_write_markdown(&page, &(struct plan_view){.reports = reports});
     assert_string_equal(page.text.data, "### Plan: 1 to delete.\n\n"
                                         "`````diff\n"
                                         "s\n"

@@ -125,9 +125,11 @@ static bool fail_and_roll_back(struct history *history, struct thing *const *bef
         return false;
     }
     history->design.slots[poisoned].colour = POISON_COLOUR;
-    AUTO_FREE char *name = design_name(&history->design, squatted);
     size_t old_count = world->thing_count;
-    history_squat(world, history->design.slots[squatted].kind, name);
+    if (squatted != NO_SLOT) {
+        AUTO_FREE char *name = design_name(&history->design, squatted);
+        history_squat(world, history->design.slots[squatted].kind, name);
+    }
     struct attempt attempt = {
         .adopts = true, .allows_replacing = world_pick(world, 2), .last_good = &good};
     misbehave(world);
