@@ -40,7 +40,7 @@ const struct flag_description flags[FLAG_COUNT] = {
     [FLAG_PLAN] = {"plan", 0, TYPE_PATH, "FILE",
                    .summary = "do exactly this saved plan, or refuse"},
     [FLAG_OUT] = {"out", 0, TYPE_PATH, "FILE",
-                  .summary = "save the plan for apply --plan, or an imported stack"},
+                  .summary = "save the result there; apply --plan reads a plan"},
     [FLAG_DETAILED_EXITCODE] =
         {"detailed-exitcode",
          .summary = "exit with status 2 when there are changes, or something is not ready"},

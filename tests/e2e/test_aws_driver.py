@@ -276,7 +276,7 @@ def test_a_bucket_is_emptied_only_when_asked_and_marked(stackctl, cloud):
     marks = {"TagSet": s3.get_bucket_tagging(Bucket="full")["TagSet"]}
     s3.delete_bucket_tagging(Bucket="full")  # so it looks like a namesake that another has made
     refusal = stackctl.delete("b", status=1)
-    assert "no marks" in refusal.text
+    assert "no ownership tags" in refusal.text
     assert refusal.writes == []
 
     s3.put_bucket_tagging(Bucket="full", Tagging=marks)

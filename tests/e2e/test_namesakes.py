@@ -95,4 +95,4 @@ def test_a_duplicate_from_a_run_with_other_state_is_reported(stackctl, cloud):
     for state in ("one", "two"):
         plan = stackctl.plan(stack, "--state", state)
         (other,) = set(cloud.inventory()["VPC"]) - {plan.change("vpc")["id"]}
-        assert f'"{other}" has this node\'s marks too' in plan.stderr
+        assert f'"{other}" has this node\'s ownership tags too' in plan.stderr

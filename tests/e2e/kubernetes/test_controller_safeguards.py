@@ -214,7 +214,9 @@ def test_a_delete_with_lost_records_waits_and_says_why(cloud, cluster, start_con
     kube.kubectl("delete", "rg", "a", "--wait=false")
 
     controller = start_controller(*FLAGS)
-    controller.wait_for_ready(kube, GRAPH, "a", "False", "the objects of queue, vpc have its ownership tags")
+    controller.wait_for_ready(
+        kube, GRAPH, "a", "False", "the objects of queue, vpc have its ownership tags"
+    )
     kube.kubectl("annotate", "rg", "a", "stackctl.dev/deletion-policy=retain")
     controller.wait_until_gone(kube, GRAPH, "a")
     assert cloud.census() == {"Queue": 1, "VPC": 1}

@@ -47,7 +47,7 @@ def test_a_definition_from_creation_to_deletion(start_controller, kube):
     kube.kubectl("apply", note())
     memo = controller.wait_for_ready(kube, NOTE, "memo")
     assert (memo["spec"]["copies"], memo["status"]["pages"]) == (2, 2)
-    assert kube.kubectl("get", "notes").split()[:7] == [
+    assert kube.kubectl("get", "notes.kro.run").split()[:7] == [
         *("NAME", "STATE", "READY", "AGE"),
         *("memo", "ACTIVE", "True"),
     ]
@@ -67,7 +67,7 @@ def test_a_definition_from_creation_to_deletion(start_controller, kube):
     controller.wait_for_ready(kube, DEFINITION, "note", "False", "once no Note is left")
     kube.delete(CONFIG_MAP, "extra")
     controller.wait_for(lambda: kube.get(CONFIG_MAP, "extra"), "instances to be served meanwhile")
-    kube.kubectl("delete", "note", "memo")
+    kube.kubectl("delete", "notes.kro.run", "memo")
     controller.wait_until_gone(kube, DEFINITION, "note")
     assert kube.names(CONFIG_MAP) == []
 
@@ -155,7 +155,9 @@ def test_deleting_the_crd_retains_everything(start_controller, kube):
         True
     ] * 3
 
-    controller.wait_for(lambda: "No resources" in kube.kubectl("get", "notes", status=None), "it")
+    controller.wait_for(
+        lambda: "No resources" in kube.kubectl("get", "notes.kro.run", status=None), "it"
+    )
     kube.put(note())
     controller.wait_for_ready(kube, NOTE, "memo")
     assert [uid_of(it) for it in kube.list(CONFIG_MAP)] == [uid_of(it) for it in children]

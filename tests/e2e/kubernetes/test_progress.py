@@ -102,7 +102,7 @@ def test_only_an_instance_that_retains_something_leaves_a_secret(start_controlle
     for name, policy in (("plain", "delete"), ("kept", "retain")):
         kube.put(manifest(NOTE, name, annotations={"deletion-policy": policy}, spec={"text": "a"}))
         controller.wait_for_ready(kube, NOTE, name)
-        kube.kubectl("delete", "note", name)
+        kube.kubectl("delete", "notes.kro.run", name)
 
     assert kube.names(CONFIG_MAP) == ["kept"]
     (left,) = cluster.home.names(SECRET)
