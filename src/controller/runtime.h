@@ -43,6 +43,6 @@ struct pause reconcile_stack(struct controller *controller, const char *key,
                              struct document *document); /* NULL if it is gone */
 struct pause reconcile_definition(struct controller *controller, const char *name);
 struct pause reconcile_policy(struct controller *controller, struct document *document);
-struct pause reconcile_rollout(struct controller *controller, const char *definition);
+struct pause reconcile_rollout(struct controller *controller, const char *name);
 struct pause reconcile_graph_revision(struct controller *controller, const char *name,
                                       struct document *document); /* NULL if it is gone */

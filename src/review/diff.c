@@ -350,11 +350,10 @@ static void diff_values(struct differ differ, const char *label, const json_t *g
     bool are_lists = is_either(from, to, is_list);
     bool are_texts =
         is_either(given_from, given_to, is_text) && (has_lines(given_from) || has_lines(given_to));
-    if (is_short(from, to) && !(are_lists && from && to && *label)) {
-        emit_whole(differ, label, from, to);
-    } else if (!is_policy && is_either(from, to, is_mapping)) {
+    bool needs_parts = !is_short(from, to) || (are_lists && from && to && *label);
+    if (needs_parts && !is_policy && is_either(from, to, is_mapping)) {
         diff_members(differ, label, from, to);
-    } else if (is_policy || are_lists || are_texts) {
+    } else if (needs_parts && (is_policy || are_lists || are_texts)) {
         if (*label) {
             emit(differ, !from ? "add" : !to ? "remove" : "change", "%s:", label);
             differ = deeper(differ);

@@ -46,13 +46,12 @@ static char *without_margin(const char *text)
     while (*text) {
         size_t length = strcspn(text, "\n");
         size_t margin = strncmp(text, "  ", 2) == 0 ? 2 : 0;
-        size_t start = out.length, indent = strspn(text, " ");
-        if (length > 0)
+        size_t indent = strspn(text, " ");
+        if (indent > margin && (text[indent] == '+' || text[indent] == '-'))
+            buffer_printf(&out, "%c%*s%.*s\n", text[indent], (int)(indent - margin), "",
+                          (int)(length - indent - 1), text + indent + 1);
+        else if (length > 0)
             buffer_printf(&out, "%.*s\n", (int)(length - margin), text + margin);
-        if (indent > margin && (text[indent] == '+' || text[indent] == '-')) {
-            out.data[start] = text[indent];
-            out.data[start + indent - margin] = ' ';
-        }
         text += length + (text[length] == '\n');
     }
     return buffer_take(&out);

@@ -183,7 +183,9 @@ static json_t *own_conditions(const json_t *object, const json_t *builtin,
 
 static void add_details(json_t *details, const struct outcome *outcome)
 {
-    json_put(details, "nodes", outcome->report ? nodes_for(outcome) : NULL);
+    if (!outcome->report)
+        return;
+    json_put(details, "nodes", nodes_for(outcome));
     if (outcome->state == STACK_UNAPPROVED)
         json_object_set_new(details, "plan", plan_for(outcome->report));
 }
