@@ -67,6 +67,7 @@ struct definition {
     const json_t *document;        /* as it was given */
     const json_t *spec_schema;     /* OpenAPI, fit for a CRD */
     const json_t *status_schema;   /* inferred from the outputs; without state and conditions */
+    const json_t *output_types;    /* the same as the checker gave it, which no CRD accepts */
     const json_t *printer_columns; /* additionalPrinterColumns as given; may be NULL */
     const struct stack *sketch;    /* an instance of which nothing is known, to draw or preview */
     const struct blueprint *blueprint;

@@ -4,6 +4,8 @@
 
 /* Names, in a schema of a result, a type that JSON cannot hold. */
 #define OPAQUE_TYPE_KEY "x-cel-type"
+/* An optional has the schema of its content, with this key. */
+#define OPTIONAL_TYPE_KEY "x-cel-optional"
 
 /* KIND_DYN if the schema allows several kinds. */
 enum cel_kind cel_openapi_kind(const json_t *schema);

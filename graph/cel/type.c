@@ -111,8 +111,12 @@ json_t *cel_type_to_schema(const struct cel_type *type)
     case KIND_MAP:
         return json_pack("{s:s, s:o}", "type", "object", "additionalProperties",
                          cel_type_to_schema(type->element));
-    case KIND_OPTIONAL:
-        return cel_type_to_schema(type->element);
+    case KIND_OPTIONAL: {
+        json_auto_t *content = cel_type_to_schema(type->element);
+        json_t *optional = json_copy(content);
+        json_object_set_new(optional, OPTIONAL_TYPE_KEY, json_true());
+        return optional;
+    }
     case KIND_NULL:
     case KIND_DYN:
         return json_object();

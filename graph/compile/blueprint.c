@@ -47,6 +47,7 @@ void blueprint_free(struct blueprint *blueprint)
     json_decref(blueprint->secret_defaults);
     json_decref(blueprint->published_spec);
     json_decref(blueprint->published_status);
+    json_decref(blueprint->output_types);
     json_decref(blueprint->document.value);
     free(blueprint);
 }

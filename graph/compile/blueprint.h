@@ -91,6 +91,7 @@ struct blueprint {
     json_t *secret_defaults; /* its keys are paths below spec.schema */
     json_t *published_spec;
     json_t *published_status;
+    json_t *output_types;
     struct stack *sketch;
 };
 

@@ -83,7 +83,8 @@ static void infer_status(struct blueprint *blueprint)
 {
     json_auto_t *none = json_object();
     const json_t *outputs = blueprint->output_values ? blueprint->output_values : none;
-    json_auto_t *status = infer_schema(&blueprint->outputs, outputs, &(size_t){0});
+    json_t *status = infer_schema(&blueprint->outputs, outputs, &(size_t){0});
+    blueprint->definition.output_types = blueprint->output_types = status;
     blueprint->published_status =
         json_object_size(outputs) ? schema_structure(status) : json_pack("{s:s}", "type", "object");
     blueprint->definition.status_schema = blueprint->published_status;

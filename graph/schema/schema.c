@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/placeholder.h"
 #include "base/text.h"
+#include "graph/cel/openapi.h"
 
 typedef json_t *value_rewriter(const json_t *schema, const json_t *value);
 
@@ -117,6 +118,9 @@ json_t *schema_structure(const json_t *schema)
     bool is_bare = json_object_size(structure) == 1;
     if (text_equal(type, "array") && is_bare)
         json_object_set_new(structure, "items", schema_structure(NULL));
+    /* An empty optional is left out of an object, but is null in a list. */
+    if (json_object_get(json_object_get(schema, "items"), OPTIONAL_TYPE_KEY))
+        json_put(structure, "items.nullable", json_true());
     if (text_equal(type, "object") && (is_bare || json_object_get(schema, SCHEMA_KEEPS_UNKNOWN)))
         json_object_set_new(structure, SCHEMA_KEEPS_UNKNOWN, json_true());
     return structure;

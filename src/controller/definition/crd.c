@@ -3,7 +3,9 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "graph/cel/openapi.h"
 #include "graph/lifecycle.h"
+#include "graph/schema/schema.h"
 
 #include <string.h>
 
@@ -151,6 +153,39 @@ json_t *crd_for(const struct definition *definition, const char *plural)
     kube_set_metadata(crd, "labels", DEFINITION_ID_LABEL,
                       json_share(json_at(definition->document, "metadata.uid")));
     return crd;
+}
+
+/* NULL where kro may infer no type: for an optional, a time or a free-form object. It also renames
+ * or drops some fields of an object, so an object's fields are left open. */
+static json_t *agreed_type(const json_t *inferred)
+{
+    enum cel_kind kind = cel_openapi_kind(inferred);
+    if (kind == KIND_DYN || kind == KIND_TIMESTAMP || kind == KIND_DURATION ||
+        json_object_get(inferred, OPTIONAL_TYPE_KEY) ||
+        json_object_get(inferred, SCHEMA_KEEPS_UNKNOWN))
+        return NULL;
+    if (kind == KIND_MAP)
+        return json_pack("{s:s, s:b}", "type", "object", SCHEMA_KEEPS_UNKNOWN, true);
+    if (kind != KIND_LIST)
+        return schema_structure(inferred);
+    json_t *items = agreed_type(schema_items(inferred));
+    return items ? json_pack("{s:s, s:o}", "type", "array", "items", items) : NULL;
+}
+
+void crd_narrow_for_kro(json_t *crd, const struct definition *definition)
+{
+    json_t *outputs = json_at(crd, CRD_SCHEMA ".properties.status.properties");
+    const char *name;
+    json_t *inferred;
+    json_object_foreach (json_object_get(definition->output_types, "properties"), name, inferred) {
+        if (text_equal(name, "state")) /* the controller writes it */
+            continue;
+        json_t *agreed = agreed_type(inferred);
+        if (agreed)
+            json_object_set_new(outputs, name, agreed);
+        else
+            json_object_del(outputs, name);
+    }
 }
 
 /* Adds to `kept` the path of each property that it copies. */

@@ -9,6 +9,9 @@
 
 /* `plural` is NULL for the one that kro would choose. The caller owns the result. */
 json_t *crd_for(const struct definition *definition, const char *plural);
+/* kro refuses to take back a CRD that has a field which it would not write, or would give another
+ * type. This cuts the outputs down to the types on which kro is sure to agree. */
+void crd_narrow_for_kro(json_t *crd, const struct definition *definition);
 /* The lower-case plural of a kind. The caller frees it. */
 char *crd_plural(const char *kind) NEVER_NULL;
 

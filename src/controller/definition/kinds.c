@@ -117,6 +117,8 @@ bool kinds_ensure(struct kinds *kinds, const struct definition *definition, cons
     /* For status.stackctl. As a property of its own, kro would refuse to take the CRD back. */
     json_put(wanted, CRD_SCHEMA ".properties.status.x-kubernetes-preserve-unknown-fields",
              json_true());
+    if (kinds->controller->options->is_as_kro)
+        crd_narrow_for_kro(wanted, definition);
     if (!kube_label(existing, KRO_VERSION_LABEL))
         kube_set_metadata(wanted, "labels", KRO_VERSION_LABEL,
                           json_string(kinds->controller->version_label));

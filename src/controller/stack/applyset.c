@@ -78,7 +78,10 @@ static json_t *metadata_for(const struct controller *controller, const json_t *i
     AUTO_FREE char *kinds = listed(inventory->kinds);
     AUTO_FREE char *namespaces = listed(inventory->namespaces);
     AUTO_BUFFER hashed = {0};
-    buffer_printf(&hashed, "%s%c%s%c%s", id, 0, kinds, 0, namespaces);
+    /* kro deletes no instance whose hash is wrong. A NUL separates the three parts. */
+    buffer_add(&hashed, id, strlen(id) + 1);
+    buffer_add(&hashed, kinds, strlen(kinds) + 1);
+    buffer_add_text(&hashed, namespaces);
     AUTO_FREE char *hash = hash_of(hashed.data, hashed.length);
     /* kro takes only an ApplySet whose tooling begins with its own name. */
     AUTO_FREE char *tooling = controller->options->is_as_kro || applyset_is_kros(instance)

@@ -287,6 +287,8 @@ static json_t *mark_body(const struct write *write, const json_t *live)
     if (is_held) {
         bool was_kro = text_equal(kube_label(live, MANAGED_BY_LABEL), "kro");
         add_labels(write->call, was_kro ? NULL : live, write->marks, patch);
+        if (kube_label(live, KRO_VERSION_LABEL))
+            kube_set_metadata(patch, "labels", KRO_VERSION_LABEL, NULL);
         json_put(patch, "metadata.managedFields",
                  managed_fields_taken_over(live, kube_manager(write->call)));
     }

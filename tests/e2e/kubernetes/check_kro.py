@@ -13,7 +13,7 @@ import yaml
 from support.binary import ROOT
 from support.cluster import ApiError
 from support.controller import clear, condition, install
-from support.objects import DEFINITION, DEPLOYMENT, JOB, RBAC, uid_of
+from support.objects import DEFINITION, DEPLOYMENT, JOB, RBAC, uid_of, with_outputs
 from support.waiting import wait_until
 
 EXAMPLES = ROOT / os.environ["CORPUS"] / "kro/kubernetes"
@@ -74,6 +74,10 @@ def finish_workloads(cluster):
             if not it["status"]:
                 patch = {"status": JOB_DONE if kind == JOB else running}
                 cluster.request("PATCH", f"{path}/status", patch, "application/merge-patch+json")
+            # kro deletes a Job without its pods, which waits for the garbage collector.
+            if it["metadata"].get("finalizers") == ["orphan"]:
+                patch = {"metadata": {"finalizers": None}}
+                cluster.request("PATCH", path, patch, "application/merge-patch+json")
 
 
 @pytest.fixture
@@ -121,9 +125,48 @@ def serve(cluster, definitions, instance):
     return wait_for_instance(cluster, instance)
 
 
-def wait_for_kro(cluster, instance):
-    """It writes a status of its own, without our part."""
-    wait_until(lambda: "stackctl" not in wait_for_instance(cluster, instance)["status"], "kro")
+def instances_of(cluster, definitions):
+    """Nested ones too, by their paths."""
+    found = {}
+    for schema in (it["spec"]["schema"] for it in definitions):
+        kind = f"{schema.get('group', 'kro.run')}/{schema['apiVersion']}/{schema['kind']}"
+        for it in cluster.request("GET", cluster.path(kind))["items"]:
+            metadata = it["metadata"]
+            found[cluster.path(kind, metadata["name"], metadata.get("namespace"))] = it
+    return found
+
+
+@contextmanager
+def back_under_kro(cluster, definitions):
+    """Enters once kro has reconciled each instance, and so has put its conditions back."""
+    for path in instances_of(cluster, definitions):
+        patch = {"status": {"conditions": None}}
+        cluster.request("PATCH", f"{path}/status", patch, "application/merge-patch+json")
+
+    def are_ready():
+        stored = instances_of(cluster, definitions).values()
+        return all(condition(it).get("status") == "True" for it in stored)
+
+    with kro_running(cluster):
+        wait_until(are_ready, "kro")
+        yield
+
+
+def without_managers(children):
+    unstable = {"managedFields": None, "resourceVersion": None}
+    return {name: it | {"metadata": it["metadata"] | unstable} for name, it in children.items()}
+
+
+def verdicts(cluster):
+    """Each definition's Ready condition, once the controller at work has written them all."""
+
+    def check():
+        stored = cluster.request("GET", cluster.path(DEFINITION))["items"]
+        found = {it["metadata"]["name"]: condition(it) for it in stored if "status" in it}
+        settled = [it for it in found.values() if it.get("status") in ("True", "False")]
+        return len(settled) == len(stored) and found
+
+    return wait_until(check, "a verdict on each definition")
 
 
 def wait_for_instance(cluster, instance):
@@ -184,9 +227,8 @@ def test_the_same_children(stackctl, cluster, start_controller, folder):
 
     take_over("--as-kro").stop()
     assert children() == from_kro
-    with kro_running(cluster):
-        wait_for_kro(cluster, instance)
-    assert children() == from_kro
+    with back_under_kro(cluster, definitions):
+        assert children() == from_kro
 
     controller = take_over()
     taken = wait_for_instance(cluster, instance)
@@ -203,8 +245,43 @@ def test_the_same_children(stackctl, cluster, start_controller, folder):
     controller.stop()
     take_over("--as-kro").stop()
     converted = children()
-    with kro_running(cluster):
-        wait_for_kro(cluster, instance)
-        assert children() == converted
+    with back_under_kro(cluster, definitions):
+        # The conversion patched the label managed-by, of which kro now becomes a manager again.
+        assert without_managers(children()) == without_managers(converted)
         cluster.kubectl("delete", instance)
     assert children() == {}
+
+
+@pytest.mark.usefixtures("kube")
+def test_kro_takes_back_each_crd(stackctl, cluster, start_controller):
+    """It refuses one that has a field which it would not write, or would give another type."""
+    install(cluster, stackctl)
+    crds = EXAMPLES.parents[1] / "ack/crds"
+    cluster.kubectl("apply", "--server-side", "-f", crds)
+    cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
+    documents = [
+        it
+        for path in sorted(EXAMPLES.parent.rglob("*.yaml"))
+        if "kind: ResourceGraphDefinition" in path.read_text()
+        for it in yaml.safe_load_all(path.read_text())
+        if it and it["kind"] == "ResourceGraphDefinition"
+    ]
+    for number, it in enumerate([*documents, with_outputs()]):
+        it["metadata"] = {"name": f"example-{number}"}
+        it["spec"]["schema"]["group"] = f"example-{number}.kro.run"
+        with suppress(ApiError):  # one of the examples is not valid
+            cluster.request("POST", cluster.path(DEFINITION), it)
+
+    controller = start_controller("--as-kro")
+    controller.wait_until_idle()
+    ours = verdicts(cluster)
+    controller.stop()
+    for name in ours:
+        path = cluster.path(DEFINITION, name) + "/status"
+        cluster.request("PATCH", path, {"status": None}, "application/merge-patch+json")
+    with kro_running(cluster):
+        theirs = verdicts(cluster)
+    assert [it["message"] for it in theirs.values() if "breaking" in it["message"]] == []
+    served = [name for name in ours if ours[name]["status"] == theirs[name]["status"] == "True"]
+    assert f"example-{len(documents)}" in served
+    assert len(served) > len(FOLDERS)

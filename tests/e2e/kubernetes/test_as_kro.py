@@ -11,6 +11,7 @@ from support.objects import (
     CONFIG_MAP,
     CRD,
     DEFINITION,
+    DEPLOYMENT,
     REVISION,
     SECRET,
     config_map,
@@ -20,6 +21,7 @@ from support.objects import (
     job,
     manifest,
     uid_of,
+    with_outputs,
 )
 
 AS_KRO = "--as-kro"
@@ -48,6 +50,19 @@ def marks(stored):
     return [it for it in stored["metadata"].get("annotations", {}) if "stackctl.dev" in it]
 
 
+def hash_of(text):
+    return base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode().rstrip("=")
+
+
+def assert_inventory(metadata, kinds, namespaces=""):
+    """kro deletes no instance whose hash is wrong."""
+    written = metadata["annotations"]
+    assert written[APPLYSET + "contains-group-kinds"] == kinds
+    assert written[APPLYSET + "additional-namespaces"] == namespaces
+    hashed = "\0".join([metadata["labels"][APPLYSET + "id"], kinds, namespaces])
+    assert written["internal.kro.run/applyset-inventory-hash"] == f"sha256:{hash_of(hashed)}"
+
+
 @MODES
 def test_an_instance_is_the_parent_of_an_applyset(start_controller, kube, flags):
     controller = start_controller(*flags)
@@ -57,10 +72,9 @@ def test_an_instance_is_the_parent_of_an_applyset(start_controller, kube, flags)
         forEach=[{"i": "${lists.range(schema.spec.zero)}"}],
     )
     metadata = start(controller, kube, site("1", keys), zero=3)["metadata"]
-    digest = hashlib.sha256(f"one.{kube.name}.Site.kro.run".encode()).digest()
-    identifier = f"applyset-{base64.urlsafe_b64encode(digest).decode().rstrip('=')}-v1"
+    identifier = f"applyset-{hash_of(f'one.{kube.name}.Site.kro.run')}-v1"
     assert metadata["labels"][APPLYSET + "id"] == identifier
-    assert metadata["annotations"][APPLYSET + "contains-group-kinds"] == "ConfigMap,Secret"
+    assert_inventory(metadata, "ConfigMap,Secret")
     assert metadata["annotations"][APPLYSET + "tooling"].startswith(
         "kro/" if flags else "stackctl/"
     )
@@ -73,11 +87,11 @@ def test_an_instance_is_the_parent_of_an_applyset(start_controller, kube, flags)
 
     kube.patch(SITE, "one", {"spec": {"zero": 0}})
     metadata = controller.wait_for_ready(kube, SITE, "one")["metadata"]
-    assert metadata["annotations"][APPLYSET + "contains-group-kinds"] == "ConfigMap"
+    assert_inventory(metadata, "ConfigMap")
 
 
 def test_the_flag_may_come_and_go(start_controller, kube):
-    controller = start_controller()
+    controller = start_controller("--kro-version=v0.9.3")
     start(controller, kube, site("1", item("copy", config_map("copy", {"of": "${page.kind}"}))))
     first = uid_of(kube.get(CONFIG_MAP, "one"))
     for flags, manager, finalizer in (
@@ -91,6 +105,7 @@ def test_the_flag_may_come_and_go(start_controller, kube):
         page = kube.get(CONFIG_MAP, "one")
         assert (uid_of(page), managers(page), bool(marks(page))) == (first, [manager], not flags)
         assert page["metadata"]["labels"]["app.kubernetes.io/managed-by"] == manager.split(".")[0]
+        assert page["metadata"]["labels"]["kro.run/kro-version"] == "v0.9.3"
         assert page["metadata"]["annotations"]["internal.kro.run/apply-order"] == "1"
         for kind, name in ((SITE, "one"), (DEFINITION, "site")):
             assert kube.get(kind, name)["metadata"]["finalizers"] == [finalizer]
@@ -154,7 +169,7 @@ def test_a_namespace_goes_with_the_claim_that_was_made_in_it(
     space = item("space", manifest("v1/Namespace", f"{kube.name}-inner"))
     inside = item("data", claim("data", metadata={"namespace": "${space.metadata.name}"}))
     metadata = start(controller, kube, site("1", space, inside))["metadata"]
-    assert metadata["annotations"][APPLYSET + "additional-namespaces"] == f"{kube.name}-inner"
+    assert_inventory(metadata, "ConfigMap,Namespace,PersistentVolumeClaim", f"{kube.name}-inner")
     kube.delete(SITE, "one")
     controller.wait_until_gone(kube, SITE, "one")
     assert kube.get("v1/Namespace", f"{kube.name}-inner") is None
@@ -207,6 +222,47 @@ def test_an_output_shows_a_secret_only_as_kro(start_controller, kube, flags):
     document = definition("Site", {}, reader, status={"key": "${base64.encode(source.data.key)}"})
     shown = start(start_controller(*flags), kube, document)["status"]["key"]
     assert shown == (base64.b64encode(b"hunter2").decode() if flags else "(sensitive)")
+
+
+def output_types(kube):
+    version = kube.get(CRD, "reports.kro.run")["spec"]["versions"][0]
+    declared = version["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"]
+    return {name: it for name, it in declared.items() if name not in ("state", "conditions")}
+
+
+def test_a_crd_declares_only_output_types_that_kro_infers_too(start_controller, kube):
+    """kro refuses to take back any other. check_kro.py has kro itself judge."""
+    document = with_outputs()
+    container = {"name": "app", "image": "app:1", "resources": {"limits": {"cpu": "1"}}}
+    labels = {"app": "app"}
+    pod = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
+    app = manifest(DEPLOYMENT, "app", spec={"selector": {"matchLabels": labels}, "template": pod})
+    app["metadata"] |= {"labels": labels, "annotations": {"pause": "1s"}}
+    kube.put(app)
+    created = kube.get(DEPLOYMENT, "app")["metadata"]["creationTimestamp"]
+    open_object = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    text = {"type": "string"}
+    narrow = {
+        **dict.fromkeys(("name", "since"), text),
+        "replicas": {"type": "integer"},
+        "named": {"type": "boolean"},
+        **dict.fromkeys(("finalizers", "times"), {"type": "array", "items": text}),
+        "states": {"type": "array", "items": open_object},
+        **dict.fromkeys(("labels", "metadata", "nested"), open_object),
+    }
+    for count, flags in enumerate([(), (AS_KRO,), ()]):
+        controller = start_controller(*flags)
+        serve(controller, kube, document)
+        controller.wait_until_idle()
+        if flags:
+            assert output_types(kube) == narrow
+        else:
+            assert output_types(kube).keys() == document["spec"]["schema"]["status"].keys()
+        kube.put(manifest("kro.run/v1alpha1/Report", f"one{count}", spec={}))
+        shown = controller.wait_for_ready(kube, "kro.run/v1alpha1/Report", f"one{count}")["status"]
+        assert (shown["since"], shown["nested"]) == (created, {"since": created})
+        assert (shown["labels"], shown["limit"]) == (labels, "1")
+        controller.stop()
 
 
 @pytest.mark.parametrize("deletes_crd", [False, True])

@@ -87,3 +87,28 @@ def external(identifier, kind, **metadata):
 
 def uid_of(stored):
     return stored["metadata"]["uid"]
+
+
+def with_outputs():
+    """A definition whose outputs are of every sort of type."""
+    status = {
+        "name": "${app.metadata.name}",
+        "replicas": "${app.spec.replicas}",
+        "named": "${app.metadata.name != ''}",
+        "finalizers": "${app.metadata.finalizers}",
+        "labels": "${app.metadata.labels}",
+        "metadata": "${app.metadata}",
+        "states": "${app.status.conditions}",
+        "nested": {"since": "${app.metadata.creationTimestamp}"},
+        "since": "${app.metadata.creationTimestamp}",
+        "times": "${app.status.conditions.map(it, it.lastUpdateTime)}",
+        "maybe": "${app.?status.?replicas}",
+        "maybes": "${[app.?status.?replicas]}",
+        "surge": "${app.spec.strategy.rollingUpdate.maxSurge}",
+        "limit": "${app.spec.template.spec.containers[0].resources.limits.cpu}",
+        "pause": "${duration(app.metadata.annotations.pause)}",
+        "loose": "${schema.spec.loose}",
+        "within": "${schema.spec.loose.inner}",
+    }
+    app = external("app", DEPLOYMENT, name="app")
+    return definition("Report", {"loose": "object"}, app, status=status)
