@@ -54,6 +54,26 @@ class Call:
         return not self.operation.startswith(READ_PREFIXES)
 
 
+class Unpaged:
+    """A boto3 client whose lists are whole."""
+
+    def __init__(self, client):
+        self._client = client
+
+    def __getattr__(self, name):
+        client = self._client
+        if name not in client.meta.method_to_api_mapping or not client.can_paginate(name):
+            return getattr(client, name)
+
+        def call(**params):
+            paginator = client.get_paginator(name)
+            first, *more = paginator.paginate(**params)
+            # The joined result lacks the members of an empty list.
+            return paginator.paginate(**params).build_full_result() if more else first
+
+        return call
+
+
 class Cloud:
     """moto keeps its state in globals, so a process has one Cloud, reset between tests."""
 
@@ -133,7 +153,7 @@ class Cloud:
         found = defaultdict(set)
         for kind in KINDS:
             for region in list(self.services_used.get(kind.service, ())):
-                found[kind.name].update(kind.listing(self.client(kind.service, region)))
+                found[kind.name].update(kind.listing(Unpaged(self.client(kind.service, region))))
         for (_, _, _, name), models in list(self.tables.items()):
             if name.startswith("AWS::") and name not in BACKED:
                 found[name].update(models)

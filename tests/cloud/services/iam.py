@@ -7,14 +7,12 @@ TAG_LIMIT = 50
 
 @kind("iam", "Role", create="CreateRole", created_id="params.RoleName", absent="NoSuchEntity")
 def roles(iam):
-    return iam.get_paginator("list_roles").paginate().search("Roles[].RoleName")
+    return [it["RoleName"] for it in iam.list_roles()["Roles"]]
 
 
 @kind("iam", "Policy", create="CreatePolicy", created_id="result.Policy.Arn", absent="NoSuchEntity")
 def policies(iam):
-    return (
-        iam.get_paginator("list_policies").paginate(Scope="Local").search("Policies[].PolicyName")
-    )
+    return [it["PolicyName"] for it in iam.list_policies(Scope="Local")["Policies"]]
 
 
 def role_exists(request, arn):
