@@ -133,21 +133,26 @@ static void *run_worker(void *context)
 {
     struct scheduler *scheduler = context;
     WITH_LOCK(&scheduler->lock);
+    scheduler->has_starting_worker = false;
     work(scheduler);
     return NULL;
 }
 
-/* This thread is about to block, so another must mind the queue. */
+/* This thread is about to block, so another must mind the queue. One that is still starting will do
+ * so, and will wake the next in its turn. */
 static void wake_worker(struct scheduler *scheduler)
 {
     if (!scheduler->is_running || (!has_due_task(scheduler) && !scheduler->queue.count))
         return;
     pthread_t thread;
-    if (scheduler->idle)
+    if (scheduler->idle) {
         pthread_cond_signal(&scheduler->has_work);
-    else if (scheduler->worker_count + 1 < scheduler->parallelism &&
-             pthread_create(&thread, NULL, run_worker, scheduler) == 0)
+    } else if (!scheduler->has_starting_worker &&
+               scheduler->worker_count + 1 < scheduler->parallelism &&
+               pthread_create(&thread, NULL, run_worker, scheduler) == 0) {
         *APPEND(scheduler->workers, scheduler->worker_count) = thread;
+        scheduler->has_starting_worker = true;
+    }
 }
 
 void scheduler_run(struct scheduler *scheduler)

@@ -41,6 +41,7 @@ struct scheduler {
     size_t idle;
     int64_t deadline;
     int64_t typical_call_ms; /* of late, among those that took any time */
+    bool has_starting_worker;
     bool is_stirred;
     bool is_running;
 };
