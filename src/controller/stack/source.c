@@ -26,6 +26,9 @@ void source_choose_revision(struct pass *pass)
     standing->is_as_kro = is_as_kro(pass->controller, document);
     if (!document->definition)
         return;
+    AUTO_COMPILED *newest =
+        compiled_set_definition(pass->controller->compiled_set, document->definition);
+    standing->lacks_definition = !newest;
     AUTO_INSTANCE instance = instance_of(document->object);
     slot_take(&pass->rollout,
               compiled_set_rollout(pass->controller->compiled_set, document->definition));

@@ -215,6 +215,11 @@ static const char *state_for(const json_t *object, const struct outcome *outcome
 {
     if (is_being_deleted(object))
         return "DELETING";
+    /* kro leaves such an instance alone. Our conditions still say that nothing serves it. */
+    const char *before = json_text_at(object, "status.state");
+    if (standing->is_as_kro && standing->lacks_definition && before &&
+        outcome->state == STACK_UNRESOLVED)
+        return before;
     return standing->is_as_kro && outcome->state == STACK_SUSPENDED ? "ACTIVE"
                                                                     : outcome_state(outcome);
 }

@@ -11,6 +11,7 @@ struct standing {
     /* The rest is for an instance. */
     int64_t revision;       /* that it is to run; 0 if there is none */
     int64_t rolled_back_to; /* the one that runs instead, or 0 */
+    bool lacks_definition;
     bool is_going_back;
     bool has_own_conditions; /* its definition gives them */
     json_t *own_conditions;  /* [{type, status, reason, message}]; NULL if none could be told */

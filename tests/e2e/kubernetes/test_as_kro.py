@@ -276,6 +276,10 @@ def test_a_definition_goes_at_once_and_no_child_with_it(start_controller, kube, 
     controller.wait_until_idle()
     assert kube.get(CONFIG_MAP, "one")
     assert bool(kube.get(CRD, "sites.kro.run")) != deletes_crd
+    if not deletes_crd:
+        kube.patch(SITE, "one", {"spec": {"zero": 1}})
+        left = controller.wait_for_ready(kube, SITE, "one", "False", "is missing")
+        assert left["status"]["state"] == "ACTIVE"
 
 
 def is_degraded(stored):
