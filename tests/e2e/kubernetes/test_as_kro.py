@@ -246,7 +246,7 @@ def test_a_crd_declares_only_output_types_that_kro_infers_too(start_controller, 
         **dict.fromkeys(("name", "since"), text),
         "replicas": {"type": "integer"},
         "named": {"type": "boolean"},
-        **dict.fromkeys(("finalizers", "times"), {"type": "array", "items": text}),
+        **{it: {"type": "array", "items": text} for it in ("finalizers", "times")},
         "states": {"type": "array", "items": open_object},
         **dict.fromkeys(("labels", "metadata", "nested"), open_object),
     }
