@@ -50,7 +50,7 @@ static void a_slip_never_passes_for_the_default(void **state)
     expect_refusal("{'stackctl.dev/protected': 'true'}", "did you mean \"stackctl.dev/protect\"?");
     expect_refusal("{'services.k8s.aws/deletion-polcy': 'retain'}", "deletion-policy\"?");
     expect_refusal("{'stackctl.dev/protect': true}", "must be a string");
-    expect_refusal("{'stackctl.dev/holder': 'x'}", "is a mark");
+    expect_refusal("{'stackctl.dev/holder': 'x'}", "is an ownership tag");
     expect_refusal("{'stackctl.dev/adoption-fields': '[1]'}", "must be a JSON object");
     expect_refusal("{'stackctl.dev/region': 'evil.example/'}", "is not a region");
     expect_refusal("{'stackctl.dev/read-only': 'true', 'services.k8s.aws/read-only': 'false'}",
