@@ -55,6 +55,7 @@ def test_it_makes_nothing_in_another_account_or_unasked(start, cloud):
     assert not any(it.writes for it in cloud.calls)
 
 
+@pytest.mark.slow
 def test_the_stand_in_does_not_differ_from_itself(start, stackctl, cloud):
     assert "1 NATGateway" in finish(start("--yes", "--costly"), 0)
     assert report_of(stackctl).count("None.") == 3
@@ -65,6 +66,7 @@ def test_the_stand_in_does_not_differ_from_itself(start, stackctl, cloud):
     assert cloud.client("rds").describe_db_snapshots(SnapshotType="manual")["DBSnapshots"] == []
 
 
+@pytest.mark.slow
 def test_it_reports_each_difference_and_cleans_up_after_a_failure(start, stackctl, cloud):
     cloud.faults.fail("CreateFunction", "InvalidParameterValueException", "no such runtime")
     cloud.faults.fail("PutBucketAcl", "SomethingElse")
@@ -76,6 +78,7 @@ def test_it_reports_each_difference_and_cleans_up_after_a_failure(start, stackct
     assert cloud.inventory() == {}
 
 
+@pytest.mark.slow
 def test_it_cleans_up_after_an_interrupt_or_at_the_next_run(start, stackctl, cloud):
     held = cloud.faults.hold_reply("CreateSubnet")
     cloud.faults.fail("DeleteVpc", "UnauthorizedOperation", "not yet")

@@ -62,6 +62,7 @@ def test_a_definition_is_retained_for_an_object_of_its_kind(stackctl, cluster, k
 
 @pytest.mark.parametrize("order", [1, -1], ids=["container first", "contents first"])
 @pytest.mark.usefixtures("namespace_controller")
+@pytest.mark.slow
 def test_a_namespace_goes_with_stacks_that_go_too(stackctl, cluster, space, order):
     inside = {"metadata": {"namespace": space}}
     own = item("own", config_map("own", **inside))

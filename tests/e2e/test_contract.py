@@ -241,6 +241,7 @@ PASSING = [
 @pytest.mark.parametrize(
     ("kind", "operation", "code", "message"), PASSING, ids=[it[1] for it in PASSING]
 )
+@pytest.mark.slow
 def test_a_passing_refusal_may_last_longer_than_a_window(
     stackctl, cloud, kind, operation, code, message
 ):

@@ -171,6 +171,7 @@ def recreate_database(cloud):
     [(nodes.role(), recreate_role), (nodes.database(), recreate_database)],
     ids=["role", "database"],
 )
+@pytest.mark.slow
 def test_someone_elses_object_under_a_name_of_ours_is_not_deleted(stackctl, cloud, ours, recreate):
     stackctl.apply(graph("app", ours))
     recreate(cloud)

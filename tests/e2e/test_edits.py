@@ -134,6 +134,7 @@ def test_identical_items_are_one_object(stackctl, cloud):
 
 @pytest.mark.parametrize("command", ["plan", "apply"])
 @pytest.mark.parametrize("fault", ["hold_reply", "throttle"])
+@pytest.mark.slow
 def test_the_timeout_ends_a_request_that_does_not(stackctl, cloud, fault, command):
     struck = getattr(cloud.faults, fault)(
         "GetQueueUrl" if command == "plan" else "CreateQueue", times=1000

@@ -60,6 +60,7 @@ def test_a_role_that_is_never_usable_is_not_tried_for_ever(stackctl, cloud):
     assert cloud.inventory() == {}
 
 
+@pytest.mark.slow
 def test_a_throttled_read_of_many_objects_takes_none_for_gone(stackctl, cloud):
     stack = graph("many", *(nodes.queue(f"q{index}", queueName=f"q{index}") for index in range(30)))
     stackctl.apply(stack)
@@ -81,6 +82,7 @@ def test_a_failed_read_means_unknown_not_gone(stackctl, cloud, code, status):
     assert cloud.inventory() == {}
 
 
+@pytest.mark.slow
 def test_the_whole_life_of_a_stack_in_bad_weather(stackctl, cloud):
     cloud.slow(*platform.KINDS, ready=1, gone=1)
     cloud.faults.latency(0, jitter=0.02, seed=1)

@@ -49,6 +49,7 @@ def warnings(result):
 
 
 @shared
+@pytest.mark.slow
 def test_a_delete_costs_the_same_among_a_thousand_stacks(store, stackctl):
     def cost(operand):
         stackctl.apply(SITE)

@@ -62,6 +62,7 @@ def test_a_stack_that_still_wants_its_objects_keeps_them(stackctl, cloud):
 @either_order
 @pytest.mark.parametrize("number", range(4))
 @pytest.mark.usefixtures("filled")
+@pytest.mark.slow
 def test_a_move_that_is_killed_ends_with_the_same_command(stackctl, cloud, order, number):
     command = ("apply", "--yes", *SHORT_WINDOW, "--parallelism=1", *AFTER[::order])
     kill_after(

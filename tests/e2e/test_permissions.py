@@ -27,6 +27,7 @@ def actions_in(policy):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.slow
 def test_an_example_needs_no_more_than_is_printed(stackctl, cloud, cluster, kube, name):
     cloud.eks_api_server = cluster.eks_endpoint
     cloud.client("s3").create_bucket(

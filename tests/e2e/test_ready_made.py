@@ -215,6 +215,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("name", CHANGES)
+@pytest.mark.slow
 def test_each_copes_with_objects_that_are_unseen_for_longer_than_a_window(
     stackctl, cloud, kube, name
 ):

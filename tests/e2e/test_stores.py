@@ -123,6 +123,7 @@ def test_a_broken_lock_can_no_longer_commit(store):
     assert other.ok("load", stack=STACK) == {"a": 1}
 
 
+@pytest.mark.slow
 def test_a_killed_holder_loses_no_record(store):
     holder, successor = store("ada", brief=True), store()
     holder.ok("commit", changes={"a": 1})
@@ -134,6 +135,7 @@ def test_a_killed_holder_loses_no_record(store):
 
 
 @lapsing
+@pytest.mark.slow
 def test_a_paused_holder_cannot_overwrite_its_successor(store):
     holder, successor = store("ada", brief=True), store()
     holder.ok("commit", changes={"a": "ada"})

@@ -127,6 +127,7 @@ def stacks_after_move(order):
 
 @pytest.mark.parametrize("fault", [kill, drop])
 @pytest.mark.parametrize("order", ["old first", "new first"])
+@pytest.mark.slow
 def test_a_move_between_two_stacks(stackctl, cloud, fault, order):
     after = stacks_after_move(order)
     command = ("apply", *OPTIONS, *after)
@@ -186,6 +187,7 @@ DAY_TWO = {
 
 @pytest.mark.parametrize("fault", [kill, drop])
 @pytest.mark.parametrize("tool", DAY_TWO)
+@pytest.mark.slow
 def test_a_tool_of_day_two(stackctl, cloud, fault, tool):
     words, status, result, count = DAY_TWO[tool]
     command = (*words, *OPTIONS)

@@ -18,21 +18,24 @@ LIBRARIES := $(TSAN_SUPPORT) -Wl,--wrap=json_set_alloc_funcs,--export-dynamic $(
 $(OUT)/libstackctl.a: $(TSAN_SUPPORT)
 endif
 
-.PHONY: test test-tools asan-binary e2e threads optimised sweep conformance conformance-stacks
+.PHONY: test test-slow test-tools asan-binary e2e threads optimised sweep conformance conformance-stacks
 test-tools: python-tools
 
-test: test-tools ## Install the test tools, then run every test under the sanitizers
+test: test-tools ## Install the test tools, then run all but the slow tests under the sanitizers
 	@$(MAKE) unit
-	@$(MAKE) histories HISTORIES=2000
-	@$(MAKE) e2e
+	@$(MAKE) e2e MARKS='not slow'
 	@$(MAKE) threads
 	@$(MAKE) optimised
+
+test-slow: test-tools ## Run the tests that wait out real time, or repeat a case many times
+	@$(MAKE) histories HISTORIES=2000
+	@$(MAKE) e2e MARKS=slow
 
 asan-binary: test-tools
 	@$(MAKE) VARIANT=asan all
 
 e2e: asan-binary ## Run the end-to-end tests (E2E="FILE -k NAME" picks some)
-	$(PYTEST_PARALLEL) -m 'not conformance' $(E2E)
+	$(PYTEST_PARALLEL) -m 'not conformance$(if $(MARKS), and $(MARKS))' $(E2E)
 
 # The model test's single-threaded histories have nothing to show ThreadSanitizer.
 threads: export MODEL_HISTORIES = 20

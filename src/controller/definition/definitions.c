@@ -221,9 +221,9 @@ static struct pause report(struct visit *visit)
     struct error err;
     if (!rollout_report(controller, &visit->document, visit->status, &pause, &err))
         return pause_after_failed_write(controller, &visit->document, &err);
+    /* The rollout ignored whatever woke it before this status was stored. */
     AUTO_FREE char *key = rollout_key(visit->name);
-    if (pause.first_ms)
-        queue_add(controller->queue, key);
+    queue_add(controller->queue, key);
     if (refusal)
         announce_refusal(visit, before, refusal);
     if (is_pending || is_being_deleted(before))

@@ -102,6 +102,7 @@ def points_in(stackctl, cloud, phase):
 
 @pytest.mark.parametrize("fault", [kill, drop])
 @pytest.mark.parametrize("phase", range(len(PHASES)))
+@pytest.mark.slow
 def test_no_duplicate_and_no_orphan_of_any_class(stackctl, cloud, fault, phase):
     points = points_in(stackctl, cloud, phase)
     for point in points:

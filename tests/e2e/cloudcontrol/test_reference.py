@@ -53,6 +53,7 @@ def test_explain_tells_of_fields_and_of_how_an_object_is_found(stackctl):
     assert "AWS::ECS::Service" in stackctl("explain", "AWS::ECS::Servce", status=1).stderr
 
 
+@pytest.mark.slow
 def test_kinds_schema_and_completion_know_every_type(stackctl):
     listed = stackctl("kinds", "--all", "-o", "json").json["kinds"]
     assert sorted(it["type"] for it in listed if "type" in it) == provisionable()

@@ -401,6 +401,7 @@ def test_a_nested_template_is_read_from_its_file(stackctl, cloud):
     )
 
 
+@pytest.mark.slow
 def test_a_template_that_grows_without_bound_is_refused(stackctl):
     body = {"Q${A}${B}${C}${D}": QUEUE}
     for name in "ABCD":

@@ -19,6 +19,7 @@ def platform(namespace, note="first"):
     return graph("platform", nodes.vpc(), nodes.subnet(), item("notes", notes))
 
 
+@pytest.mark.slow
 def test_the_leader_is_killed_in_the_middle_of_an_apply(cloud, start_controller, kube):
     leader = start_controller(*FLAGS)
     leader.wait_for_log("serving")
@@ -61,6 +62,7 @@ def test_the_api_server_restarts(cloud, start_controller, second_cluster):
     assert notes["data"]["note"] == "second"
 
 
+@pytest.mark.slow
 def test_a_namespace_is_deleted_with_a_stack_in_it(
     cloud, start_controller, kube, new_namespace, namespace_controller
 ):

@@ -2,15 +2,18 @@
 
 import math
 import random
+import threading
 
 import pytest
 
 from support import nodes
 from support.checks import SHORT_WINDOW
-from support.cluster import writes_in
+from support.cluster import kubeconfig_for, writes_in
 from support.controller import HOME, condition, serve
 from support.fleet import FAULT, NAME, SITE, SIZE, STEPS, Fleet, site
 from support.objects import CONFIG_MAP, CRD, DEFINITION, REVISION, config_map, item, manifest
+from support.relay import Relay
+from support.waiting import DEADLINE_SECONDS
 
 QUARTER = math.ceil(SIZE / 4)
 AWS = ("--aws-namespaces=*", *SHORT_WINDOW)
@@ -296,3 +299,29 @@ def test_a_faulty_annotation_moves_nothing(start_controller, kube):
     fleet.controller.stop()
     kube.delete(CONFIG_MAP, "site1")
     start_controller().wait_for(lambda: fleet.on_version("1") == fleet.names, "the repair")
+
+
+def test_an_edit_made_while_no_controller_ran_begins(start_controller, stackctl, kube, cluster):
+    """The list of instances arrives while the definition's first status is on its way."""
+    fleet = Fleet(start_controller(), kube, site("1", rollout="1"), size=2)
+    fleet.controller.stop()
+    kube.put(site("2", rollout="1"))
+    is_writing, may_write = threading.Event(), threading.Event()
+
+    def hold_back(method, path):
+        if method != "GET" and path.endswith("/resourcegraphdefinitions/site/status"):
+            is_writing.set()
+            may_write.wait(DEADLINE_SECONDS)
+        elif path.endswith("/v1alpha1/sites"):
+            is_writing.wait(DEADLINE_SECONDS)
+        return False
+
+    with Relay(cluster, cluster.token_of(HOME, "stackctl")) as relay:
+        relay.throttles = hold_back
+        settings = kubeconfig_for({"server": relay.url}, {"token": relay.accepted_token})
+        controller = start_controller(kubeconfig=stackctl.write("config", settings))
+        fleet.controller = controller
+        controller.wait_for(lambda: controller.metric("stackctl_reconciles_total") >= 2, "a pass")
+        may_write.set()
+        fleet.wait_for_phase("Complete", 2)
+        controller.stop()
