@@ -17,7 +17,7 @@
 #include <string.h>
 
 enum {
-    HISTORIES = 250, /* enough for the sanitizers; `make test` also runs thousands, optimised */
+    HISTORIES = 250, /* enough for the sanitizers; `make test-slow` runs thousands, optimised */
     THREADED_HISTORIES = 40,
     STEPS = 7,
     MOST_PASSES = 400,

@@ -2,6 +2,8 @@
 
 import signal
 
+import pytest
+
 from support import nodes
 from support.cluster import Namespace, kubeconfig_for
 from support.controller import HOME, install
